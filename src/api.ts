@@ -1,0 +1,115 @@
+import type { LanguageModel } from "ai";
+import type { z } from "zod";
+import type { Plan } from "./config/plan.js";
+import type { Completion, Isolation, TaskInput } from "./nouns/assignment.js";
+import type { JobEvent } from "./nouns/event.js";
+import type { Environment, JsonObject } from "./nouns/json.js";
+import type { OutsideRunner } from "./nouns/profile.js";
+import type { Backend, Budget, JobStatus, JobSummary } from "./nouns/status.js";
+
+/** A tool of the caller's own. Whatever `execute` returns reaches the model as text or JSON. */
+// biome-ignore lint/suspicious/noExplicitAny: tools with different arguments share one list.
+export interface CustomTool<Args = any> {
+  description: string;
+  /** A zod schema, or a JSON Schema. */
+  inputSchema: z.ZodType<Args> | JsonObject;
+  /** A `write` or `idempotent` call asks a person first. After a crash, a `write` is never repeated. */
+  effect: "read" | "idempotent" | "write";
+  execute(args: Args, context: { signal: AbortSignal; dir: string }): unknown;
+}
+
+/** Does a task in code. It runs again if a crash cut it short, so it should be safe to repeat. */
+export type TaskFunction = (task: {
+  name: string;
+  goal: string;
+  /** The accepted result of each dependency, by name. */
+  inputs: Record<string, TaskInput>;
+  /** Where to write: the project's directory, or the task's worktree. */
+  dir: string;
+  signal: AbortSignal;
+}) => Completion | Promise<Completion>;
+
+export interface MusterOptions {
+  /** The project. Default: the current directory. */
+  dir?: string;
+  /** Where state and the user's settings live. Default: `$MUSTER_HOME`, or the platform's data folder. */
+  home?: string;
+  /** `provider/id`, or any AI SDK language model. */
+  model?: LanguageModel;
+  tools?: Record<string, CustomTool>;
+  /** Each is a profile of that name, whose tasks the function does. */
+  runners?: Record<string, TaskFunction>;
+  /** How many members of a job work at once. */
+  concurrency?: number;
+  /** Who answers approvals: a person (default), or this process with yes or no to all. */
+  approve?: "ask" | "all" | "none";
+  /** Whether the project's own files may start processes and loosen rules. Default: what `muster trust` recorded. */
+  trust?: boolean;
+  /** Default: `process.env`. */
+  env?: Environment;
+}
+
+export interface JobLimits extends Budget {
+  concurrency?: number;
+}
+
+export interface StartOptions extends JobLimits {
+  /** Give a goal or a plan. With both, the goal replaces the plan's. */
+  goal?: string;
+  plan?: Plan;
+  /** Commands that must pass before the job is done. */
+  checks?: string[];
+  /** A JSON Schema for the `output` of the job's final delivery. */
+  outputSchema?: JsonObject;
+  /** The lead's profile. */
+  profile?: string;
+  /** An outside agent as the lead, and as every member whose profile names no runner. */
+  runner?: Exclude<OutsideRunner, "acp" | "command">;
+  isolation?: Isolation;
+  backend?: Backend | "auto";
+  /** Starting again with the same key gives the same job. */
+  key?: string;
+}
+
+export interface Job {
+  readonly id: string;
+  status(): Promise<JobStatus>;
+  /** Events after `after`, in order. It follows the job until that ends or pauses, unless `follow` says otherwise. */
+  events(options?: {
+    after?: number;
+    /** `false`: only what is stored now. `"end"`: also through pauses. */
+    follow?: boolean | "end";
+    signal?: AbortSignal;
+  }): AsyncIterable<JobEvent>;
+  /** Resolves when the job has ended, or has paused for a person. */
+  result(): Promise<JobStatus>;
+  /** Runs the job in this process, with new limits if any are given. It does nothing to a finished job. */
+  resume(limits?: JobLimits): Promise<void>;
+  /** Gives a finished job more work, and runs it in this process. */
+  continue(text: string, limits?: JobLimits): Promise<void>;
+  /** Messages a member, or answers its question. `interrupt` aborts its current step first. */
+  send(member: string, text: string, options?: { interrupt?: boolean }): Promise<void>;
+  /** Reopens a completed or failed task. A job that had ended needs `resume` afterwards. */
+  revise(task: string, instructions: string): Promise<void>;
+  /** `always` also allows calls like it for the rest of the job. */
+  approve(id: string, options?: { always?: boolean }): Promise<void>;
+  deny(id: string, reason?: string): Promise<void>;
+  /** Cancels the job, or one task with whatever depends on it. */
+  stop(options?: { task?: string }): Promise<void>;
+  /** What the job, or one task of it, has changed. */
+  diff(options?: { task?: string }): Promise<{ paths: string[]; patch: string }>;
+  /** Takes back a finished job's changes in a shared directory. Resolves to the paths restored. */
+  undo(): Promise<string[]>;
+  /** Brings a worktree job's changes into the checkout. Resolves to the paths changed. */
+  apply(): Promise<string[]>;
+}
+
+export interface Muster extends AsyncDisposable {
+  start(options: StartOptions): Promise<Job>;
+  /** A job by its id or a unique prefix of it; with neither, the directory's newest. */
+  job(id?: string): Promise<Job>;
+  /** The directory's jobs, or with `all` every directory's, newest first. */
+  jobs(options?: { all?: boolean; limit?: number }): Promise<JobSummary[]>;
+  /** Parks the jobs that run in this process, so that any process can resume them. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,40 @@
+import type { Json, JsonObject } from "./json.js";
+
+export type Risk = "D1" | "D2" | "D3";
+export type Isolation = "shared" | "worktree";
+
+export interface Check {
+  command: string;
+  /** A person's check never asks; a model's passes the same gate as its shell calls. */
+  by: "person" | "model";
+}
+
+/** What a task is to do, and how its result is judged. */
+export interface Assignment {
+  goal: string;
+  /** Where it may write: normalised POSIX paths inside the workspace, `.` for all of it. Empty is read-only. */
+  roots: string[];
+  criteria: string[];
+  checks: Check[];
+  risk?: Risk;
+  isolation?: Isolation;
+  outputSchema?: JsonObject;
+}
+
+/** The arguments of `complete`: a request to finish a task. */
+export interface Completion {
+  summary: string;
+  paths?: string[];
+  output?: Json;
+  checks?: string[];
+  skipped?: string[];
+  no_changes?: boolean;
+}
+
+/** The accepted result of a dependency, as the task that builds on it sees it. */
+export interface TaskInput {
+  version: number;
+  summary: string;
+  paths: string[];
+  output?: Json;
+}

@@ -1,0 +1,51 @@
+import type { Risk } from "./assignment.js";
+import type { Json } from "./json.js";
+
+/** A file's content and mode, as git names them. */
+export interface FileState {
+  blob: string;
+  mode: string;
+}
+
+/** One file that differs between two moments. `null` means that it did not exist. */
+export interface Change {
+  path: string;
+  before: FileState | null;
+  after: FileState | null;
+}
+
+export interface CheckResult {
+  command: string;
+  /** Who set the check: a person, whoever delegated the task, or the author of the delivery. */
+  setBy: "person" | "delegator" | "author";
+  passed: boolean;
+  /** `null` if it could not start or timed out. */
+  exitCode: number | null;
+  output: string;
+  durationMs: number;
+}
+
+export type Verdict = "accepted" | "revise" | "rejected";
+
+/** One judged attempt to finish a task. */
+export interface Delivery {
+  version: number;
+  summary: string;
+  paths: string[];
+  output?: Json;
+  skipped: string[];
+  /** The version of each dependency that the work was built on. */
+  inputs: Record<string, number>;
+  verdict: Verdict;
+  /** Why it was not accepted. */
+  findings: string[];
+  risk: Risk;
+  riskReasons: string[];
+  /** True only if a check that someone other than the author set has passed. */
+  checked: boolean;
+  checks: CheckResult[];
+  review: { accept: boolean; reason: string } | null;
+  /** What the host saw change, whatever `paths` claims. */
+  changedPaths: string[];
+  at: number;
+}

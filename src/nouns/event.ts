@@ -1,0 +1,38 @@
+import type { Risk } from "./assignment.js";
+import type { Verdict } from "./delivery.js";
+import type { Json } from "./json.js";
+import type { Budget, FinishReason, Trigger } from "./status.js";
+import type { Failure, TaskKind, TaskStatus, WaitingFor } from "./task.js";
+import type { EntryBody } from "./transcript.js";
+
+export type EventBody =
+  | { type: "job.created"; goal: string; dir: string; model: string | null }
+  | { type: "job.notice"; text: string }
+  | { type: "job.paused"; waitingFor: WaitingFor }
+  | { type: "job.resumed"; budget: Budget }
+  | { type: "job.finished"; status: TaskStatus; summary: string | null }
+  | { type: "task.created"; task: string; kind: TaskKind; status: TaskStatus; dependsOn: string[] }
+  | { type: "task.moved"; task: string; status: TaskStatus; version: number; failure?: Failure; reason?: string }
+  | { type: "task.amended"; task: string }
+  | { type: "check.started"; task: string; command: string }
+  | { type: "check.finished"; task: string; command: string; passed: boolean }
+  | {
+      type: "delivery.judged";
+      task: string;
+      version: number;
+      verdict: Verdict;
+      risk: Risk;
+      checked: boolean;
+      summary: string;
+      findings: string[];
+    }
+  | { type: "member.joined"; member: string; profile: string }
+  | { type: "run.started"; member: string; run: string; trigger: Trigger }
+  | { type: "run.ended"; member: string; run: string; finishReason: FinishReason; waitingFor?: WaitingFor }
+  | { type: "message.sent"; from: string; to: string; text: string }
+  | { type: "approval.requested"; id: string; member: string; tool: string; args: Json; reason: string }
+  | { type: "approval.decided"; id: string; member: string; status: "approved" | "denied" | "withdrawn" }
+  | (EntryBody & { member: string });
+
+/** A fact about a job. `seq` counts from 1 without a gap; `at` is in milliseconds since the epoch. */
+export type JobEvent = EventBody & { seq: number; jobId: string; at: number };

@@ -1,0 +1,7 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+/** Environment variables. Always passed in, so that nothing inherits them by accident. */
+export type Environment = Readonly<Record<string, string | undefined>>;

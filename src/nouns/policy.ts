@@ -1,0 +1,21 @@
+export type SandboxMode = "off" | "auto" | "required";
+
+/** Permission rules as people write them: `Tool` or `Tool(specifier)`. Deny beats ask beats allow. */
+export interface Rules {
+  allow: string[];
+  ask: string[];
+  deny: string[];
+}
+
+/** What a member may do. Policies only ever combine by intersection. */
+export interface Policy {
+  /** Where it may write, in the form of an assignment's roots. */
+  roots: string[];
+  /** A rule spares a call its question only if every one of these lists has a match. Never empty. */
+  allow: string[][];
+  ask: string[];
+  deny: string[];
+  /** Lists of tool names (`read`, `task`, `mcp__server`, `mcp__server__tool`); a tool must be on all of them. */
+  tools: string[][];
+  sandbox: SandboxMode;
+}

@@ -1,0 +1,139 @@
+import type { Isolation, Risk } from "./assignment.js";
+import type { Delivery } from "./delivery.js";
+import type { Json } from "./json.js";
+import type { SandboxMode } from "./policy.js";
+import type { RunnerKind } from "./profile.js";
+import type { Failure, TaskKind, TaskStatus, WaitingFor } from "./task.js";
+import type { Usage } from "./transcript.js";
+
+/** Limits for a whole job. Time counts only while a run is working. */
+export interface Budget {
+  maxTokens?: number;
+  maxCostUsd?: number;
+  maxTimeMs?: number;
+  maxRuns?: number;
+}
+
+export type Backend = "in-process" | "tmux" | "iterm2";
+export type MemberStatus = "spawning" | "working" | "idle" | "done" | "failed" | "cancelled";
+export type MemberRole = "lead" | "teammate" | "subagent" | "reviewer";
+
+/** Why a run started. */
+export type Trigger = "task" | "message" | "answer" | "retry" | "resume";
+
+export type FinishReason =
+  | "completed"
+  | "failed"
+  | "cancelled"
+  | "idle"
+  | "waiting"
+  /** A person cut its step short with a message. */
+  | "interrupted"
+  /** Its process shut down in good order. */
+  | "parked"
+  /** Its process died, or its lease ran out. */
+  | "lost";
+
+export interface TotalUsage extends Usage {
+  tokens: number;
+}
+
+export interface TaskRecord {
+  name: string;
+  kind: TaskKind;
+  parent: string | null;
+  status: TaskStatus;
+  version: number;
+  owner: string | null;
+  dependsOn: string[];
+  goal: string;
+  roots: string[];
+  criteria: string[];
+  checks: string[];
+  risk: Risk | null;
+  failure: Failure | null;
+  cancelReason: string | null;
+  waitingFor: WaitingFor | null;
+  deliveries: Delivery[];
+  usage: TotalUsage;
+  steps: number;
+  /** The largest input of any of its steps, in tokens. */
+  contextTokens: number;
+  conflicts: number;
+  createdAt: number;
+  startedAt: number | null;
+  firstActivityAt: number | null;
+  endedAt: number | null;
+}
+
+export interface MemberRecord {
+  name: string;
+  role: MemberRole;
+  status: MemberStatus;
+  profile: string;
+  runner: RunnerKind;
+  model: string | null;
+  backend: Backend;
+  permissionMode: "read-only" | "read-write";
+  sandbox: SandboxMode;
+}
+
+export interface RunRecord {
+  id: string;
+  member: string;
+  task: string | null;
+  trigger: Trigger;
+  finishReason: FinishReason | null;
+  steps: number;
+  tokens: number;
+  costUsd: number | null;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+export interface ApprovalRecord {
+  id: string;
+  member: string;
+  task: string | null;
+  /** `ask_user` for a question, which a message to the member answers. */
+  tool: string;
+  args: Json;
+  /** Why it asks. */
+  reason: string;
+  /** The rules that "allow its like" would add for the rest of the job. */
+  like: string[];
+  /** The reason that was given when the same call was denied before. */
+  deniedBefore: string | null;
+  status: "pending" | "approved" | "denied" | "withdrawn";
+  answer: string | null;
+  createdAt: number;
+}
+
+/** One line of a list of jobs. */
+export interface JobSummary {
+  id: string;
+  goal: string;
+  dir: string;
+  /** The root task's. */
+  status: TaskStatus;
+  usage: TotalUsage;
+  createdAt: number;
+  endedAt: number | null;
+}
+
+export interface JobStatus extends JobSummary {
+  summary: string | null;
+  /** Set while nothing can advance until a person acts. */
+  paused: WaitingFor | null;
+  isolation: Isolation;
+  branch: string | null;
+  /** The job's own folder, outside the project. */
+  folder: string;
+  budget: Budget;
+  /** The last event that this record reflects. */
+  seq: number;
+  tasks: TaskRecord[];
+  members: MemberRecord[];
+  runs: RunRecord[];
+  approvals: ApprovalRecord[];
+}

@@ -1,0 +1,65 @@
+import type { Json, JsonObject } from "./json.js";
+
+export interface Usage {
+  /** Cached tokens included. */
+  inputTokens: number;
+  outputTokens: number;
+  cachedTokens: number;
+  /** `null` where no price is known. */
+  costUsd: number | null;
+}
+
+export interface ToolCall {
+  /** The model's own id. It need not be unique beyond its reply. */
+  id: string;
+  name: string;
+  /** The parsed arguments, or their raw text if that was not JSON. */
+  args: Json;
+}
+
+/** `provider` holds what the provider needs to see again, such as a reasoning signature. */
+export type ReplyPart = ({ type: "text" | "reasoning"; text: string } | ({ type: "call" } & ToolCall)) & {
+  provider?: JsonObject;
+};
+
+export interface Reply {
+  parts: ReplyPart[];
+  usage?: Usage;
+  /** The model that wrote it, as `provider/id`. */
+  model?: string;
+}
+
+export interface ToolResult {
+  text: string;
+  isError: boolean;
+}
+
+/** Something that an outside agent did with a tool of its own. */
+export interface Activity {
+  title: string;
+  input?: Json;
+  output: string;
+  isError: boolean;
+}
+
+/** Stands in for every entry before `keepFrom`, which remain in the store. */
+export interface Summary {
+  text: string;
+  keepFrom: number;
+  usage?: Usage;
+}
+
+/** A member's transcript is these events of the job's log. */
+export type EntryBody =
+  | { type: "step.input"; text: string }
+  | ({ type: "step.reply" } & Reply)
+  /** Answers call number `index` of the reply at `reply`. Results of one reply may be stored in any order. */
+  | ({ type: "step.result"; reply: number; index: number; tool: string } & ToolResult)
+  | ({ type: "step.activity" } & Activity)
+  | ({ type: "step.summary" } & Summary);
+
+export type Entry = EntryBody & { seq: number };
+
+export function callsOf(reply: Reply): ToolCall[] {
+  return reply.parts.filter((part) => part.type === "call");
+}

@@ -1,0 +1,48 @@
+import type { z } from "zod";
+import type { JsonObject } from "../nouns/json.js";
+import type { ProcessLog } from "../nouns/process.js";
+import type { Scope } from "../workspace/scope.js";
+
+/** What a call wants to do, in the terms that permission rules speak of. Paths are as the model gave them. */
+export type Access =
+  | { kind: "read"; path: string }
+  | { kind: "write"; path: string }
+  /** `unconfined`: an outside agent runs it itself, so Muster's sandbox does not hold it. */
+  | { kind: "command"; command: string; network?: boolean; writes?: string[]; unconfined?: boolean }
+  | { kind: "delegate"; profile: string }
+  /** Any other tool; `asks` is what happens when no rule names it. */
+  | { kind: "tool"; name: string; asks: boolean };
+
+export interface ToolContext {
+  /** Names this call within its job, also when it is taken up again after a wait or a crash. */
+  callKey: string;
+  scope: Scope;
+  processes: ProcessLog;
+  signal: AbortSignal;
+}
+
+/** What a runner shows its model. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+/** Defined once, for the built-in loop and MCP alike. A `Refusal` or any other error becomes an error result. */
+export interface Tool<Args = unknown> {
+  name: string;
+  description: string;
+  schema: z.ZodType<Args>;
+  /** Shown to the model in place of `schema`, for a tool that was defined elsewhere. */
+  inputSchema?: JsonObject;
+  /** `read` and `idempotent` calls may be repeated after a crash; a `write` never is. */
+  effect: "read" | "idempotent" | "write";
+  /** What the gate must allow before `run`. */
+  access(args: Args): Access[];
+  run(args: Args, context: ToolContext): Promise<string>;
+}
+
+/** Infers a tool's arguments from its schema, then forgets them so that tools fit in one list. */
+export function defineTool<Args>(tool: Tool<Args>): Tool {
+  return tool as Tool;
+}

@@ -1,0 +1,10 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["src/**/*.test.{ts,tsx}", "test/*.test.ts"],
+    // Tests start real processes, which a busy machine slows down many times over.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
