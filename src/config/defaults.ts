@@ -1,0 +1,56 @@
+import type { Environment } from "../nouns/json.js";
+import { builtInProviders } from "./providers.js";
+import type { Limits, Settings } from "./settings.js";
+
+export const DEFAULT_LIMITS: Limits = {
+  tasks: 20_000,
+  members: 256,
+  fileBytes: 8 * 1024 * 1024,
+  goalBytes: 256 * 1024,
+  summaryChars: 8_000,
+  messageChars: 8_000,
+  steps: 200,
+  tokens: 20_000_000,
+  commandSeconds: 600,
+};
+
+const AUTH = "{auth,Auth,authn,authz,authentication,Authentication,authorization,Authorization,oauth,oauth2,OAuth}";
+
+const REVIEW_PATHS = [
+  // Authentication: the whole word only, so that `author.js` is left out.
+  `**/${AUTH}/**`,
+  `**/{,*.,*_,*-}${AUTH}{.,_,-,[A-Z]}*`,
+  // Migrations
+  "**/{migrations,Migrations,migration,migrate,alembic}/**",
+  // Secrets
+  "**/{.env,.env.*,.npmrc,.pypirc,secrets.*,credentials.*,*.pem,*.key,*.p12,*.pfx}",
+  "**/{secrets,.secrets,credentials}/**",
+  // CI
+  "**/.github/{workflows,actions}/**",
+  "**/{.circleci,.buildkite,.ci,.husky}/**",
+  "**/{.gitlab-ci.yml,.travis.yml,azure-pipelines.yml,bitbucket-pipelines.yml,Jenkinsfile,CODEOWNERS}",
+  // Release
+  "**/{.releaserc*,.goreleaser.*,release.config.*,release-please-config.json,release.sh,publish.sh,deploy.sh}",
+  // Infrastructure
+  "**/{Dockerfile,Dockerfile.*,*.dockerfile,Containerfile,*.tf,*.tfvars}",
+  "**/{docker-compose*,compose,serverless}.{yml,yaml}",
+  "**/{terraform,k8s,kubernetes,helm,ansible}/**",
+  "{infra,infrastructure,deploy}/**",
+];
+
+export function defaultSettings(env: Environment): Settings {
+  return {
+    providers: builtInProviders(env),
+    prices: {},
+    permissions: { allow: [], ask: [], deny: [] },
+    sandbox: "auto",
+    checks: [],
+    hooks: { TaskCompleted: [], TeammateIdle: [] },
+    reviewPaths: [...REVIEW_PATHS],
+    worktree: { copy: [] },
+    leaseSeconds: 30,
+    maxResumes: 3,
+    concurrency: 8,
+    limits: { ...DEFAULT_LIMITS },
+  };
+}

@@ -1,0 +1,36 @@
+import type { Environment } from "../nouns/json.js";
+import type { Settings } from "./settings.js";
+
+const MODEL_KEY =
+  /^(ANTHROPIC|OPENAI|AZURE_OPENAI|CODEX|GOOGLE|GOOGLE_GENERATIVE_AI|GEMINI|OPENROUTER|DEEPSEEK|OLLAMA|OPENCODE|MISTRAL|GROQ|XAI|COHERE|TOGETHER|FIREWORKS|PERPLEXITY|CEREBRAS|MOONSHOT|DASHSCOPE|AI_GATEWAY)_(API|ADMIN)_KEY$/;
+const MODEL_TOKEN = /^(ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
+const MUSTER_SECRET = /^MUSTER_(\w*_)?(TOKEN|SECRET|KEY|PASSWORD|DATABASE_URL)(_|$)/;
+
+/** Anything shorter would also hide ordinary words. */
+const SHORTEST_HIDDEN = 8;
+
+/** The environment for commands that agents run: no model keys, no Muster tokens, no way into the store. */
+export function commandEnvironment(env: Environment, settings: Settings): Environment {
+  const isSecret = secretTest(settings);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isSecret(name, value)));
+}
+
+/** Hides the values that `commandEnvironment` leaves out, for text on its way to a model, the store or a screen. */
+export function redactor(env: Environment, settings: Settings): (text: string) => string {
+  const isSecret = secretTest(settings);
+  const values = Object.entries(env).flatMap(([name, value]) => (isSecret(name, value) ? [value] : []));
+  const secrets = [...values, settings.database]
+    .map((value) => value?.trim() ?? "")
+    .filter((value) => value.length >= SHORTEST_HIDDEN)
+    // Longest first, so that a secret that contains another leaves nothing behind.
+    .sort((left, right) => right.length - left.length);
+  return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+}
+
+function secretTest(settings: Settings): (name: string, value: string | undefined) => boolean {
+  const keys = new Set(Object.values(settings.providers).map((provider) => provider.apiKeyEnv));
+  return (name, value) =>
+    keys.has(name) ||
+    [MODEL_KEY, MODEL_TOKEN, MUSTER_SECRET].some((pattern) => pattern.test(name)) ||
+    (value !== undefined && value === settings.database);
+}

@@ -1,0 +1,53 @@
+import type { Rules } from "../nouns/policy.js";
+import { Refusal } from "../nouns/refusal.js";
+import { type Document, toDocument, validate } from "./document.js";
+import { fileCache } from "./file-cache.js";
+import type { ProviderSettings, Settings } from "./settings.js";
+import { type SettingsFile, settingsSchema } from "./settings-schema.js";
+import { readText } from "./text-file.js";
+
+const cached = fileCache<{ file: SettingsFile; locate: Document["locate"] }>();
+
+/** A missing file sets nothing. `base` is what the file will lie over. */
+export function readSettingsFile(path: string, base: Settings): SettingsFile {
+  const { file, locate } = cached(path, () => {
+    const document = toDocument(readText(path, base.limits.fileBytes) ?? "", path);
+    return { file: validate(document, settingsSchema, "bad_settings"), locate: document.locate };
+  });
+
+  for (const [name, provider] of Object.entries(file.providers ?? {})) {
+    if (provider.api || Object.hasOwn(base.providers, name)) continue;
+    const advice = "Add api: openai-chat (most servers), openai-responses, anthropic or google.";
+    throw new Refusal("bad_settings", `${locate(["providers", name])}: providers.${name} names no api. ${advice}`);
+  }
+  return structuredClone(file);
+}
+
+/** Rules and hooks add up, tables merge by key, and anything else is replaced. */
+export function overlay(base: Settings, { $schema: _, ...file }: SettingsFile): Settings {
+  const providers = Object.entries(file.providers ?? {}).map(([name, provider]) => [
+    name,
+    { ...base.providers[name], ...provider } as ProviderSettings,
+  ]);
+  return {
+    ...base,
+    ...file,
+    providers: { ...base.providers, ...Object.fromEntries(providers) },
+    prices: { ...base.prices, ...file.prices },
+    permissions: addRules(base.permissions, file.permissions),
+    hooks: {
+      TaskCompleted: union(base.hooks.TaskCompleted, file.hooks?.TaskCompleted),
+      TeammateIdle: union(base.hooks.TeammateIdle, file.hooks?.TeammateIdle),
+    },
+    worktree: { ...base.worktree, ...file.worktree },
+    limits: { ...base.limits, ...file.limits },
+  };
+}
+
+export function addRules(base: Partial<Rules> = {}, more: Partial<Rules> = {}): Rules {
+  return { allow: union(base.allow, more.allow), ask: union(base.ask, more.ask), deny: union(base.deny, more.deny) };
+}
+
+export function union(first: string[] = [], second: string[] = []): string[] {
+  return [...new Set([...first, ...second])];
+}

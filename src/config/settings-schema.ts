@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { messageOf } from "../nouns/refusal.js";
+import { closedObject } from "./issues.js";
+import { parseRule } from "./rule.js";
+
+const text = z.string().regex(/\S/, "is empty. Fill it in or remove it.");
+const texts = z.array(text);
+const count = z.int().positive();
+const dollars = z.number().nonnegative();
+
+export const ruleSchema = z.string().superRefine((rule, context) => {
+  try {
+    parseRule(rule);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: messageOf(error) });
+  }
+});
+
+export const rulesSchema = closedObject({
+  allow: z.array(ruleSchema).describe("Calls that need no approval."),
+  ask: z.array(ruleSchema).describe("Calls that a person must approve. Beats allow."),
+  deny: z.array(ruleSchema).describe("Calls that are refused. Beats ask and allow."),
+}).partial();
+
+export const sandboxSchema = z.enum(["auto", "required", "off"]);
+
+const providerSchema = closedObject({
+  api: z.enum(["openai-chat", "openai-responses", "anthropic", "google"]).describe("Required unless built in."),
+  baseUrl: z.string().regex(/^https?:\/\/\S+$/i, 'expected a URL such as "http://127.0.0.1:8080/v1".'),
+  apiKeyEnv: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, "expected the name of the variable that holds the key, such as LOCAL_KEY.")
+    .describe("The name of the environment variable that holds the key."),
+  contextWindow: count.describe("In tokens."),
+  maxOutputTokens: count,
+}).partial();
+
+const priceSchema = closedObject({
+  input: dollars,
+  output: dollars,
+  cachedInput: dollars.optional(),
+  cacheWrite: dollars.optional(),
+});
+
+const limitsSchema = closedObject({
+  tasks: count.describe("Tasks in a job."),
+  members: count.describe("Members in a job."),
+  fileBytes: count.describe("Size of a plan or a project's settings file."),
+  goalBytes: count.describe("Size of a goal."),
+  summaryChars: count.describe("Length of a delivery's summary."),
+  messageChars: count.describe("Length of a message."),
+  steps: count.describe("Steps for one version of a task."),
+  tokens: count.describe("Tokens for a job."),
+  commandSeconds: count.describe("Time for a shell command or a check."),
+}).partial();
+
+/** What `config.yaml` and `muster.yaml` may hold. */
+export const settingsSchema = closedObject({
+  $schema: z.string().describe("For editors; Muster ignores it."),
+  model: z
+    .string()
+    .regex(/^[^/\s]+\/\S/, 'expected provider/id, such as "ollama/qwen3".')
+    .describe("provider/id"),
+  providers: z.record(z.string(), providerSchema).describe("Model endpoints, by name."),
+  prices: z.record(z.string(), priceSchema).describe("US dollars for a million tokens, by provider/id or by id."),
+  permissions: rulesSchema.describe("Rules of the form Tool or Tool(specifier)."),
+  sandbox: sandboxSchema.describe("Whether shell commands run in an OS sandbox."),
+  isolation: z.enum(["shared", "worktree"]).describe("Where members write."),
+  checks: texts.describe("Commands that judge changes whose assignment names no checks."),
+  hooks: closedObject({
+    TaskCompleted: texts.describe("Run before a delivery is accepted. Exit 2 holds it back."),
+    TeammateIdle: texts.describe("Run before a member rests. Exit 2 keeps it working."),
+  }).partial(),
+  reviewPaths: texts.describe("Globs of the paths whose change needs an independent review. Replaces the defaults."),
+  worktree: closedObject({
+    setup: text.describe("A command that prepares a new worktree."),
+    copy: texts.describe("Ignored files to copy into a new worktree."),
+  }).partial(),
+  database: text.describe("A postgres:// URL. Default: SQLite in Muster's home."),
+  leaseSeconds: z.number().positive().describe("How long a silent run keeps its task."),
+  maxResumes: z.int().nonnegative().describe("How often a crashed task resumes with no new step between."),
+  concurrency: count.describe("How many members of a job work at once."),
+  limits: limitsSchema,
+}).partial();
+
+export type SettingsFile = z.infer<typeof settingsSchema>;
