@@ -1,0 +1,40 @@
+import { z } from "zod";
+import type { Memory } from "../workspace/memory.js";
+import { MEMORY_TEXT } from "./memory-descriptions.js";
+import { defineTool, type Tool } from "./tool.js";
+
+const scopes = z.enum(["team", "own"]).optional();
+const address = { key: z.string().describe(MEMORY_TEXT.key), scope: scopes.describe(MEMORY_TEXT.scope) };
+
+export function memoryTools(memory: Memory, author: string): Tool[] {
+  return [
+    defineTool({
+      name: "memory_list",
+      description: MEMORY_TEXT.list,
+      schema: z.object({ scope: scopes.describe(MEMORY_TEXT.listScope) }),
+      effect: "read",
+      access: () => [],
+      run: async ({ scope }) => (await memory.list(scope)).join("\n") || "There are no notes yet.",
+    }),
+    defineTool({
+      name: "memory_read",
+      description: MEMORY_TEXT.read,
+      schema: z.object(address),
+      effect: "read",
+      access: () => [],
+      async run({ key, scope = "team" }) {
+        const note = await memory.read(scope, key);
+        return `${note.key}${note.author ? `, written by ${note.author}` : ""}:\n\n${note.content}`;
+      },
+    }),
+    defineTool({
+      name: "memory_write",
+      description: MEMORY_TEXT.write,
+      schema: z.object({ ...address, content: z.string().describe(MEMORY_TEXT.content) }),
+      effect: "idempotent",
+      access: () => [],
+      run: async ({ key, content, scope = "team" }) =>
+        `Saved ${await memory.write(scope, { key, content, author })} in ${scope} memory.`,
+    }),
+  ];
+}

@@ -1,0 +1,129 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { Refusal } from "../nouns/refusal.js";
+import { replaceFile } from "./git-disk.js";
+import { checkKey, isKey, resolveKey } from "./memory-keys.js";
+
+export type MemoryScope = "team" | "own";
+
+export interface Note {
+  key: string;
+  /** `null` for a file that a person put there. */
+  author: string | null;
+  content: string;
+}
+
+export interface Memory {
+  /** One line for each note, cut to fit a briefing. Empty if nothing is stored. */
+  index(): Promise<string>;
+  /** One line for each note, uncut. */
+  list(scope?: MemoryScope): Promise<string[]>;
+  read(scope: MemoryScope, key: string): Promise<Note>;
+  /** Returns the key as it is stored. */
+  write(scope: MemoryScope, note: Note & { author: string }): Promise<string>;
+}
+
+const NOTE_BYTES = 32 * 1024;
+const NOTES = 200;
+const INDEX_CHARACTERS = 4000;
+const TITLE_CHARACTERS = 80;
+const AUTHOR_CHARACTERS = 100;
+/** Room for the line that names the author. */
+const FILE_BYTES = NOTE_BYTES + 1024;
+const STAMP = /^<!-- author: (.*) -->\r?\n/;
+
+export function openMemory(folders: Record<MemoryScope, string>): Memory {
+  let writing: Promise<unknown> = Promise.resolve();
+
+  async function read(scope: MemoryScope, given: string): Promise<Note> {
+    const key = checkKey(given);
+    const path = existsSync(folders[scope]) ? await resolveKey(folders[scope], key) : null;
+    if (!path || !existsSync(path)) {
+      throw new Refusal("no_such_note", `There is no note "${key}" in ${scope} memory. memory_list shows the keys.`);
+    }
+    if ((await stat(path)).size > FILE_BYTES) {
+      throw new Refusal("note_too_large", `"${key}" is over ${NOTE_BYTES} bytes. Shorten or replace it.`);
+    }
+    const text = new TextDecoder().decode(await readFile(path));
+    return { key, author: STAMP.exec(text)?.[1] ?? null, content: text.replace(STAMP, "") };
+  }
+
+  async function write(scope: MemoryScope, note: Note & { author: string }): Promise<string> {
+    const key = checkKey(note.key);
+    const bytes = Buffer.byteLength(note.content);
+    if (bytes > NOTE_BYTES) {
+      throw new Refusal(
+        "note_too_large",
+        `A note holds ${NOTE_BYTES} bytes, and this has ${bytes}. Shorten or split it.`,
+      );
+    }
+    await mkdir(folders[scope], { recursive: true, mode: 0o700 });
+    const path = await resolveKey(folders[scope], key);
+    if (!existsSync(path) && (await keysIn(folders[scope])).length >= NOTES) {
+      throw new Refusal(
+        "memory_full",
+        `The ${scope} memory already holds ${NOTES} notes. Rewrite one of them instead.`,
+      );
+    }
+    const author = oneLine(note.author.replace(/[<>]/g, ""), AUTHOR_CHARACTERS);
+    await replaceFile(path, `<!-- author: ${author} -->\n${note.content}`);
+    return key;
+  }
+
+  async function list(only?: MemoryScope): Promise<string[]> {
+    const lines: string[] = [];
+    for (const scope of only ? [only] : (["team", "own"] as const)) {
+      for (const key of await keysIn(folders[scope])) {
+        lines.push(await read(scope, key).then(describe(scope), () => `- ${key} (${scope}): cannot be read`));
+      }
+    }
+    return lines;
+  }
+
+  return {
+    list,
+    read,
+    index: async () => fit(await list()),
+    write(scope, note) {
+      // One at a time, so that calls made side by side cannot pass the limit together.
+      const written = writing.then(() => write(scope, note));
+      writing = written.catch(() => {});
+      return written;
+    },
+  };
+}
+
+async function keysIn(folder: string, under = ""): Promise<string[]> {
+  if (!existsSync(folder)) return [];
+  const keys: string[] = [];
+  for (const entry of await readdir(join(folder, under), { withFileTypes: true })) {
+    const key = under + entry.name;
+    if (!isKey(key)) continue;
+    if (entry.isDirectory()) keys.push(...(await keysIn(folder, `${key}/`)));
+    else if (/\.md$/i.test(key)) keys.push(key);
+  }
+  return keys.sort();
+}
+
+function describe(scope: MemoryScope): (note: Note) => string {
+  return ({ key, author, content }) => {
+    const title = oneLine(/[^\s#].*/.exec(content)?.[0] ?? "", TITLE_CHARACTERS);
+    const by = author ? `, by ${oneLine(author, AUTHOR_CHARACTERS)}` : "";
+    return `- ${key} (${scope}${by}): ${title}`;
+  };
+}
+
+function oneLine(text: string, limit: number): string {
+  return [...text.replace(/[\p{Cc}\s]+/gu, " ").trim()].slice(0, limit).join("");
+}
+
+function fit(lines: string[]): string {
+  let used = 0;
+  const shown = lines.filter((line) => {
+    used += line.length + 1;
+    return used <= INDEX_CHARACTERS;
+  });
+  const rest = lines.length - shown.length;
+  return [...shown, ...(rest > 0 ? [`… and ${rest} more; memory_list shows them all.`] : [])].join("\n");
+}
