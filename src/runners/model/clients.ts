@@ -1,0 +1,40 @@
+import type { NamedModel } from "./model-name.js";
+import type { Client } from "./sdk.js";
+
+const clients = new Map<string, Promise<Client>>();
+
+export function clientFor(model: NamedModel): Promise<Client> {
+  const key = JSON.stringify([model.config.api, model.config.baseUrl, model.key, model.id]);
+  const client = clients.get(key) ?? create(model);
+  clients.set(key, client);
+  return client;
+}
+
+/** Address and key are always given, even an empty key, or the packages would look in `process.env`. */
+async function create({ id, config: { api, baseUrl }, key: apiKey }: NamedModel): Promise<Client> {
+  if (api === "anthropic") {
+    const { createAnthropic } = await import("@ai-sdk/anthropic");
+    return createAnthropic({ baseURL: baseUrl ?? "https://api.anthropic.com/v1", apiKey })(id);
+  }
+  if (api === "google") {
+    const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
+    return createGoogleGenerativeAI({ baseURL: baseUrl, apiKey })(id);
+  }
+  const baseURL = baseUrl ?? "https://api.openai.com/v1";
+  if (api === "openai-responses") {
+    const { createOpenAI } = await import("@ai-sdk/openai");
+    return createOpenAI({ baseURL, apiKey }).responses(id);
+  }
+  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  return createOpenAICompatible({
+    // The package files Gemini's call signatures under this name, but replays only those filed under "google".
+    name: "google",
+    baseURL,
+    apiKey,
+    includeUsage: true,
+    // OpenAI's reasoning models refuse `max_tokens`, and many other servers know nothing else.
+    transformRequestBody: /^(gpt-[5-9]|o\d)/.test(id)
+      ? ({ max_tokens, ...body }) => ({ ...body, max_completion_tokens: max_tokens })
+      : undefined,
+  }).chatModel(id);
+}

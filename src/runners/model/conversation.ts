@@ -1,0 +1,128 @@
+import type { Entry } from "../../nouns/transcript.js";
+import { CARRY_ON, summaryMessage } from "./prompts.js";
+import { outputOf, type ResultPart, replay, userMessage } from "./replay.js";
+import type { Message } from "./sdk.js";
+import type { Target } from "./target.js";
+
+/** What compaction keeps or cuts as one: a summary, an input, or a reply with its results. */
+export interface Turn {
+  entries: [Entry, ...Entry[]];
+  tokens: number;
+}
+
+/** Counting bytes rather than characters comes closer for scripts that spend a token on every character. */
+export const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
+
+export function estimate(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE;
+}
+
+/** A member's history as messages. Each entry is converted once, so a step pays only for what is new. */
+export class Conversation {
+  readonly turns: Turn[] = [];
+  /** Estimated from the text. */
+  tokens = 0;
+  /** The provider's last count of a whole request and its reply, plus an estimate of what came since. */
+  reported = 0;
+  lastSeq = 0;
+
+  private readonly messages: Message[] = [];
+  private readonly replies = new Map<number, { turn: Turn; results: ResultPart[] }>();
+  private readonly ids = new Set<string>();
+  private first: Entry | undefined;
+  private read = 0;
+
+  constructor(
+    private readonly target: Target,
+    /** False once the provider has refused its own reasoning. */
+    readonly withReasoning = true,
+  ) {}
+
+  /** This conversation brought up to date, or a new one if a summary has replaced its beginning. */
+  following(history: readonly Entry[]): Conversation {
+    if (this.first && this.first.seq !== history[0]?.seq) {
+      return new Conversation(this.target, this.withReasoning).following(history);
+    }
+    this.first = history[0];
+    for (const entry of history.slice(this.read)) this.add(entry);
+    this.read = history.length;
+    return this;
+  }
+
+  prompt(instructions: string, situation: string): Message[] {
+    const system: Message[] = instructions ? [{ role: "system", content: instructions }] : [];
+    const prompt = system.concat(this.messages);
+    if (this.target.api === "anthropic") {
+      // The end of the previous request is marked too: a cache entry is found only within 20 blocks of a mark.
+      const previousEnd = prompt.findLastIndex(({ role }) => role === "assistant") - 1;
+      for (const index of [0, previousEnd, prompt.length - 1]) {
+        const message = prompt[index];
+        if (message)
+          prompt[index] = { ...message, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } };
+      }
+    }
+    prompt.push(userMessage(situation));
+    return prompt;
+  }
+
+  private add(entry: Entry): void {
+    this.lastSeq = Math.max(this.lastSeq, entry.seq);
+    if (entry.type === "step.reply") {
+      this.addReply(entry);
+    } else if (entry.type === "step.result") {
+      const { turn, results } = this.replies.get(entry.reply) ?? {};
+      const result = results?.[entry.index];
+      if (!turn || !result) return;
+      result.output = outputOf(entry);
+      turn.entries.push(entry);
+      this.count(turn, entry.text);
+    } else if (entry.type === "step.input" || (entry.type === "step.summary" && entry === this.first)) {
+      const text = entry.type === "step.input" ? entry.text : summaryMessage(entry.text);
+      this.messages.push(userMessage(text));
+      this.count(this.open(entry), text);
+    }
+  }
+
+  private addReply(reply: Extract<Entry, { type: "step.reply" }>): void {
+    const own = this.withReasoning && reply.model?.startsWith(`${this.target.provider}/`) === true;
+    const { message, results } = replay(reply, own, (id, index) => this.uniqueId(id, reply.seq, index));
+    if ((this.messages.at(-1)?.role ?? "assistant") === "assistant") this.messages.push(userMessage(CARRY_ON));
+    this.messages.push(message);
+    if (results.length > 0) this.messages.push({ role: "tool", content: results });
+
+    const turn = this.open(reply);
+    this.replies.set(reply.seq, { turn, results });
+    this.count(
+      turn,
+      reply.parts.map((part) => (part.type === "call" ? JSON.stringify(part.args) : part.text)).join(""),
+    );
+    // A count from before the summary describes a request that no longer exists.
+    const current = this.first?.type !== "step.summary" || reply.seq > this.first.seq;
+    if (reply.usage && current) this.reported = reply.usage.inputTokens + reply.usage.outputTokens;
+  }
+
+  private open(entry: Entry): Turn {
+    const turn: Turn = { entries: [entry], tokens: 0 };
+    this.turns.push(turn);
+    return turn;
+  }
+
+  private count(turn: Turn, text: string): void {
+    const tokens = estimate(text);
+    turn.tokens += tokens;
+    this.tokens += tokens;
+    this.reported += tokens;
+  }
+
+  /** The model's id where that will do. Otherwise nine letters and digits, the one form that every provider takes. */
+  private uniqueId(given: string, seq: number, index: number): string {
+    const form = this.target.api === "openai-chat" ? /^[\w.:-]{1,40}$/ : /^[\w-]{1,40}$/;
+    let id = given;
+    for (let number = index; !form.test(id) || this.ids.has(id); number++) {
+      id = `m${seq.toString(36).padStart(6, "0")}${number.toString(36).padStart(2, "0")}`;
+    }
+    this.ids.add(id);
+    return id;
+  }
+}

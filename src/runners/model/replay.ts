@@ -1,0 +1,60 @@
+/// <reference lib="es2024.string" />
+import type { Json } from "../../nouns/json.js";
+import type { Reply, ReplyPart, ToolResult } from "../../nouns/transcript.js";
+import { EMPTY, NO_RESULT } from "./prompts.js";
+import type { Message, ProviderOptions } from "./sdk.js";
+
+type AssistantPart = Extract<Message, { role: "assistant" }>["content"][number];
+export type ResultPart = Extract<AssistantPart, { type: "tool-result" }>;
+
+export function userMessage(text: string): Message {
+  return { role: "user", content: [{ type: "text", text: sendable(text) }] };
+}
+
+export function outputOf({ text, isError }: ToolResult): ResultPart["output"] {
+  return { type: isError ? "error-text" : "text", value: sendable(text) };
+}
+
+/**
+ * One assistant message, and a stand-in result for each of its calls. Reasoning and signatures go back only to the
+ * provider whose `own` they are.
+ */
+export function replay(
+  reply: Reply,
+  own: boolean,
+  idFor: (id: string, index: number) => string,
+): { message: Message; results: ResultPart[] } {
+  const content: AssistantPart[] = [];
+  const results: ResultPart[] = [];
+  let forMessage: ProviderOptions | undefined;
+  for (const part of reply.parts) {
+    const providerOptions = own ? (part.provider as ProviderOptions | undefined) : undefined;
+    if (part.type === "call") {
+      const toolName = part.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+      const names = { toolCallId: idFor(part.id, results.length), toolName };
+      content.push({ type: "tool-call", ...names, input: inputOf(part.args), providerOptions });
+      results.push({ type: "tool-result", ...names, output: outputOf({ text: NO_RESULT, isError: true }) });
+    } else if (part.type === "reasoning") {
+      if (own) content.push({ type: "reasoning", text: part.text, providerOptions });
+      if (providerOptions?.openaiCompatible) forMessage = providerOptions;
+    } else if (isSaid(part)) {
+      content.push({ type: "text", text: part.text.toWellFormed(), providerOptions });
+    }
+  }
+  if (!reply.parts.some(isSaid)) content.push({ type: "text", text: EMPTY });
+  return { message: { role: "assistant", content, providerOptions: forMessage }, results };
+}
+
+function isSaid(part: ReplyPart): boolean {
+  return part.type === "call" || (part.type === "text" && /\S/.test(part.text));
+}
+
+/** Providers take only an object as a call's arguments, whatever their model wrote. */
+function inputOf(args: Json): Json {
+  return typeof args === "object" && args !== null && !Array.isArray(args) ? args : { invalid_arguments: args };
+}
+
+/** Providers refuse blank text, and half a surrogate pair, which cutting long output can leave. */
+function sendable(text: string): string {
+  return /\S/.test(text) ? text.toWellFormed() : EMPTY;
+}
