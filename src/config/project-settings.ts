@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import type { Environment } from "../nouns/json.js";
+import type { Grant } from "./consent.js";
+import { userLayer, withEnvironment } from "./load-settings.js";
+import type { Limits, Settings } from "./settings.js";
+import { overlay, readSettingsFile, union } from "./settings-file.js";
+import type { SettingsFile } from "./settings-schema.js";
+
+const FILE = "muster.yaml";
+const STRICTNESS = ["off", "auto", "required"];
+
+/** The environment over the project's file over the user's. */
+export async function projectSettings(dir: string, home: string, env: Environment, grant: Grant): Promise<Settings> {
+  const user = await userLayer(home, env);
+  const file = readSettingsFile(join(dir, FILE), user);
+  return withEnvironment(overlay(user, grantedParts(file, user, grant)), env);
+}
+
+/** Builds the result from nothing, so that a setting added later stays out until it is judged here. */
+function grantedParts(file: SettingsFile, user: Settings, grant: Grant): SettingsFile {
+  const wish = (key: string, value: unknown, gate = false): boolean => grant({ file: FILE, key, value, gate });
+  const each = (key: string, list: string[] = [], had: string[], gate = false): string[] =>
+    list.filter((value) => had.includes(value) || wish(key, value, gate));
+  const table = <Value>(key: string, entries: Record<string, Value> = {}): Record<string, Value> =>
+    Object.fromEntries(Object.entries(entries).filter(([name, value]) => wish(`${key}.${name}`, value)));
+
+  const kept: SettingsFile = {
+    hooks: {
+      TaskCompleted: each("hooks.TaskCompleted", file.hooks?.TaskCompleted, user.hooks.TaskCompleted, true),
+      TeammateIdle: each("hooks.TeammateIdle", file.hooks?.TeammateIdle, user.hooks.TeammateIdle, true),
+    },
+    permissions: {
+      ...file.permissions,
+      allow: each("permissions.allow", file.permissions?.allow, user.permissions.allow),
+    },
+    providers: table("providers", file.providers),
+    prices: table("prices", file.prices),
+    worktree: table("worktree", file.worktree),
+    limits: Object.fromEntries(
+      Object.entries(file.limits ?? {}).filter(
+        ([name, value]) => value <= user.limits[name as keyof Limits] || wish(`limits.${name}`, value),
+      ),
+    ),
+  };
+
+  function keep<Key extends keyof SettingsFile>(
+    key: Key,
+    isHarmless: (value: NonNullable<SettingsFile[Key]>) => boolean,
+    gate = false,
+  ): void {
+    const value = file[key];
+    if (value !== undefined && (isHarmless(value) || wish(key, value, gate))) kept[key] = value;
+  }
+
+  keep("checks", (checks) => JSON.stringify(checks) === JSON.stringify(user.checks), Boolean(file.checks?.length));
+  keep("database", (database) => database === user.database);
+  keep("sandbox", (mode) => STRICTNESS.indexOf(mode) >= STRICTNESS.indexOf(user.sandbox));
+  keep("isolation", (isolation) => isolation === "worktree" || user.isolation === "shared");
+  keep("leaseSeconds", (seconds) => seconds === user.leaseSeconds);
+  keep("maxResumes", (count) => count <= user.maxResumes);
+  keep("concurrency", (count) => count <= user.concurrency);
+  keep("reviewPaths", (globs) => user.reviewPaths.every((glob) => globs.includes(glob)) && !globs.some(isNegated));
+  kept.reviewPaths ??= union(
+    user.reviewPaths,
+    file.reviewPaths?.filter((glob) => !isNegated(glob)),
+  );
+
+  // A model goes with its provider: without it, the user's own model is the one that can run.
+  const provider = file.model?.split("/")[0] ?? "";
+  const isOrphaned = file.providers?.[provider] && !kept.providers?.[provider] && !user.providers[provider];
+  if (file.model && !isOrphaned) kept.model = file.model;
+  return kept;
+}
+
+function isNegated(glob: string): boolean {
+  return glob.startsWith("!");
+}
