@@ -1,0 +1,99 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Environment } from "../nouns/json.js";
+import { Refusal } from "../nouns/refusal.js";
+import { findProgram, type ProcessResult, runProcess } from "./process.js";
+import { bubblewrap, ISOLATION } from "./sandbox/bubblewrap.js";
+import { confine, type Grants, tempOf } from "./sandbox/confinement.js";
+import type { Call } from "./sandbox/repository.js";
+import { seatbeltProfile } from "./sandbox/seatbelt.js";
+
+const SEATBELT = "/usr/bin/sandbox-exec";
+
+export interface SandboxStatus {
+  available: boolean;
+  kind: "bubblewrap" | "seatbelt" | null;
+  /** Why there is none, and how to get one. */
+  remedy?: string;
+}
+
+const probes = new Map<string, Promise<SandboxStatus>>();
+
+/** Whether a sandbox really starts here. Each program is tried once. */
+export async function sandboxStatus(env: Environment): Promise<SandboxStatus> {
+  const program = sandboxProgram(env);
+  if (!program) {
+    return { available: false, kind: null, remedy: "Install bubblewrap (Debian and Ubuntu: apt install bubblewrap)." };
+  }
+  const status = probes.get(program) ?? probe(program);
+  probes.set(program, status);
+  return status;
+}
+
+function sandboxProgram(env: Environment): string | undefined {
+  return findProgram(process.platform === "darwin" ? SEATBELT : "bwrap", env, "/");
+}
+
+function probe(program: string): Promise<SandboxStatus> {
+  const [kind, args, advice] =
+    program === SEATBELT
+      ? (["seatbelt", ["-p", "(version 1)(allow default)"], "Run Muster outside any other sandbox."] as const)
+      : (["bubblewrap", ISOLATION, "Allow it unprivileged user namespaces (AppArmor, sysctl or container)."] as const);
+  return new Promise((done) => {
+    execFile(program, [...args, "/bin/sh", "-c", ":"], { env: {}, timeout: 30_000 }, (error, _, stderr) => {
+      if (!error) return done({ available: true, kind });
+      const cause = stderr.trim() || "no answer";
+      done({ available: false, kind: null, remedy: `${program} does not start (${cause}). ${advice}` });
+    });
+  });
+}
+
+/** Runs a shell command in the workspace, confined as the scope says. Whether it may run is the gate's business. */
+export async function runShell(
+  call: Call & Grants & { command: string; input?: string; timeoutMs: number },
+): Promise<ProcessResult> {
+  const { command, scope, input, timeoutMs, signal, processes } = call;
+  if (command.includes("\0")) throw new Refusal("bad_command", "The command holds a NUL character. Remove it.");
+  const shell = findProgram("bash", scope.env, "/") ?? "/bin/sh";
+  const run = (program: string, args: string[], env: Environment): Promise<ProcessResult> =>
+    runProcess({ program, args, cwd: scope.dir, env, input, timeoutMs, signal, processes }).catch((error) => {
+      if (error?.code !== "E2BIG") throw error;
+      throw new Refusal("bad_command", "The command is too long to start. Write it to a file, and run that.");
+    });
+
+  const status = scope.policy.sandbox === "off" ? undefined : await sandboxStatus(scope.env);
+  const program = sandboxProgram(scope.env);
+  if (!status?.available || !program) {
+    if (scope.policy.sandbox !== "required") return run(shell, ["-c", command], scope.env);
+    throw new Refusal("no_sandbox", `The settings require a sandbox, and there is none. ${status?.remedy}`);
+  }
+
+  for (const folder of [tempOf(scope), scope.cache]) mkdirSync(folder, { recursive: true });
+  const confinement = await confine(call);
+  const env = { ...scope.env, ...cacheVariables(confinement.cache, scope.dir, command), GIT_OPTIONAL_LOCKS: "0" };
+  if (status.kind === "seatbelt") {
+    const args = ["-p", seatbeltProfile(confinement), shell, "-c", command];
+    return run(program, args, { ...env, TMPDIR: confinement.temp });
+  }
+
+  const { args, finish } = await bubblewrap(confinement, call);
+  let notes = "";
+  const result = await run(program, [...args, shell, "-c", command], env).finally(async () => {
+    notes = (await finish()).map((note) => `\n[sandbox] ${note}`).join("");
+  });
+  return { ...result, stderr: result.stderr + notes, output: result.output + notes };
+}
+
+function cacheVariables(cache: string, dir: string, command: string): Environment {
+  // Before version 11, pnpm reads npm's variables, and npm warns of any that it does not know.
+  const usesPnpm = command.includes("pnpm") || existsSync(join(dir, "pnpm-lock.yaml"));
+  return {
+    XDG_CACHE_HOME: cache,
+    npm_config_cache: join(cache, "npm"),
+    pnpm_config_store_dir: join(cache, "pnpm-store"),
+    ...(usesPnpm && { npm_config_store_dir: join(cache, "pnpm-store") }),
+    YARN_CACHE_FOLDER: join(cache, "yarn"),
+    GOMODCACHE: join(cache, "go-mod"),
+  };
+}
