@@ -1,0 +1,131 @@
+import { type ClientApp, client, type SessionNotification } from "@agentclientprotocol/sdk";
+import type { Profile } from "../../nouns/profile.js";
+import { serveTools, type ToolEndpoint } from "../../tools/mcp/server.js";
+import { environmentOf } from "../command/environment.js";
+import type { Run, Step } from "../runner.js";
+import { Agent } from "./agent.js";
+import { failure, reported } from "./faults.js";
+import { presetOf } from "./presets.js";
+import { digestOf, END_TURN, GO_ON, newsOf, TOOLS_NOTE } from "./prompts.js";
+import { openSession, type Session } from "./session.js";
+import { SERVER, setupOf } from "./setup.js";
+import { NO_ANSWER, Turn } from "./turn.js";
+import { usageOf } from "./updates.js";
+
+const FROM_MODEL = new Set(["agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update"]);
+
+/** A member's agent for the length of one run: its process, its session and the endpoint of its tools. */
+export class Conversation {
+  private endpoint: ToolEndpoint | undefined;
+  private agent: Agent | undefined;
+  private open: { agent: Agent; session: Session; callSeconds: number } | undefined;
+  /** Unset between turns, which is also when a loaded session replays its history. */
+  private turn: Turn | undefined;
+  private notes: string[] = [];
+  private costUsd = 0;
+
+  constructor(
+    private readonly run: Run,
+    private readonly profile: Profile,
+  ) {}
+
+  /** Gives the agent one turn, and stores how it ended. */
+  async take(step: Step): Promise<void> {
+    const { run } = this;
+    const first = !this.open;
+    this.open ??= await this.start();
+    const { session } = this.open;
+    const inputs = step.entries.filter((entry) => entry.type === "step.input");
+    const news = first ? await this.catchUp(session, step) : [...this.notes, ...newsOf(inputs)];
+
+    const turn = new Turn({ run, ...this.open, markSeen: () => this.markSeen(session) });
+    this.turn = turn;
+    const answer = await turn
+      .play([...(news.length > 0 ? news : [GO_ON]), step.situation].join("\n\n"))
+      .catch(async (error) => {
+        // Whatever befalls an agent after its last call takes nothing away from that call.
+        if (turn.closing && !run.signal.aborted) return null;
+        await turn.updates.flush();
+        throw error;
+      })
+      .finally(() => {
+        this.turn = undefined;
+      });
+    const parts = turn.updates.take();
+    await turn.updates.flush();
+    await turn.settle();
+    this.notes = turn.notes;
+
+    const usage = usageOf(answer?.usage, this.costOf(turn));
+    const failed = !turn.closing && (turn.updates.broken || answer?.stopReason === "refusal");
+    // Some agents end their turn at a refused request. They have not given up: they have yet to hear the reason.
+    if (!failed && !turn.closing && this.notes.length === 0) return run.reply({ parts, usage });
+    await run.report(parts.length > 0 ? { reply: { parts, usage } } : { usage });
+
+    if (!answer) await this.end();
+    if (!failed) return;
+    const said = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+    if (turn.updates.broken) throw reported(presetOf(this.profile), said || "Its model's request failed.");
+    throw failure("agent_refused", `${presetOf(this.profile).title} refused to go on. ${said}`.trim());
+  }
+
+  async end(): Promise<void> {
+    const { agent, endpoint } = this;
+    [this.agent, this.endpoint, this.open, this.costUsd] = [undefined, undefined, undefined, 0];
+    await Promise.all([agent?.end(), endpoint?.close()]);
+  }
+
+  private async start(): Promise<NonNullable<Conversation["open"]>> {
+    const { run, profile } = this;
+    const instructions = `${run.instructions}\n\n${TOOLS_NOTE}`;
+    const endpoint = await serveTools(SERVER, run.tools, async (name, args, signal) =>
+      this.turn ? this.turn.call(name, args, signal) : { text: END_TURN, isError: true },
+    );
+    this.endpoint = endpoint;
+    const setup = await setupOf({ run, profile, instructions, endpoint, env: environmentOf(run, profile) });
+    const agent = await Agent.start(run, presetOf(profile), setup, this.client());
+    this.agent = agent;
+    agent.busy = () => this.turn?.updates.busy ?? false;
+    const session = await openSession({ run, profile, instructions, agent, setup, endpoint });
+    return { agent, session, callSeconds: setup.callSeconds };
+  }
+
+  private client(): ClientApp {
+    return client({ name: "muster" })
+      .onRequest("session/request_permission", ({ params }) => this.turn?.permit(params) ?? NO_ANSWER)
+      .onNotification("session/update", ({ params }) => this.hear(params));
+  }
+
+  private hear({ sessionId, update }: SessionNotification): void {
+    const { turn } = this;
+    if (!turn || sessionId !== this.open?.session.id) return;
+    turn.updates.add(update);
+    if (FROM_MODEL.has(update.sessionUpdate)) turn.begin();
+    if (update.sessionUpdate === "tool_call_update" && !turn.updates.busy) turn.steer();
+  }
+
+  /** What an agent that has just started must be told. The transcript decides, since a crash may have cut a prompt. */
+  private async catchUp(session: Session, step: Step): Promise<string[]> {
+    const history = await this.run.history();
+    if (session.resumed) return newsOf(history.filter((entry) => entry.seq > session.seen));
+
+    const fresh = history.findLastIndex((entry) => entry.type !== "step.input") + 1;
+    return [
+      ...(session.instructed ? [] : [this.run.instructions, TOOLS_NOTE]),
+      ...(fresh > 0 ? [digestOf(history.slice(0, fresh), step.task?.brief)] : []),
+      ...newsOf(history.slice(fresh)),
+    ];
+  }
+
+  private async markSeen({ id, dir }: Session): Promise<void> {
+    await this.run.saveSession({ id, dir, seen: (await this.run.history()).at(-1)?.seq ?? 0 });
+  }
+
+  /** Agents report a running total. */
+  private costOf({ updates: { costUsd } }: Turn): number | null {
+    if (!costUsd) return null;
+    const spent = costUsd >= this.costUsd ? costUsd - this.costUsd : costUsd;
+    this.costUsd = costUsd;
+    return spent;
+  }
+}

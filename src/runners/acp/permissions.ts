@@ -1,0 +1,71 @@
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Json, JsonObject } from "../../nouns/json.js";
+import type { ToolCall } from "../../nouns/transcript.js";
+import type { Access, ToolSpec } from "../../tools/tool.js";
+import { SERVER } from "./setup.js";
+
+/** Whether this is a call of one of Muster's own tools, which each agent spells in its own way. */
+export function isMusterCall(use: ToolCallUpdate, tools: readonly ToolSpec[]): boolean {
+  const input = inputOf(use);
+  // Codex says `execute` and names the server in its input, which for a real command holds `command`.
+  if (use.kind === "execute") return input.server === SERVER && input.command === undefined;
+  // The title of any other kind is a path or a pattern, which a model chooses.
+  if (use.kind && use.kind !== "other") return false;
+  const label = use.name ?? use.title;
+  return tools.some(({ name }) =>
+    [`mcp__${SERVER}__${name}`, `mcp_${SERVER}_${name}`, `${SERVER}_${name}`, `${name} (${SERVER} MCP Server)`].some(
+      (spelling) => spelling === label,
+    ),
+  );
+}
+
+/** A use of the agent's own tool, in the terms of Muster's gate. What cannot be told apart is put to a person. */
+export function requestOf(use: ToolCallUpdate): { call: ToolCall; access: Access[] } {
+  const id = use.toolCallId;
+  const input = inputOf(use);
+  const paths = pathsOf(use);
+  // Codex calls a command by what it does, such as `read`. Gemini CLI sends no input, and the command as the title.
+  const runs = use.kind === "execute" || (use.kind !== "other" && use.kind && input.command !== undefined);
+  const command = runs && input.server === undefined ? commandOf(input.command ?? use.title) : undefined;
+
+  if (command) {
+    return { call: { id, name: "bash", args: { command } }, access: [{ kind: "command", command, unconfined: true }] };
+  }
+  const kind = PATH_KINDS[use.kind ?? ""];
+  if (kind && paths.length > 0) {
+    const args = paths.length === 1 ? { path: paths[0] } : { paths };
+    return { call: { id, name: kind, args }, access: paths.map((path) => ({ kind, path })) };
+  }
+  const name = nameOf(use);
+  const args = (use.rawInput ?? { title: use.title ?? null }) as Json;
+  return { call: { id, name, args }, access: [{ kind: "tool", name, asks: true }] };
+}
+
+const PATH_KINDS: Record<string, "read" | "write"> = {
+  read: "read",
+  search: "read",
+  edit: "write",
+  delete: "write",
+  move: "write",
+};
+
+function nameOf(use: ToolCallUpdate): string {
+  const { server, tool } = inputOf(use);
+  if (typeof server === "string" && typeof tool === "string") return `mcp__${server}__${tool}`;
+  if (use.kind === "fetch") return use.name ?? "WebFetch";
+  return use.name ?? /^[\w.-]+$/.exec(use.title ?? "")?.[0] ?? "outside_tool";
+}
+
+function inputOf({ rawInput }: ToolCallUpdate): JsonObject {
+  return typeof rawInput === "object" && rawInput !== null ? (rawInput as JsonObject) : {};
+}
+
+function pathsOf({ locations, content }: ToolCallUpdate): string[] {
+  const changed = (content ?? []).flatMap((part) => (part.type === "diff" ? part.path : []));
+  return [...new Set([...(locations ?? []).map(({ path }) => path), ...changed])];
+}
+
+function commandOf(command: Json | undefined): string | undefined {
+  if (!Array.isArray(command)) return typeof command === "string" ? command : undefined;
+  return command.map((word) => `'${String(word).replaceAll("'", "'\\''")}'`).join(" ");
+}

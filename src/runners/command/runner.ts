@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import type { JsonObject } from "../../nouns/json.js";
+import type { Profile } from "../../nouns/profile.js";
+import { findProgram, type ProcessResult, runProcess } from "../../workspace/process.js";
+import { type Run, RunFault, type Runner } from "../runner.js";
+import { environmentOf } from "./environment.js";
+
+const SUMMARY_CHARS = 8000;
+const REASON_CHARS = 2000;
+
+/** Runs any program on a task: the assignment goes to its standard input, and exit 0 asks for completion. */
+export function commandRunner(profile: Profile): Runner {
+  return {
+    async run(run) {
+      let findings = "";
+      for (let step = await run.nextStep(); step; step = await run.nextStep()) {
+        if (!step.task) {
+          await run.reply({ parts: [{ type: "text", text: "This member is a program, and reads no messages." }] });
+          continue;
+        }
+        const { name, args } = await attempt(run, profile, `${step.task.brief}\n${findings}`);
+        const result = await run.call({ id: randomUUID(), name, args });
+        findings = result.endsTurn ? "" : `\nThe last delivery was refused:\n${result.text}\n`;
+      }
+    },
+  };
+}
+
+async function attempt(run: Run, profile: Profile, input: string): Promise<{ name: string; args: JsonObject }> {
+  const [program, ...args] = profile.command ?? [];
+  if (!program) {
+    const message = `The profile "${profile.name}" has "runner: command" and no command. Add "command: [program, argument]".`;
+    throw new RunFault(message, { kind: "fail", code: "agent_missing" });
+  }
+  const env = environmentOf(run, profile);
+  if (!findProgram(program, env, run.dir)) {
+    const message = `"${program}", the command of the profile "${profile.name}", was not found or is not executable. Install it, then run: muster resume`;
+    throw new RunFault(message, { kind: "person" });
+  }
+
+  const { commandSeconds } = await run.scope();
+  const { processes, signal, dir: cwd } = run;
+  const result = await runProcess({
+    program,
+    args,
+    cwd,
+    env,
+    processes,
+    input,
+    signal,
+    timeoutMs: commandSeconds * 1000,
+  });
+  const isError = result.exitCode !== 0;
+  await run.report({ activity: { title: [program, ...args].join(" "), output: result.output, isError } });
+
+  if (isError) {
+    const reason = `"${program}" ${endingOf(result, commandSeconds)}\n${tail(result.output, REASON_CHARS)}`;
+    return { name: "fail", args: { reason: reason.trim() } };
+  }
+  const summary = tail(result.stdout, SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
+  return { name: "complete", args: { summary, paths: [], ...outputOf(result.stdout) } };
+}
+
+function endingOf({ timedOut, exitCode }: ProcessResult, seconds: number): string {
+  if (timedOut) return `was stopped after ${seconds} seconds. Raise limits.commandSeconds if it needs longer.`;
+  return exitCode === null ? "was ended by a signal." : `exited with code ${exitCode}.`;
+}
+
+/** Keeps the end, where a program prints its conclusion. */
+function tail(text: string, chars: number): string {
+  const whole = text.trim();
+  return whole.length <= chars ? whole : `…${whole.slice(1 - chars).replace(/^[\udc00-\udfff]/, "")}`;
+}
+
+/** Output that is JSON is also the delivery's `output`, which is how a program meets an `output_schema`. */
+function outputOf(stdout: string): JsonObject {
+  try {
+    return { output: JSON.parse(stdout.trim()) };
+  } catch {
+    return {};
+  }
+}
