@@ -84,7 +84,7 @@ export function openMemory(folders: Record<MemoryScope, string>): Memory {
   return {
     list,
     read,
-    index: async () => fit(await list()),
+    index: async () => withinBudget(await list()),
     write(scope, note) {
       // One at a time, so that calls made side by side cannot pass the limit together.
       const written = writing.then(() => write(scope, note));
@@ -118,7 +118,7 @@ function oneLine(text: string, limit: number): string {
   return [...text.replace(/[\p{Cc}\s]+/gu, " ").trim()].slice(0, limit).join("");
 }
 
-function fit(lines: string[]): string {
+function withinBudget(lines: string[]): string {
   let used = 0;
   const shown = lines.filter((line) => {
     used += line.length + 1;

@@ -1,0 +1,47 @@
+import { Refusal } from "../../nouns/refusal.js";
+import { sameState } from "../changes.js";
+import { diffTrees } from "../git-trees.js";
+import { namePaths, presentStates, type Target, writeChanges } from "../restore.js";
+import { commitTree, forkPoint, isAncestor, mergeTrees, moveRef, requireTip } from "./commits.js";
+import { type Checkout, commitOf } from "./repository.js";
+
+/** Writes what changed between two commits to the user's files, and to nothing else. */
+export async function applyRange(target: Target, from: string, to: string): Promise<string[]> {
+  return writeChanges(target, await diffTrees(target.git, from, to, target.prefix));
+}
+
+export async function applyBranch(checkout: Checkout, temp: string, branch: string, base: string): Promise<string[]> {
+  const { git, prefix } = checkout;
+  const target = { git, prefix, temp };
+  const tip = await requireTip(checkout, branch);
+  const fork = await forkPoint(git, base, tip);
+  // A job that went on after an apply brings only what is new, or Muster's own files would count as local changes.
+  const mark = `refs/muster/applied/${branch}`;
+  const applied = await commitOf(git, mark);
+  const from = applied && (await isStillApplied(target, fork, applied, tip)) ? applied : fork;
+
+  const written = await applyRange(target, from, tip).catch(async (error) => {
+    const head = await commitOf(git, "HEAD");
+    if (!(error instanceof Refusal && error.code === "changed_since") || !head || head === fork) throw error;
+    // Where HEAD is on another line of history, a stand-in for it keeps the base's own commits out of the merge.
+    const ours = (await isAncestor(git, from, head))
+      ? head
+      : await commitTree(git, `${head}^{tree}`, [from], "Apply\n");
+    const { tree, conflicts } = await mergeTrees(git, ours, tip);
+    if (conflicts.length === 0) return applyRange(target, head, tree);
+    const advice = `Nothing was written. Run "git merge ${branch}" to resolve them.`;
+    throw new Refusal("apply_conflict", `Newer commits conflict with ${branch} in: ${namePaths(conflicts)}. ${advice}`);
+  });
+  await moveRef(checkout, mark, applied, tip);
+  return written;
+}
+
+/** Whether an earlier apply is still in the files: none of them is back at the base, unless the job put it back. */
+async function isStillApplied(target: Target, fork: string, applied: string, tip: string): Promise<boolean> {
+  const { git, prefix } = target;
+  if (!(await isAncestor(git, fork, applied)) || !(await isAncestor(git, applied, tip))) return false;
+  const lasting = new Set((await diffTrees(git, fork, tip, prefix)).map(({ path }) => path));
+  const changes = (await diffTrees(git, fork, applied, prefix)).filter(({ path }) => lasting.has(path));
+  const stateOf = await presentStates(target, changes);
+  return changes.every(({ path, before }) => !sameState(stateOf(path), before));
+}

@@ -1,0 +1,151 @@
+import { createHash } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import type { Change } from "../../nouns/delivery.js";
+import type { Environment } from "../../nouns/json.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { type Git, runGit } from "../git.js";
+import { foldersInside } from "../git-disk.js";
+import { withIndex } from "../git-index.js";
+import { diffTrees, patchOf } from "../git-trees.js";
+import { applyBranch, applyRange } from "./apply.js";
+import { removeWorktree } from "./clean-up.js";
+import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "./commits.js";
+import { type Checkout, commitOf, findCheckout } from "./repository.js";
+import { BOOKS, inTurn, type Site, siteOf } from "./site.js";
+import { stageTree } from "./staging.js";
+import { openWorktree, type Worktree } from "./worktree.js";
+
+export interface JobBranch {
+  /** Starts the branch at `base` unless it exists, and returns the base. `null` stands for an empty project. */
+  create(base: string | null): Promise<string>;
+  tip(): Promise<string>;
+  worktree(name: string): Worktree;
+  /** Moves the branch from `tip` to `commit`. False if it has moved on: sync again. True if `commit` is already in. */
+  advance(synced: { commit: string; tip: string }): Promise<boolean>;
+  changes(base: string): Promise<Change[]>;
+  patch(base: string): Promise<string>;
+  /** Starts or moves the branch to a commit of the directory as it is now, ignored files aside. */
+  capture(): Promise<string>;
+  /**
+   * Writes the branch's changes since `base` to the user's files, merged with any newer commits, and returns the
+   * paths written. With `commit`, writes exactly what changed from `base` to that commit.
+   */
+  apply(base: string, commit?: string): Promise<string[]>;
+  /** Removes the worktrees, or just those named, and returns the paths of those that had to stay. */
+  cleanUp(names?: readonly string[]): Promise<string[]>;
+}
+
+interface Options {
+  dir: string;
+  env: Environment;
+  branch: string;
+  /** Where this job's worktrees live. */
+  folder: string;
+  /** Keeps apart the task branches of jobs that share `branch`. Defaults to a digest of `folder`. */
+  key?: string;
+  /** Muster's state, never captured or copied if it lies inside `dir`. Defaults to `MUSTER_HOME`. */
+  home?: string;
+}
+
+const NAME = /^\w[\w-]*$/;
+
+export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME, ...options }: Options): JobBranch {
+  const key = options.key ?? createHash("sha256").update(folder).digest("hex").slice(0, 8);
+  const [ref, temp] = [`refs/heads/${branch}`, join(folder, ".temp")];
+  let found: Checkout | null = null;
+
+  async function open(): Promise<Checkout> {
+    found ??= await findCheckout(dir, env);
+    if (found) return found;
+    const advice = 'Run "git init" there, or use --isolation shared.';
+    throw new Refusal("not_a_repository", `Worktrees need a git repository, and ${dir} is in none. ${advice}`);
+  }
+  const site = async (name: string): Promise<Site> => siteOf(await open(), { branch, folder, key }, name);
+  const hiddenIn = ({ git }: Checkout): string[] => foldersInside(git.cwd, [folder, home]);
+
+  async function changes(base: string): Promise<Change[]> {
+    const checkout = await open();
+    const tip = await requireTip(checkout, branch);
+    return diffTrees(checkout.git, await forkPoint(checkout.git, base, tip), tip, checkout.prefix);
+  }
+
+  async function capture(): Promise<string> {
+    const checkout = await open();
+    const { git, prefix } = checkout;
+    const tip = await tipOf(checkout, branch);
+    const base = (await commitOf(git, "HEAD")) ?? (await emptyCommit(git));
+    const tree = await withIndex(git, join(temp, "capture-index"), (indexed) =>
+      stageTree(indexed, { base, prefix, hidden: hiddenIn(checkout) }),
+    );
+    const parent = tip ?? base;
+    const unchanged = tree === (await readCommit(git, parent)).tree;
+    const commit = unchanged ? parent : await commitTree(git, tree, [parent], "The shared directory as it stood\n");
+    return (await moveRef(checkout, ref, tip, commit)) ? commit : capture();
+  }
+
+  async function cleanUp(names?: readonly string[]): Promise<string[]> {
+    const stayed: string[] = [];
+    for (const name of names ?? new Set([...(await namesIn(folder)), ...(await namesIn(join(folder, BOOKS)))])) {
+      const top = join(folder, checkName(name));
+      const removed = await inTurn(top, async () => removeWorktree(await site(name))).catch(() => !existsSync(top));
+      if (!removed) stayed.push(top);
+    }
+    if (!names) await rm(join(temp, "capture-index"), { force: true });
+    return stayed;
+  }
+
+  return {
+    changes,
+    capture,
+    cleanUp,
+    tip: async () => requireTip(await open(), branch),
+    patch: async (base) => patchOf((await open()).git, temp, await changes(base)),
+    async create(base) {
+      const checkout = await open();
+      const start = base ?? (await emptyCommit(checkout.git));
+      await moveRef(checkout, ref, null, start);
+      return start;
+    },
+    worktree: (name) =>
+      openWorktree({
+        top: join(folder, checkName(name)),
+        prefix: () => found?.prefix ?? prefixOf(dir),
+        site: () => site(name),
+        hidden: ({ checkout }) => hiddenIn(checkout),
+      }),
+    async advance({ commit, tip }) {
+      const checkout = await open();
+      if ((await isAncestor(checkout.git, tip, commit)) && (await moveRef(checkout, ref, tip, commit))) return true;
+      return isAncestor(checkout.git, commit, await requireTip(checkout, branch));
+    },
+    async apply(base, commit) {
+      const checkout = await open();
+      return commit ? applyRange({ ...checkout, temp }, base, commit) : applyBranch(checkout, temp, branch, base);
+    },
+  };
+}
+
+function checkName(name: string): string {
+  if (NAME.test(name)) return name;
+  throw new Error(`${JSON.stringify(name)} cannot name a worktree.`);
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  return existsSync(folder) ? (await readdir(folder)).filter((name) => NAME.test(name)).sort() : [];
+}
+
+/** A worktree's `dir` may be asked for before git has been. */
+function prefixOf(dir: string): string {
+  const real = realpathSync(dir);
+  let top = real;
+  while (!existsSync(join(top, ".git")) && top !== dirname(top)) top = dirname(top);
+  return relative(top, real);
+}
+
+/** Always the same commit, so that asking twice gives one base. */
+async function emptyCommit(git: Git): Promise<string> {
+  const variables = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
+  return commitTree({ ...git, variables }, await runGit(git, ["mktree"]), [], "An empty project\n");
+}

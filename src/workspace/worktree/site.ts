@@ -1,0 +1,83 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Change } from "../../nouns/delivery.js";
+import { Refusal } from "../../nouns/refusal.js";
+import type { Git } from "../git.js";
+import { replaceFile } from "../git-disk.js";
+import type { Checkout } from "./repository.js";
+
+/** Where one worktree lives. All but `git.cwd` is outside it, beyond an agent's reach. */
+export interface Site {
+  name: string;
+  checkout: Checkout;
+  jobBranch: string;
+  branch: string;
+  /** Runs at the worktree's top, and never reads its `.git` file. */
+  git: Git;
+  /** Holds the record and Muster's own index for the worktree. */
+  books: string;
+  index: string;
+  temp: string;
+}
+
+/** What has to be remembered of a worktree besides its branch. */
+export interface SiteRecord {
+  /** Git's folder for it. Unset until the worktree is fully prepared. */
+  gitDir?: string;
+  /** The commit that it last took from the job branch. */
+  taken: string;
+  /** What copying and the setup command left behind that is not ignored. */
+  prepared: Change[];
+  /** A merge that is being written to the files. */
+  landing?: { from: string; to: string; tip: string; conflicts: string[] };
+  /** Conflicts that are in the files, and that no sync has reported yet. */
+  untold?: string[];
+}
+
+export type ReadyRecord = SiteRecord & { gitDir: string };
+
+export const BOOKS = ".books";
+
+export function siteOf(checkout: Checkout, job: { branch: string; folder: string; key: string }, name: string): Site {
+  const books = join(job.folder, BOOKS, name);
+  return {
+    name,
+    checkout,
+    jobBranch: job.branch,
+    branch: `${job.branch}-${job.key}-${name}`,
+    git: { cwd: join(job.folder, name), env: checkout.git.env, gitDir: checkout.commonDir },
+    books,
+    index: join(books, "index"),
+    temp: join(books, "temp"),
+  };
+}
+
+export async function readRecord(site: Site): Promise<SiteRecord | null> {
+  const path = join(site.books, "record.json");
+  return existsSync(path) ? JSON.parse(await readFile(path, "utf8")) : null;
+}
+
+export function writeRecord(site: Site, record: SiteRecord): Promise<void> {
+  return replaceFile(join(site.books, "record.json"), JSON.stringify(record));
+}
+
+export function isReady(site: Site, record: SiteRecord | null): record is ReadyRecord {
+  return record?.gitDir !== undefined && existsSync(site.git.cwd);
+}
+
+export async function requireReady(site: Site): Promise<ReadyRecord> {
+  const record = await readRecord(site);
+  if (isReady(site, record)) return record;
+  throw new Refusal("no_worktree", `There is no worktree at ${site.git.cwd}. Any saved work is on ${site.branch}.`);
+}
+
+const turns = new Map<string, Promise<unknown>>();
+
+/** Runs the steps that name one `key` one after another, within this process. */
+export function inTurn<T>(key: string, step: () => Promise<T>): Promise<T> {
+  const result = (turns.get(key) ?? Promise.resolve()).then(step);
+  const done: Promise<unknown> = result.catch(() => {}).then(() => turns.get(key) === done && turns.delete(key));
+  turns.set(key, done);
+  return result;
+}
