@@ -1,0 +1,64 @@
+import { createHash } from "node:crypto";
+import type { CallToolResult, Tool as RemoteTool } from "@modelcontextprotocol/client";
+import { z } from "zod";
+import type { JsonObject } from "../../nouns/json.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { defineTool, type Tool } from "../tool.js";
+import { capped } from "./client-output.js";
+import type { Session } from "./client-session.js";
+
+/** The longest tool name that every provider takes. */
+const NAME_CHARS = 64;
+
+/** The tools of these servers, under names that are valid, distinct and the same at every wake. */
+export function toolsOf(sessions: [server: string, Session][]): Tool[] {
+  const all = sessions.flatMap(([server, session]) =>
+    session.tools.map((remote) => {
+      const exact = `mcp__${server}__${remote.name}`;
+      return { server, session, remote, exact, valid: exact.replace(/[^\w-]/g, "_") };
+    }),
+  );
+  const tools = new Map<string, Tool>();
+  for (const { server, session, remote, exact, valid } of all) {
+    const clashes = all.some(
+      (other) => other.valid === valid && (other.server === server ? other.exact !== exact && exact !== valid : true),
+    );
+    const mark = createHash("sha256").update(`${server}\n${remote.name}`).digest("hex").slice(0, 8);
+    const name = clashes || valid.length > NAME_CHARS ? `${valid.slice(0, NAME_CHARS - 9)}_${mark}` : valid;
+    tools.set(name, toolFor(name, remote, session));
+  }
+  return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function toolFor(name: string, remote: RemoteTool, session: Session): Tool {
+  return defineTool({
+    name,
+    description: remote.description ?? remote.title ?? remote.name,
+    // The server checks its own arguments.
+    schema: z.record(z.string(), z.unknown()),
+    // OpenAI refuses an object schema without `properties`.
+    inputSchema: { properties: {}, ...remote.inputSchema } as JsonObject,
+    effect: remote.annotations?.readOnlyHint === true ? "read" : "write",
+    access: () => [{ kind: "tool", name, asks: true }],
+    async run(args, { scope, signal }): Promise<string> {
+      const result = await session.call(remote.name, args, { signal, timeout: scope.commandSeconds * 1000 });
+      const text = await capped(textOf(result), scope);
+      if (result.isError) throw new Refusal("mcp_error", text);
+      return text;
+    },
+  });
+}
+
+function textOf({ content = [], structuredContent }: CallToolResult): string {
+  const texts = content.map((block) => {
+    if (block.type === "text") return block.text;
+    if (block.type === "resource_link") return `[link: ${block.uri}]`;
+    if (block.type !== "resource") return `[${block.type}, ${block.mimeType}: not shown]`;
+    return "text" in block.resource ? block.resource.text : `[binary resource ${block.resource.uri}: not shown]`;
+  });
+  // A server that gives both is meant to give the same twice.
+  if (structuredContent !== undefined && !content.some((block) => block.type === "text")) {
+    texts.push(JSON.stringify(structuredContent));
+  }
+  return texts.join("\n") || "(no output)";
+}
