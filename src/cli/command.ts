@@ -1,0 +1,30 @@
+import { Argument, type Command, Option } from "commander";
+
+/** A subcommand with what all of them share. Each example is what follows `muster NAME`. */
+export function command(parent: Command, name: string, description: string, examples: string[]): Command {
+  const child = parent.command(name);
+  const path = pathOf(child);
+  return child
+    .description(description)
+    .option("--dir <dir>", "the project (default: the current directory)")
+    .showHelpAfterError(`See ${path} --help.`)
+    .addHelpText("after", `\nExamples:\n${examples.map((rest) => `  ${path} ${rest}`.trimEnd()).join("\n")}`);
+}
+
+function pathOf(command: Command): string {
+  return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
+}
+
+const WHICH_JOB = "a job's id, or the start of it (default: the project's newest)";
+
+export function jobArgument(): Argument {
+  return new Argument("[job]", WHICH_JOB);
+}
+
+export function jobOption(): Option {
+  return new Option("--job <job>", WHICH_JOB);
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON");
+}

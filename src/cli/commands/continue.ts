@@ -1,0 +1,20 @@
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { Refusal } from "../../nouns/refusal.js";
+import type { Cli } from "../cli.js";
+import { command, jobOption } from "../command.js";
+import { addRunningFlags, limitsOf, type RunningFlags } from "../running/flags.js";
+import { launch } from "../running/launch.js";
+
+export function addContinue(program: Command, cli: Cli): void {
+  const more = command(program, "continue", "Give a finished job more work, with the same lead and team", [
+    '"now document the new parameters"',
+  ])
+    .argument("<text>", "what to do next, or - to read it from standard input")
+    .addOption(jobOption());
+  addRunningFlags(more).action(async (given: string, flags: RunningFlags & { job?: string }) => {
+    const work = given === "-" ? await text(process.stdin) : given;
+    if (!work.trim()) throw new Refusal("no_goal", 'Say what to do next: muster continue "TEXT".');
+    await launch(cli, flags, { kind: "continue", job: flags.job, text: work, limits: limitsOf(flags) });
+  });
+}

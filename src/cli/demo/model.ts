@@ -1,0 +1,65 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Move, SCRIPT } from "./script.js";
+
+export interface Request {
+  member: string;
+  /** How many replies the member's transcript holds already. */
+  step: number;
+}
+
+export interface ScriptedModel {
+  url: string;
+  requests: Request[];
+  close(): void;
+}
+
+const OFF_SCRIPT: Move = {
+  tool: "fail",
+  args: { reason: "The demo's script has no answer to this. See muster logs." },
+};
+
+/** Serves the script over OpenAI's chat protocol, on loopback. It takes `paceMs` to think. */
+export async function startModel(paceMs: number, onRequest: (request: Request) => void): Promise<ScriptedModel> {
+  const requests: Request[] = [];
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const body = await text(request);
+    const messages: { role: string }[] = JSON.parse(body).messages;
+    const member = String(request.headers["x-muster-member"]);
+    const step = messages.filter(({ role }) => role === "assistant").length;
+    const id = requests.push({ member, step });
+    onRequest({ member, step });
+    await sleep(paceMs);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(stream(SCRIPT[member]?.[step] ?? OFF_SCRIPT, id, body.length));
+  }
+
+  const server = createServer((request, response) => answer(request, response).catch(() => response.destroy()));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    requests,
+    close() {
+      server.closeAllConnections();
+      server.close();
+    },
+  };
+}
+
+function stream(move: Move, id: number, requestChars: number): string {
+  const call = typeof move === "string" ? undefined : { name: move.tool, arguments: JSON.stringify(move.args) };
+  const delta = call
+    ? { tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: call }] }
+    : { content: move };
+  // There is no tokenizer here: four characters count as a token.
+  const usage = {
+    prompt_tokens: Math.ceil(requestChars / 4),
+    completion_tokens: Math.ceil(JSON.stringify(move).length / 4),
+  };
+  const choices = [{ index: 0, delta: { role: "assistant", ...delta }, finish_reason: call ? "tool_calls" : "stop" }];
+  return `data: ${JSON.stringify({ id: `reply_${id}`, choices, usage })}\n\ndata: [DONE]\n\n`;
+}

@@ -1,0 +1,101 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { resolveHome } from "../config/home.js";
+import { loadProject, type Project } from "../config/project.js";
+import type { Settings } from "../config/settings.js";
+import type { Environment } from "../nouns/json.js";
+import { messageOf } from "../nouns/refusal.js";
+import { findAgents } from "../runners/acp/presets.js";
+import { checkModel } from "../runners/model/model-name.js";
+import { sandboxStatus } from "../workspace/sandbox.js";
+import type { Cli } from "./cli.js";
+import { type OpenFlags, projectDir, withMuster } from "./open.js";
+
+export interface Finding {
+  name: string;
+  /** Only a `problem` stops jobs from running; what is `absent` is optional. */
+  status: "ok" | "absent" | "warning" | "problem";
+  detail: string;
+  remedy?: string;
+}
+
+/** Looks at everything that a job needs. It calls no model and starts no agent. */
+export async function examine(cli: Cli, flags: OpenFlags): Promise<Finding[]> {
+  const { env } = cli;
+  const [dir, home] = [projectDir(flags), resolveHome(env)];
+  const agents = findAgents(env);
+  const project = await loadProject({ dir, home, env }).catch(messageOf);
+  const settings = typeof project === "string" ? undefined : project.settings;
+  const hasAgent = agents.some((agent) => agent.found);
+  return [
+    ...settingsFindings(project),
+    ...(settings ? [modelFinding(settings, env, hasAgent)] : []),
+    await storeFinding(cli, flags, settings?.database ? "the database that the settings name" : `SQLite, in ${home}`),
+    await gitFinding(env),
+    await sandboxFinding(env, settings),
+    ...agents.map(({ runner, title, found, remedy }): Finding => {
+      if (!found) return { name: runner, status: "absent", detail: `${title} was not found`, remedy };
+      return {
+        name: runner,
+        status: "ok",
+        detail: `${title}: use --runner ${runner}`,
+        remedy: `To sign in: ${remedy}`,
+      };
+    }),
+  ];
+}
+
+function settingsFindings(project: Project | string): Finding[] {
+  const name = "settings";
+  if (typeof project === "string") return [{ name, status: "problem", detail: project }];
+  const { profiles, home, notices } = project;
+  return [
+    { name, status: "ok", detail: `${profiles.size} profiles; your own settings go in ${home}/config.yaml` },
+    ...notices.map((detail): Finding => ({ name, status: "warning", detail })),
+  ];
+}
+
+function modelFinding(settings: Settings, env: Environment, hasAgent: boolean): Finding {
+  const name = "model";
+  if (!settings.model) {
+    const remedy = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run with --model ollama/NAME.";
+    return { name, status: hasAgent ? "warning" : "problem", detail: "none is set", remedy };
+  }
+  try {
+    checkModel(settings.model, settings, env);
+    return { name, status: "ok", detail: `${settings.model} (set up; no request was made)` };
+  } catch (error) {
+    return { name, status: "problem", detail: messageOf(error) };
+  }
+}
+
+async function storeFinding(cli: Cli, flags: OpenFlags, where: string): Promise<Finding> {
+  try {
+    await withMuster(cli, flags, (muster) => muster.jobs({ limit: 1 }));
+    return { name: "store", status: "ok", detail: where };
+  } catch (error) {
+    const remedy = "Mend that, or set MUSTER_HOME to another folder that you can write.";
+    return { name: "store", status: "problem", detail: messageOf(error), remedy };
+  }
+}
+
+async function gitFinding(env: Environment): Promise<Finding> {
+  try {
+    const { stdout } = await promisify(execFile)("git", ["--version"], { env });
+    return { name: "git", status: "ok", detail: stdout.trim() };
+  } catch {
+    const remedy = "Install git. Muster needs it to see what agents change, also outside a repository.";
+    return { name: "git", status: "problem", detail: "it does not run", remedy };
+  }
+}
+
+async function sandboxFinding(env: Environment, settings: Settings | undefined): Promise<Finding> {
+  const name = "sandbox";
+  if (settings?.sandbox === "off") {
+    return { name, status: "warning", detail: "switched off, so shell commands ask", remedy: "Set sandbox: auto." };
+  }
+  const { available, kind, remedy } = await sandboxStatus(env);
+  if (available) return { name, status: "ok", detail: String(kind) };
+  if (settings?.sandbox === "required") return { name, status: "problem", detail: "required, and missing", remedy };
+  return { name, status: "warning", detail: "missing, so shell commands ask", remedy };
+}

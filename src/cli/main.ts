@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { type Cli, EXIT } from "./cli.js";
+import { reportFault } from "./fault.js";
+import { buildProgram } from "./program.js";
+import { outputTo } from "./terminal/output.js";
+
+const { env, stdout, stderr } = process;
+const cli: Cli = {
+  env,
+  out: outputTo(stdout, env),
+  err: outputTo(stderr, env),
+  get canAsk() {
+    return stdout.isTTY === true && !env.CI && env.TERM !== "dumb" && process.stdin.isTTY === true;
+  },
+  program: "muster",
+};
+
+try {
+  await buildProgram(cli).parseAsync();
+  await cli.out.flush();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.refused;
+  else process.exitCode = reportFault(cli.err, error);
+}
+await Promise.allSettled([cli.out.flush(), cli.err.flush()]);
+// An idle connection or a user's MCP server must not keep a finished command alive.
+process.exit();

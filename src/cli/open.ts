@@ -1,0 +1,42 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Job, Muster, MusterOptions } from "../api.js";
+import { Refusal } from "../nouns/refusal.js";
+import type { Cli } from "./cli.js";
+
+/** The flags that decide which Muster a command talks to. */
+export interface OpenFlags extends Pick<MusterOptions, "dir" | "approve" | "trust"> {
+  model?: string;
+}
+
+export interface ReadFlags extends OpenFlags {
+  json?: boolean;
+}
+
+export function projectDir(flags: OpenFlags): string {
+  const dir = resolve(flags.dir ?? ".");
+  if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return dir;
+  throw new Refusal("bad_dir", `${dir} is not a directory. Give --dir the folder of a project.`);
+}
+
+/** The one place where the command line opens a Muster. It is closed, and its jobs parked, after `use`. */
+export async function withMuster<T>(cli: Cli, flags: OpenFlags, use: (muster: Muster) => Promise<T>): Promise<T> {
+  const { model, approve, trust } = flags;
+  const dir = projectDir(flags);
+  const { openMuster } = await import("../index.js");
+  const muster = await openMuster({ dir, model, approve, trust, env: cli.env });
+  try {
+    return await use(muster);
+  } finally {
+    await muster.close();
+  }
+}
+
+export function withJob<T>(
+  cli: Cli,
+  flags: OpenFlags,
+  id: string | undefined,
+  use: (job: Job) => Promise<T>,
+): Promise<T> {
+  return withMuster(cli, flags, async (muster) => use(await muster.job(id)));
+}

@@ -1,0 +1,72 @@
+import type { Job } from "../../api.js";
+import type { JobEvent } from "../../nouns/event.js";
+import type { JobStatus } from "../../nouns/status.js";
+import { isFinished } from "../../nouns/task.js";
+import { type Cli, EXIT } from "../cli.js";
+import { withMuster } from "../open.js";
+import { closingLines } from "../views/closing.js";
+import { eventLines } from "../views/event.js";
+import { parkedLines } from "../views/next.js";
+import type { RunningFlags } from "./flags.js";
+import { interruptible } from "./interrupt.js";
+import { type Begun, begin, type Work } from "./work.js";
+
+/** Runs a job in this process until it ends, needs a person who is not there, or is interrupted. Gives the exit code. */
+export function runHere(cli: Cli, flags: RunningFlags, work: Work): Promise<number> {
+  return interruptible((signal) =>
+    withMuster(cli, flags, async (muster) => attend(cli, await begin(muster, work), { json: flags.json, signal })),
+  );
+}
+
+interface Attendance {
+  json?: boolean;
+  /** Whether to stay through a pause, for an answer from elsewhere. */
+  patient?: boolean;
+  signal: AbortSignal;
+}
+
+export async function attend(cli: Cli, begun: Begun, attendance: Attendance): Promise<number> {
+  const { job } = begun;
+  const { json, signal } = attendance;
+  try {
+    await show(cli, begun, attendance);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+
+  const status = await job.status();
+  const notes = json ? cli.err : cli.out;
+  if (signal.aborted && !isFinished(status.status)) {
+    notes.lines(parkedLines(status, cli.program));
+    return signal.reason;
+  }
+  const code = exitCodeOf(status);
+  if (!json || code !== EXIT.ok) notes.lines(closingLines(status, (await job.diff()).paths, cli.program));
+  return code;
+}
+
+async function show(cli: Cli, { job, after, over }: Begun, { json, patient, signal }: Attendance): Promise<void> {
+  if (over) {
+    if (json) cli.out.json(await lastEnding(job));
+    return;
+  }
+  if (!json && cli.out.isTerminal && !cli.env.CI && cli.env.TERM !== "dumb") {
+    const { showLive } = await import("../live/show.js");
+    return showLive(cli, job, after, signal);
+  }
+  for await (const event of job.events({ after, follow: patient ? "end" : true, signal })) {
+    if (json) cli.out.json(event);
+    else cli.out.lines(eventLines(event, "progress"));
+  }
+}
+
+async function lastEnding(job: Job): Promise<JobEvent | null> {
+  let ending: JobEvent | null = null;
+  for await (const event of job.events({ follow: false })) if (event.type === "job.finished") ending = event;
+  return ending;
+}
+
+function exitCodeOf({ status }: JobStatus): number {
+  if (!isFinished(status)) return EXIT.paused;
+  return status === "completed" ? EXIT.ok : EXIT.failed;
+}

@@ -1,0 +1,55 @@
+// The entry point of the process that `--detach` leaves behind.
+import { once } from "node:events";
+import { createWriteStream, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { type Cli, EXIT } from "../cli.js";
+import { reportFault } from "../fault.js";
+import { withMuster } from "../open.js";
+import { type Output, outputTo } from "../terminal/output.js";
+import { attend } from "./attend.js";
+import type { BackgroundReply, BackgroundRequest } from "./detach.js";
+import { interruptible } from "./interrupt.js";
+import { begin } from "./work.js";
+
+const { env } = process;
+const [{ flags, work }] = (await once(process, "message")) as [BackgroundRequest];
+const nowhere = outputTo(process.stdout, env);
+const cli: Cli = { env, out: nowhere, err: nowhere, canAsk: false, program: "muster" };
+let log: Output | undefined;
+
+/** The job goes on even if the process that asked for it has gone. */
+function tell(reply: BackgroundReply): Promise<unknown> {
+  return new Promise((sent) => process.send?.(reply, sent));
+}
+
+async function leave(code: number): Promise<never> {
+  await Promise.allSettled([log?.flush()]);
+  process.exit(code);
+}
+
+async function fail(error: unknown): Promise<never> {
+  if (log) return leave(reportFault(log, error));
+  const message = messageOf(error);
+  await tell(
+    error instanceof Refusal
+      ? { type: "refused", code: error.code, message, place: error.place }
+      : { type: "failed", message },
+  );
+  return leave(EXIT.failed);
+}
+
+process.on("uncaughtException", fail);
+await interruptible((signal) =>
+  withMuster(cli, flags, async (muster) => {
+    const begun = await begin(muster, work);
+    const { id, folder } = await begun.job.status();
+    if (begun.over) return tell({ type: "over", id }).then(() => EXIT.ok);
+
+    const path = join(folder, "output.log");
+    mkdirSync(folder, { recursive: true });
+    log = outputTo(createWriteStream(path, { fd: openSync(path, "a", 0o600) }), env);
+    await tell({ type: "running", id, log: path });
+    return attend({ ...cli, out: log, err: log }, begun, { json: flags.json, patient: true, signal });
+  }),
+).then(leave, fail);

@@ -1,0 +1,28 @@
+import { constants } from "node:os";
+import { Refusal } from "../../nouns/refusal.js";
+import type { Cli } from "../cli.js";
+import type { RunningFlags } from "./flags.js";
+import type { Work } from "./work.js";
+
+/** What `run`, `resume` and `continue` share: settle trust, run here or in the background, and set the exit code. */
+export async function launch(cli: Cli, given: RunningFlags, work: Work): Promise<void> {
+  const flags = { ...given };
+  if (flags.trust === undefined && cli.canAsk && !flags.json) {
+    const { askForTrust } = await import("./ask-trust.js");
+    const answer = await askForTrust(cli, flags);
+    if (answer === "interrupted") {
+      process.exitCode = 128 + constants.signals.SIGINT;
+      return;
+    }
+    if (answer === "declined") flags.trust = false;
+  }
+
+  try {
+    const run = flags.detach ? (await import("./detach.js")).runDetached : (await import("./attend.js")).runHere;
+    process.exitCode = await run(cli, flags, work);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.code === "no_model")) throw error;
+    const { offerAgents } = await import("./offer-agents.js");
+    throw offerAgents(error, cli.env);
+  }
+}

@@ -1,0 +1,26 @@
+import type { Job, JobLimits, Muster, StartOptions } from "../../api.js";
+import { isFinished } from "../../nouns/task.js";
+
+/** What to run. Plain data, because `--detach` hands it to another process. */
+export type Work =
+  | { kind: "start"; options: StartOptions }
+  | { kind: "resume"; job?: string; limits: JobLimits }
+  | { kind: "continue"; job?: string; text: string; limits: JobLimits };
+
+export interface Begun {
+  job: Job;
+  /** The last event from before this work. */
+  after: number;
+  /** The job had ended already, so nothing runs. */
+  over: boolean;
+}
+
+export async function begin(muster: Muster, work: Work): Promise<Begun> {
+  if (work.kind === "start") return { job: await muster.start(work.options), after: 0, over: false };
+
+  const job = await muster.job(work.job);
+  const { seq, status } = await job.status();
+  if (work.kind === "resume") await job.resume(work.limits);
+  else await job.continue(work.text, work.limits);
+  return { job, after: seq, over: work.kind === "resume" && isFinished(status) };
+}

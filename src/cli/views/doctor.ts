@@ -1,0 +1,20 @@
+import type { Finding } from "../examine.js";
+import { type Line, toned } from "../terminal/line.js";
+import { table } from "../terminal/table.js";
+
+const MARKS = {
+  ok: toned("good", "✓ ok"),
+  absent: toned("dim", "- absent"),
+  warning: toned("warn", "! warning"),
+  problem: toned("bad", "✗ problem"),
+};
+
+export function doctorLines(findings: readonly Finding[]): Line[] {
+  return table(
+    findings.flatMap(({ name, status, detail, remedy }) => {
+      const [first = "", ...rest] = detail.split("\n");
+      const more = [...rest, ...(remedy ? [toned("dim", remedy)] : [])];
+      return [[MARKS[status], name, first], ...more.map((line) => ["", "", line])];
+    }),
+  );
+}

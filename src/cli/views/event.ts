@@ -1,0 +1,128 @@
+import type { JobEvent } from "../../nouns/event.js";
+import { callsOf } from "../../nouns/transcript.js";
+import { block, brief, type Line, type Span, spansOf, toned } from "../terminal/line.js";
+import { briefCall, exactCall, isQuestion } from "./call.js";
+import { clockTime, some } from "./figures.js";
+import { NOT_CHECKED, stateOf, waitOf } from "./task.js";
+
+/** `progress` is what happens to the work, `steps` adds a line for each input and result, `full` cuts nothing. */
+export type Detail = "progress" | "steps" | "full";
+
+export function eventLines(event: JobEvent, detail: Detail): Line[] {
+  const full = detail === "full";
+
+  function say(who: string, what: Line, text = ""): Line[] {
+    const head: Span[] = [toned("dim", `${clockTime(event.at)} `), toned("strong", `${who}  `), ...spansOf(what)];
+    if (!text.trim()) return [head];
+    return full ? [head, ...block(text, "    ")] : [[...head, `: ${brief(text, 200)}`]];
+  }
+  function aside(who: string, what: Line, text = ""): Line[] {
+    return detail === "progress" ? [] : say(who, what, text);
+  }
+
+  switch (event.type) {
+    case "job.created":
+      return say("job", `${event.jobId} started${event.model ? ` with the model ${event.model}` : ""}`, event.goal);
+    case "job.notice":
+      return say("job", [toned("warn", "note: "), brief(event.text, 2000)]);
+    case "job.paused":
+      return say("job", toned("warn", `paused: it waits for ${waitOf(event.waitingFor)}`));
+    case "job.resumed":
+      return say("job", `${event.jobId} resumed`);
+    case "job.finished":
+      return aside("job", stateOf(event.status), event.summary ?? "");
+    case "task.created":
+      return (event.kind === "root" ? aside : say)(
+        event.task,
+        `created${event.dependsOn.length > 0 ? `, after ${some(event.dependsOn)}` : ""}`,
+      );
+    case "task.moved":
+      return (event.status === "claimable" ? aside : say)(
+        event.task,
+        [stateOf(event.status), event.version > 1 ? ` (version ${event.version})` : ""],
+        event.failure ? `${event.failure.code}: ${event.failure.message}` : event.reason,
+      );
+    case "task.amended":
+      return say(event.task, "assignment amended");
+    case "check.started":
+      return aside(event.task, "check started", event.command);
+    case "check.finished":
+      return say(
+        event.task,
+        event.passed ? toned("good", "check passed") : toned("bad", "check failed"),
+        event.command,
+      );
+    case "delivery.judged":
+      if (event.verdict === "accepted") {
+        return say(
+          event.task,
+          [`accepted (${event.risk}, `, event.checked ? "checked" : NOT_CHECKED, ")"],
+          event.summary,
+        );
+      }
+      return say(
+        event.task,
+        toned("bad", event.verdict === "revise" ? "sent back" : "rejected"),
+        event.findings.join("\n"),
+      );
+    case "member.joined":
+      return aside(event.member, `joined as ${event.profile}`);
+    case "run.started":
+      return aside(event.member, `woken (${event.trigger})`);
+    case "run.ended":
+      if (event.waitingFor) return say(event.member, `waits for ${waitOf(event.waitingFor)}`);
+      return (event.finishReason === "lost" ? say : aside)(event.member, `run ended (${event.finishReason})`);
+    case "message.sent":
+      return say(event.from, `to ${event.to}`, event.text);
+    case "approval.requested": {
+      const what = isQuestion(event) ? "asks you" : `asks to use ${event.tool} (approval ${event.id})`;
+      return [...say(event.member, toned("warn", what)), ...exactCall(event.args)];
+    }
+    case "approval.decided":
+      return say(event.member, `approval ${event.id} ${event.status}`);
+    case "step.input":
+      return aside(event.member, "is told", event.text);
+    case "step.reply":
+      return event.parts.flatMap((part) => {
+        if (part.type === "call") {
+          if (full) return [...say(event.member, `calls ${part.name}`), ...exactCall(part.args)];
+          return say(event.member, `calls ${briefCall(part.name, part.args)}`);
+        }
+        if (!part.text.trim()) return [];
+        return part.type === "text" ? say(event.member, "says", part.text) : aside(event.member, "thinks", part.text);
+      });
+    case "step.result":
+      return aside(
+        event.member,
+        event.isError ? toned("bad", `${event.tool} failed`) : `${event.tool} gave`,
+        event.text,
+      );
+    case "step.activity":
+      return say(event.member, `${brief(event.title)}${event.isError ? " failed" : ""}`, full ? event.output : "");
+    case "step.summary":
+      return aside(event.member, "older turns summarised", event.text);
+  }
+}
+
+/** Who an event shows at work, and at what: `null` once that has ended. */
+export function activityOf(event: JobEvent): { member?: string; task?: string; doing: string | null } | undefined {
+  switch (event.type) {
+    case "run.started":
+    case "step.result":
+      return { member: event.member, doing: "thinking" };
+    case "run.ended":
+      return { member: event.member, doing: null };
+    case "step.reply": {
+      const calls = callsOf(event).map((call) => briefCall(call.name, call.args));
+      return { member: event.member, doing: some(calls, 2) || "thinking" };
+    }
+    case "step.activity":
+      return { member: event.member, doing: brief(event.title) };
+    case "check.started":
+      return { task: event.task, doing: `checking: ${brief(event.command)}` };
+    case "check.finished":
+      return { task: event.task, doing: null };
+    default:
+      return undefined;
+  }
+}

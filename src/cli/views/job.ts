@@ -1,0 +1,56 @@
+import { ROOT } from "../../nouns/name.js";
+import type { JobStatus, TaskRecord } from "../../nouns/status.js";
+import { isFinished } from "../../nouns/task.js";
+import { block, type Line, toned } from "../terminal/line.js";
+import { pendingOf, requestLines } from "./call.js";
+import { count, duration, some, spending } from "./figures.js";
+import { resultOf, stateOf, waitOf } from "./task.js";
+
+export function rootOf(status: JobStatus): TaskRecord | undefined {
+  return status.tasks.find((task) => task.name === ROOT);
+}
+
+export function headline(status: JobStatus, now: number): Line {
+  const paused = status.paused && !isFinished(status.status);
+  return [
+    toned("strong", `Job ${status.id}  `),
+    paused ? toned("warn", "‖ paused") : stateOf(status.status),
+    toned("dim", `  ${duration((status.endedAt ?? now) - status.createdAt)}, ${spending(status.usage)}`),
+  ];
+}
+
+/** What the job needs from a person. */
+export function attentionLines(status: JobStatus): Line[] {
+  const { paused } = status;
+  if (isFinished(status.status)) return [];
+  const requests = pendingOf(status).flatMap(requestLines);
+  const explained = !paused || ("id" in paused && paused.id !== undefined);
+  return explained ? requests : [toned("warn", `It waits for ${waitOf(paused)}`), ...requests];
+}
+
+/** How a finished job ended, in the lead's words or the host's. */
+export function outcomeLines(status: JobStatus): Line[] {
+  const root = rootOf(status);
+  if (status.status === "completed") return block(status.summary ?? "");
+  if (status.status === "cancelled") return block(root?.cancelReason ?? "");
+  return status.status === "failed" && root?.failure ? block(`${root.failure.code}: ${root.failure.message}`) : [];
+}
+
+/** Whether a completed job's result rests on more than the agents' word. */
+export function assuranceLines(status: JobStatus): Line[] {
+  if (status.status !== "completed") return [];
+  const root = rootOf(status);
+  const parts = status.tasks.filter((task) => task !== root && task.kind !== "review" && task.status === "completed");
+  const unchecked = parts.filter((task) => !resultOf(task)?.checked).map((task) => task.name);
+  const whole =
+    root && resultOf(root)?.checked
+      ? [toned("good", "Checked:"), " the job's checks passed on the final result."]
+      : [toned("warn", "Not checked:"), " no independent check ran on the final result. Give one with --check."];
+  if (parts.length === 0) return [whole];
+  return [
+    whole,
+    unchecked.length > 0
+      ? `  ${unchecked.length} of ${count(parts.length, "task")} not checked alone: ${some(unchecked)}`
+      : "  Every task passed a check of its own.",
+  ];
+}

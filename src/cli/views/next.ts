@@ -1,0 +1,78 @@
+import type { JobStatus } from "../../nouns/status.js";
+import { isFinished } from "../../nouns/task.js";
+import { type Line, toned } from "../terminal/line.js";
+import { table } from "../terminal/table.js";
+import { isQuestion, pendingOf } from "./call.js";
+
+/** What follows the program's name, and what it is for. */
+type Suggestion = [command: string, purpose: string];
+
+/** One word for a POSIX shell. Names come from agents, and people paste what is suggested. */
+export function quote(word: string): string {
+  return /^[\p{L}\p{N}_./:@+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function suggestions(program: string | null, list: readonly Suggestion[]): Line[] {
+  const rows = list.map(([command, purpose]) => [`${program} ${command}`, toned("dim", `# ${purpose}`)]);
+  return program && rows.length > 0 ? ["", toned("strong", "Next"), ...table(rows, "  ")] : [];
+}
+
+function raisedBudget({ budget, usage, runs }: JobStatus): string {
+  const { maxTokens, maxCostUsd, maxRuns, maxTimeMs } = budget;
+  const spent = [
+    maxTokens !== undefined && usage.tokens >= maxTokens && `--max-tokens ${2 * usage.tokens}`,
+    maxCostUsd !== undefined &&
+      (usage.costUsd ?? 0) >= maxCostUsd &&
+      `--max-cost ${Math.ceil(200 * (usage.costUsd ?? 0)) / 100}`,
+    maxRuns !== undefined && runs.length >= maxRuns && `--max-runs ${2 * runs.length}`,
+  ].filter(Boolean);
+  if (spent.length > 0) return spent.join(" ");
+  return maxTimeMs === undefined ? `--max-tokens ${2 * usage.tokens}` : `--max-time ${Math.ceil(maxTimeMs / 30_000)}m`;
+}
+
+function whileUnfinished(status: JobStatus): Suggestion[] {
+  const { id, paused } = status;
+  const answers = pendingOf(status).flatMap((approval): Suggestion[] =>
+    isQuestion(approval)
+      ? [[`send ${quote(approval.member)} "ANSWER" --job ${id}`, "answer the question"]]
+      : [
+          [`approve ${approval.id} --job ${id}`, "allow the call"],
+          [`deny ${approval.id} "REASON" --job ${id}`, "or refuse it"],
+        ],
+  );
+  if (paused?.kind === "budget") return [...answers, [`resume ${id} ${raisedBudget(status)}`, "go on with more"]];
+  if (answers.length > 0) return [...answers, [`resume ${id}`, "then go on, unless the job is running elsewhere"]];
+  return [[`resume ${id}`, paused ? "go on once that is put right" : "go on, unless the job is running elsewhere"]];
+}
+
+function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
+  const { id, branch, tasks } = status;
+  const list: Suggestion[] = [];
+  if (status.status === "failed") {
+    const culprit = tasks.findLast((task) => task.kind === "team" && task.status === "failed");
+    list.push([`why ${quote(culprit?.name ?? "root")} --job ${id}`, "see the evidence"]);
+  }
+  if (changed) {
+    list.push([`diff ${id}`, "read the changes"]);
+    list.push(branch ? [`apply ${id}`, "bring them into your checkout"] : [`undo ${id}`, "take them back"]);
+  }
+  if (status.members.some((member) => member.role === "lead")) {
+    list.push([`continue "TEXT" --job ${id}`, "give the team more to do"]);
+  }
+  return list;
+}
+
+export function nextLines(status: JobStatus, changed: boolean, program: string | null): Line[] {
+  return suggestions(program, isFinished(status.status) ? onceFinished(status, changed) : whileUnfinished(status));
+}
+
+export function parkedLines({ id }: JobStatus, program: string | null): Line[] {
+  return [
+    "",
+    `Job ${id} is parked. Nothing is lost.`,
+    ...suggestions(program, [
+      [`resume ${id}`, "go on"],
+      [`stop ${id}`, "or cancel it"],
+    ]),
+  ];
+}
