@@ -1,0 +1,61 @@
+import { parseRule } from "../config/rule.js";
+import { Refusal } from "../nouns/refusal.js";
+import type { Scope } from "../workspace/scope.js";
+import { decideCommand } from "./gate/commands.js";
+import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared, strictest } from "./gate/decision.js";
+import { decideRead, decideWrite, locate } from "./gate/files.js";
+import { coversTool, offers } from "./policy.js";
+import type { Access } from "./tool.js";
+
+/**
+ * The tools that each kind of access takes one of. It matters for what does not come through Muster's own tools: an
+ * outside agent's calls, and the checks that a model writes.
+ */
+const TOOLS_FOR = { read: ["read", "grep", "find"], write: ["write", "edit"], command: ["bash"] };
+
+/** The one permission gate: may a member do all of this now, must a person say, or is it out of the question? */
+export async function decide(accesses: Access[], scope: Scope): Promise<Decision> {
+  try {
+    return strictest(await Promise.all(accesses.map((access) => decideOne(access, scope))));
+  } catch (error) {
+    if (error instanceof Refusal) return deny(error.message);
+    throw error;
+  }
+}
+
+async function decideOne(access: Access, scope: Scope): Promise<Decision> {
+  if (access.kind === "delegate") {
+    const { profile } = access;
+    const named = { what: `delegating to the profile "${profile}"`, like: `Agent(${profile})`, asks: false };
+    return decideNamed(named, (rule) => coversProfile(rule, profile), scope);
+  }
+  if (access.kind === "tool") {
+    const { name, asks } = access;
+    return decideNamed({ what: `calling ${name}`, like: name, asks }, (rule) => coversTool(rule, name), scope);
+  }
+  if (!TOOLS_FOR[access.kind].some((tool) => offers(scope.policy, tool))) {
+    const doing = access.kind === "command" ? "run commands" : `${access.kind} files`;
+    return deny(`You may not ${doing}. Use the tools that you have, or report that the task needs this.`);
+  }
+  if (access.kind === "command") return decideCommand(access, scope);
+  const target = await locate(scope, access.path);
+  return access.kind === "read" ? decideRead(target, scope) : decideWrite(target, scope);
+}
+
+function decideNamed(
+  { what, like, asks }: { what: string; like: string; asks: boolean },
+  covers: (rule: string) => boolean,
+  scope: Scope,
+): Decision {
+  const denying = scope.policy.deny.find(covers);
+  if (denying) return deniedByRule(denying, what);
+  const asking = scope.policy.ask.find(covers);
+  if (asking && !scope.granted.some(covers)) return ask(`The rule ${asking} asks before ${what}.`, [like]);
+  return !asks || isSpared(scope, (rules) => rules.some(covers)) ? ALLOW : ask(`No rule allows ${what}.`, [like]);
+}
+
+function coversProfile(rule: string, profile: string): boolean {
+  const { tool, specifier } = parseRule(rule);
+  const names = (specifier ?? "*").toLowerCase().split(/\s*,\s*/);
+  return tool === "Agent" && names.some((name) => name === "*" || name === profile.toLowerCase());
+}

@@ -1,0 +1,23 @@
+const MAX_LINES = 2000;
+export const MAX_BYTES = 50 * 1024;
+
+/** How many of these lines, from the first, fit in one result. */
+export function fitting(lines: readonly string[]): number {
+  let bytes = 0;
+  const over = lines.findIndex((line, index) => {
+    bytes += Buffer.byteLength(line);
+    return index >= MAX_LINES || bytes > MAX_BYTES;
+  });
+  return over < 0 ? lines.length : over;
+}
+
+/** Each line keeps its line break. */
+export function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+/** The text, and then any notes about it, set apart. */
+export function withNotes(text: string, ...notes: string[]): string {
+  if (notes.length === 0) return text;
+  return `${text}${text === "" || text.endsWith("\n") ? "" : "\n"}${notes.map((note) => `[${note}]`).join("\n")}`;
+}
