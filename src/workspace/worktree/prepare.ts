@@ -33,11 +33,11 @@ export async function prepare(site: Site, { copy, setup }: Preparation, hidden: 
 
   const tip = await requireTip(site.checkout, site.jobBranch);
   const saved = await tipOf(site.checkout, site.branch);
-  if (!saved || (await isAncestor(site.git, saved, tip))) {
+  if (!saved || (await isAncestor(site.checkout.git, saved, tip))) {
     await moveRef(site.checkout, `refs/heads/${site.branch}`, saved, tip);
   }
   const head = await requireTip(site.checkout, site.branch);
-  const taken = await forkPoint(site.git, head, tip);
+  const taken = await forkPoint(site.checkout.git, head, tip);
   await writeRecord(site, { taken, prepared: [] });
   const gitDir = await inTurn(site.checkout.commonDir, () => register(site));
   await rm(site.index, { force: true });
