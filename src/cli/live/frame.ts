@@ -1,7 +1,7 @@
-import wrapAnsi from "wrap-ansi";
-import type { JobStatus, TaskRecord } from "../../nouns/status.js";
+import type { ApprovalRecord, JobStatus, TaskRecord } from "../../nouns/status.js";
 import { brief, type Line, paint, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
+import { wrap } from "../terminal/wrap.js";
 import { isQuestion, requestLines } from "../views/call.js";
 import { attentionLines, headline } from "../views/job.js";
 import { needsPerson, tally, taskRow } from "../views/task.js";
@@ -29,7 +29,7 @@ export function frame(board: Board, view: Viewport, now: number): string[] {
   const head = [painted(headline(status, now), view)];
   const needs = prompt
     ? promptRows(prompt, board.queued, view, room - 3)
-    : wrapped(attentionLines(status), view).slice(0, Math.max(0, room - 3));
+    : wrapped(attentionLines(status).slice(0, room), view).slice(0, Math.max(0, room - 3));
   const top = room > 5 ? [...head, ...needs] : [...needs, ...head];
   const foot = painted(toned("dim", `${tally(status.tasks)} · Ctrl-C parks the job`), view);
   const tasks = taskLines(board, room - top.length - 1).map((line) => painted(line, view));
@@ -59,10 +59,9 @@ export function taskLines({ status, doing }: Board, room: number): Line[] {
 }
 
 function promptRows(prompt: Prompt, queued: number, view: Viewport, room: number): string[] {
-  const [heading, ...body] = requestLines(prompt.approval);
-  const title = painted(heading, view) + (queued > 0 ? ` and ${queued} more after this` : "");
+  const { title: heading, rows } = layoutOf(prompt.approval, view);
+  const title = heading + (queued > 0 ? ` and ${queued} more after this` : "");
   const keys = wrapped(keyLines(prompt), view).slice(-3);
-  const rows = wrapped(body, view);
   const space = Math.max(2, room - keys.length - 1);
   if (rows.length <= space) return [title, ...rows, ...keys];
 
@@ -90,7 +89,17 @@ function painted(line: Line, view: Viewport): string {
 }
 
 function wrapped(lines: readonly Line[], view: Viewport): string[] {
-  return lines.flatMap((line) =>
-    wrapAnsi(painted(line, view), view.columns, { hard: true, trim: false, wordWrap: false }).split("\n"),
-  );
+  return lines.flatMap((line) => wrap(line, view.columns)).map((row) => paint(row, view.colour));
+}
+
+/** A request can hold a whole file, and the view is drawn several times a second. */
+const laidOut = new WeakMap<ApprovalRecord, { columns: number; title: string; rows: string[] }>();
+
+function layoutOf(approval: ApprovalRecord, view: Viewport): { title: string; rows: string[] } {
+  const known = laidOut.get(approval);
+  if (known?.columns === view.columns) return known;
+  const [heading, ...body] = requestLines(approval);
+  const layout = { columns: view.columns, title: painted(heading, view), rows: wrapped(body, view) };
+  laidOut.set(approval, layout);
+  return layout;
 }
