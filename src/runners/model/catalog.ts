@@ -79,7 +79,7 @@ const TARIFFS = new Map<string, Tariff>([
 
 /** The first match counts. From GPT-5 on, OpenAI sets 128,000 tokens of the stated window aside for output. */
 const WINDOWS: [RegExp, number][] = [
-  [/claude-(\w+-5|(opus|sonnet)-4[-.][6-9])/, 1_000_000],
+  [/claude-([a-z]+-5|(opus|sonnet)-4[-.][6-9])/, 1_000_000],
   [/claude-/, 200_000],
   [/gemini-|gpt-4\.1/, 1_000_000],
   [/gpt-[\d.]+-chat/, 128_000],

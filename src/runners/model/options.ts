@@ -57,7 +57,8 @@ function anthropic(id: string, effort: Effort | undefined): Options {
     blockBinding: { prefixMismatchBehavior: "drop_block" },
   };
   if (!effort || effort === "none") return binding ? { thinking: binding } : {};
-  if (!/claude-\w+-([5-9]|4-[6-9])/.test(id)) return { thinking: { type: "enabled", budgetTokens: BUDGETS[effort] } };
+  if (!/claude-[a-z]+-([5-9]|4-[6-9])/.test(id))
+    return { thinking: { type: "enabled", budgetTokens: BUDGETS[effort] } };
   const level = effort === "minimal" ? "low" : effort === "xhigh" && id.includes("-4-6") ? "high" : effort;
   return { thinking: { type: "adaptive", ...binding }, effort: level };
 }

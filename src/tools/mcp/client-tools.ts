@@ -13,15 +13,19 @@ const NAME_CHARS = 64;
 /** The tools of these servers, under names that are valid, distinct and the same at every wake. */
 export function toolsOf(sessions: [server: string, Session][]): Tool[] {
   const all = sessions.flatMap(([server, session]) =>
-    session.tools.map((remote) => {
-      const exact = `mcp__${server}__${remote.name}`;
-      return { server, session, remote, exact, valid: exact.replace(/[^\w-]/g, "_") };
-    }),
+    session.tools.map((remote) => ({
+      server,
+      session,
+      remote,
+      valid: `mcp__${server}__${remote.name}`.replace(/[^\w-]/g, "_"),
+    })),
   );
   const tools = new Map<string, Tool>();
-  for (const { server, session, remote, exact, valid } of all) {
+  for (const { server, session, remote, valid } of all) {
+    // Within one server, the tool whose own name is valid keeps it.
+    const renamed = /[^\w-]/.test(remote.name);
     const clashes = all.some(
-      (other) => other.valid === valid && (other.server === server ? other.exact !== exact && exact !== valid : true),
+      (other) => other.valid === valid && (other.server !== server || (renamed && other.remote !== remote)),
     );
     const mark = createHash("sha256").update(`${server}\n${remote.name}`).digest("hex").slice(0, 8);
     const name = clashes || valid.length > NAME_CHARS ? `${valid.slice(0, NAME_CHARS - 9)}_${mark}` : valid;
