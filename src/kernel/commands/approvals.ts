@@ -1,0 +1,111 @@
+import { createHash } from "node:crypto";
+import type { Json } from "../../nouns/json.js";
+import { Refusal } from "../../nouns/refusal.js";
+import type { WaitingFor } from "../../nouns/task.js";
+import { head, listed } from "../../nouns/text.js";
+import type { ApprovalRow, MemberRow } from "../../store/schema.js";
+import { type Builder, statement } from "../../store/statement.js";
+import { taskOf } from "../queries/members.js";
+import type { JobTransaction } from "../transaction.js";
+
+/** The tool whose "approvals" are questions, answered in words. */
+export const QUESTION = "ask_user";
+
+export interface Ask {
+  tool: string;
+  args: Json;
+  reason: string;
+  like: string[];
+}
+
+const approvals = (db: Builder) => db.selectFrom("approvals").selectAll().orderBy("id");
+
+const all = statement<{ jobId: string }, ApprovalRow>((db, p) => approvals(db).where("jobId", "=", p.jobId));
+const unused = statement<{ jobId: string; memberId: number }, ApprovalRow>((db, p) =>
+  approvals(db).where("jobId", "=", p.jobId).where("used", "=", false).where("memberId", "=", p.memberId),
+);
+const denials = statement<{ jobId: string; fingerprint: string }, ApprovalRow>((db, p) =>
+  approvals(db).where("jobId", "=", p.jobId).where("fingerprint", "=", p.fingerprint).where("status", "=", "denied"),
+);
+
+export function fingerprintOf(...parts: Json[]): string {
+  const sortKeys = (_: string, value: Json): Json =>
+    value && typeof value === "object" && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([left], [right]) => (left < right ? -1 : 1)))
+      : value;
+  return createHash("sha256").update(JSON.stringify(parts, sortKeys)).digest("base64url");
+}
+
+export function allApprovals(tx: JobTransaction): Promise<ApprovalRow[]> {
+  return tx.approvals.where(all, {});
+}
+
+/** A member's requests that are pending, or decided and not yet acted on. */
+export async function openApprovals(tx: JobTransaction, member: MemberRow): Promise<ApprovalRow[]> {
+  return tx.job.counts.approvals === 0 ? [] : tx.approvals.where(unused, { memberId: member.id });
+}
+
+export async function approvalNamed(tx: JobTransaction, code: string): Promise<ApprovalRow> {
+  const known = await allApprovals(tx);
+  const approval = known.find((each) => each.code === code.trim().toLowerCase());
+  if (approval) return approval;
+  const pending = known.filter(({ status }) => status === "pending").map((each) => each.code);
+  const hint = pending.length > 0 ? `Pending: ${listed(pending)}.` : "None is pending.";
+  throw new Refusal("unknown_approval", `Job ${tx.job.id} has no approval "${head(code, 40)}". ${hint}`);
+}
+
+/** The member's open request for this very call, made now if there is none. */
+export async function requestApproval(tx: JobTransaction, member: MemberRow, ask: Ask): Promise<ApprovalRow> {
+  const fingerprint = fingerprintOf(ask.tool, ask.args);
+  const earlier = (await openApprovals(tx, member)).find((each) => each.fingerprint === fingerprint);
+  if (earlier) return earlier;
+
+  const denial = (await tx.approvals.where(denials, { fingerprint })).at(-1);
+  const task = (await taskOf(tx, member))?.name ?? null;
+  const request = { ...ask, task, deniedBefore: denial ? (denial.answer ?? "No reason was given.") : null };
+  const code = tx.newId().slice(-6);
+  const { tool, args, reason } = ask;
+  tx.emit({ type: "approval.requested", id: code, member: member.name, tool, args, reason });
+  return tx.approvals.add({
+    ...tx.nextKey("approvals"),
+    code,
+    memberId: member.id,
+    fingerprint,
+    request,
+    status: "pending",
+    answer: null,
+    used: false,
+    createdAt: tx.now,
+  });
+}
+
+export function waitFor({ code, request }: ApprovalRow): WaitingFor {
+  if (request.tool === QUESTION) return { kind: "person", reason: request.reason, id: code };
+  return { kind: "approval", id: code };
+}
+
+export async function decideApproval(
+  tx: JobTransaction,
+  approval: ApprovalRow,
+  status: "approved" | "denied",
+  { answer = null, always = false }: { answer?: string | null; always?: boolean } = {},
+): Promise<void> {
+  if (approval.status !== "pending") {
+    throw new Refusal("already_decided", `Approval ${approval.code} is already ${approval.status}.`);
+  }
+  const member = await tx.members.get(approval.memberId);
+  tx.approvals.update(approval, { status, answer });
+  if (always) tx.updateJob({ granted: [...new Set([...tx.job.granted, ...approval.request.like])] });
+  tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status });
+  tx.wake(member, "answer");
+}
+
+/** The calls that asked are gone, so neither their questions nor their answers stand. */
+export async function withdrawApprovals(tx: JobTransaction, member: MemberRow): Promise<void> {
+  for (const approval of await openApprovals(tx, member)) {
+    tx.approvals.update(approval, { used: true });
+    if (approval.status !== "pending") continue;
+    tx.approvals.update(approval, { status: "withdrawn" });
+    tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status: "withdrawn" });
+  }
+}

@@ -1,0 +1,36 @@
+import type { Assignment } from "../../nouns/assignment.js";
+import type { TaskRow } from "../../store/schema.js";
+import { childrenOf } from "../queries/tasks.js";
+import { checkName, REVIEW_SUFFIX } from "../rules/names.js";
+import type { JobTransaction } from "../transaction.js";
+import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
+
+interface Child {
+  assignment: Assignment;
+  delegate: Delegate;
+  /** The call that asks for it. While that call is open it gets the result; otherwise a message does. */
+  callKey: string;
+}
+
+export async function childOfCall(tx: JobTransaction, parent: TaskRow, callKey: string): Promise<TaskRow | undefined> {
+  return (await childrenOf(tx, parent)).find((child) => child.callKey === callKey);
+}
+
+export async function startSubagent(
+  tx: JobTransaction,
+  parent: TaskRow,
+  given: string | undefined,
+  { assignment, delegate, callKey }: Child,
+): Promise<TaskRow> {
+  const name = checkName(given ?? `subagent-${tx.job.counts.tasks}`);
+  checkRoomFor(tx, 1, 0);
+  await checkNameIsFree(tx, name);
+  const owner = createMember(tx, name, "subagent", delegate);
+  return createTask(tx, { name, kind: "subagent", parentId: parent.id, owner, assignment, callKey });
+}
+
+export function startReview(tx: JobTransaction, parent: TaskRow, { assignment, delegate, callKey }: Child): TaskRow {
+  const name = parent.name + REVIEW_SUFFIX;
+  const owner = createMember(tx, name, "reviewer", delegate);
+  return createTask(tx, { name, kind: "review", parentId: parent.id, owner, assignment, callKey });
+}

@@ -1,0 +1,125 @@
+import type { Assignment } from "../../nouns/assignment.js";
+import { nameKey } from "../../nouns/name.js";
+import type { Policy } from "../../nouns/policy.js";
+import type { Profile } from "../../nouns/profile.js";
+import { type Place, Refusal } from "../../nouns/refusal.js";
+import type { MemberRole } from "../../nouns/status.js";
+import type { TaskKind } from "../../nouns/task.js";
+import { NO_USAGE } from "../../nouns/usage.js";
+import type { MemberRow, TaskRow } from "../../store/schema.js";
+import { findMember } from "../queries/members.js";
+import { findTask } from "../queries/tasks.js";
+import type { JobTransaction } from "../transaction.js";
+import { NEW_ROUND } from "./move.js";
+
+/** How a new member may run. */
+export interface Delegate {
+  profile: Profile;
+  policy: Policy;
+}
+
+interface NewTask extends Partial<Pick<TaskRow, "status" | "unmet" | "priority" | "profileKey" | "callKey">> {
+  name: string;
+  kind: TaskKind;
+  assignment: Assignment;
+  parentId: number | null;
+  owner: MemberRow | null;
+  dependsOn?: string[];
+}
+
+/** Reviewers of one task share a name, so each needs a key of its own. */
+function keyOf(name: string, id: number, isReview: boolean): string {
+  return isReview ? `${nameKey(name)}\n${id}` : nameKey(name);
+}
+
+export function createMember(tx: JobTransaction, name: string, role: MemberRole, delegate: Delegate): MemberRow {
+  const key = tx.nextKey("members");
+  tx.emit({ type: "member.joined", member: name, profile: delegate.profile.name });
+  return tx.members.add({
+    ...key,
+    name,
+    key: keyOf(name, key.id, role === "reviewer"),
+    role,
+    profile: delegate.profile,
+    policy: delegate.policy,
+    taskId: null,
+    owned: 0,
+    runId: null,
+    wake: null,
+    wakeAt: null,
+    wait: null,
+    turn: {
+      open: false,
+      calls: [],
+      briefed: null,
+      replyFrom: null,
+      reminders: 0,
+      idleHolds: 0,
+      retries: 0,
+      resumes: 0,
+      repeat: null,
+      keepFrom: 0,
+      deliveredAfter: 0,
+      warned: {},
+    },
+    dismissed: false,
+    session: null,
+  });
+}
+
+export function createTask(tx: JobTransaction, fields: NewTask): TaskRow {
+  const { name, kind, assignment, owner, status = "claimable", dependsOn = [] } = fields;
+  const key = tx.nextKey("tasks");
+  tx.emit({ type: "task.created", task: name, kind, status, dependsOn });
+  tx.stir();
+  if (owner) tx.members.update(owner, { owned: owner.owned + 1 });
+  if (owner && status === "claimable") tx.wake(owner, "task");
+  return tx.tasks.add({
+    ...key,
+    name,
+    key: keyOf(name, key.id, kind === "review"),
+    kind,
+    parentId: fields.parentId,
+    ownerId: owner?.id ?? null,
+    assignment,
+    writes: assignment.roots.length > 0,
+    profileKey: fields.profileKey ?? "",
+    status,
+    version: 1,
+    unmet: fields.unmet ?? 0,
+    priority: fields.priority ?? -1,
+    inputs: {},
+    instructions: null,
+    callKey: fields.callKey ?? null,
+    site: null,
+    landing: null,
+    acceptedId: null,
+    failure: null,
+    cancelReason: null,
+    dealtWith: false,
+    round: NEW_ROUND,
+    totals: { usage: NO_USAGE, steps: 0, contextTokens: 0, conflicts: 0, firstActivityAt: null },
+    createdAt: tx.now,
+    startedAt: null,
+    endedAt: null,
+  });
+}
+
+/** Tasks and members share one set of names. */
+export async function checkNameIsFree(tx: JobTransaction, name: string, place?: Place): Promise<void> {
+  const taken = (await findTask(tx, name)) ?? (await findMember(tx, name));
+  if (taken) throw new Refusal("duplicate_name", `The name "${taken.name}" is taken. Choose another.`, place);
+}
+
+export function checkRoomFor(tx: JobTransaction, tasks: number, teammates: number): void {
+  const { counts, setup } = tx.job;
+  const refuse = (what: "tasks" | "members", wanted: number): Refusal =>
+    new Refusal(
+      "over_limit",
+      `That makes ${wanted} ${what}, and a job may have ${setup.limits[what]}. Use fewer, or raise limits.${what} in the settings.`,
+      [what],
+    );
+  // The root task is not counted.
+  if (counts.tasks - 1 + tasks > setup.limits.tasks) throw refuse("tasks", counts.tasks - 1 + tasks);
+  if (counts.teammates + teammates > setup.limits.members) throw refuse("members", counts.teammates + teammates);
+}

@@ -1,0 +1,188 @@
+import type { Trigger } from "../../nouns/status.js";
+import { isFinished } from "../../nouns/task.js";
+import { NO_USAGE } from "../../nouns/usage.js";
+import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import { hasMail } from "../queries/inbox.js";
+import { freeMembers, taskOf, wokenMembers } from "../queries/members.js";
+import { claimableBy, dependenciesOf, poolFor, poolHasWork } from "../queries/tasks.js";
+import { standstill } from "../rules/budget.js";
+import { restingSite, siteFor } from "../rules/sites.js";
+import type { JobTransaction } from "../transaction.js";
+import { lockRoots, needsDirectory } from "./locks.js";
+import { move } from "./move.js";
+import { type Acting, countWorking } from "./runs.js";
+import { settle } from "./settle.js";
+
+/** The process that offers to run a job's members. */
+export interface Worker {
+  node: NodeId;
+  leaseMs: number;
+  /** Whether it has what this member needs. Left out, it has everything. */
+  serves?(job: Readonly<JobRow>, member: MemberRow): boolean;
+}
+
+export interface Started extends Acting {
+  job: Readonly<JobRow>;
+}
+
+export interface Dispatched {
+  started: Started[];
+  /** A task waits for the job to take its directory. */
+  needsDirectory: boolean;
+  /** The root task has finished and the last run has ended. */
+  over: boolean;
+}
+
+interface Pass extends Dispatched {
+  worker: Worker;
+  /** The earliest wake that is not due yet, or that is left for another worker. */
+  later: number | null;
+  /** Work was held back by a budget or a halt. */
+  stopped: boolean;
+}
+
+/** Gives the job's free slots to whoever can use them, and decides what follows if nobody can. */
+export async function dispatch(tx: JobTransaction, worker: Worker): Promise<Dispatched> {
+  const pass: Pass = { worker, started: [], needsDirectory: false, over: false, later: null, stopped: false };
+  if (tx.job.endedAt !== null) return pass;
+
+  for (let again = true; again; ) {
+    if (isFinished((await tx.root()).status)) {
+      pass.over = tx.job.counts.liveRuns === 0;
+      // It stays due until it has ended, so that a crash before the clean-up is made good.
+      tx.updateJob({ dueAt: pass.over ? (tx.job.dueAt ?? tx.now) : null });
+      return pass;
+    }
+    await serveWoken(tx, pass);
+    await servePool(tx, pass);
+    const quiet = tx.job.counts.working === 0 && (pass.stopped || (pass.later === null && !pass.needsDirectory));
+    again = quiet && (await settle(tx, pass.stopped));
+  }
+  tx.updateJob({ dueAt: pass.needsDirectory ? (tx.job.dueAt ?? tx.now) : pass.later });
+  return pass;
+}
+
+function freeSlots({ job }: JobTransaction): number {
+  return job.concurrency - job.counts.working;
+}
+
+async function serveWoken(tx: JobTransaction, pass: Pass): Promise<void> {
+  for (let skipped = 0; freeSlots(tx) > 0; ) {
+    const limit = freeSlots(tx) + Math.min(skipped, 64);
+    const batch = await wokenMembers(tx, skipped, limit);
+    for (const member of batch) {
+      if (freeSlots(tx) <= 0) return;
+      const wakeAt = member.wakeAt ?? 0;
+      if (wakeAt > tx.now) {
+        pass.later ??= wakeAt;
+        return;
+      }
+      await serve(tx, pass, member);
+      if (member.wakeAt !== null) skipped++;
+    }
+    if (batch.length < limit) return;
+  }
+}
+
+async function serve(tx: JobTransaction, pass: Pass, member: MemberRow): Promise<void> {
+  if (member.runId !== null) {
+    // A working run reads the wake itself. A held one gets its slot back.
+    if (member.wait === null) return;
+    tx.members.update(member, { wait: null, wake: null, wakeAt: null });
+    countWorking(tx, 1);
+    tx.poked.add(member.id);
+    return;
+  }
+  if (!mayStart(tx, pass, member)) return;
+
+  const inHand = await taskOf(tx, member);
+  // A member that is in the middle of a conversation finishes it before it takes up a task.
+  const midTurn = member.turn.calls.length > 0;
+  const candidates = inHand ? [inHand] : midTurn ? [] : await claimableBy(tx, member);
+  for (const task of candidates) if (await takeUp(tx, pass, member, task)) return;
+  if (inHand) return;
+
+  if (member.turn.open || midTurn || (member.role === "teammate" && (await hasMail(tx, member)))) {
+    startRun(tx, pass, member, null, member.wake === "task" ? "message" : (member.wake ?? "message"));
+    return;
+  }
+  if (candidates.length === 0) tx.members.update(member, { wake: null, wakeAt: null, wait: null });
+}
+
+async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
+  if (freeSlots(tx) <= 0 || tx.job.counts.teammates === 0 || !(await poolHasWork(tx))) return;
+  /** Members of one profile are offered the same tasks, so one that finds none speaks for all. */
+  const unserved = new Set<string>();
+  for await (const member of freeMembers(tx, 4)) {
+    if (unserved.has(member.profile.name) || member.turn.calls.length > 0) continue;
+    const tasks = await poolFor(tx, member);
+    let taken = false;
+    if (tasks.length > 0 && mayStart(tx, pass, member)) {
+      for (const task of tasks) taken ||= await takeUp(tx, pass, member, task);
+    }
+    if (!taken) unserved.add(member.profile.name);
+    if (freeSlots(tx) <= 0) return;
+  }
+}
+
+function mayStart(tx: JobTransaction, pass: Pass, member: MemberRow): boolean {
+  // Closing a job that has no lead calls no model.
+  if ((member.role !== "lead" || tx.job.setup.led) && standstill(tx.job, "run")) {
+    pass.stopped = true;
+    return false;
+  }
+  if (pass.worker.serves?.(tx.job, member) ?? true) return true;
+  pass.later = tx.job.dueAt ?? tx.now;
+  return false;
+}
+
+/** Starts a run on a task if its roots are free, claiming the task first if need be. */
+async function takeUp(tx: JobTransaction, pass: Pass, member: MemberRow, task: TaskRow): Promise<boolean> {
+  if (needsDirectory(tx.job, task) && !tx.job.holder) {
+    pass.needsDirectory = true;
+    return false;
+  }
+  const parent = task.parentId === null || task.kind === "team" ? null : await tx.tasks.get(task.parentId);
+  const site = task.site ?? siteFor(tx.job.setup, task, member.profile, parent?.site ?? restingSite(tx.job.setup));
+  if (lockRoots(tx, task, site)) return false;
+
+  tx.tasks.update(task, { site });
+  const claims = task.status === "claimable";
+  if (claims) await claim(tx, member, task);
+  startRun(tx, pass, member, task, claims ? "task" : (member.wake ?? "resume"));
+  return true;
+}
+
+async function claim(tx: JobTransaction, member: MemberRow, task: TaskRow): Promise<void> {
+  const dependencies = await dependenciesOf(tx, task);
+  const unmet = dependencies.find(({ status }) => status !== "completed");
+  if (unmet) throw new Error(`"${task.name}" is claimable although "${unmet.name}" is ${unmet.status}.`);
+
+  if (task.ownerId === null) tx.members.update(member, { owned: member.owned + 1 });
+  const inputs = Object.fromEntries(dependencies.map(({ name, version }) => [name, version]));
+  await move(tx, task, "claim", { ownerId: member.id, inputs, startedAt: task.startedAt ?? tx.now });
+}
+
+function startRun(tx: JobTransaction, pass: Pass, member: MemberRow, task: TaskRow | null, trigger: Trigger): void {
+  const run: RunRow = tx.runs.add({
+    ...tx.nextKey("runs"),
+    memberId: member.id,
+    taskId: task?.id ?? null,
+    trigger,
+    node: pass.worker.node,
+    leaseUntil: tx.now + pass.worker.leaseMs,
+    stop: null,
+    finishReason: null,
+    processes: [],
+    steps: 0,
+    usage: NO_USAGE,
+    startedAt: tx.now,
+    endedAt: null,
+  });
+  tx.members.update(member, { runId: run.id, wake: null, wakeAt: null, wait: null });
+  tx.count({ liveRuns: tx.job.counts.liveRuns + 1 });
+  countWorking(tx, 1);
+  tx.updateJob({ paused: null });
+  tx.emit({ type: "run.started", member: member.name, run: `${tx.job.id}-${run.id}`, trigger });
+  pass.started.push({ job: tx.job, run, member, task });
+}

@@ -1,0 +1,115 @@
+import type { Delivery } from "../../nouns/delivery.js";
+import { HOST } from "../../nouns/name.js";
+import type { FinishReason } from "../../nouns/status.js";
+import { type Failure, isFinished } from "../../nouns/task.js";
+import { head } from "../../nouns/text.js";
+import type { MemberRow, OpenCall, TaskRow } from "../../store/schema.js";
+import { outcomeOf } from "../notices.js";
+import { liveRuns, ownerOf } from "../queries/members.js";
+import { acceptedDelivery, dependentsOf, unfinishedChildrenOf } from "../queries/tasks.js";
+import type { JobTransaction } from "../transaction.js";
+import { withdrawApprovals } from "./approvals.js";
+import { unlockRoots } from "./locks.js";
+import { post, tellLead } from "./messages.js";
+import { countUnmet, move, reconsider } from "./move.js";
+
+export function keyOfCall({ reply, index }: OpenCall): string {
+  return `${reply}.${index}`;
+}
+
+/** Keeps a judged attempt, and completes the task if it was accepted. Returns the delivery's id. */
+export async function recordDelivery(tx: JobTransaction, task: TaskRow, delivery: Delivery): Promise<number> {
+  const { id } = tx.deliveries.add({ ...tx.nextKey("deliveries"), taskId: task.id, delivery });
+  const { version, verdict, risk, checked, summary, findings } = delivery;
+  tx.emit({ type: "delivery.judged", task: task.name, version, verdict, risk, checked, summary, findings });
+  if (verdict !== "accepted") return id;
+
+  const owner = await ownerOf(tx, task);
+  if (owner) tx.updateTurn(owner, { deliveredAfter: tx.job.counts.messages });
+  await leave(tx, task, null);
+  await move(tx, task, "complete", { acceptedId: id });
+  // One met dependency changes nothing for a task that has others, so those are not even looked at.
+  for (const dependent of await countUnmet(tx, task, -1)) if (dependent.unmet === 0) await reconsider(tx, dependent);
+  await report(tx, task);
+  return id;
+}
+
+export async function failTask(tx: JobTransaction, task: TaskRow, { code, message }: Failure): Promise<void> {
+  await leave(tx, task, null);
+  await move(tx, task, "fail", { failure: { code, message: head(message, 8000) } });
+  for (const dependent of await dependentsOf(tx, task)) await reconsider(tx, dependent);
+  // What is held up by an earlier failure stays as it is, so that revising that task can still set it going.
+  const active = (await unfinishedChildrenOf(tx, task)).filter(({ status }) => /claimable|in_progress/.test(status));
+  await cancelAll(tx, active, `"${task.name}" failed.`);
+  await report(tx, task);
+}
+
+/** Cancels the unfinished among these tasks, their descendants and whatever is downstream. Returns what it cancelled. */
+export async function cancelAll(tx: JobTransaction, targets: TaskRow[], reason: string): Promise<TaskRow[]> {
+  const doomed = new Set(targets);
+  const cancelled: TaskRow[] = [];
+  for (const task of doomed) {
+    const next = [...(await unfinishedChildrenOf(tx, task)), ...(await dependentsOf(tx, task))];
+    for (const each of next) doomed.add(each);
+    if (isFinished(task.status)) continue;
+
+    await leave(tx, task, "cancelled");
+    await move(tx, task, "cancel", { cancelReason: reason });
+    const owner = await ownerOf(tx, task);
+    if (owner?.name === task.name && owner.owned === 0) await dismiss(tx, owner);
+    cancelled.push(task);
+  }
+  return cancelled;
+}
+
+export async function dismiss(tx: JobTransaction, member: MemberRow): Promise<void> {
+  await endTurn(tx, member);
+  await stopRun(tx, member, "cancelled");
+  tx.members.update(member, { dismissed: true, wake: null, wakeAt: null });
+}
+
+/** From here on the member's live run, if it has one, can do nothing but end. */
+export async function stopRun(tx: JobTransaction, member: MemberRow, why: FinishReason): Promise<void> {
+  if (member.runId === null) return;
+  const run = await tx.runs.get(member.runId);
+  tx.runs.update(run, { stop: run.stop === "lost" ? "lost" : why });
+  tx.poked.add(member.id);
+}
+
+/** Drops whatever the member was in the middle of. */
+export async function endTurn(tx: JobTransaction, member: MemberRow): Promise<void> {
+  tx.updateTurn(member, { open: false, calls: [], replyFrom: null, reminders: 0, repeat: null });
+  await withdrawApprovals(tx, member);
+  // A live run's wait is part of the count of slots, and goes when the run does.
+  if (member.runId === null) tx.members.update(member, { wait: null, wake: null, wakeAt: null });
+  else if (member.wait) tx.wake(member, "answer");
+}
+
+/** Takes the owner off a task that is about to finish. Its lock goes with its run, once nothing of that can write. */
+async function leave(tx: JobTransaction, task: TaskRow, stop: FinishReason | null): Promise<void> {
+  if (task.kind === "root") {
+    const others = (await liveRuns(tx)).filter(({ memberId }) => memberId !== task.ownerId);
+    for (const run of others) await stopRun(tx, await tx.members.get(run.memberId), "cancelled");
+  }
+  const owner = await ownerOf(tx, task);
+  if (owner?.taskId !== task.id) return;
+  await endTurn(tx, owner);
+  if (stop) await stopRun(tx, owner, stop);
+  if (owner.runId !== null) return;
+  await unlockRoots(tx, task.id);
+  // With no run to end, nothing else would look for the member's other work.
+  if (owner.owned > 1) tx.wake(owner, "task");
+}
+
+/** Tells whoever delegated a task how it ended. A team's delivery wakes nobody. */
+export async function report(tx: JobTransaction, task: TaskRow): Promise<void> {
+  if (task.parentId === null || (task.kind === "team" && !tx.job.setup.led)) return;
+  const outcome = outcomeOf(task, await acceptedDelivery(tx, task));
+  if (task.kind === "team") return tellLead(tx, outcome, task.status === "completed");
+
+  const parent = await tx.tasks.get(task.parentId);
+  const delegator = await ownerOf(tx, parent);
+  if (!delegator || isFinished(parent.status)) return;
+  if (delegator.turn.calls.some((call) => keyOfCall(call) === task.callKey)) tx.wake(delegator, "answer");
+  else if (task.kind === "subagent") post(tx, HOST, delegator, outcome);
+}

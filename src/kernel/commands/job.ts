@@ -1,0 +1,99 @@
+import type { Assignment } from "../../nouns/assignment.js";
+import { LEAD, ROOT } from "../../nouns/name.js";
+import { Refusal } from "../../nouns/refusal.js";
+import type { Budget } from "../../nouns/status.js";
+import { isFinished } from "../../nouns/task.js";
+import { NO_USAGE } from "../../nouns/usage.js";
+import type { JobRow } from "../../store/schema.js";
+import { insertRows } from "../../store/writes.js";
+import type { Command } from "../kernel.js";
+import { waitingMembers } from "../queries/members.js";
+import { acceptedDelivery } from "../queries/tasks.js";
+import type { JobTransaction } from "../transaction.js";
+import { createMember, createTask, type Delegate } from "./create.js";
+import { endTurn } from "./finish.js";
+import { releaseAllLocks } from "./locks.js";
+import { move } from "./move.js";
+
+export interface NewJob extends Pick<JobRow, "id" | "key" | "dir" | "setup" | "budget" | "concurrency"> {
+  assignment: Assignment;
+  lead: Delegate;
+  /** What the lead is called. */
+  leadName?: string;
+}
+
+export async function createJob(command: Command, fields: NewJob): Promise<JobTransaction> {
+  const { assignment, lead, leadName = LEAD, ...given } = fields;
+  const { now } = command.session;
+  const ids = { tasks: 0, members: 0, runs: 0, messages: 0, deliveries: 0, approvals: 0, segments: 0 };
+  const job: JobRow = {
+    ...given,
+    usage: NO_USAGE,
+    counts: { ...ids, teammates: 0, liveRuns: 0, working: 0, workedMs: 0, tickAt: now, personSpoke: 0 },
+    seq: 0,
+    locks: [],
+    holder: null,
+    heldUpBy: null,
+    halt: null,
+    backoffs: {},
+    granted: [],
+    paused: null,
+    dueAt: null,
+    createdAt: now,
+    endedAt: null,
+  };
+  await insertRows(command.session, "jobs", [job]);
+
+  const tx = command.adopt(job);
+  const { runner, model = null } = lead.profile;
+  const runsOn = runner === "model" ? model : (runner ?? null);
+  tx.emit({ type: "job.created", goal: assignment.goal, dir: job.dir, model: runsOn });
+  const owner = createMember(tx, leadName, "lead", lead);
+  createTask(tx, { name: ROOT, kind: "root", parentId: null, owner, assignment });
+  return tx;
+}
+
+/** Starts the root task without waking the lead: the team already knows what to do. */
+export async function letTeamStart(tx: JobTransaction): Promise<void> {
+  const root = await tx.root();
+  await move(tx, root, "claim", { startedAt: root.startedAt ?? tx.now });
+  tx.members.update(await tx.lead(), { wake: null, wakeAt: null });
+}
+
+/** Gives a finished job more work, which either its lead or its team starts on. */
+export async function reopenJob(tx: JobTransaction, instructions: string, first: "lead" | "team"): Promise<void> {
+  if (tx.job.endedAt === null) {
+    throw new Refusal(
+      "job_unfinished",
+      "This job has not ended. Tell its lead with `muster send lead TEXT`, or resume it.",
+    );
+  }
+  tx.updateJob({ endedAt: null, halt: null, setup: { ...tx.job.setup, led: tx.job.setup.led || first === "lead" } });
+  await move(tx, await tx.root(), "continue", { instructions });
+  if (first === "team") await letTeamStart(tx);
+}
+
+/** Lifts what a person had to mend and sets new limits. `answering`: this process answers approvals by itself. */
+export async function resumeJob(
+  tx: JobTransaction,
+  { concurrency = tx.job.concurrency, ...limits }: Budget & { concurrency?: number },
+  answering: boolean,
+): Promise<void> {
+  if (isFinished((await tx.root()).status)) return;
+  tx.updateJob({ budget: { ...tx.job.budget, ...limits }, concurrency, halt: null });
+  tx.emit({ type: "job.resumed", budget: tx.job.budget });
+  tx.stir();
+  if (!answering) return;
+  for (const member of await waitingMembers(tx)) if (member.wait?.kind !== "retry") tx.wake(member, "answer");
+}
+
+/** The job's last command, once its root task has finished and its last run has ended. */
+export async function endJob(tx: JobTransaction): Promise<void> {
+  const root = await tx.root();
+  if (tx.job.endedAt !== null || tx.job.counts.liveRuns > 0 || !isFinished(root.status)) return;
+  for (const member of await waitingMembers(tx)) await endTurn(tx, member);
+  releaseAllLocks(tx);
+  tx.updateJob({ endedAt: tx.now, dueAt: null, paused: null });
+  const summary = root.status === "completed" ? ((await acceptedDelivery(tx, root))?.summary ?? null) : null;
+  tx.emit({ type: "job.finished", status: root.status, summary });
+}

@@ -1,0 +1,67 @@
+import { isAbsolute, relative } from "node:path";
+import type { WaitingFor } from "../../nouns/task.js";
+import type { JobRow, NodeId, TaskRow } from "../../store/schema.js";
+import type { Command } from "../kernel.js";
+import { jobsHoldingDirectories } from "../queries/jobs.js";
+import { waitingMembers } from "../queries/members.js";
+import { blockingLock, SHARED_SITE } from "../rules/sites.js";
+import type { JobTransaction } from "../transaction.js";
+
+/** Whether a task's work ends up in the user's directory, which the job must then hold. */
+export function needsDirectory({ setup }: Readonly<JobRow>, task: TaskRow): boolean {
+  return task.writes && setup.isolation === "shared" && (task.kind !== "root" || setup.led);
+}
+
+/** Takes a task's roots at a site, or says who has them. The root task's lock is the job's hold on its directory. */
+export function lockRoots(tx: JobTransaction, task: TaskRow, site: number): WaitingFor | null {
+  if (!task.writes || task.kind === "root" || site === task.id) return null;
+  const { locks } = tx.job;
+  const blocker = blockingLock(locks, task, site);
+  if (blocker) return { kind: "lock", holder: blocker.task };
+  if (locks.some(({ taskId }) => taskId === task.id)) return null;
+  const lock = { taskId: task.id, parentId: task.parentId, task: task.name, site, roots: task.assignment.roots };
+  tx.updateJob({ locks: [...locks, lock] });
+  return null;
+}
+
+export async function unlockRoots(tx: JobTransaction, taskId: number): Promise<void> {
+  const lock = tx.job.locks.find((each) => each.taskId === taskId);
+  if (!lock) return;
+  tx.updateJob({ locks: tx.job.locks.filter((each) => each !== lock) });
+  tx.stir();
+  // Work from a worktree may be waiting to land where this task wrote.
+  if (lock.site !== SHARED_SITE) return;
+  for (const member of await waitingMembers(tx)) if (member.wait?.kind === "lock") tx.wake(member, "answer");
+}
+
+function nested(outer: string, inner: string): boolean {
+  const path = relative(outer, inner);
+  return !isAbsolute(path) && path.split(/[\\/]/)[0] !== "..";
+}
+
+/** Gives a job its directory to write in, or returns the job that has it. */
+export async function takeDirectory(
+  command: Command,
+  jobId: string,
+  node: NodeId,
+): Promise<Pick<JobRow, "id" | "holder"> | null> {
+  await command.session.lock("directories");
+  const tx = await command.job(jobId);
+  const { dir, holder, endedAt } = tx.job;
+  if (holder || endedAt !== null) return null;
+
+  const rival = (await jobsHoldingDirectories(command.session)).find(
+    (job) => job.holder?.host === node.host && (nested(job.dir, dir) || nested(dir, job.dir)),
+  );
+  if (rival && rival.id !== tx.job.heldUpBy) {
+    tx.emit({ type: "job.notice", text: `Job ${rival.id} is writing in ${rival.dir}. This job waits for it.` });
+  }
+  tx.updateJob({ holder: rival ? null : node, heldUpBy: rival?.id ?? null });
+  if (!rival) tx.stir();
+  return rival ?? null;
+}
+
+/** A job that nobody runs holds nothing. Each task takes its lock again before it goes on. */
+export function releaseAllLocks(tx: JobTransaction): void {
+  tx.updateJob({ holder: null, heldUpBy: null, locks: [] });
+}

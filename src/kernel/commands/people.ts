@@ -1,0 +1,92 @@
+import { PERSON } from "../../nouns/name.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { isFinished } from "../../nouns/task.js";
+import { listed } from "../../nouns/text.js";
+import type { MemberRow } from "../../store/schema.js";
+import { INTERRUPTED, NOT_RUN } from "../notices.js";
+import { storedCall } from "../queries/log.js";
+import { recipientNamed } from "../queries/members.js";
+import { taskNamed } from "../queries/tasks.js";
+import type { JobTransaction } from "../transaction.js";
+import { approvalNamed, decideApproval, openApprovals, QUESTION, withdrawApprovals } from "./approvals.js";
+import { cancelAll, report, stopRun } from "./finish.js";
+import { reopenJob } from "./job.js";
+import { checkMessage, post, tellLead } from "./messages.js";
+import { cancelTask, reviseTask } from "./replan.js";
+
+// What a person can do to a job, from whatever screen.
+
+/** Messages a member. If the member has asked a question, this is the answer. */
+export async function sendAsPerson(tx: JobTransaction, to: string, text: string, interrupt = false): Promise<void> {
+  const root = await tx.root();
+  if (isFinished(root.status)) {
+    throw new Refusal("job_finished", `This job is ${root.status}. Give it more work with \`muster continue\`.`);
+  }
+  checkMessage(tx, text);
+  const member = await recipientNamed(tx, to, "person");
+  const question = (await openApprovals(tx, member)).find(
+    ({ status, request }) => status === "pending" && request.tool === QUESTION,
+  );
+  if (question) await decideApproval(tx, question, "approved", { answer: text });
+  else {
+    if (interrupt) await interruptStep(tx, member);
+    post(tx, PERSON, member, text);
+  }
+  tx.count({ personSpoke: tx.job.counts.messages });
+}
+
+async function interruptStep(tx: JobTransaction, member: MemberRow): Promise<void> {
+  for (const call of member.turn.calls) {
+    const { name: tool } = await storedCall(tx, call);
+    const text = call.started ? INTERRUPTED : NOT_RUN;
+    tx.append(member, { type: "step.result", reply: call.reply, index: call.index, tool, text, isError: true });
+  }
+  tx.updateTurn(member, { calls: [] });
+  await withdrawApprovals(tx, member);
+  if (member.runId !== null) await stopRun(tx, member, "interrupted");
+  else if (member.wait?.kind !== "retry") tx.members.update(member, { wait: null });
+}
+
+export async function decideAsPerson(
+  tx: JobTransaction,
+  code: string,
+  status: "approved" | "denied",
+  options: { answer?: string; always?: boolean },
+): Promise<void> {
+  const approval = await approvalNamed(tx, code);
+  if (options.answer) checkMessage(tx, options.answer);
+  if (approval.request.tool === QUESTION && status === "approved") {
+    throw new Refusal("needs_answer", `${approval.code} is a question. Answer it with \`muster send lead TEXT\`.`);
+  }
+  await decideApproval(tx, approval, status, options);
+}
+
+/** Cancels the whole job, or one task of it. Stopping what has already ended does nothing. */
+export async function stopAsPerson(tx: JobTransaction, name?: string): Promise<void> {
+  const reason = "A person stopped it.";
+  const task = name === undefined ? await tx.root() : await taskNamed(tx, name);
+  if (task.kind === "root") {
+    if (!isFinished(task.status)) await cancelAll(tx, [task], reason);
+    return;
+  }
+  const cancelled = await cancelTask(tx, task, reason);
+  if (cancelled.includes(task)) await report(tx, task);
+  const others = cancelled.filter((each) => each !== task && each.kind === "team").map((each) => each.name);
+  if (others.length > 0) await tellLead(tx, `Cancelled with "${task.name}": ${listed(others)}.`);
+}
+
+export async function reviseAsPerson(tx: JobTransaction, name: string, instructions: string): Promise<void> {
+  checkMessage(tx, instructions);
+  const task = await taskNamed(tx, name);
+  if (task.parentId === null) return reopenJob(tx, instructions, "lead");
+
+  const news = `A person asked for a revision of "${task.name}": ${instructions}`;
+  const parent = await tx.tasks.get(task.parentId);
+  if (isFinished(parent.status)) {
+    if (task.kind !== "team") {
+      throw new Refusal("parent_finished", `"${task.name}" ended with "${parent.name}". Revise that task instead.`);
+    }
+    await reopenJob(tx, news, "team");
+  } else await tellLead(tx, news, true);
+  await reviseTask(tx, task, instructions);
+}

@@ -1,0 +1,82 @@
+import type { Assignment } from "../../nouns/assignment.js";
+import { HOST } from "../../nouns/name.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { isFinished } from "../../nouns/task.js";
+import type { TaskRow } from "../../store/schema.js";
+import { amended } from "../notices.js";
+import { ownerOf, teamOf } from "../queries/members.js";
+import { acceptedDelivery, childrenOf, downstreamOf } from "../queries/tasks.js";
+import { transition } from "../rules/transitions.js";
+import type { JobTransaction } from "../transaction.js";
+import { cancelAll, dismiss, recordDelivery, stopRun } from "./finish.js";
+import { unlockRoots } from "./locks.js";
+import { post } from "./messages.js";
+import { countUnmet, move, reconsider } from "./move.js";
+
+/** Reopens a task at a new version; whatever was built on the old one goes stale. */
+export async function reviseTask(tx: JobTransaction, task: TaskRow, instructions: string): Promise<void> {
+  if (!transition(task.status, "revise")) {
+    const advice = task.status === "cancelled" ? "Add a new task instead." : "Send its member a message instead.";
+    throw new Refusal("not_revisable", `"${task.name}" is ${task.status}, so it cannot be revised. ${advice}`);
+  }
+  const downstream = await downstreamOf(tx, task);
+  const busy = downstream.find(({ status }) => status === "in_progress");
+  if (busy) throw new Refusal("downstream_busy", `"${busy.name}" is using this result. Wait for it, or cancel it.`);
+
+  for (const each of [task, ...downstream]) if (each.status === "completed") await countUnmet(tx, each, 1);
+  await move(tx, task, "revise", { instructions });
+  for (const dependent of downstream) if (dependent.status === "completed") await move(tx, dependent, "outdate");
+  for (const each of [task, ...downstream]) await reconsider(tx, each);
+}
+
+/** Cancels a task and what is downstream of it. A failed one keeps its record, and counts as dealt with. */
+export async function cancelTask(tx: JobTransaction, task: TaskRow, reason: string): Promise<TaskRow[]> {
+  if (task.status === "completed") {
+    throw new Refusal(
+      "already_finished",
+      `"${task.name}" is completed, so there is nothing to cancel. Revise it instead.`,
+    );
+  }
+  if (task.status === "failed") tx.tasks.update(task, { dealtWith: true });
+  tx.stir();
+  return cancelAll(tx, [task], reason);
+}
+
+/** Takes back a subagent's accepted result. */
+export async function rejectResult(tx: JobTransaction, task: TaskRow, reason: string): Promise<void> {
+  const accepted = await acceptedDelivery(tx, task);
+  if (accepted) await recordDelivery(tx, task, { ...accepted, verdict: "rejected", findings: [reason], at: tx.now });
+  await move(tx, task, "reject", { cancelReason: reason, acceptedId: null });
+}
+
+/** Cancels everything unfinished under the lead. */
+export async function disband(tx: JobTransaction, reason: string): Promise<TaskRow[]> {
+  const children = await childrenOf(tx, await tx.root());
+  for (const task of children) if (task.status === "failed") tx.tasks.update(task, { dealtWith: true });
+  const cancelled = await cancelAll(tx, children, reason);
+  for (const member of await teamOf(tx)) if (member.role === "teammate") await dismiss(tx, member);
+  return cancelled;
+}
+
+/** Replaces the assignment of an unfinished task. Its member hears of it at its next step. */
+export async function amendTask(tx: JobTransaction, task: TaskRow, assignment: Assignment): Promise<void> {
+  if (isFinished(task.status)) {
+    const advice = task.status === "cancelled" ? "Add a new task instead." : "Revise it in the same call.";
+    throw new Refusal("already_finished", `"${task.name}" is ${task.status}, so it cannot be amended. ${advice}`);
+  }
+  const rootsChanged = String(assignment.roots) !== String(task.assignment.roots);
+  const writes = assignment.roots.length > 0;
+  // A site that was chosen for reading only is no place to write.
+  tx.tasks.update(task, { assignment, writes, site: writes === task.writes ? task.site : null });
+  tx.emit({ type: "task.amended", task: task.name });
+  tx.stir();
+
+  const owner = await ownerOf(tx, task);
+  if (owner?.taskId !== task.id) return;
+  tx.updateTurn(owner, { briefed: null });
+  post(tx, HOST, owner, amended(task.name));
+  if (!rootsChanged) return;
+  // New roots need a new lock and a new snapshot, which the start of a run takes.
+  if (owner.runId === null) await unlockRoots(tx, task.id);
+  else await stopRun(tx, owner, "interrupted");
+}

@@ -1,0 +1,101 @@
+import type { WaitingFor } from "../../nouns/task.js";
+import { callsOf, type Reply, type ToolCall, type ToolResult, type Usage } from "../../nouns/transcript.js";
+import { addUsage } from "../../nouns/usage.js";
+import type { OpenCall, Round, TaskRow } from "../../store/schema.js";
+import { repeated } from "../notices.js";
+import { standstill } from "../rules/budget.js";
+import type { JobTransaction } from "../transaction.js";
+import { fingerprintOf } from "./approvals.js";
+import { endTurn, failTask, keyOfCall } from "./finish.js";
+import { type Acting, countWorking } from "./runs.js";
+
+const REPEATS_WARNED = 3;
+const REPEATS_FATAL = 6;
+
+export function countInRound(tx: JobTransaction, task: TaskRow, what: keyof Round): number {
+  tx.tasks.update(task, { round: { ...task.round, [what]: task.round[what] + 1 } });
+  return task.round[what];
+}
+
+/** Fails the task in hand. A member that holds none just stops. */
+export async function giveUp(
+  tx: JobTransaction,
+  { member, task }: Acting,
+  code: string,
+  message: string,
+): Promise<void> {
+  if (task?.status === "in_progress") await failTask(tx, task, { code, message });
+  else await endTurn(tx, member);
+}
+
+/** What a model call would have to wait for, if anything. */
+export function obstacleToStep(tx: JobTransaction, provider: string | undefined): WaitingFor | null {
+  countWorking(tx, 0);
+  const backoff = provider === undefined ? undefined : tx.job.backoffs[provider];
+  return standstill(tx.job, "step") ?? (backoff && backoff.at > tx.now ? { kind: "retry", ...backoff } : null);
+}
+
+/** Whether the member may take another step. If it has had too many, its task fails. */
+export async function withinStepLimit(tx: JobTransaction, acting: Acting): Promise<boolean> {
+  const limit = Math.min(tx.job.setup.limits.steps, acting.member.profile.maxSteps ?? Infinity);
+  if ((acting.task?.round ?? acting.run).steps < limit) return true;
+  await giveUp(tx, acting, "step_limit", `It took ${limit} steps without delivering.`);
+  return false;
+}
+
+/** Charges usage to the job, the run, and the task that the run started on. */
+export async function charge(tx: JobTransaction, { run }: Acting, usage: Usage): Promise<void> {
+  tx.updateJob({ usage: addUsage(tx.job.usage, usage) });
+  tx.runs.update(run, { usage: addUsage(run.usage, usage) });
+  if (run.taskId === null) return;
+  const task = await tx.tasks.get(run.taskId);
+  const contextTokens = Math.max(task.totals.contextTokens, usage.inputTokens);
+  tx.tasks.update(task, { totals: { ...task.totals, usage: addUsage(task.totals.usage, usage), contextTokens } });
+}
+
+/** Stores a reply before any of its calls starts, and returns those calls. */
+export async function recordReply(tx: JobTransaction, acting: Acting, reply: Reply): Promise<OpenCall[]> {
+  const { run, member, task } = acting;
+  const seq = tx.append(member, { type: "step.reply", ...reply });
+  if (reply.usage) await charge(tx, acting, reply.usage);
+  tx.runs.update(run, { steps: run.steps + 1 });
+  if (task) {
+    countInRound(tx, task, "steps");
+    const { steps, firstActivityAt } = task.totals;
+    tx.tasks.update(task, { totals: { ...task.totals, steps: steps + 1, firstActivityAt: firstActivityAt ?? tx.now } });
+  }
+  const calls = callsOf(reply).map((_, index) => ({ reply: seq, index, started: false }));
+  tx.updateTurn(member, { retries: 0, resumes: 0, calls: [...member.turn.calls, ...calls] });
+  if (calls.length > 0) tx.updateTurn(member, { reminders: 0 });
+  return calls;
+}
+
+export function markStarted(tx: JobTransaction, { member }: Acting, open: OpenCall): void {
+  const calls = member.turn.calls.map((call) =>
+    keyOfCall(call) === keyOfCall(open) ? { ...call, started: true } : call,
+  );
+  tx.updateTurn(member, { calls });
+}
+
+/** Stores a call's result, and returns it as the model will see it. */
+export async function recordResult(
+  tx: JobTransaction,
+  acting: Acting,
+  open: OpenCall,
+  call: ToolCall,
+  result: ToolResult,
+): Promise<ToolResult> {
+  const { member } = acting;
+  const calls = member.turn.calls.filter((each) => keyOfCall(each) !== keyOfCall(open));
+  const fingerprint = member.turn.open ? fingerprintOf(call.name, call.args, result.text) : "";
+  const times = member.turn.repeat?.fingerprint === fingerprint ? member.turn.repeat.times + 1 : 1;
+  tx.updateTurn(member, { calls, repeat: member.turn.open ? { fingerprint, times } : null });
+
+  const text = times >= REPEATS_WARNED ? `${result.text}\n\n${repeated(times)}` : result.text;
+  const { isError } = result;
+  tx.append(member, { type: "step.result", reply: open.reply, index: open.index, tool: call.name, text, isError });
+  if (times >= REPEATS_FATAL) {
+    await giveUp(tx, acting, "loop", `It made the same ${call.name} call ${times} times with the same result.`);
+  }
+  return { text, isError };
+}

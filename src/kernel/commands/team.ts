@@ -1,0 +1,139 @@
+import type { Assignment } from "../../nouns/assignment.js";
+import { nameKey } from "../../nouns/name.js";
+import { type Place, Refusal } from "../../nouns/refusal.js";
+import { head } from "../../nouns/text.js";
+import type { DependencyRow, MemberRow, TaskRow } from "../../store/schema.js";
+import { insertRows } from "../../store/writes.js";
+import { teamOf } from "../queries/members.js";
+import { dependenciesOf, findTask } from "../queries/tasks.js";
+import { measureChains } from "../rules/graph.js";
+import { checkName } from "../rules/names.js";
+import { readiness } from "../rules/transitions.js";
+import { type JobTransaction, ROOT_ID } from "../transaction.js";
+import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
+
+/** A member, with or without a task of its own name, or a task for the pool. */
+export interface Declared {
+  name: string;
+  place: Place;
+  member?: Delegate;
+  task?: { assignment: Assignment; dependsOn: string[]; profile?: string };
+}
+
+type DeclaredTask = Declared & Required<Pick<Declared, "task">>;
+
+/** What a new task depends on: other new tasks by their position, and tasks that exist. */
+interface Links {
+  fresh: number[];
+  existing: TaskRow[];
+}
+
+/** Adds members and tasks under the root, all of them or none, and returns the tasks. */
+export async function addToTeam(tx: JobTransaction, given: Declared[]): Promise<TaskRow[]> {
+  const declared = given.map((each) => ({ ...each, name: checkName(each.name, [...each.place, "name"]) }));
+  const tasks = declared.filter((each): each is DeclaredTask => each.task !== undefined);
+  const joining = declared.filter((each) => each.member).length;
+  checkRoomFor(tx, tasks.length, joining);
+  await checkNamesAreNew(tx, declared);
+
+  const links = await linksOf(tx, tasks);
+  const measured = measureChains(links.map(({ fresh }) => fresh));
+  if ("cycle" in measured) {
+    const path = measured.cycle.map((index) => tasks[index]?.name);
+    const place = [...(tasks[measured.cycle[0] ?? 0]?.place ?? []), "depends_on"];
+    const shown = path.length > 20 ? [...path.slice(0, 10), "…", ...path.slice(-9)] : path;
+    throw new Refusal("cycle", `The dependencies form a cycle: ${shown.join(" → ")}. Remove one of them.`, place);
+  }
+
+  const owners = new Map<string, MemberRow>();
+  for (const { name, member } of declared) if (member) owners.set(name, createMember(tx, name, "teammate", member));
+  tx.count({ teammates: tx.job.counts.teammates + joining });
+  await checkPoolIsServed(tx, tasks);
+
+  const firstId = tx.job.counts.tasks + 1;
+  const edges: DependencyRow[] = [];
+  const created = tasks.map(({ name, task }, index) => {
+    const { fresh = [], existing = [] } = links[index] ?? {};
+    const statuses = [...fresh.map(() => "pending" as const), ...existing.map(({ status }) => status)];
+    for (const onId of [...fresh.map((on) => firstId + on), ...existing.map(({ id }) => id)]) {
+      edges.push({ jobId: tx.job.id, taskId: firstId + index, onId });
+    }
+    return createTask(tx, {
+      name,
+      kind: "team",
+      parentId: ROOT_ID,
+      owner: owners.get(name) ?? null,
+      assignment: task.assignment,
+      profileKey: nameKey(task.profile ?? ""),
+      status: readiness(statuses),
+      unmet: statuses.filter((status) => status !== "completed").length,
+      priority: -(measured.chains[index] ?? 1),
+      dependsOn: [...fresh.map((on) => tasks[on]?.name ?? ""), ...existing.map((on) => on.name)],
+    });
+  });
+  await insertRows(tx.session, "dependencies", edges);
+  await lengthenChains(
+    tx,
+    created.filter((_, index) => links[index]?.existing.length),
+  );
+  return created;
+}
+
+async function checkNamesAreNew(tx: JobTransaction, declared: Declared[]): Promise<void> {
+  const seen = new Map<string, string>();
+  const onlyTheLead = tx.job.counts.tasks === 1 && tx.job.counts.members === 1;
+  for (const { name, place } of declared) {
+    const earlier = seen.get(nameKey(name));
+    if (earlier !== undefined) {
+      const which = earlier === name ? `"${name}" is declared twice` : `"${earlier}" and "${name}" are the same name`;
+      throw new Refusal("duplicate_name", `${which}. Give each member and task its own.`, [...place, "name"]);
+    }
+    seen.set(nameKey(name), name);
+    if (!onlyTheLead) await checkNameIsFree(tx, name, [...place, "name"]);
+  }
+}
+
+async function linksOf(tx: JobTransaction, tasks: DeclaredTask[]): Promise<Links[]> {
+  const positions = new Map(tasks.map(({ name }, index) => [nameKey(name), index]));
+  const all: Links[] = [];
+  for (const { name, place, task } of tasks) {
+    const [fresh, existing] = [new Set<number>(), new Set<TaskRow>()];
+    for (const [index, on] of task.dependsOn.entries()) {
+      const position = positions.get(nameKey(on.trim()));
+      const known = position === undefined ? await findTask(tx, on) : undefined;
+      if (position !== undefined) fresh.add(position);
+      else if (known?.kind === "team") existing.add(known);
+      else {
+        const message = `"${name}" depends on "${head(on, 80)}", which is not a task of the team. Declare it, or correct the name.`;
+        throw new Refusal("unknown_dependency", message, [...place, "depends_on", index]);
+      }
+    }
+    all.push({ fresh: [...fresh], existing: [...existing] });
+  }
+  return all;
+}
+
+async function checkPoolIsServed(tx: JobTransaction, tasks: DeclaredTask[]): Promise<void> {
+  const pool = tasks.filter(({ member }) => !member);
+  if (pool.length === 0) return;
+  const teammates = (await teamOf(tx)).filter(({ role }) => role === "teammate");
+  for (const { name, place, task } of pool) {
+    const writes = task.assignment.roots.length > 0;
+    const serves = ({ profile, policy }: MemberRow): boolean =>
+      (!task.profile || nameKey(task.profile) === nameKey(profile.name)) && (!writes || policy.roots.length > 0);
+    if (teammates.some(serves)) continue;
+    const wanted = `${task.profile ? ` with the profile "${task.profile}"` : ""}${writes ? " that may write" : ""}`;
+    throw new Refusal("unserved_pool", `No member could take the task "${name}". Add a member${wanted}.`, place);
+  }
+}
+
+/** New tasks make the chains that run through their older dependencies longer. */
+async function lengthenChains(tx: JobTransaction, from: TaskRow[]): Promise<void> {
+  for (const task of from) {
+    for (const dependency of await dependenciesOf(tx, task)) {
+      if (dependency.status === "completed" || dependency.priority < task.priority) continue;
+      tx.tasks.update(dependency, { priority: task.priority - 1 });
+      from.push(dependency);
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import type { Delivery } from "../nouns/delivery.js";
+import { head, lines, listed } from "../nouns/text.js";
+import type { TaskRow } from "../store/schema.js";
+
+// What the kernel itself tells models.
+
+function standing(delivery: Delivery): string {
+  return `${delivery.verdict}, risk ${delivery.risk}, ${delivery.checked ? "checked" : "not checked by any command"}`;
+}
+
+function contents({ summary, paths, changedPaths, skipped, output }: Delivery): string {
+  return lines(
+    `Summary: ${summary}`,
+    paths.length > 0 && `Paths: ${listed(paths)}`,
+    changedPaths.length > 0 && `Changed: ${listed(changedPaths)}`,
+    skipped.length > 0 && `Skipped: ${head(skipped.join("; "), 2000)}`,
+    output !== undefined && `Output: ${head(JSON.stringify(output), 16_000)}`,
+  );
+}
+
+/** How a task ended, for whoever delegated it. */
+export function outcomeOf(task: TaskRow, delivery: Delivery | null): string {
+  const who = `${task.kind === "team" ? "Task" : "Subagent"} "${task.name}"`;
+  const steps = `${task.round.steps} ${task.round.steps === 1 ? "step" : "steps"}`;
+  if (task.status === "completed" && delivery) {
+    return `${who} completed version ${task.version} in ${steps} (${standing(delivery)}).\n${contents(delivery)}`;
+  }
+  if (task.failure) return `${who} failed after ${steps} (${task.failure.code}): ${task.failure.message}`;
+  return `${who} was cancelled: ${task.cancelReason}`;
+}
+
+export const ALL_DELIVERED =
+  "Nobody is working, and every task is delivered or dealt with. Integrate the results, then call complete.";
+
+export function stuck(waits: string[]): string {
+  return lines(
+    "Nobody is working, and nothing can advance without you:",
+    ...waits.slice(0, 30).map((wait) => `- ${wait}`),
+    waits.length > 30 && `- and ${waits.length - 30} more`,
+    "Answer with team_send_message, change the plan with team_replan, or call fail.",
+  );
+}
+
+export function chatter(one: string, other: string, limit: number): string {
+  return `"${one}" and "${other}" have exchanged ${limit} messages with no delivery, so further ones are refused. Settle their question, or replan.`;
+}
+
+export function amended(task: string): string {
+  return `The assignment of "${task}" was amended.`;
+}
+
+export function repeated(times: number): string {
+  return `Warning: you have made this call ${times} times in a row with the same result. Try something else, or the task will fail.`;
+}
+
+export const INTERRUPTED =
+  "This call was interrupted, outcome unknown. Check what it did before you decide whether to repeat it.";
+
+export const NOT_RUN = "This call was interrupted before it started, and did nothing.";

@@ -1,0 +1,73 @@
+import { Refusal } from "../../nouns/refusal.js";
+import type { JobSummary } from "../../nouns/status.js";
+import { head } from "../../nouns/text.js";
+import { totalOf } from "../../nouns/usage.js";
+import type { JobRow, RunRow, TaskRow } from "../../store/schema.js";
+import { type Builder, statement } from "../../store/statement.js";
+import type { Session } from "../../store/store.js";
+import { ROOT_ID } from "../transaction.js";
+
+type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "createdAt" | "endedAt"> &
+  Pick<TaskRow, "assignment" | "status">;
+
+const summaries = (db: Builder) =>
+  db
+    .selectFrom("jobs")
+    .innerJoin("tasks", (join) => join.onRef("tasks.jobId", "=", "jobs.id").on("tasks.id", "=", ROOT_ID))
+    .select(["jobs.id", "dir", "usage", "jobs.createdAt", "jobs.endedAt", "assignment", "status"])
+    .orderBy("jobs.createdAt", "desc");
+
+const everywhere = statement<{ limit: number }, SummaryRow>((db, p) => summaries(db).limit(p.limit));
+const inDir = statement<{ dir: string; limit: number }, SummaryRow>((db, p) =>
+  summaries(db).where("dir", "=", p.dir).limit(p.limit),
+);
+const fromId = statement<{ id: string }, { id: string }>((db, p) =>
+  db.selectFrom("jobs").select("id").where("id", ">=", p.id).orderBy("id").limit(2),
+);
+const byKey = statement<{ key: string }, { id: string }>((db, p) =>
+  db.selectFrom("jobs").select("id").where("key", "=", p.key),
+);
+const due = statement<{ until: number }, Pick<JobRow, "id" | "dir" | "dueAt">>((db, p) =>
+  db.selectFrom("jobs").select(["id", "dir", "dueAt"]).where("dueAt", "<=", p.until).orderBy("dueAt"),
+);
+const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =>
+  db.selectFrom("jobs").select(["id", "dir", "holder"]).where("holder", "is not", null),
+);
+const live = statement<unknown, RunRow>((db) => db.selectFrom("runs").selectAll().where("leaseUntil", "is not", null));
+
+export function toSummary({ id, dir, usage, createdAt, endedAt, assignment, status }: SummaryRow): JobSummary {
+  return { id, status, goal: assignment.goal, dir, usage: totalOf(usage), createdAt, endedAt };
+}
+
+/** Newest first: those of one directory, or with `null`, all. */
+export async function listJobs(session: Session, dir: string | null, limit: number): Promise<JobSummary[]> {
+  const rows = await (dir === null ? session.run(everywhere, { limit }) : session.run(inDir, { dir, limit }));
+  return rows.map(toSummary);
+}
+
+export async function jobIdByPrefix(session: Session, given: string): Promise<string> {
+  const prefix = given.trim().toLowerCase();
+  const next = /^\w+$/.test(prefix) ? await session.run(fromId, { id: prefix }) : [];
+  const [first, second] = next.filter(({ id }) => id.startsWith(prefix));
+  if (!first) throw new Refusal("unknown_job", `There is no job "${head(given, 40)}". \`muster list\` shows the jobs.`);
+  if (second)
+    throw new Refusal("ambiguous_job", `Both ${first.id} and ${second.id} start with "${prefix}". Type more.`);
+  return first.id;
+}
+
+export async function jobIdByKey(session: Session, key: string): Promise<string | undefined> {
+  return (await session.run(byKey, { key }))[0]?.id;
+}
+
+/** The jobs that need dispatching within `aheadMs`. */
+export function dueJobs(session: Session, aheadMs: number): Promise<Pick<JobRow, "id" | "dir" | "dueAt">[]> {
+  return session.run(due, { until: session.now + aheadMs });
+}
+
+export function jobsHoldingDirectories(session: Session): Promise<Pick<JobRow, "id" | "dir" | "holder">[]> {
+  return session.run(holding, {});
+}
+
+export function liveRunsOfAllJobs(session: Session): Promise<RunRow[]> {
+  return session.run(live, {});
+}

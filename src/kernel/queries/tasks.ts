@@ -1,0 +1,149 @@
+import type { TaskInput } from "../../nouns/assignment.js";
+import type { Delivery } from "../../nouns/delivery.js";
+import { nameKey } from "../../nouns/name.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { isFinished } from "../../nouns/task.js";
+import { head, listed } from "../../nouns/text.js";
+import type { MemberRow, TaskRow } from "../../store/schema.js";
+import { statement } from "../../store/statement.js";
+import type { JobTransaction } from "../transaction.js";
+
+/** How many pool tasks a dispatch looks at for one whose roots are free. */
+const POOL_WINDOW = 32;
+
+type ById = { jobId: string; id: number };
+
+const all = statement<{ jobId: string }, TaskRow>((db, p) =>
+  db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).orderBy("id"),
+);
+const byKey = statement<{ jobId: string; key: string }, TaskRow>((db, p) =>
+  db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("key", "=", p.key),
+);
+const children = statement<ById, TaskRow>((db, p) =>
+  db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("parentId", "=", p.id).orderBy("id"),
+);
+const edge = (from: "taskId" | "onId", to: "taskId" | "onId") =>
+  statement<ById, TaskRow>((db, p) =>
+    db
+      .selectFrom("dependencies")
+      .innerJoin("tasks", (join) =>
+        join.onRef("tasks.jobId", "=", "dependencies.jobId").onRef("tasks.id", "=", `dependencies.${to}`),
+      )
+      .selectAll("tasks")
+      .where("dependencies.jobId", "=", p.jobId)
+      .where(`dependencies.${from}`, "=", p.id)
+      .orderBy(`dependencies.${to}`),
+  );
+const dependencies = edge("taskId", "onId");
+const dependents = edge("onId", "taskId");
+const claimableOwned = statement<ById, TaskRow>((db, p) =>
+  db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("jobId", "=", p.jobId)
+    .where("ownerId", "=", p.id)
+    .where("status", "=", "claimable"),
+);
+const claimablePool = statement<{ jobId: string; profileKey: string; writes: boolean; limit: number }, TaskRow>(
+  (db, p) =>
+    db
+      .selectFrom("tasks")
+      .selectAll()
+      .where("jobId", "=", p.jobId)
+      .where("ownerId", "is", null)
+      .where("status", "=", "claimable")
+      .where("profileKey", "=", p.profileKey)
+      .where("writes", "<=", p.writes)
+      .orderBy("priority")
+      .orderBy("id")
+      .limit(p.limit),
+);
+const anyInPool = statement<{ jobId: string }, { id: number }>((db, p) =>
+  db
+    .selectFrom("tasks")
+    .select("id")
+    .where("jobId", "=", p.jobId)
+    .where("ownerId", "is", null)
+    .where("status", "=", "claimable")
+    .limit(1),
+);
+
+const longestChainFirst = (left: TaskRow, right: TaskRow): number =>
+  left.priority - right.priority || left.id - right.id;
+
+export function allTasks(tx: JobTransaction): Promise<TaskRow[]> {
+  return tx.tasks.where(all, {});
+}
+
+export async function findTask(tx: JobTransaction, name: string): Promise<TaskRow | undefined> {
+  return (await tx.tasks.where(byKey, { key: nameKey(name.trim()) }))[0];
+}
+
+export async function taskNamed(tx: JobTransaction, name: string): Promise<TaskRow> {
+  const task = await findTask(tx, name);
+  if (task) return task;
+  const names = (await allTasks(tx)).filter((each) => each.kind !== "review").map((each) => each.name);
+  throw new Refusal("unknown_task", `There is no task "${head(name, 80)}". The tasks are: ${listed(names)}.`);
+}
+
+export function childrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  return tx.tasks.where(children, { id: task.id });
+}
+
+export async function unfinishedChildrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  return (await childrenOf(tx, task)).filter((child) => !isFinished(child.status));
+}
+
+/** What keeps a task from completing: unfinished children, and failed team tasks that no replan has dealt with. */
+export async function looseEndsOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  return (await childrenOf(tx, task)).filter(
+    (child) => !isFinished(child.status) || (child.kind === "team" && child.status === "failed" && !child.dealtWith),
+  );
+}
+
+export async function dependenciesOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  return task.kind === "team" ? tx.tasks.where(dependencies, { id: task.id }) : [];
+}
+
+export async function dependentsOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  return task.kind === "team" ? tx.tasks.where(dependents, { id: task.id }) : [];
+}
+
+/** Everything that depends on a task, however indirectly. */
+export async function downstreamOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  const found = new Set([task]);
+  for (const each of found) for (const dependent of await dependentsOf(tx, each)) found.add(dependent);
+  return [...found].slice(1);
+}
+
+export async function claimableBy(tx: JobTransaction, member: MemberRow): Promise<TaskRow[]> {
+  if (member.owned === 0 || member.taskId !== null) return [];
+  return (await tx.tasks.where(claimableOwned, { id: member.id })).sort(longestChainFirst);
+}
+
+export async function poolHasWork(tx: JobTransaction): Promise<boolean> {
+  return (await tx.tasks.select(anyInPool, {})).length > 0;
+}
+
+/** The first claimable pool tasks that a member could serve. */
+export async function poolFor(tx: JobTransaction, member: MemberRow): Promise<TaskRow[]> {
+  const wanted = { writes: member.policy.roots.length > 0, limit: tx.job.locks.length > 0 ? POOL_WINDOW : 1 };
+  const forAnyone = await tx.tasks.where(claimablePool, { ...wanted, profileKey: "" });
+  const forProfile = await tx.tasks.where(claimablePool, { ...wanted, profileKey: nameKey(member.profile.name) });
+  return [...forAnyone, ...forProfile].sort(longestChainFirst);
+}
+
+export async function acceptedDelivery(tx: JobTransaction, task: TaskRow): Promise<Delivery | null> {
+  return task.acceptedId === null ? null : (await tx.deliveries.get(task.acceptedId)).delivery;
+}
+
+export async function inputsOf(tx: JobTransaction, task: TaskRow): Promise<Record<string, TaskInput>> {
+  const inputs: [string, TaskInput][] = [];
+  for (const dependency of Object.keys(task.inputs).length > 0 ? await dependenciesOf(tx, task) : []) {
+    const delivery = await acceptedDelivery(tx, dependency);
+    if (!delivery) continue;
+    const { version, summary, paths, output } = delivery;
+    inputs.push([dependency.name, { version, summary, paths, ...(output !== undefined && { output }) }]);
+  }
+  return Object.fromEntries(inputs);
+}

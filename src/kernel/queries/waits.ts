@@ -1,0 +1,35 @@
+import { head, listed } from "../../nouns/text.js";
+import type { TaskRow } from "../../store/schema.js";
+import type { JobTransaction } from "../transaction.js";
+import { ownerOf } from "./members.js";
+import { dependenciesOf, looseEndsOf } from "./tasks.js";
+
+/** Past this many, a list is cut short anyway. */
+const DESCRIBED = 30;
+
+/** For each team task that keeps the job from completing, a phrase that says why. Causes come before their effects. */
+export async function describeLooseEnds(tx: JobTransaction): Promise<string[]> {
+  const isCause = ({ status }: TaskRow): number => Number(status === "failed" || status === "in_progress");
+  const tasks = (await looseEndsOf(tx, await tx.root())).sort((left, right) => isCause(right) - isCause(left));
+  const phrases: string[] = [];
+  for (const [index, task] of tasks.entries()) {
+    phrases.push(`"${task.name}" ${index < DESCRIBED ? await predicament(tx, task) : `is ${task.status}`}`);
+  }
+  return phrases;
+}
+
+async function predicament(tx: JobTransaction, task: TaskRow): Promise<string> {
+  if (task.failure) return `failed (${head(task.failure.message, 300)})`;
+  const owner = await ownerOf(tx, task);
+  if (owner?.taskId === task.id && owner.turn.replyFrom) return `waits for a reply from "${owner.turn.replyFrom}"`;
+  if (task.unmet > 0) {
+    const unmet = (await dependenciesOf(tx, task)).filter(({ status }) => status !== "completed");
+    return `waits for ${listed(
+      unmet.map(({ name, status }) => `"${name}" (${status})`),
+      5,
+    )}`;
+  }
+  if (task.status === "claimable")
+    return owner ? `waits for "${owner.name}" to be free` : "has no free member to take it";
+  return `is ${task.status}`;
+}

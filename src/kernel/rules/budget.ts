@@ -1,0 +1,19 @@
+import type { WaitingFor } from "../../nouns/task.js";
+import { totalOf } from "../../nouns/usage.js";
+import type { JobRow } from "../../store/schema.js";
+
+/** Why no model call may start, if none may. A spent number of runs stops only a new run. */
+export function standstill(job: Readonly<JobRow>, before: "step" | "run"): WaitingFor | null {
+  if (job.halt !== null) return { kind: "person", reason: job.halt };
+  const reason = spent(job, before);
+  return reason === null ? null : { kind: "budget", reason };
+}
+
+function spent({ budget, usage, counts }: Readonly<JobRow>, before: "step" | "run"): string | null {
+  const { maxTokens = Infinity, maxCostUsd = Infinity, maxTimeMs = Infinity, maxRuns = Infinity } = budget;
+  if (totalOf(usage).tokens >= maxTokens) return `The budget of ${maxTokens} tokens is spent. Raise --max-tokens.`;
+  if ((usage.costUsd ?? 0) >= maxCostUsd) return `The budget of $${maxCostUsd} is spent. Raise --max-cost.`;
+  if (counts.workedMs >= maxTimeMs) return `The budget of ${maxTimeMs / 1000} s is spent. Raise --max-time.`;
+  if (before === "run" && counts.runs >= maxRuns) return `The budget of ${maxRuns} runs is spent. Raise --max-runs.`;
+  return null;
+}

@@ -1,0 +1,41 @@
+import { Refusal } from "../nouns/refusal.js";
+import { kernel } from "./migrations/001-kernel.js";
+import { builder, type Query, statement } from "./statement.js";
+import type { Session, Store } from "./store.js";
+import { insertRows } from "./writes.js";
+
+/** A migration's number is its place here. Once released, one is never changed. */
+const MIGRATIONS: (() => Query[])[] = [kernel];
+
+const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
+
+async function versionOf(session: Session): Promise<number> {
+  const version = (await session.run(applied, {}))[0]?.version ?? 0;
+  if (version <= MIGRATIONS.length) return version;
+  throw new Refusal(
+    "newer_database",
+    `This database was written by a newer Muster (format ${version}; this one reads up to ${MIGRATIONS.length}). Upgrade Muster to open it.`,
+  );
+}
+
+/** Brings the schema up to date. Processes that start together do it once between them. */
+export async function migrate(store: Store): Promise<void> {
+  // An up-to-date store opens without the write lock. Whatever made this read fail is met again below.
+  if ((await store.read(versionOf).catch(() => 0)) === MIGRATIONS.length) return;
+
+  await store.write(async (session) => {
+    const run = (query: Query): Promise<unknown> => session.run({ build: () => query }, {});
+    await session.lock("migrations");
+    await run(
+      builder.schema
+        .createTable("migrations")
+        .ifNotExists()
+        .addColumn("version", "integer", (column) => column.primaryKey()),
+    );
+    const current = await versionOf(session);
+    for (const [offset, migration] of MIGRATIONS.slice(current).entries()) {
+      for (const query of migration()) await run(query);
+      await insertRows(session, "migrations", [{ version: current + offset + 1 }]);
+    }
+  });
+}

@@ -1,0 +1,298 @@
+import type { Assignment, Isolation } from "../nouns/assignment.js";
+import type { Change, Delivery } from "../nouns/delivery.js";
+import type { EventBody } from "../nouns/event.js";
+import type { Json } from "../nouns/json.js";
+import type { Policy } from "../nouns/policy.js";
+import type { ProcessId } from "../nouns/process.js";
+import type { Profile } from "../nouns/profile.js";
+import type { ApprovalRecord, Backend, Budget, FinishReason, MemberRole, Trigger } from "../nouns/status.js";
+import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../nouns/task.js";
+import type { Usage } from "../nouns/transcript.js";
+
+/** A process of Muster's, on some host. */
+export interface NodeId extends ProcessId {
+  host: string;
+}
+
+/** What is fixed when a job starts. */
+export interface JobSetup {
+  /** False for a plan that runs with no lead model. */
+  led: boolean;
+  isolation: Isolation;
+  /** Whether a writing outside agent gets a worktree unless its assignment says otherwise. */
+  isolatesOutsiders: boolean;
+  /** The job's branch and the commit that it started from, in a worktree job. */
+  branch: { name: string; base: string } | null;
+  backend: Backend;
+  /** For members of the built-in runner that have no model to inherit. */
+  model: string | null;
+  /** The answer that was given about trusting the project's files, if there was one. */
+  trust: boolean | null;
+  maxResumes: number;
+  limits: { tasks: number; members: number; steps: number; messageChars: number };
+}
+
+/** Roots that a task is writing in. */
+export interface Lock {
+  taskId: number;
+  parentId: number | null;
+  task: string;
+  site: number;
+  roots: string[];
+}
+
+/** The last id given out in each of the job's tables, and what else is counted. */
+export interface Counts {
+  tasks: number;
+  members: number;
+  teammates: number;
+  runs: number;
+  messages: number;
+  deliveries: number;
+  approvals: number;
+  segments: number;
+  liveRuns: number;
+  /** Live runs that hold a concurrency slot. */
+  working: number;
+  workedMs: number;
+  /** When `workedMs` was last brought up to date. */
+  tickAt: number;
+  /** The last message that a person sent. */
+  personSpoke: number;
+}
+
+export interface JobRow {
+  id: string;
+  key: string | null;
+  dir: string;
+  setup: JobSetup;
+  budget: Budget;
+  concurrency: number;
+  usage: Usage;
+  counts: Counts;
+  seq: number;
+  locks: Lock[];
+  /** The process through which the job holds its directory. */
+  holder: NodeId | null;
+  /** The job that holds the directory which this one needs. */
+  heldUpBy: string | null;
+  /** Why no model may be called until a person resumes the job. */
+  halt: string | null;
+  /** Providers that asked for a rest. */
+  backoffs: Record<string, { at: number; reason: string }>;
+  /** Rules that a person allowed for the rest of the job. */
+  granted: string[];
+  paused: WaitingFor | null;
+  /** When the job next needs dispatching. */
+  dueAt: number | null;
+  createdAt: number;
+  endedAt: number | null;
+}
+
+/** What is counted for one version of a task. */
+export interface Round {
+  steps: number;
+  refusals: number;
+  hookHolds: number;
+  failedCalls: number;
+  refusedWrites: number;
+}
+
+export interface TaskTotals {
+  usage: Usage;
+  steps: number;
+  contextTokens: number;
+  conflicts: number;
+  firstActivityAt: number | null;
+}
+
+/** An accepted delivery on its way into the job's branch. */
+export interface Landing {
+  commit: string;
+  tip: string;
+  delivery: Delivery;
+  changes: Change[];
+}
+
+interface OfJob {
+  jobId: string;
+  id: number;
+}
+
+export interface TaskRow extends OfJob {
+  name: string;
+  key: string;
+  kind: TaskKind;
+  parentId: number | null;
+  ownerId: number | null;
+  assignment: Assignment;
+  writes: boolean;
+  /** The profile that a pool task needs, or "" for any. */
+  profileKey: string;
+  status: TaskStatus;
+  version: number;
+  /** How many dependencies are not completed. */
+  unmet: number;
+  /** Minus the length of the longest chain that starts here, so that an index sorts the longest first. */
+  priority: number;
+  inputs: Record<string, number>;
+  /** What the latest revision asked for. */
+  instructions: string | null;
+  /** The call that waits for this child's result. */
+  callKey: string | null;
+  /** Whose workspace it works in; settled by its first claim. */
+  site: number | null;
+  landing: Landing | null;
+  acceptedId: number | null;
+  failure: Failure | null;
+  cancelReason: string | null;
+  /** A replan has dealt with its failure. */
+  dealtWith: boolean;
+  round: Round;
+  totals: TaskTotals;
+  createdAt: number;
+  startedAt: number | null;
+  endedAt: number | null;
+}
+
+export interface DependencyRow {
+  jobId: string;
+  taskId: number;
+  onId: number;
+}
+
+/** A stored call that has no result yet. */
+export interface OpenCall {
+  reply: number;
+  index: number;
+  /** It has passed the gate, and may have had its effect. */
+  started: boolean;
+}
+
+/** Where a member stands in its conversation. */
+export interface Turn {
+  /** The model is owed another call. */
+  open: boolean;
+  calls: OpenCall[];
+  /** The task and version that it was last told of. */
+  briefed: string | null;
+  /** Whose reply it waits for. */
+  replyFrom: string | null;
+  reminders: number;
+  idleHolds: number;
+  /** Transient faults, and lost runs, since its last step. */
+  retries: number;
+  resumes: number;
+  /** The latest call and result, and how many times running they came. */
+  repeat: { fingerprint: string; times: number } | null;
+  /** The first transcript entry that no summary stands in for. */
+  keepFrom: number;
+  /** Messages up to this one came before its last delivery. */
+  deliveredAfter: number;
+  /** For each other member, the exchange that the lead was last warned of. */
+  warned: Record<number, number>;
+}
+
+export interface MemberRow extends OfJob {
+  name: string;
+  key: string;
+  role: MemberRole;
+  profile: Profile;
+  /** What it could do when it was delegated to. */
+  policy: Policy;
+  /** The task that it has in progress. */
+  taskId: number | null;
+  /** How many unfinished tasks it owns. */
+  owned: number;
+  runId: number | null;
+  wake: Trigger | null;
+  wakeAt: number | null;
+  wait: WaitingFor | null;
+  turn: Turn;
+  dismissed: boolean;
+  session: Json;
+}
+
+export interface RunRow extends OfJob {
+  memberId: number;
+  taskId: number | null;
+  trigger: Trigger;
+  node: NodeId;
+  /** `null` once it has ended. */
+  leaseUntil: number | null;
+  /** Why it has been told to stop. From then on it may only end. */
+  stop: FinishReason | null;
+  finishReason: FinishReason | null;
+  processes: ProcessId[];
+  steps: number;
+  usage: Usage;
+  startedAt: number;
+  endedAt: number | null;
+}
+
+export interface MessageRow extends OfJob {
+  toId: number;
+  /** `null` for a person or the host. */
+  fromId: number | null;
+  sender: string;
+  text: string;
+  /** It waits for the recipient's next step and wakes nobody. */
+  quiet: boolean;
+  /** The transcript entry that took it in. */
+  consumedBy: number | null;
+  createdAt: number;
+}
+
+export interface DeliveryRow extends OfJob {
+  taskId: number;
+  delivery: Delivery;
+}
+
+export interface ApprovalRow extends OfJob {
+  /** What people call it. */
+  code: string;
+  memberId: number;
+  /** Equal for equal calls. */
+  fingerprint: string;
+  request: Pick<ApprovalRecord, "task" | "tool" | "args" | "reason" | "like" | "deniedBefore">;
+  status: ApprovalRecord["status"];
+  answer: string | null;
+  /** Its decision has been acted on. */
+  used: boolean;
+  createdAt: number;
+}
+
+/** A stretch of time in which a task held its roots. */
+export interface SegmentRow extends OfJob {
+  taskId: number;
+  roots: string[];
+  /** The snapshot that it started from. */
+  base: string;
+  /** `null` while it lasts. */
+  changes: Change[] | null;
+  /** The accepted delivery that covers it. */
+  deliveryId: number | null;
+}
+
+export interface EventRow {
+  jobId: string;
+  seq: number;
+  /** Set for the events that make up a member's transcript. */
+  memberId: number | null;
+  body: EventBody;
+  at: number;
+}
+
+export interface Tables {
+  migrations: { version: number };
+  jobs: JobRow;
+  tasks: TaskRow;
+  dependencies: DependencyRow;
+  members: MemberRow;
+  runs: RunRow;
+  messages: MessageRow;
+  deliveries: DeliveryRow;
+  approvals: ApprovalRow;
+  segments: SegmentRow;
+  events: EventRow;
+}

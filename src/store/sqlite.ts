@@ -1,0 +1,137 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import Database from "better-sqlite3";
+import { SqliteQueryCompiler } from "kysely";
+import { messageOf, Refusal } from "../nouns/refusal.js";
+import { Bell } from "./bell.js";
+import { decode } from "./columns.js";
+import type { JobRow } from "./schema.js";
+import { type Compiled, compile, type Statement, statement } from "./statement.js";
+import type { Session, Store } from "./store.js";
+
+const BUSY_TIMEOUT_MS = 60_000;
+
+const jobById = statement<{ id: string }, JobRow>((db, p) => db.selectFrom("jobs").selectAll().where("id", "=", p.id));
+
+/** `path` may be `:memory:`. */
+export async function openSqlite(path: string, clock: () => number): Promise<Store> {
+  try {
+    const onDisk = path !== ":memory:";
+    if (onDisk) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    const db = new Database(path, { timeout: BUSY_TIMEOUT_MS });
+    await switchToWal(db);
+    db.pragma("synchronous = NORMAL");
+    return new SqliteStore(db, clock, onDisk ? new Bell(`${path}-bell`) : null);
+  } catch (error) {
+    throw new Refusal(
+      "store_unavailable",
+      `Cannot open ${path}: ${messageOf(error)}. Mend that, or set MUSTER_HOME to another folder.`,
+    );
+  }
+}
+
+/** The switch does not wait for a busy database, and processes that start together all try it. */
+async function switchToWal(db: Database.Database): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      db.pragma("journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (attempt === 100 || (error as { code?: string }).code !== "SQLITE_BUSY") throw error;
+      await sleep(attempt);
+    }
+  }
+}
+
+class SqliteStore implements Store {
+  private readonly prepared = new WeakMap<object, { compiled: Compiled; statement: Database.Statement }>();
+  private readonly control: Record<"write" | "read" | "commit" | "rollback" | "version", Database.Statement>;
+  /** There is one connection, so transactions take turns. */
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly db: Database.Database,
+    private readonly clock: () => number,
+    private readonly bell: Bell | null,
+  ) {
+    this.control = {
+      write: db.prepare("begin immediate"),
+      read: db.prepare("begin"),
+      commit: db.prepare("commit"),
+      rollback: db.prepare("rollback"),
+      version: db.prepare("pragma data_version").pluck(),
+    };
+  }
+
+  write<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.inTurn(() => this.transact(this.control.write, work));
+  }
+
+  read<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.inTurn(() => this.transact(this.control.read, work));
+  }
+
+  listen(listener: () => void): () => void {
+    let seen = this.control.version.get();
+    // The version moves only when another connection commits, so this process does not wake itself.
+    const check = async (): Promise<void> => {
+      const version = this.db.open ? this.control.version.get() : seen;
+      if (version === seen) return;
+      seen = version;
+      listener();
+    };
+    return this.bell?.listen(() => void this.inTurn(check).catch(() => {})) ?? (() => {});
+  }
+
+  close(): Promise<void> {
+    return this.inTurn(async () => {
+      if (!this.db.open) return;
+      this.bell?.close();
+      this.db.close();
+    });
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work);
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  private async transact<T>(begin: Database.Statement, work: (session: Session) => Promise<T>): Promise<T> {
+    if (!this.db.open) throw new Refusal("closed", "This Muster is closed. Open another with openMuster().");
+    let announced = false;
+    begin.run();
+    try {
+      const result = await work({
+        now: this.clock(),
+        run: async (statement, params) => this.execute(statement, params),
+        // A writer holds the whole database, so there is nothing more to lock.
+        lockJob: async (id) => this.execute(jobById, { id })[0],
+        lock: async () => {},
+        announce: async () => {
+          announced = true;
+        },
+      });
+      this.control.commit.run();
+      if (announced) this.bell?.ring();
+      return result;
+    } catch (error) {
+      if (this.db.inTransaction) this.control.rollback.run();
+      throw error;
+    }
+  }
+
+  private execute<Params, Row>(source: Statement<Params, Row>, params: Params): Row[] {
+    let entry = this.prepared.get(source);
+    if (!entry) {
+      const compiled = compile(source.build(), new SqliteQueryCompiler());
+      entry = { compiled, statement: this.db.prepare(compiled.sql) };
+      this.prepared.set(source, entry);
+    }
+    const values = entry.compiled.bind(params);
+    if (entry.statement.reader) return (entry.statement.all(values) as Record<string, unknown>[]).map(decode<Row>);
+    entry.statement.run(values);
+    return [];
+  }
+}

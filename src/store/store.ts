@@ -1,0 +1,24 @@
+import type { JobRow } from "./schema.js";
+import type { Statement } from "./statement.js";
+
+/** One transaction. */
+export interface Session {
+  /** The store's clock when the transaction began, in milliseconds. */
+  now: number;
+  run<Params, Row>(statement: Statement<Params, Row>, params: Params): Promise<Row[]>;
+  /** Reads a job; in a writing transaction, keeps other writers from it until the end. */
+  lockJob(id: string): Promise<JobRow | undefined>;
+  /** Keeps whoever asks for the same name waiting until the transaction ends. Take it before any job. */
+  lock(name: string): Promise<void>;
+  /** Tells other processes, once the transaction commits, that a job changed and when it next needs dispatching. */
+  announce(jobId: string, dueAt: number | null): Promise<void>;
+}
+
+export interface Store {
+  write<T>(work: (session: Session) => Promise<T>): Promise<T>;
+  /** Sees one consistent state. */
+  read<T>(work: (session: Session) => Promise<T>): Promise<T>;
+  /** Hints that another process changed a job, or with no id, any job. Returns a function that stops them. */
+  listen(listener: (jobId?: string) => void): () => void;
+  close(): Promise<void>;
+}
