@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, type Stats, statSync } from "node:fs";
 import { Refusal } from "../../nouns/refusal.js";
 import type { Scope } from "../../workspace/scope.js";
 import { decideRead, decideWrite, locate, type Target } from "../gate/files.js";
@@ -15,7 +15,7 @@ export async function reach(scope: Scope, path: string, kind: "read" | "write"):
 
 /** The size of a regular file, or `undefined` if nothing is there. */
 export function sizeOf({ absolute, given }: Target): number | undefined {
-  let stat: ReturnType<typeof statSync>;
+  let stat: Stats | undefined;
   try {
     stat = statSync(absolute, { throwIfNoEntry: false });
   } catch (error) {
