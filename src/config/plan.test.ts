@@ -72,6 +72,11 @@ test("an unknown key is named, with the one that was meant", () => {
   expect(() => parsePlan({ goal: "G", team: [] })).toThrow(/"team"\. The keys here are .*members, tasks/);
 });
 
+test("a member with checks but no goal does not slip into the pool", () => {
+  const members = [{ name: "pooled" }, { name: "a", checks: ["npm test"] }];
+  expect(() => parsePlan({ goal: "G", members })).toThrow(/^members\[1\]\.goal: missing/);
+});
+
 test("each problem gets one line, whatever the schema", () => {
   const schema = z.strictObject({ path: z.string(), paths: z.array(z.string()), mode: z.enum(["a", "b"]) });
   const { error } = schema.safeParse({ paths: "x", mode: "c", extra: 1 });

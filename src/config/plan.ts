@@ -36,12 +36,19 @@ export const memberSchema = closedObject({
 
 export const poolTaskSchema = closedObject({ ...identity, ...assignmentFields });
 
+/** With its goal forgotten, a member would join the pool and its checks would never run. */
+const plannedMember = memberSchema.refine(
+  ({ goal, criteria, checks, output_schema }) =>
+    goal !== undefined || !(criteria?.length || checks?.length || output_schema),
+  { path: ["goal"], error: "missing. Give this member a goal, or remove its assignment so that it serves the pool." },
+);
+
 export const planSchema = closedObject({
   $schema: z.string().optional().describe("For editors; Muster ignores it."),
   goal: z.string().describe("What the whole job is for."),
   checks: texts.optional().describe("Shell commands that must pass before the job is done."),
   lead: z.boolean().optional().describe("false: no lead model runs, and the job is done when every task is."),
-  members: z.array(memberSchema).optional().describe("The team. A member with a goal owns the task of its name."),
+  members: z.array(plannedMember).optional().describe("The team. A member with a goal owns the task of its name."),
   tasks: z.array(poolTaskSchema).optional().describe("A pool of tasks, each given to a member that is free."),
 });
 
