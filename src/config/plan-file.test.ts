@@ -39,7 +39,7 @@ test("anchors and merge keys share an assignment", async () => {
 });
 
 test("a null inside an output schema is kept", async () => {
-  const { plan } = await read("goal: G\nlead:\nmembers: [{name: a, output_schema: {const: null}}]");
+  const { plan } = await read("goal: G\nlead:\nmembers: [{name: a, goal: G, output_schema: {const: null}}]");
   expect(plan.members?.[0]?.output_schema).toEqual({ const: null });
 });
 
