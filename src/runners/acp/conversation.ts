@@ -22,7 +22,6 @@ export class Conversation {
   /** Unset between turns, which is also when a loaded session replays its history. */
   private turn: Turn | undefined;
   private notes: string[] = [];
-  private costUsd = 0;
 
   constructor(
     private readonly run: Run,
@@ -53,10 +52,10 @@ export class Conversation {
       });
     const parts = turn.updates.take();
     await turn.updates.flush();
+    const usage = usageOf(answer?.usage, spend(session, turn.updates.costUsd));
     await turn.settle();
     this.notes = turn.notes;
 
-    const usage = usageOf(answer?.usage, this.costOf(turn));
     const failed = !turn.closing && (turn.updates.broken || answer?.stopReason === "refusal");
     // Some agents end their turn at a refused request. They have not given up: they have yet to hear the reason.
     if (!failed && !turn.closing && this.notes.length === 0) return run.reply({ parts, usage });
@@ -71,7 +70,7 @@ export class Conversation {
 
   async end(): Promise<void> {
     const { agent, endpoint } = this;
-    [this.agent, this.endpoint, this.open, this.costUsd] = [undefined, undefined, undefined, 0];
+    [this.agent, this.endpoint, this.open] = [undefined, undefined, undefined];
     await Promise.all([agent?.end(), endpoint?.close()]);
   }
 
@@ -117,15 +116,15 @@ export class Conversation {
     ];
   }
 
-  private async markSeen({ id, dir }: Session): Promise<void> {
-    await this.run.saveSession({ id, dir, seen: (await this.run.history()).at(-1)?.seq ?? 0 });
+  private async markSeen({ id, dir, costUsd }: Session): Promise<void> {
+    await this.run.saveSession({ id, dir, costUsd, seen: (await this.run.history()).at(-1)?.seq ?? 0 });
   }
+}
 
-  /** Agents report a running total. */
-  private costOf({ updates: { costUsd } }: Turn): number | null {
-    if (!costUsd) return null;
-    const spent = costUsd >= this.costUsd ? costUsd - this.costUsd : costUsd;
-    this.costUsd = costUsd;
-    return spent;
-  }
+/** Agents report a running total, which starts again at zero if they lost count in a crash. */
+function spend(session: Session, total: number | undefined): number | null {
+  if (!total) return null;
+  const spent = total >= session.costUsd ? total - session.costUsd : total;
+  session.costUsd = total;
+  return spent;
 }

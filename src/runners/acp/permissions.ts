@@ -6,16 +6,13 @@ import { SERVER } from "./setup.js";
 
 /** Whether this is a call of one of Muster's own tools, which each agent spells in its own way. */
 export function isMusterCall(use: ToolCallUpdate, tools: readonly ToolSpec[]): boolean {
-  const input = inputOf(use);
-  // Codex says `execute` and names the server in its input, which for a real command holds `command`.
-  if (use.kind === "execute") return input.server === SERVER && input.command === undefined;
+  const mcp = mcpToolOf(use);
+  if (mcp) return mcp.server === SERVER;
   // The title of any other kind is a path or a pattern, which a model chooses.
   if (use.kind && use.kind !== "other") return false;
   const label = use.name ?? use.title;
   return tools.some(({ name }) =>
-    [`mcp__${SERVER}__${name}`, `mcp_${SERVER}_${name}`, `${SERVER}_${name}`, `${name} (${SERVER} MCP Server)`].some(
-      (spelling) => spelling === label,
-    ),
+    [`mcp__${SERVER}__${name}`, `mcp_${SERVER}_${name}`, `${SERVER}_${name}`].some((spelling) => spelling === label),
   );
 }
 
@@ -26,7 +23,7 @@ export function requestOf(use: ToolCallUpdate): { call: ToolCall; access: Access
   const paths = pathsOf(use);
   // Codex calls a command by what it does, such as `read`. Gemini CLI sends no input, and the command as the title.
   const runs = use.kind === "execute" || (use.kind !== "other" && use.kind && input.command !== undefined);
-  const command = runs && input.server === undefined ? commandOf(input.command ?? use.title) : undefined;
+  const command = runs && !mcpToolOf(use) ? commandOf(input.command ?? use.title) : undefined;
 
   if (command) {
     return { call: { id, name: "bash", args: { command } }, access: [{ kind: "command", command, unconfined: true }] };
@@ -49,9 +46,18 @@ const PATH_KINDS: Record<string, "read" | "write"> = {
   move: "write",
 };
 
+function mcpToolOf(use: ToolCallUpdate): { server: string; tool: string } | null {
+  const gemini = (use._meta?.["gemini-cli"] as { mcp?: { server_name: string; tool_name: string } } | undefined)?.mcp;
+  if (gemini) return { server: gemini.server_name, tool: gemini.tool_name };
+  // Codex says `execute` and names the server in its input, which for a real command holds `command`.
+  const { server, tool, command } = inputOf(use);
+  const named = use.kind === "execute" && command === undefined;
+  return named && typeof server === "string" && typeof tool === "string" ? { server, tool } : null;
+}
+
 function nameOf(use: ToolCallUpdate): string {
-  const { server, tool } = inputOf(use);
-  if (typeof server === "string" && typeof tool === "string") return `mcp__${server}__${tool}`;
+  const mcp = mcpToolOf(use);
+  if (mcp) return `mcp__${mcp.server}__${mcp.tool}`;
   if (use.kind === "fetch") return use.name ?? "WebFetch";
   return use.name ?? /^[\w.-]+$/.exec(use.title ?? "")?.[0] ?? "outside_tool";
 }

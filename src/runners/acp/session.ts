@@ -13,6 +13,8 @@ export type Saved = {
   dir: string;
   /** The agent has had everything in the transcript up to this entry. */
   seen: number;
+  /** The running total that the agent last reported. */
+  costUsd: number;
 };
 
 export interface Session extends Saved {
@@ -36,7 +38,12 @@ interface Opening {
 export async function openSession(opening: Opening): Promise<Session> {
   const { run, profile, instructions, agent, setup, endpoint } = opening;
   const hello = await agent.ask((it) =>
-    it.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientInfo: { name: "muster", version: "1" } }),
+    it.request("initialize", {
+      protocolVersion: PROTOCOL_VERSION,
+      // Codex reports what a command printed only to a client that says this.
+      clientCapabilities: { _meta: { terminal_output_delta: profile.runner === "codex" } },
+      clientInfo: { name: "muster", version: "1" },
+    }),
   );
   const { loadSession, mcpCapabilities, sessionCapabilities } = hello.agentCapabilities ?? {};
   if (hello.protocolVersion !== PROTOCOL_VERSION || !mcpCapabilities?.http) {
@@ -74,7 +81,7 @@ export async function openSession(opening: Opening): Promise<Session> {
   }
   const answer = await agent.ask((it) => it.request<NewSessionResponse>("session/new", request));
   await configure(opening, answer);
-  return { id: answer.sessionId, seen: 0, ...traits, resumed: false };
+  return { id: answer.sessionId, seen: 0, costUsd: 0, ...traits, resumed: false };
 }
 
 async function configure({ agent, profile, setup }: Opening, session: NewSessionResponse): Promise<void> {

@@ -58,7 +58,7 @@ async function claude({ run, profile }: Context): Promise<Setup> {
           allowedTools: [`mcp__${SERVER}`],
           disallowedTools: [
             ...["Agent", "Task", "Workflow", "SendMessage", "ListAgents", "TeamCreate", "TeamDelete"],
-            ...["EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree", "ScheduleWakeup"],
+            ...["EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree", "ScheduleWakeup", "Monitor"],
           ],
           // A repository's own hooks and allow rules count only through `muster trust`.
           settingSources: ["user"],
@@ -101,7 +101,7 @@ async function opencode({ run, profile, instructions, env }: Context): Promise<S
   const given = overlay(env, "OPENCODE_CONFIG_CONTENT", {
     model: profile.model,
     instructions: [await keep(run, "instructions.md", instructions)],
-    permission: { edit: "ask", bash: "ask", webfetch: "ask", task: "deny", question: "deny" },
+    permission: { read: "ask", edit: "ask", bash: "ask", webfetch: "ask", task: "deny", question: "deny" },
     experimental: { mcp_timeout: DAY_SECONDS * 1000, continue_loop_on_deny: true },
   });
   return {

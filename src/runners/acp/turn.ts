@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { PromptResponse, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { JsonObject } from "../../nouns/json.js";
 import type { ToolResult } from "../../nouns/transcript.js";
@@ -116,6 +117,10 @@ export class Turn {
   async permit({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     if (this.stopped()) return NO_ANSWER;
     const { run } = this.setting;
+    // OpenCode asks to read without a path, which its update of the call brings at about the same time.
+    for (let tries = 0; tries < 20 && toolCall.kind === "read" && !this.updates.join(toolCall).locations; tries += 1) {
+      await sleep(50);
+    }
     const use = this.updates.join(toolCall);
     let refusal: string | null = null;
     if (!isMusterCall(use, run.tools)) {

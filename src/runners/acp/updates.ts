@@ -6,10 +6,12 @@ import { isMusterCall } from "./permissions.js";
 
 const KEPT_CHARS = 50 * 1024;
 
+type Use = ToolCallUpdate & { printed: string };
+
 /** Turns the updates of one turn into entries of the transcript, in their order. */
 export class Updates {
   private parts: { type: "text" | "reasoning"; text: string }[] = [];
-  private readonly uses = new Map<string, ToolCallUpdate>();
+  private readonly uses = new Map<string, Use>();
   private writing: Promise<unknown> = Promise.resolve();
   /** What the agent's session has cost so far, if it says. */
   costUsd: number | undefined;
@@ -47,10 +49,16 @@ export class Updates {
     }
   }
 
-  /** Fills in what earlier updates said of the same call. */
-  join(update: ToolCallUpdate): ToolCallUpdate {
-    const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-    return { ...this.uses.get(update.toolCallId), ...Object.fromEntries(given), toolCallId: update.toolCallId };
+  /** Joins an update, or a permission request, to what is known of the same call. */
+  join(update: ToolCallUpdate): Use {
+    const { toolCallId } = update;
+    const known = this.uses.get(toolCallId);
+    const given = Object.entries(update).filter(([, value]) => !isBlank(value));
+    const chunk = (update._meta?.terminal_output_delta as { data?: string } | undefined)?.data ?? "";
+    const printed = `${known?.printed ?? ""}${chunk}`.slice(-KEPT_CHARS);
+    const use = { ...known, ...Object.fromEntries(given), toolCallId, printed };
+    if (known) this.uses.set(toolCallId, use);
+    return use;
   }
 
   /** Stores what was said so far, and resolves when all before it is stored. */
@@ -92,7 +100,13 @@ export class Updates {
   }
 }
 
-function outputOf({ content, rawOutput }: ToolCallUpdate): string {
+/** OpenCode's requests carry empty fields where its updates had full ones. */
+function isBlank(value: unknown): boolean {
+  return value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+}
+
+function outputOf({ content, rawOutput, printed }: Use): string {
+  if (printed) return printed;
   const lines = (content ?? []).flatMap((part) => {
     if (part.type === "diff") return part.path;
     return part.type === "content" && part.content.type === "text" ? part.content.text : [];
