@@ -36,10 +36,11 @@ export async function applyBranch(checkout: Checkout, temp: string, branch: stri
   return written;
 }
 
-/** Whether an earlier apply is still in the files: none of them is back at the base, unless the job put it back. */
+/** Whether an earlier tip is still in the files: none of them is back at the base, unless the job put it back. */
 async function isStillApplied(target: Target, fork: string, applied: string, tip: string): Promise<boolean> {
   const { git, prefix } = target;
-  if (!(await isAncestor(git, fork, applied)) || !(await isAncestor(git, applied, tip))) return false;
+  if (applied === tip || !(await isAncestor(git, fork, applied)) || !(await isAncestor(git, applied, tip)))
+    return false;
   const lasting = new Set((await diffTrees(git, fork, tip, prefix)).map(({ path }) => path));
   const changes = (await diffTrees(git, fork, applied, prefix)).filter(({ path }) => lasting.has(path));
   const stateOf = await presentStates(target, changes);
