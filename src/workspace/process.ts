@@ -116,6 +116,12 @@ export function findProgram(program: string, env: Environment, cwd: string): str
   return folders.map((folder) => resolve(cwd, folder, program)).find(isExecutable);
 }
 
+/** The same, but the system's folders come first: PATH may start with one that agents can write, such as a `.venv`. */
+export function findSystemProgram(program: string, env: Environment): string | undefined {
+  const system = env.PATH?.split(delimiter).filter((folder) => /^(\/usr(\/local)?)?\/bin$/.test(folder));
+  return findProgram(program, { PATH: system?.join(delimiter) }, "/") ?? findProgram(program, env, "/");
+}
+
 function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

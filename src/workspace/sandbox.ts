@@ -3,7 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../nouns/json.js";
 import { Refusal } from "../nouns/refusal.js";
-import { findProgram, type ProcessResult, runProcess } from "./process.js";
+import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "./process.js";
 import { bubblewrap, ISOLATION } from "./sandbox/bubblewrap.js";
 import { confine, type Grants, tempOf } from "./sandbox/confinement.js";
 import type { Call } from "./sandbox/repository.js";
@@ -32,7 +32,7 @@ export async function sandboxStatus(env: Environment): Promise<SandboxStatus> {
 }
 
 function sandboxProgram(env: Environment): string | undefined {
-  return findProgram(process.platform === "darwin" ? SEATBELT : "bwrap", env, "/");
+  return findSystemProgram(process.platform === "darwin" ? SEATBELT : "bwrap", env);
 }
 
 function probe(program: string): Promise<SandboxStatus> {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { isInside as isInRoots } from "../../nouns/roots.js";
 import { ownPaths, privatePaths, realOrSame, restrictions } from "../path-rules.js";
 import { CONFIGURATION, isInside, isProtected, relativeTo, resolvePath } from "../paths.js";
@@ -64,9 +64,7 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const extra = roots.length > 0 ? (found?.ignored ?? []).filter((path) => !within(roots, path)) : [];
   const writable = outermost([...roots, ...(await untracked(extra, call))].filter(isOpen));
   return {
-    visible: [...ownPaths(scope), ...(repository ? [repository.top] : []), ...gitPaths].filter(
-      (path) => path === dir || !within(denied, path),
-    ),
+    visible: [...ownPaths(scope), ...aroundWorkspace(scope)].filter((path) => path === dir || !within(denied, path)),
     writable,
     readOnly: outermost(closed.filter((path) => within(writable, path) && !within(shut, path))),
     hidden,
@@ -103,11 +101,20 @@ async function untracked(folders: string[], call: Call): Promise<string[]> {
   return nearest.filter((folder) => !tracked.some((file) => isInside(folder, file)));
 }
 
+/** What git needs to see. In a folder without git, a command could have written a `.git` that points anywhere. */
+function aroundWorkspace(scope: Scope): string[] {
+  const repository = repositoryOf(scope.dir);
+  if (!repository) return [];
+  const { top, gitDir, commonDir, checkout } = repository;
+  const closed = privatePaths(scope);
+  return [top, ...[gitDir, commonDir, checkout ?? top].filter((path) => !within(closed, path))];
+}
+
 /** From a worktree, the user's own copy of a denied file is as secret as the worktree's. */
 async function deniedInCheckout(scope: Scope): Promise<string[]> {
   const repository = repositoryOf(scope.dir);
-  if (!repository || repository.gitDir === repository.commonDir || basename(repository.commonDir) !== ".git") return [];
-  const dir = join(dirname(repository.commonDir), relativeTo(repository.top, scope.dir) ?? ".");
+  if (!repository?.checkout) return [];
+  const dir = join(repository.checkout, relativeTo(repository.top, scope.dir) ?? ".");
   const read = restrictions(scope.policy.deny, ["Read"], { dir, env: scope.env });
   return read.length > 0 ? (await survey(dir, { read, edit: [] }, realOrSame(scope.home))).unreadable : [];
 }

@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { ProcessLog } from "../../nouns/process.js";
 import { realOrSame } from "../path-rules.js";
-import { findProgram, runProcess } from "../process.js";
+import { findSystemProgram, runProcess } from "../process.js";
 import type { Scope } from "../scope.js";
 
 export interface Repository {
@@ -10,6 +10,8 @@ export interface Repository {
   gitDir: string;
   /** Where objects and refs are. It differs from `gitDir` in a worktree. */
   commonDir: string;
+  /** For a worktree, the checkout that it belongs to. */
+  checkout?: string;
 }
 
 /** The call that a sandbox is being prepared for. */
@@ -24,7 +26,10 @@ export function repositoryOf(dir: string): Repository | undefined {
   const dotGit = join(dir, ".git");
   if (!existsSync(dotGit)) return dir === "/" ? undefined : repositoryOf(dirname(dir));
   const gitDir = realOrSame(resolve(dir, /^gitdir: (.+)/.exec(textOf(dotGit))?.[1] ?? ".git"));
-  return { top: dir, gitDir, commonDir: realOrSame(resolve(gitDir, textOf(join(gitDir, "commondir")).trim())) };
+  if (!existsSync(join(gitDir, "HEAD"))) return undefined;
+  const commonDir = realOrSame(resolve(gitDir, textOf(join(gitDir, "commondir")).trim()));
+  const checkout = commonDir !== gitDir && basename(commonDir) === ".git" ? dirname(commonDir) : undefined;
+  return { top: dir, gitDir, commonDir, checkout };
 }
 
 /** Empty if there is no such file. */
@@ -51,11 +56,12 @@ export async function indexOverlooking(files: string[], index: string, copy: str
 
 async function git(args: string[], call: Call, more: { index?: string; input?: string } = {}): Promise<string> {
   const { scope, processes, signal } = call;
-  if (!findProgram("git", scope.env, scope.dir)) return "";
+  const program = findSystemProgram("git", scope.env);
+  if (!program) return "";
   // This runs outside the sandbox, so it must start nothing that the repository names.
   const quiet = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false"];
   const result = await runProcess({
-    program: "git",
+    program,
     args: ["--literal-pathspecs", ...quiet.flatMap((setting) => ["-c", setting]), ...args],
     cwd: scope.dir,
     env: { ...scope.env, GIT_INDEX_FILE: more.index },
