@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Policy } from "../../src/nouns/policy.js";
+import type { ProcessLog } from "../../src/nouns/process.js";
+import type { Scope } from "../../src/workspace/scope.js";
+import { freshProject } from "./folders.js";
+
+export const unlogged: ProcessLog = { started: async () => {}, ended: async () => {} };
+
+/** A fresh project, and a member's scope in it. */
+export function freshScope(files: Record<string, string | Uint8Array> = {}, policy: Partial<Policy> = {}, git = false) {
+  const project = freshProject(files, { git });
+  const scope: Scope = {
+    dir: project.dir,
+    policy: { roots: ["."], allow: [[]], ask: [], deny: [], tools: [], sandbox: "auto", ...policy },
+    outerRoots: ["."],
+    busy: [],
+    granted: [],
+    readable: [],
+    home: project.home,
+    scratch: join(project.home, "jobs/1/member"),
+    cache: join(project.home, "cache"),
+    env: project.env,
+    commandSeconds: 100,
+  };
+  return {
+    ...project,
+    scope,
+    has: (path: string) => existsSync(resolve(scope.dir, path)),
+    text: (path: string) => readFileSync(resolve(scope.dir, path), "utf8"),
+  };
+}
