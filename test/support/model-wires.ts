@@ -55,7 +55,7 @@ export const eventsOf: Record<Api, (said: Said) => object[]> = {
     const parts = [
       thinks && { text: "THOUGHT", thought: true },
       text && { text },
-      call && { functionCall: call, thoughtSignature: thinks ? "SIGNED" : undefined },
+      call && { functionCall: { id: "same", ...call }, thoughtSignature: thinks ? "SIGNED" : undefined },
     ].filter(Boolean);
     const usageMetadata = { promptTokenCount: 1000, cachedContentTokenCount: 600, candidatesTokenCount: 50 };
     return [

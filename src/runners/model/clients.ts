@@ -10,20 +10,23 @@ export function clientFor(model: NamedModel): Promise<Client> {
   return client;
 }
 
+/** Following a redirect would hand the key to another host, and being ready to makes `fetch` copy every request. */
+const post: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "error", window: null });
+
 /** Address and key are always given, even an empty key, or the packages would look in `process.env`. */
 async function create({ id, config: { api, baseUrl }, key: apiKey }: NamedModel): Promise<Client> {
   if (api === "anthropic") {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
-    return createAnthropic({ baseURL: baseUrl ?? "https://api.anthropic.com/v1", apiKey })(id);
+    return createAnthropic({ baseURL: baseUrl ?? "https://api.anthropic.com/v1", apiKey, fetch: post })(id);
   }
   if (api === "google") {
     const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
-    return createGoogleGenerativeAI({ baseURL: baseUrl, apiKey })(id);
+    return createGoogleGenerativeAI({ baseURL: baseUrl, apiKey, fetch: post })(id);
   }
   const baseURL = baseUrl ?? "https://api.openai.com/v1";
   if (api === "openai-responses") {
     const { createOpenAI } = await import("@ai-sdk/openai");
-    return createOpenAI({ baseURL, apiKey }).responses(id);
+    return createOpenAI({ baseURL, apiKey, fetch: post }).responses(id);
   }
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   return createOpenAICompatible({
@@ -31,6 +34,7 @@ async function create({ id, config: { api, baseUrl }, key: apiKey }: NamedModel)
     name: "google",
     baseURL,
     apiKey,
+    fetch: post,
     includeUsage: true,
     // OpenAI's reasoning models refuse `max_tokens`, and many other servers know nothing else.
     transformRequestBody: /^(gpt-[5-9]|o\d)/.test(id)

@@ -97,6 +97,14 @@ test("a web page in place of a stream points at the address", async () => {
   expect(fault).toMatchObject({ remedy: PERSON, message: expect.stringContaining("baseUrl") });
 });
 
+test("a redirect is not followed with the key", async () => {
+  const elsewhere = await startWire();
+  const fault = await faultAfter(refusal(307, {}, { location: elsewhere.url }), "anthropic");
+
+  expect(fault).toMatchObject({ remedy: PERSON, message: expect.stringContaining("baseUrl") });
+  expect(elsewhere.requests).toEqual([]);
+});
+
 test("a message names the variable, and never a key or a password", async () => {
   const wire = await startWire(refusal(401, { message: `Incorrect API key provided: ${KEY}.` }));
 

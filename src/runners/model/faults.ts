@@ -59,8 +59,9 @@ export function faultOf(error: unknown, target: Target, streaming: boolean): Run
     const window = Number(STATED_WINDOW.exec(all)?.[1]) || undefined;
     return new Rejection(`The request is too long for ${name} (${said}).`, "size", window);
   }
+  if (all.includes("unexpected redirect")) return forPerson(`${name} has moved`, "Correct the provider's baseUrl");
   const transient = status ? status >= 500 || TRANSIENT.has(status) : streaming || isNetwork(reported);
-  if (status === 401 || status === 403 || (!status && BAD_KEY.test(all)) || (status === 400 && BAD_KEY.test(all))) {
+  if (status === 401 || status === 403 || ((status ?? 400) === 400 && BAD_KEY.test(all))) {
     const remedy = target.key ? `Check ${target.key.variable}` : "Give the provider a key that works";
     return forPerson(`${name} refused the key`, remedy);
   }

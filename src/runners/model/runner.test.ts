@@ -40,9 +40,7 @@ describe.each(APIS)("over %s", (api) => {
     expect(JSON.stringify(third).match(/SITUATION \d/g)).toEqual(["SITUATION 3"]);
     expect(JSON.stringify(third.at(-1))).toContain("SITUATION 3");
     expect(
-      third
-        .slice(first.length - 1, second.length - 1)
-        .map((block: object) => JSON.stringify(block).replace(/"id":"\w{16}",/, "")),
+      third.slice(first.length - 1, second.length - 1).map((block: object) => JSON.stringify(block)),
     ).toMatchSnapshot();
     for (const { headers, body } of wire.requests) {
       expect(headers).toMatchObject({ "x-muster-job": "job-1", "x-muster-member": "%E5%90%8E%E7%AB%AF" });

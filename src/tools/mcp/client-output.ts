@@ -1,18 +1,22 @@
-import { randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Scope } from "../../workspace/scope.js";
-
-const MAX_LINES = 2000;
-const MAX_BYTES = 50 * 1024;
+import { fitting, linesOf, MAX_BYTES, withNotes } from "../workspace/cap.js";
 
 /** The start of a long result, and the name of a file that holds all of it. */
 export async function capped(text: string, { scratch }: Scope): Promise<string> {
-  const lines = text.split("\n", MAX_LINES).join("\n");
-  const shown = lines.slice(0, new TextEncoder().encodeInto(lines, new Uint8Array(MAX_BYTES)).read);
-  if (shown.length >= text.trimEnd().length) return shown;
-  const path = join(scratch, `mcp-${randomUUID().slice(0, 8)}.txt`);
-  await mkdir(scratch, { recursive: true });
+  const lines = linesOf(text);
+  const count = fitting(lines);
+  if (count === lines.length) return text;
+
+  // Named by content, or loop detection would take each repeat for a new result.
+  const path = join(scratch, "output", `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.txt`);
+  await mkdir(dirname(path), { recursive: true });
   await writeFile(path, text);
-  return `${shown}\n[Cut off. All ${Buffer.byteLength(text)} bytes are in ${path}]`;
+  const shown =
+    count > 0
+      ? lines.slice(0, count).join("")
+      : text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_BYTES)).read);
+  return withNotes(shown, `Cut off. All ${Buffer.byteLength(text)} bytes are in ${path}`);
 }
