@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { copyFile, mkdir, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { FileState } from "../nouns/delivery.js";
@@ -8,8 +8,9 @@ import { diskView, isStorable, withScratch } from "./git-disk.js";
 export const SUBMODULE = "160000";
 /** From this many files on, one pack is much faster to write than a loose object for each. */
 const PACK_FROM = 500;
-/** Git's packing of new files takes quadratic time, so they go in batches. */
-const BATCH = 10_000;
+/** Together these bound the memory that one batch takes, and how long it holds up the event loop. */
+const BATCH = 5000;
+const PACK_BYTES = 64 * 1024 * 1024;
 
 /** Works on a private copy of the index at `kept`, then puts it in its place. It is a cache: the last writer wins. */
 export function withIndex<T>(git: Git, kept: string, use: (git: Git) => Promise<T>): Promise<T> {
@@ -72,7 +73,20 @@ async function stageBatch(git: Git, paths: readonly string[]): Promise<void> {
   for (const path of paths) (isStorable(join(git.cwd, path), look(path)) ? present : gone).push(path);
   await dropEntries(git, gone);
   if (present.length === 0) return;
-  const packing = present.length >= PACK_FROM ? ["-c", "core.bigFileThreshold=1"] : [];
-  const args = [...packing, "update-index", "-z", "--add", "--remove", "--replace", "--stdin"];
-  await runGit(git, args, nulTerminated(present));
+  if (present.length >= PACK_FROM) await packFiles(git, present, look);
+  await runGit(git, ["update-index", "-z", "--add", "--remove", "--replace", "--stdin"], nulTerminated(present));
+}
+
+/** Only a head start: git then finds these contents stored, and writes whichever are missing itself. */
+async function packFiles(git: Git, paths: readonly string[], look: ReturnType<typeof diskView>): Promise<void> {
+  const stream: Buffer[] = [];
+  let room = PACK_BYTES;
+  for (const path of paths) {
+    const stats = look(path);
+    if (!stats?.isFile() || stats.size > room) continue;
+    const content = readFileSync(join(git.cwd, path));
+    room -= content.length;
+    stream.push(Buffer.from(`blob\ndata ${content.length}\n`), content);
+  }
+  await runGit(git, ["fast-import", "--quiet", "--depth=0"], Buffer.concat(stream));
 }

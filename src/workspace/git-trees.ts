@@ -21,8 +21,18 @@ function stateOf(mode: string, blob: string): FileState | null {
   return mode === "000000" || mode === SUBMODULE ? null : { blob, mode };
 }
 
+export interface PatchOptions {
+  /** Includes the content of binary files, which `git apply` needs and a reader does not. */
+  binary?: boolean;
+}
+
 /** Made in an empty work tree, so that no `.gitattributes` can pass a text file off as binary. */
-export async function patchOf(git: Git, temp: string, changes: readonly Change[]): Promise<string> {
+export async function patchOf(
+  git: Git,
+  temp: string,
+  changes: readonly Change[],
+  options?: PatchOptions,
+): Promise<string> {
   if (changes.length === 0) return "";
   return withScratch(temp, async (cwd) => {
     const treeOf = async (side: "before" | "after"): Promise<string> => {
@@ -32,7 +42,16 @@ export async function patchOf(git: Git, temp: string, changes: readonly Change[]
       return runGit(indexed, ["write-tree"]);
     };
     const trees = [await treeOf("before"), await treeOf("after")];
-    const args = ["diff-tree", "-p", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", ...trees, "--"];
+    const args = [
+      "diff-tree",
+      options?.binary ? "--binary" : "-p",
+      "--no-renames",
+      "--no-ext-diff",
+      "--no-textconv",
+      "--no-color",
+      ...trees,
+      "--",
+    ];
     return (await gitBytes({ ...git, cwd, index: join(cwd, "none") }, args)).toString();
   });
 }

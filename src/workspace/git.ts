@@ -36,6 +36,8 @@ const SETTINGS = [
 
 const VARIABLES = {
   LC_ALL: "C",
+  // Otherwise glibc hands zlib's buffers back to the kernel after every file, which makes storing many much slower.
+  MALLOC_TRIM_THRESHOLD_: "67108864",
   GIT_LITERAL_PATHSPECS: "1",
   GIT_OPTIONAL_LOCKS: "0",
   GIT_TERMINAL_PROMPT: "0",
@@ -49,7 +51,7 @@ const VARIABLES = {
 const KEPT = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEILING_DIRECTORIES)$/;
 
 /** Runs git and leaves the exit code to the caller. */
-export function tryGit(git: Git, args: readonly string[], input = ""): Promise<Outcome> {
+export function tryGit(git: Git, args: readonly string[], input: string | Buffer = ""): Promise<Outcome> {
   const inherited = Object.fromEntries(Object.entries(git.env).filter(([name]) => KEPT.test(name)));
   const env = { ...inherited, ...VARIABLES, GIT_INDEX_FILE: git.index, ...git.variables };
   const place = git.gitDir ? [`--git-dir=${git.gitDir}`, `--work-tree=${git.cwd}`] : [];
@@ -76,14 +78,14 @@ export function gitFailure(git: Git, args: readonly string[], outcome: Outcome):
   return new Error(`git ${args.slice(0, 3).join(" ")} failed in ${git.cwd}: ${outcome.stderr}`);
 }
 
-export async function gitBytes(git: Git, args: readonly string[], input?: string): Promise<Buffer> {
+export async function gitBytes(git: Git, args: readonly string[], input?: string | Buffer): Promise<Buffer> {
   const outcome = await tryGit(git, args, input);
   if (outcome.code !== 0) throw gitFailure(git, args, outcome);
   return outcome.stdout;
 }
 
 /** The output without its last newline. */
-export async function runGit(git: Git, args: readonly string[], input?: string): Promise<string> {
+export async function runGit(git: Git, args: readonly string[], input?: string | Buffer): Promise<string> {
   return (await gitBytes(git, args, input)).toString().replace(/\n$/, "");
 }
 

@@ -210,3 +210,12 @@ test("a write never passes through a symlink or out of the directory", async () 
   });
   expect(existsSync(join(top, "a"))).toBe(false);
 });
+
+test("git can apply a patch that was asked to include binary files", async () => {
+  const { top, dir, git, snapshots, observe } = setUp({ image: "\0old", text: "old\n" });
+  const changes = await observe(() => putFiles(dir, { image: "\0new", text: "new\n" }));
+  expect(await snapshots.patch(changes)).toContain("Binary files a/image and b/image differ");
+  putFiles(top, { patch: await snapshots.patch(changes, { binary: true }) });
+  git("apply", "--reverse", join(top, "patch"));
+  expect(git("status", "--porcelain")).toBe("");
+});

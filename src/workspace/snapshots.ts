@@ -10,7 +10,7 @@ import { type Git, gitFields, runGit } from "./git.js";
 import { ancestorsOf, foldersInside, replaceFile, withScratch } from "./git-disk.js";
 import { dropEntries, stageFiles, staleEntries, withIndex } from "./git-index.js";
 import { listFiles } from "./git-listing.js";
-import { blobSize, diffTrees, patchOf, readBlob } from "./git-trees.js";
+import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "./git-trees.js";
 import { writeChanges } from "./restore.js";
 
 export interface Snapshots {
@@ -18,7 +18,7 @@ export interface Snapshots {
   take(roots: readonly string[]): Promise<string>;
   /** Both snapshots must have been taken of at least these roots. */
   changes(from: string, to: string, roots: readonly string[]): Promise<Change[]>;
-  patch(changes: readonly Change[]): Promise<string>;
+  patch(changes: readonly Change[], options?: PatchOptions): Promise<string>;
   read(state: FileState): Promise<Buffer>;
   size(state: FileState): Promise<number>;
   /** Takes each file from `before` to `after`, or none. Returns the paths that were not there already. */
@@ -96,7 +96,7 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
   return {
     take,
     changes,
-    patch: (list) => patchOf(store, temp, list),
+    patch: (list, options) => patchOf(store, temp, list, options),
     read: (state) => readBlob(store, state),
     size: (state) => blobSize(store, state),
     write: async (list) => (list.length === 0 ? [] : writeChanges({ git, prefix: "", temp }, list)),

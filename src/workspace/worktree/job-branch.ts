@@ -8,7 +8,7 @@ import { Refusal } from "../../nouns/refusal.js";
 import { type Git, runGit } from "../git.js";
 import { foldersInside } from "../git-disk.js";
 import { withIndex } from "../git-index.js";
-import { diffTrees, patchOf } from "../git-trees.js";
+import { diffTrees, type PatchOptions, patchOf } from "../git-trees.js";
 import { applyBranch, applyRange } from "./apply.js";
 import { removeWorktree } from "./clean-up.js";
 import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "./commits.js";
@@ -25,7 +25,7 @@ export interface JobBranch {
   /** Moves the branch from `tip` to `commit`. False if it has moved on: sync again. True if `commit` is already in. */
   advance(synced: { commit: string; tip: string }): Promise<boolean>;
   changes(base: string): Promise<Change[]>;
-  patch(base: string): Promise<string>;
+  patch(base: string, options?: PatchOptions): Promise<string>;
   /** Starts or moves the branch to a commit of the directory as it is now, ignored files aside. */
   capture(): Promise<string>;
   /**
@@ -101,7 +101,7 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
     capture,
     cleanUp,
     tip: async () => requireTip(await open(), branch),
-    patch: async (base) => patchOf((await open()).git, temp, await changes(base)),
+    patch: async (base, how) => patchOf((await open()).git, temp, await changes(base), how),
     async create(base) {
       const checkout = await open();
       const start = base ?? (await emptyCommit(checkout.git));

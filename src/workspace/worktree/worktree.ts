@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import type { Change, FileState } from "../../nouns/delivery.js";
-import { blobSize, diffTrees, patchOf, readBlob } from "../git-trees.js";
+import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "../git-trees.js";
 import { requireTip } from "./commits.js";
 import { type Preparation, prepare } from "./prepare.js";
 import { inTurn, type Site } from "./site.js";
@@ -16,7 +16,7 @@ export interface Worktree {
   save(): Promise<string>;
   /** Its own work, committed or not, against what it last took from the job branch. */
   changes(): Promise<Change[]>;
-  patch(changes: readonly Change[]): Promise<string>;
+  patch(changes: readonly Change[], options?: PatchOptions): Promise<string>;
   read(state: FileState): Promise<Buffer>;
   size(state: FileState): Promise<number>;
   /** Commits the work and brings the job branch in. Conflicts stay in the files until a later sync finds them gone. */
@@ -43,7 +43,7 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     changes: () => step(ownWork),
     sync: () => step(syncWork),
     tidy: () => step(tidyWork),
-    patch: async (changes) => patchOf((await site()).checkout.git, join(top, "..", ".temp"), changes),
+    patch: async (changes, options) => patchOf((await site()).checkout.git, join(top, "..", ".temp"), changes, options),
     read: async (state) => readBlob((await site()).checkout.git, state),
     size: async (state) => blobSize((await site()).checkout.git, state),
   };
