@@ -1,0 +1,81 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { bash, complete } from "../support/model.js";
+import { AGENTS } from "./agents.js";
+import { setUp } from "./project.js";
+
+/** Past the minute after which MCP clients give up by default. */
+const LONG_CALL_MS = 65_000;
+
+test("all four and the built-in runner make one team, and each waits out a long call", async () => {
+  const names = Object.keys(AGENTS);
+  const scripts = Object.values(AGENTS).map(({ name, muster, write }) => [
+    name,
+    [
+      muster("task", { name: `ask-${name}`, profile: "built-in", goal: "Choose.", roots: [], criteria: ["Chosen."] }),
+      write(`${name}.txt`, `${name}\n`),
+      muster("complete", { summary: `Painted by ${name}.`, paths: [`${name}.txt`] }),
+    ],
+  ]);
+  const { runPlan, status, model, builtInModel, processes, dir } = await setUp(Object.fromEntries(scripts), {
+    joiner: [bash(`cat ${names.map((name) => `${name}.txt`).join(" ")} > all.txt`), complete("Joined.", ["all.txt"])],
+    "*": () => sleep(LONG_CALL_MS).then(() => complete("The colour is teal.")),
+  });
+
+  const painters = names.map((name) => {
+    const file = `${name}.txt`;
+    return { name, profile: `by-${name}`, goal: "Paint.", roots: [file], checks: [`grep -q ${name} ${file}`] };
+  });
+  const joiner = { name: "joiner", goal: "Join.", roots: ["all.txt"], checks: ["test -s all.txt"], depends_on: names };
+  await runPlan(...painters, joiner).exitsWith(0);
+
+  expect(readFileSync(join(dir, "all.txt"), "utf8")).toBe("claude\ncodex\nopencode\ngemini\n");
+  const teammates = (await status()).members.filter(({ role }) => role === "teammate");
+  expect(teammates.map(({ runner }) => runner).sort()).toEqual([...names, "model"].sort());
+  for (const name of names) {
+    expect(model.of(name).find(({ step }) => step === 1)?.body).toContain("The colour is teal.");
+    expect(builtInModel.of("joiner")[0]?.text).toContain(`Painted by ${name}.`);
+  }
+  expect(processes()).toEqual([]);
+});
+
+test("Claude Code leads Codex, and has no process while it waits", async () => {
+  const { claude, codex } = AGENTS;
+  const painter = { name: "painter", profile: "by-codex", goal: "Paint.", roots: ["a.txt"], checks: ["test -s a.txt"] };
+  const claudeIsUp = () => processes().some(({ command }) => command.includes("claude"));
+  const { start, status, model, builtInModel, processes, muster, dir } = await setUp({
+    claude: [
+      claude.muster("team_create", { members: [painter] }),
+      "The painter is on it.",
+      claude.muster("complete", { summary: "All painted.", paths: ["a.txt"] }),
+    ],
+    codex: [
+      async () => {
+        await run.until(() => !claudeIsUp());
+        return codex.write("a.txt", "teal\n");
+      },
+      codex.muster("complete", { summary: "Painted in teal.", paths: ["a.txt"] }),
+    ],
+  });
+  const run = start(
+    "run",
+    "Get it painted.",
+    "--runner",
+    "claude",
+    "--check",
+    "grep -q teal a.txt",
+    "--approve",
+    "all",
+  );
+  await run.exitsWith(0);
+
+  const { summary, runs, branch } = await status();
+  expect(summary).toBe("All painted.");
+  expect(runs.filter(({ member }) => member === "lead")).toHaveLength(2);
+  expect(model.of("claude").find(({ step }) => step === 2)?.body).toContain("Painted in teal.");
+  expect(builtInModel.requests).toEqual([]);
+  if (branch) await muster("apply");
+  expect(readFileSync(join(dir, "a.txt"), "utf8")).toBe("teal\n");
+});
