@@ -1,3 +1,6 @@
+import { PEOPLE_COLUMNS } from "./people-schema.js";
+import { SQUAD_COLUMNS } from "./squad-schema.js";
+
 // A column's name decides how it is stored, in every table alike.
 
 /** Stored as JSON text. So is all free text, because PostgreSQL refuses a raw NUL. */
@@ -6,10 +9,16 @@ const JSON_COLUMNS: ReadonlySet<string> = new Set([
   ...["assignment", "inputs", "instructions", "landing", "failure", "cancelReason", "round", "totals"],
   ...["profile", "policy", "wait", "turn", "session", "node", "processes"],
   ...["text", "delivery", "request", "answer", "roots", "changes", "body"],
+  ...PEOPLE_COLUMNS.json,
+  ...SQUAD_COLUMNS.json,
 ]);
 
 /** Stored as 0 or 1, because SQLite has no boolean. */
-const FLAG_COLUMNS: ReadonlySet<string> = new Set(["writes", "dealtWith", "dismissed", "quiet", "used"]);
+const FLAG_COLUMNS: ReadonlySet<string> = new Set([
+  ...["writes", "dealtWith", "dismissed", "quiet", "used"],
+  ...PEOPLE_COLUMNS.flags,
+  ...SQUAD_COLUMNS.flags,
+]);
 
 export function encode(column: string, value: unknown): unknown {
   if (value === null || value === undefined) return null;

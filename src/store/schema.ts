@@ -8,6 +8,8 @@ import type { Profile } from "../nouns/profile.js";
 import type { ApprovalRecord, Backend, Budget, FinishReason, MemberRole, Trigger } from "../nouns/status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../nouns/task.js";
 import type { Usage } from "../nouns/transcript.js";
+import type { PeopleTables } from "./people-schema.js";
+import type { SquadTables } from "./squad-schema.js";
 
 /** A process of Muster's, on some host. */
 export interface NodeId extends ProcessId {
@@ -16,6 +18,8 @@ export interface NodeId extends ProcessId {
 
 /** What is fixed when a job starts. */
 export interface JobSetup {
+  /** The protocol that its lead follows. */
+  protocol: string;
   /** False for a plan that runs with no lead model. */
   led: boolean;
   isolation: Isolation;
@@ -283,7 +287,7 @@ export interface EventRow {
   at: number;
 }
 
-export interface Tables {
+export interface Tables extends PeopleTables, SquadTables {
   migrations: { version: number };
   jobs: JobRow;
   tasks: TaskRow;

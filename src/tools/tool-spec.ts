@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../nouns/json.js";
 import { messageOf, Refusal } from "../nouns/refusal.js";
-import type { Tool, ToolSpec } from "./tool.js";
+import type { Tool as WholeTool, ToolSpec } from "./tool.js";
+
+type Tool = Pick<WholeTool, "name" | "description" | "schema" | "inputSchema">;
 
 const MAX_FAULTS = 8;
 const specs = new WeakMap<Tool, ToolSpec>();

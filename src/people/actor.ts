@@ -1,0 +1,10 @@
+import type { Role } from "../store/people-schema.js";
+
+/** Who makes a request: a person, or a live run on the authority of its job's originator. */
+export interface Actor {
+  workspaceId: string;
+  userId: string;
+  role: Role;
+  /** Set for a run's token, which can do only what that member can. */
+  run?: { jobId: string; runId: number };
+}

@@ -1,0 +1,61 @@
+import type { Plan } from "../config/plan.js";
+import type { Project } from "../config/project.js";
+import type { Command } from "../kernel/kernel.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { Isolation } from "../nouns/assignment.js";
+import type { JsonObject } from "../nouns/json.js";
+import type { RunnerKind } from "../nouns/profile.js";
+import type { Backend, Budget } from "../nouns/status.js";
+import type { JobRow, MemberRow } from "../store/schema.js";
+import type { Session } from "../store/store.js";
+import type { JobTool } from "../tools/job-tool.js";
+
+/** All that can be said about a job before it exists. */
+export interface JobRequest extends Budget {
+  /** Default: a new one. */
+  id?: string;
+  key?: string;
+  dir: string;
+  goal?: string;
+  plan?: Plan;
+  checks?: string[];
+  outputSchema?: JsonObject;
+  concurrency?: number;
+  /** The lead's profile, and the name that it goes by in place of `lead`. */
+  profile?: string;
+  leadName?: string;
+  runner?: RunnerKind;
+  isolation?: Isolation;
+  /** What holds where neither the request nor the settings name an isolation, if the project is under git. */
+  isolationInGit?: Isolation;
+  /** A branch that the job shares with others, in place of one of its own. */
+  branch?: string;
+  backend?: Backend | "auto";
+  /** The protocol that its lead follows. Default: `team`. */
+  protocol?: string;
+  /** The root task's. Default: the whole workspace. With none, the job never takes its directory's lock. */
+  roots?: string[];
+}
+
+/** Creates a job inside a command. It reads the project's files, and refuses what could not run. */
+export type StartJob = (command: Command, request: JobRequest) => Promise<JobTransaction>;
+
+/** A member as one of its runs begins. */
+export interface Seat {
+  job: Readonly<JobRow>;
+  member: Readonly<MemberRow>;
+  project: Project;
+}
+
+/** A way of working together: tools, a briefing, and what follows from a job's end. */
+export interface Protocol {
+  tools(seat: Seat): JobTool[];
+  /** Part of the member's instructions. It is made as a run begins, and should not change from one to the next. */
+  briefing(seat: Seat, session: Session): Promise<string>;
+  /** What a member that only talks is told to do instead. */
+  reminder?(seat: Seat): string;
+  /** Takes the protocol's own locks. It comes before the job's lock in each call of its tools, and in `ended`. */
+  lock?(command: Command, jobId: string): Promise<void>;
+  /** Part of the job's last command, however the job ended. */
+  ended?(command: Command, tx: JobTransaction): Promise<void>;
+}

@@ -1,0 +1,5 @@
+import type { Query } from "../statement.js";
+
+export function squads(): Query[] {
+  return [];
+}

@@ -1,0 +1,69 @@
+import type { z } from "zod";
+import type { Project } from "../config/project.js";
+import type { Acting } from "../kernel/commands/runs.js";
+import type { Command } from "../kernel/kernel.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { Json } from "../nouns/json.js";
+import type { ProcessLog } from "../nouns/process.js";
+import type { WaitingFor } from "../nouns/task.js";
+import type { ToolResult } from "../nouns/transcript.js";
+import type { Scope } from "../workspace/scope.js";
+import type { Workplace } from "../workspace/workplace/workplace.js";
+import type { Access } from "./tool.js";
+
+/** The body of a command made by a live run. A `Refusal` rolls all of it back. */
+export type Act<T> = (tx: JobTransaction, acting: Acting, command: Command) => Promise<T>;
+
+/** A call as a person would be shown it, and what the gate must allow for it. */
+export interface Request {
+  name: string;
+  args: Json;
+  access: Access[];
+}
+
+/** One call of a tool that acts on the job itself. */
+export interface JobCall {
+  /** Names this call within its job, also when it is taken up again after a wait or a crash. */
+  key: string;
+  project: Project;
+  workplace: Workplace;
+  signal: AbortSignal;
+  processes: ProcessLog;
+  /** Lasts as long as the run. */
+  memo: Map<string, unknown>;
+  scope(): Promise<Scope>;
+  /** Hides provider keys and Muster's own tokens. */
+  redact(text: string): string;
+  /** Throws a `Refusal` if the gate or a person says no to any of them, and `Waiting` until a person has answered. */
+  permit(requests: Request[]): Promise<void>;
+  /** A command on the way to the result. It runs again if the call does. */
+  act<T>(work: Act<T>): Promise<T>;
+  /** Commits the call's effect together with its result, so that it happens exactly once. */
+  commit(work: Act<string | ToolResult>): Promise<ToolResult>;
+}
+
+/** Thrown by a call that cannot be answered yet. It is made again once the member is woken. */
+export class Waiting extends Error {
+  override readonly name = "Waiting";
+
+  constructor(
+    readonly wait: WaitingFor,
+    /** Whether the later calls of the same reply may go ahead meanwhile. */
+    readonly beside = false,
+  ) {
+    super(`Waiting for ${wait.kind}.`);
+  }
+}
+
+/** A coordination tool. `run` must end in `call.commit`, or throw. */
+export interface JobTool<Args = unknown> {
+  name: string;
+  description: string;
+  schema: z.ZodType<Args>;
+  effect: "command";
+  run(args: Args, call: JobCall): Promise<ToolResult>;
+}
+
+export function defineJobTool<Args>(tool: Omit<JobTool<Args>, "effect">): JobTool {
+  return { ...tool, effect: "command" } as JobTool;
+}
