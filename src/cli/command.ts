@@ -1,12 +1,19 @@
 import { Argument, type Command, Option } from "commander";
 
-/** A subcommand with what all of them share. Each example is what follows `muster NAME`. */
+/** A subcommand that works on this host or on a server. Each example is what follows `muster NAME`. */
 export function command(parent: Command, name: string, description: string, examples: string[]): Command {
+  return hostCommand(parent, name, description, examples)
+    .option("--dir <dir>", "the project (default: the current directory)")
+    .option("--server <url>", "use this server, with the token in MUSTER_TOKEN (default: MUSTER_SERVER)")
+    .option("--project <name>", "with --server: the project, if the server has several");
+}
+
+/** A subcommand with no options yet, for what can only be done on this host. */
+export function hostCommand(parent: Command, name: string, description: string, examples: string[]): Command {
   const child = parent.command(name);
   const path = pathOf(child);
   return child
     .description(description)
-    .option("--dir <dir>", "the project (default: the current directory)")
     .showHelpAfterError(`See ${path} --help.`)
     .addHelpText("after", `\nExamples:\n${examples.map((rest) => `  ${path} ${rest}`.trimEnd()).join("\n")}`);
 }

@@ -7,6 +7,8 @@ import type { Cli } from "./cli.js";
 /** The flags that decide which Muster a command talks to. */
 export interface OpenFlags extends Pick<MusterOptions, "dir" | "approve" | "trust"> {
   model?: string;
+  server?: string;
+  project?: string;
 }
 
 export interface ReadFlags extends OpenFlags {
@@ -17,6 +19,10 @@ export function projectDir(flags: OpenFlags): string {
   const dir = resolve(flags.dir ?? ".");
   if (statSync(dir, { throwIfNoEntry: false })?.isDirectory()) return dir;
   throw new Refusal("bad_dir", `${dir} is not a directory. Give --dir the folder of a project.`);
+}
+
+export function serverOf({ env }: Cli, flags: OpenFlags): string | undefined {
+  return flags.server ?? (env.MUSTER_SERVER || undefined);
 }
 
 /** The one place where the command line opens a Muster. It is closed, and its jobs parked, after `use`. */

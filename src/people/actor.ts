@@ -8,3 +8,8 @@ export interface Actor {
   /** Set for a run's token, which can do only what that member can. */
   run?: { jobId: string; runId: number };
 }
+
+/** Owners and admins manage everything in their workspace. */
+export function isAdmin({ role }: Pick<Actor, "role">): boolean {
+  return role !== "member";
+}

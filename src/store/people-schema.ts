@@ -1,3 +1,5 @@
+import type { Json } from "../nouns/json.js";
+
 export type Role = "owner" | "admin" | "member";
 
 export interface WorkspaceRow {
@@ -31,11 +33,41 @@ export interface OriginRow {
   originatorId: string;
 }
 
+/** `login` is a link that is exchanged once for a `browser` token, which lives in a cookie. */
+export type TokenKind = "api" | "login" | "browser" | "run";
+
+export interface TokenRow {
+  id: string;
+  /** SHA-256 of the secret, which is stored nowhere. */
+  hash: string;
+  workspaceId: string;
+  userId: string;
+  kind: TokenKind;
+  name: string;
+  /** The run that a `run` token ends with. */
+  jobId: string | null;
+  runId: number | null;
+  createdAt: number;
+  expiresAt: number | null;
+}
+
+/** What a request with an `Idempotency-Key` came to, so that its repeat gets the same. */
+export interface ReceiptRow {
+  /** A hash of the caller and the key. */
+  id: string;
+  /** A hash of the request. */
+  fingerprint: string;
+  body: { result?: Json };
+  createdAt: number;
+}
+
 export interface PeopleTables {
   workspaces: WorkspaceRow;
   users: UserRow;
   projects: ProjectRow;
   origins: OriginRow;
+  tokens: TokenRow;
+  receipts: ReceiptRow;
 }
 
 export const PEOPLE_COLUMNS: { json: string[]; flags: string[] } = { json: [], flags: [] };

@@ -1,0 +1,66 @@
+import { randomUUID } from "node:crypto";
+import { Refusal } from "../nouns/refusal.js";
+import type { Role, UserRow } from "../store/people-schema.js";
+import { statement } from "../store/statement.js";
+import type { Session } from "../store/store.js";
+import { insertRows, updateRow } from "../store/writes.js";
+import { type Actor, isAdmin } from "./actor.js";
+
+const byId = statement<{ workspaceId: string; id: string }, UserRow>((db, p) =>
+  db.selectFrom("users").selectAll().where("workspaceId", "=", p.workspaceId).where("id", "=", p.id),
+);
+const inWorkspace = statement<{ workspaceId: string }, UserRow>((db, p) =>
+  db.selectFrom("users").selectAll().where("workspaceId", "=", p.workspaceId).orderBy("createdAt").orderBy("id"),
+);
+
+/** Oldest first. */
+export function usersOf(session: Session, workspaceId: string): Promise<UserRow[]> {
+  return session.run(inWorkspace, { workspaceId });
+}
+
+export async function findUser(session: Session, workspaceId: string, id: string): Promise<UserRow | undefined> {
+  return (await session.run(byId, { workspaceId, id }))[0];
+}
+
+export async function userById(session: Session, workspaceId: string, id: string): Promise<UserRow> {
+  const user = await findUser(session, workspaceId, id);
+  if (user) return user;
+  throw new Refusal("not_found", "There is no such user. GET /users lists them.");
+}
+
+export async function createUser(session: Session, workspaceId: string, name: string, role: Role): Promise<UserRow> {
+  const user = { id: randomUUID(), workspaceId, name, role, createdAt: session.now };
+  await insertRows(session, "users", [user]);
+  return user;
+}
+
+/** Nobody creates, changes or acts for a person above their own role. */
+export function managesRole(actor: Actor, role: Role): boolean {
+  return actor.role === "owner" || (isAdmin(actor) && role !== "owner");
+}
+
+export function checkManagesRole(actor: Actor, role: Role): void {
+  if (managesRole(actor, role)) return;
+  const who = role === "owner" ? "an owner" : "an owner or an admin";
+  throw new Refusal("forbidden", `Only ${who} may do this for the role "${role}". Ask one of them.`);
+}
+
+export async function changeUser(
+  session: Session,
+  actor: Actor,
+  id: string,
+  change: { name?: string; role?: Role },
+): Promise<UserRow> {
+  await session.lock(`users:${actor.workspaceId}`);
+  const user = await userById(session, actor.workspaceId, id);
+  const { name = user.name, role = user.role } = change;
+  if (id !== actor.userId || role !== user.role) for (const each of [user.role, role]) checkManagesRole(actor, each);
+
+  const others = (await usersOf(session, actor.workspaceId)).filter((each) => each.id !== id);
+  if (role !== "owner" && !others.some((each) => each.role === "owner")) {
+    throw new Refusal("last_owner", "A workspace needs an owner. Make someone else an owner first.");
+  }
+  const changed = { ...user, name, role };
+  await updateRow(session, "users", changed, ["name", "role"]);
+  return changed;
+}

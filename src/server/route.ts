@@ -1,0 +1,71 @@
+import type { Context } from "hono";
+import type { z } from "zod";
+import type { Command } from "../kernel/kernel.js";
+import type { Actor } from "../people/actor.js";
+import type { Host } from "../runtime/host.js";
+import type { Session } from "../store/store.js";
+
+type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
+
+/** What a handler gets. The query and the body have passed their schemas. */
+export interface PublicCall<Path = string, Query = unknown, Body = unknown> {
+  host: Host;
+  params: Record<ParamsOf<Path>, string>;
+  query: Query;
+  body: Body;
+  /** For headers and raw bodies. */
+  http: Context;
+  read<T>(work: (session: Session) => Promise<T>): Promise<T>;
+  /**
+   * The request's one command. When a POST repeats an `Idempotency-Key`, `work` does not run, and this gives what it
+   * gave the first time; so `work` returns plain JSON.
+   */
+  transact<T>(work: (command: Command) => Promise<T>): Promise<T>;
+}
+
+export interface Call<Path = string, Query = unknown, Body = unknown> extends PublicCall<Path, Query, Body> {
+  actor: Actor;
+}
+
+interface Shape<Path, Query, Body, Reply> {
+  /** The OpenAPI operation id, such as `startJob`. Generated clients use it, so it never changes. */
+  name: string;
+  method: "get" | "post" | "patch" | "put" | "delete";
+  /** Under `/api/v1`, with `{name}` for a parameter. */
+  path: Path;
+  summary: string;
+  query?: z.ZodType<Query> & z.ZodObject;
+  /** JSON. A request may leave the body out if `{}` passes. */
+  body?: z.ZodType<Body>;
+  /** `.meta({ id: "Name" })` makes a schema a named component. */
+  reply: z.ZodType<Reply>;
+  /** Default: 200. */
+  status?: 200 | 201 | 202;
+  /** The reply is a stream of server-sent events, each of which carries one `reply`. */
+  streams?: boolean;
+}
+
+type Handler<Given, Reply> = (call: Given) => Promise<NoInfer<Reply> | Response>;
+
+export type Route = Shape<string, unknown, unknown, unknown> &
+  (
+    | { access: "people" | "runs"; handle: Handler<Call, unknown> }
+    | { access: "public"; handle: Handler<PublicCall, unknown> }
+  );
+
+/**
+ * A route for a person's token; with `runs`, a run's token reaches the handler too.
+ * To refuse, throw a `Refusal`: `not_found` for another workspace's object, `forbidden` for a missing right.
+ */
+export function route<const Path extends string, Reply, Query = unknown, Body = unknown>(
+  definition: Shape<Path, Query, Body, Reply> & { runs?: boolean; handle: Handler<Call<Path, Query, Body>, Reply> },
+): Route {
+  return { ...definition, access: definition.runs ? "runs" : "people" } as Route;
+}
+
+/** A route that takes no token, so its handler must check a signature or a secret itself. */
+export function publicRoute<const Path extends string, Reply, Query = unknown, Body = unknown>(
+  definition: Shape<Path, Query, Body, Reply> & { handle: Handler<PublicCall<Path, Query, Body>, Reply> },
+): Route {
+  return { ...definition, access: "public" } as Route;
+}
