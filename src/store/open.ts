@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { Refusal } from "../nouns/refusal.js";
 import { migrate } from "./migrate.js";
 import { openSqlite } from "./sqlite.js";
 import type { Store } from "./store.js";
@@ -8,12 +7,16 @@ export interface StoreOptions {
   home: string;
   /** A PostgreSQL URL. Without one, the store is a SQLite file in `home`. */
   database?: string;
+  /** For SQLite. PostgreSQL uses the server's clock, which all nodes share. */
   clock: () => number;
+  /** PostgreSQL ends a transaction that is idle for this long. */
+  leaseMs?: number;
 }
 
-export async function openStore({ home, database, clock }: StoreOptions): Promise<Store> {
-  if (database) throw new Refusal("store_unavailable", "This Muster stores in SQLite only. Remove `database`.");
-  const store = await openSqlite(join(home, "muster.db"), clock);
+export async function openStore({ home, database, clock, leaseMs = 30_000 }: StoreOptions): Promise<Store> {
+  const store = database
+    ? await (await import("./postgres.js")).openPostgres(database, leaseMs)
+    : await openSqlite(join(home, "muster.db"), clock);
   try {
     await migrate(store);
     return store;

@@ -8,7 +8,7 @@ import { Bell } from "./bell.js";
 import { decode } from "./columns.js";
 import type { JobRow } from "./schema.js";
 import { type Compiled, compile, type Statement, statement } from "./statement.js";
-import type { Session, Store } from "./store.js";
+import { closed, type Session, type Store } from "./store.js";
 
 const BUSY_TIMEOUT_MS = 60_000;
 
@@ -99,7 +99,7 @@ class SqliteStore implements Store {
   }
 
   private async transact<T>(begin: Database.Statement, work: (session: Session) => Promise<T>): Promise<T> {
-    if (!this.db.open) throw new Refusal("closed", "This Muster is closed. Open another with openMuster().");
+    if (!this.db.open) throw closed();
     let announced = false;
     begin.run();
     try {

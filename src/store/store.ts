@@ -1,9 +1,10 @@
+import { Refusal } from "../nouns/refusal.js";
 import type { JobRow } from "./schema.js";
 import type { Statement } from "./statement.js";
 
 /** One transaction. */
 export interface Session {
-  /** The store's clock when the transaction began, in milliseconds. */
+  /** The store's clock when the transaction began or last waited for a lock, in milliseconds. */
   now: number;
   run<Params, Row>(statement: Statement<Params, Row>, params: Params): Promise<Row[]>;
   /** Reads a job; in a writing transaction, keeps other writers from it until the end. */
@@ -14,11 +15,18 @@ export interface Session {
   announce(jobId: string, dueAt: number | null): Promise<void>;
 }
 
+/** `work` is run again if its transaction was lost, so it must have no effect outside its session. */
 export interface Store {
   write<T>(work: (session: Session) => Promise<T>): Promise<T>;
   /** Sees one consistent state. */
   read<T>(work: (session: Session) => Promise<T>): Promise<T>;
   /** Hints that another process changed a job, or with no id, any job. Returns a function that stops them. */
   listen(listener: (jobId?: string) => void): () => void;
+  /** Where nodes share a database: hands each due job to one node that serves, as a hint. Returns what stops it. */
+  serveDue?(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>>;
   close(): Promise<void>;
+}
+
+export function closed(): Refusal {
+  return new Refusal("closed", "This Muster is closed. Open another with openMuster().");
 }

@@ -1,0 +1,130 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { hear, takeDue } from "./postgres/hints.js";
+import { install } from "./postgres/install.js";
+import { commandPool, isPassing } from "./postgres/pool.js";
+import { type Receipt, sign, wasCommitted } from "./postgres/receipts.js";
+import { NOW, PostgresSession } from "./postgres/session.js";
+import { closed, type Session, type Store } from "./store.js";
+
+const FIRST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 1000;
+const AGAIN = Symbol("again");
+
+export async function openPostgres(url: string, leaseMs: number): Promise<Store> {
+  await install(url);
+  return new PostgresStore(url, commandPool(url, leaseMs));
+}
+
+class PostgresStore implements Store {
+  private readonly id = randomUUID();
+  private readonly closing = new AbortController();
+  /** What `close` waits for. */
+  private readonly busy = new Set<Promise<unknown>>();
+  private readonly services = new Set<AbortController>();
+  private ended: Promise<void> | undefined;
+
+  constructor(
+    private readonly url: string,
+    private readonly pool: pg.Pool,
+  ) {
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  write<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    let sent: { receipt: Receipt; result: T } | undefined;
+    return this.persist(true, async (session, client) => {
+      if (sent && (await wasCommitted(session, sent.receipt))) return sent.result;
+      sent = undefined;
+      session.tell("begin isolation level read committed");
+      const receipt = await sign(session, client);
+      const result = await work(session);
+      sent = { receipt, result };
+      await session.ask("commit");
+      return result;
+    });
+  }
+
+  read<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.persist(false, async (session) => {
+      session.tell("begin isolation level repeatable read read only");
+      await session.askWithClock(`select ${NOW}`);
+      const result = await work(session);
+      await session.ask("commit");
+      return result;
+    });
+  }
+
+  listen(listener: (jobId?: string) => void): () => void {
+    const stop = this.start((signal) => hear(this.url, this.id, listener, signal));
+    return () => void stop();
+  }
+
+  async serveDue(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>> {
+    return this.start((signal) => takeDue(this.url, take, signal));
+  }
+
+  close(): Promise<void> {
+    this.closing.abort();
+    for (const service of this.services) service.abort();
+    this.ended ??= Promise.allSettled(this.busy).then(() => this.pool.end());
+    return this.ended;
+  }
+
+  private start(serve: (signal: AbortSignal) => Promise<void>): () => Promise<void> {
+    if (this.closing.signal.aborted) throw closed();
+    const service = new AbortController();
+    this.services.add(service);
+    const done = this.track(serve(service.signal));
+    return () => {
+      this.services.delete(service);
+      service.abort();
+      return done;
+    };
+  }
+
+  private track<T>(work: Promise<T>): Promise<T> {
+    this.busy.add(work);
+    return work.finally(() => this.busy.delete(work));
+  }
+
+  /** Tries until the database gives an answer, or the store is closed. */
+  private persist<T>(
+    writes: boolean,
+    work: (session: PostgresSession, client: pg.PoolClient) => Promise<T>,
+  ): Promise<T> {
+    const { signal } = this.closing;
+    const keepTrying = async (): Promise<T> => {
+      for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+        const result = await this.attempt(writes, work);
+        if (result !== AGAIN) return result;
+        await sleep(pause, undefined, { signal }).catch(() => {});
+      }
+      throw closed();
+    };
+    return this.track(keepTrying());
+  }
+
+  private async attempt<T>(
+    writes: boolean,
+    work: (session: PostgresSession, client: pg.PoolClient) => Promise<T>,
+  ): Promise<T | typeof AGAIN> {
+    const client = await this.pool.connect().catch((error) => {
+      if (!isPassing(error)) throw error;
+    });
+    if (!client) return AGAIN;
+    const session = new PostgresSession(client, writes, this.id);
+    try {
+      return await work(session, client);
+    } catch (error) {
+      if (!session.fault) await session.ask("rollback").catch(() => {});
+      if (session.fault && isPassing(session.fault)) return AGAIN;
+      throw error;
+    } finally {
+      // After a fault, neither the connection nor its prepared statements are trusted. Dropping it rolls back.
+      client.release(Boolean(session.fault));
+    }
+  }
+}

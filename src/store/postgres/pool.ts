@@ -1,0 +1,57 @@
+import pg from "pg";
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const KEEP_ALIVE_MS = 10_000;
+
+// PostgreSQL's text cannot hold a NUL, so one is stored behind an escape. JSON text holds neither character.
+const ESCAPE = "\u0001";
+
+export function escapeNul(value: unknown): unknown {
+  if (typeof value !== "string") return value;
+  return value.replaceAll(ESCAPE, `${ESCAPE}1`).replaceAll("\0", `${ESCAPE}0`);
+}
+
+function restoreNul(text: string): string {
+  return text.includes(ESCAPE) ? text.replaceAll(`${ESCAPE}0`, "\0").replaceAll(`${ESCAPE}1`, ESCAPE) : text;
+}
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, Number);
+types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+types.setTypeParser(pg.types.builtins.TEXT, restoreNul);
+
+export function connectionTo(url: string): pg.ClientConfig {
+  return {
+    connectionString: url,
+    fallback_application_name: "muster",
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
+  };
+}
+
+/** A broken connection fails its next query, so its `error` event needs no more than a listener. */
+export function poolOf(config: pg.PoolConfig): pg.Pool {
+  const ignore = (): void => {};
+  return new pg.Pool(config).on("error", ignore).on("connect", (client) => client.on("error", ignore));
+}
+
+export function commandPool(url: string, leaseMs: number): pg.Pool {
+  return poolOf({
+    ...connectionTo(url),
+    types,
+    pipeline: true,
+    // A frozen process must not keep a job locked for longer than it keeps a run.
+    idle_in_transaction_session_timeout: Math.ceil(leaseMs),
+  });
+}
+
+/** Lost connections, shutdowns, too many clients, an ended idle transaction, a standby, and lost races. */
+const PASSING_CODES = /^(08...|57P0[123]|53300|25P03|25006|40001|40P01)$/;
+
+/** Whether the same transaction may succeed on another connection. Only for an error that the driver gave. */
+export function isPassing(error: unknown): boolean {
+  if (!(error instanceof pg.DatabaseError)) return true;
+  // The second kind is a prepared statement that another node's migration has outdated.
+  return PASSING_CODES.test(error.code ?? "") || error.routine === "RevalidateCachedQuery";
+}
