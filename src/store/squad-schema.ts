@@ -1,3 +1,238 @@
-export type SquadTables = Record<never, never>;
+import type { Usage } from "../nouns/transcript.js";
 
-export const SQUAD_COLUMNS: { json: string[]; flags: string[] } = { json: [], flags: [] };
+export const ISSUE_STATUSES = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"] as const;
+export type IssueStatus = (typeof ISSUE_STATUSES)[number];
+
+export const BLOCK_REASONS = [
+  ...["self_trigger", "duplicate_delegation", "hop_limit", "not_allowed", "archived"],
+  "cannot_start",
+] as const;
+export type BlockReason = (typeof BLOCK_REASONS)[number];
+
+export const DECISIONS = ["action", "no_action", "failed"] as const;
+export type Decision = (typeof DECISIONS)[number];
+
+/** Whoever can be mentioned, or given an issue. */
+export interface Party {
+  type: "user" | "agent" | "squad";
+  id: string;
+}
+
+/** Whoever did something. GitHub's id is that of its delivery. */
+export interface Author {
+  type: "user" | "agent" | "autopilot" | "github";
+  id: string;
+}
+
+/** The person at the root of a chain of triggers, and the rule of theirs that began it, if one did. */
+export interface Authority {
+  originatorId: string;
+  autopilotId: string | null;
+}
+
+interface InWorkspace {
+  id: string;
+  workspaceId: string;
+  createdAt: number;
+}
+
+export interface AgentRow extends InWorkspace {
+  name: string;
+  description: string;
+  profile: string | null;
+  ownerId: string;
+  visibility: "workspace" | "private";
+  archived: boolean;
+}
+
+export interface SquadMember {
+  type: "user" | "agent";
+  id: string;
+  role: string;
+  joinedAt: number;
+}
+
+export interface SquadRow extends InWorkspace {
+  name: string;
+  description: string;
+  instructions: string;
+  avatar: string | null;
+  creatorId: string;
+  leaderId: string;
+  roster: SquadMember[];
+  archived: boolean;
+}
+
+/** The leader that is woken when a piece of work ends, and the issue that it delegated from. */
+export interface Delegator extends Authority {
+  squadId: string;
+  issueId: string;
+}
+
+export interface IssueBudget {
+  maxTokens?: number;
+  maxCostUsd?: number;
+}
+
+export interface IssueRow extends InWorkspace {
+  number: number;
+  projectId: string;
+  title: string;
+  body: string;
+  status: IssueStatus;
+  assigneeType: Party["type"] | null;
+  assigneeId: string | null;
+  parentId: string | null;
+  /** The top of its family, whose row holds the budget, the branch and the hops for all. */
+  rootId: string;
+  author: Author;
+  originatorId: string;
+  budget: IssueBudget;
+  branch: string | null;
+  /** Agent-to-agent triggers since a person last spoke, and whether people were told that these ran out. */
+  hops: number;
+  hopsTold: boolean;
+  /** An assignment that waits for the issue's dependencies. */
+  held: (Authority & { author: Author; squadId: string | null }) | null;
+  delegator: Delegator | null;
+  /** How it stood when its delegator was last told. */
+  reported: string | null;
+  /** The last place given out to a timeline entry or a job. */
+  seq: number;
+  updatedAt: number;
+}
+
+/** What came of trying to wake an agent or a squad. */
+export interface TriggerOutcome {
+  target: Party;
+  /** `null` where naming a squad's leader would give a private agent away. */
+  agentId: string | null;
+  outcome: "queued" | "coalesced" | "deferred" | "blocked";
+  reason?: BlockReason;
+  /** Why it could not start. */
+  message?: string;
+  jobId?: string;
+  /** The assignee gets the comment if this agent does not answer it. */
+  fallback?: boolean;
+}
+
+export interface CommentBody {
+  type: "comment";
+  body: string;
+  replyTo: string | null;
+  triggers: TriggerOutcome[];
+  edited: { by: Author; at: number } | null;
+}
+
+export type TimelineBody =
+  | CommentBody
+  | { type: "created" }
+  | { type: "edited"; fields: string[] }
+  | { type: "assigned"; assignee: Party | null }
+  | { type: "status"; from: IssueStatus; to: IssueStatus }
+  | { type: "decision"; outcome: Decision; reason: string }
+  | { type: "trigger"; cause: "assignment" | "report" | "fallback"; triggers: TriggerOutcome[] }
+  | { type: "failure"; reason: string }
+  | { type: "dropped"; agentId: string; reason: BlockReason | "edited" | "cancelled"; message: string }
+  | { type: "notice"; code: "hop_limit"; message: string };
+
+export interface TimelineRow<Body extends TimelineBody = TimelineBody> extends InWorkspace {
+  issueId: string;
+  seq: number;
+  author: Author;
+  /** The lineage: the job that wrote it, and on whose authority. */
+  jobId: string | null;
+  originatorId: string | null;
+  entry: Body;
+}
+
+/** One reason why a job runs. */
+export type Cause =
+  | { type: "assignment" }
+  | { type: "comment"; commentId: string; by: Author; target: Party; delegator: Delegator | null; fallback: boolean }
+  /** How delegated work ended. */
+  | { type: "report"; text: string }
+  /** The sentence of a quick create. */
+  | { type: "request"; text: string; projectId: string };
+
+/** An agent's turn on an issue. Its id is that of the kernel's job, which exists once the turn has come. */
+export interface IssueJobRow extends InWorkspace, Authority {
+  /** `null` until a quick create has written its issue. */
+  issueId: string | null;
+  rootId: string | null;
+  seq: number;
+  agentId: string;
+  squadId: string | null;
+  isLeader: boolean;
+  status: "deferred" | "active" | "completed" | "failed" | "cancelled";
+  causes: Cause[];
+  /** Whom a leader has handed work to in this job, and how. */
+  handed: { agentId: string; by: "mention" | "assignment" }[];
+  decision: { outcome: Decision; reason: string } | null;
+  /** Kept from the job's end, so that pruning the job gives no budget back. */
+  usage: Usage | null;
+  endedAt: number | null;
+}
+
+/** An issue that was put before a person. */
+export interface AttentionRow {
+  workspaceId: string;
+  issueId: string;
+  userId: string;
+  why: "mention" | "hop_limit" | "failure";
+  createdAt: number;
+}
+
+export interface AutopilotRow extends InWorkspace {
+  name: string;
+  projectId: string;
+  ownerId: string;
+  assigneeType: "agent" | "squad";
+  assigneeId: string;
+  title: string;
+  body: string;
+  cron: string | null;
+  timeZone: string;
+  /** Its next slot; `null` with no schedule, or while it is off. */
+  dueAt: number | null;
+  /** Checking a signature takes the secret itself, so it cannot be stored hashed. */
+  secret: string | null;
+  enabled: boolean;
+  lastIssueId: string | null;
+  seq: number;
+}
+
+export interface FiringRow extends InWorkspace {
+  autopilotId: string;
+  seq: number;
+  source: "schedule" | "webhook" | "click";
+  /** The slot or the delivery id, which fires once. */
+  key: string;
+  clickedBy: string | null;
+  squadId: string | null;
+  outcome: "fired" | "skipped" | "blocked";
+  explanation: string | null;
+  issueId: string | null;
+}
+
+export interface SquadTables {
+  agents: AgentRow;
+  squads: SquadRow;
+  issues: IssueRow;
+  issueDependencies: { issueId: string; onId: string };
+  timeline: TimelineRow;
+  issueJobs: IssueJobRow;
+  attentions: AttentionRow;
+  autopilots: AutopilotRow;
+  firings: FiringRow;
+  /** Its id is the project's. */
+  githubHooks: InWorkspace & { secret: string };
+}
+
+export const SQUAD_COLUMNS: { json: string[]; flags: string[] } = {
+  json: [
+    ...["description", "avatar", "roster", "title", "author", "held", "delegator"],
+    ...["entry", "causes", "handed", "decision", "explanation"],
+  ],
+  flags: ["archived", "hopsTold", "isLeader", "enabled"],
+};

@@ -1,0 +1,37 @@
+import { standstill } from "../../kernel/rules/budget.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Usage } from "../../nouns/transcript.js";
+import { addUsage, NO_USAGE, totalOf } from "../../nouns/usage.js";
+import { type Desk, get, type View } from "./desk.js";
+import { jobsOfFamily } from "./queries.js";
+
+/** What an issue and all its children have used, and their jobs that may use more. */
+export async function spendingOf(view: View, rootId: string): Promise<{ usage: Usage; active: JobTransaction[] }> {
+  let usage = NO_USAGE;
+  const active: JobTransaction[] = [];
+  for (const job of await jobsOfFamily(view, rootId)) {
+    const tx = job.status === "active" ? await view.job(job.id) : undefined;
+    if (tx) active.push(tx);
+    usage = addUsage(usage, tx?.job.usage ?? job.usage ?? NO_USAGE);
+  }
+  return { usage, active };
+}
+
+/** Deals out what is left of a family's budget evenly, so that its jobs cannot spend more between them. */
+export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
+  const { maxTokens, maxCostUsd } = (await get(desk, "issues", rootId)).budget;
+  const { usage, active } = await spendingOf(desk, rootId);
+  const share = (most: number, spent: number | null): number => Math.max(0, most - (spent ?? 0)) / active.length;
+
+  for (const tx of active) {
+    const own = totalOf(tx.job.usage);
+    const budget = { ...tx.job.budget };
+    if (maxTokens !== undefined) budget.maxTokens = own.tokens + Math.ceil(share(maxTokens, totalOf(usage).tokens));
+    if (maxCostUsd !== undefined) budget.maxCostUsd = (own.costUsd ?? 0) + share(maxCostUsd, usage.costUsd);
+    const wasStopped = standstill(tx.job, "step") !== null;
+    tx.updateJob({ budget });
+    if (!wasStopped || standstill(tx.job, "step")) continue;
+    tx.emit({ type: "job.resumed", budget });
+    tx.stir();
+  }
+}

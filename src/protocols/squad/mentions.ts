@@ -1,0 +1,36 @@
+import { fromMarkdown } from "mdast-util-from-markdown";
+import type { Party } from "../../store/squad-schema.js";
+
+interface Node {
+  type: string;
+  url?: string;
+  children?: Node[];
+}
+
+const ADDRESS = /^mention:\/\/(agent|squad|user)\/([\w-]{1,64})$/i;
+
+export function isSame(left: { type: string; id: string } | null, right: { type: string; id: string } | null): boolean {
+  return left !== null && left.type === right?.type && left.id === right.id;
+}
+
+export function writeMention({ type, id }: Party, name: string): string {
+  const label = name.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&]/g, "\\$&");
+  return `[@${label}](mention://${type}/${id})`;
+}
+
+/** Whom a Markdown text mentions, in order and once each. Code and quotations are text. */
+export function readMentions(markdown: string): Party[] {
+  if (!/mention:/i.test(markdown)) return [];
+  const found = new Map<string, Party>();
+  const unread: Node[] = [fromMarkdown(markdown)];
+  for (let node = unread.pop(); node; node = unread.pop()) {
+    const [address, type, id] = (node.type === "link" && ADDRESS.exec(node.url?.toLowerCase() ?? "")) || [];
+    if (address) found.set(address, { type, id } as Party);
+    else if (node.type !== "blockquote") unread.push(...(node.children ?? []).toReversed());
+  }
+  return [...found.values()];
+}
+
+export function isNote(body: string): boolean {
+  return /^\s*\/note(\s|$)/i.test(body);
+}

@@ -1,0 +1,21 @@
+import { Cron } from "croner";
+import { messageOf, Refusal } from "../../nouns/refusal.js";
+
+export function checkTimeZone(timeZone: string): void {
+  try {
+    new Intl.DateTimeFormat("en", { timeZone });
+  } catch {
+    const message = `"${timeZone}" is no time zone. Give a name such as Europe/Berlin or UTC.`;
+    throw new Refusal("bad_schedule", message, ["timeZone"]);
+  }
+}
+
+/** The first slot after a moment, or `null` if there is none. */
+export function nextSlot(cron: string, timezone: string, after: number): number | null {
+  try {
+    return new Cron(cron, { timezone, mode: "5-or-6-parts" }).nextRun(new Date(after))?.getTime() ?? null;
+  } catch (error) {
+    const message = `"${cron}" is no schedule (${messageOf(error)}). Give five cron fields, such as "0 9 * * 1-5".`;
+    throw new Refusal("bad_schedule", message, ["cron"]);
+  }
+}
