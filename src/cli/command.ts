@@ -1,15 +1,15 @@
 import { Argument, type Command, Option } from "commander";
 
-/** A subcommand that works on this host or on a server. Each example is what follows `muster NAME`. */
+/** A subcommand with what nearly all of them share. Each example is what follows `muster NAME`. */
 export function command(parent: Command, name: string, description: string, examples: string[]): Command {
-  return hostCommand(parent, name, description, examples)
-    .option("--dir <dir>", "the project (default: the current directory)")
-    .option("--server <url>", "use this server, with the token in MUSTER_TOKEN (default: MUSTER_SERVER)")
-    .option("--project <name>", "with --server: the project, if the server has several");
+  return bareCommand(parent, name, description, examples).option(
+    "--dir <dir>",
+    "the project (default: the current directory)",
+  );
 }
 
-/** A subcommand with no options yet, for what can only be done on this host. */
-export function hostCommand(parent: Command, name: string, description: string, examples: string[]): Command {
+/** A subcommand that is not about one project. */
+export function bareCommand(parent: Command, name: string, description: string, examples: string[]): Command {
   const child = parent.command(name);
   const path = pathOf(child);
   return child

@@ -21,16 +21,17 @@ export function projectDir(flags: OpenFlags): string {
   throw new Refusal("bad_dir", `${dir} is not a directory. Give --dir the folder of a project.`);
 }
 
-export function serverOf({ env }: Cli, flags: OpenFlags): string | undefined {
-  return flags.server ?? (env.MUSTER_SERVER || undefined);
+async function open(cli: Cli, flags: OpenFlags): Promise<Muster> {
+  const { model, approve, trust, server, project } = flags;
+  if (server) return (await import("./remote/muster.js")).remoteMuster(cli, server, project);
+  const dir = projectDir(flags);
+  const { openMuster } = await import("../index.js");
+  return openMuster({ dir, model, approve, trust, env: cli.env });
 }
 
 /** The one place where the command line opens a Muster. It is closed, and its jobs parked, after `use`. */
 export async function withMuster<T>(cli: Cli, flags: OpenFlags, use: (muster: Muster) => Promise<T>): Promise<T> {
-  const { model, approve, trust } = flags;
-  const dir = projectDir(flags);
-  const { openMuster } = await import("../index.js");
-  const muster = await openMuster({ dir, model, approve, trust, env: cli.env });
+  const muster = await open(cli, flags);
   try {
     return await use(muster);
   } finally {

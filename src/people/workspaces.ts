@@ -6,29 +6,30 @@ import { insertRows } from "../store/writes.js";
 import type { Actor } from "./actor.js";
 import { createUser, usersOf } from "./users.js";
 
-const oldest = statement<unknown, WorkspaceRow>((db) =>
-  db.selectFrom("workspaces").selectAll().orderBy("createdAt").orderBy("id").limit(1),
+/** The workspace of whoever has the host itself, and of the jobs that were started there. */
+export const FIRST_WORKSPACE = "default";
+
+const byName = statement<{ name: string }, WorkspaceRow>((db, p) =>
+  db.selectFrom("workspaces").selectAll().where("name", "=", p.name),
+);
+const byId = statement<{ id: string }, WorkspaceRow>((db, p) =>
+  db.selectFrom("workspaces").selectAll().where("id", "=", p.id),
 );
 
-/** The workspace of whoever has the host itself, and of the jobs that were started there. */
-export async function firstWorkspace(session: Session): Promise<WorkspaceRow | undefined> {
-  return (await session.run(oldest, {}))[0];
+export async function workspaceOf(session: Session, { workspaceId }: Actor): Promise<WorkspaceRow> {
+  const [workspace] = await session.run(byId, { id: workspaceId });
+  if (!workspace) throw new Error(`There is no workspace ${workspaceId}.`);
+  return workspace;
 }
 
-/** Gives the new workspace's owner. */
-export async function createWorkspace(session: Session, name: string): Promise<Actor> {
-  const workspaceId = randomUUID();
-  await insertRows(session, "workspaces", [{ id: workspaceId, name, createdAt: session.now }]);
-  const { id: userId, role } = await createUser(session, workspaceId, "owner", "owner");
-  return { workspaceId, userId, role };
-}
-
-/** Gives the first workspace's first owner. Nodes that start together create one between them. */
-export async function ensureWorkspace(session: Session): Promise<Actor> {
+/** Gives a workspace's first owner, and creates both if need be. Nodes that start together create one between them. */
+export async function ensureWorkspace(session: Session, name = FIRST_WORKSPACE): Promise<Actor> {
   await session.lock("workspaces");
-  const workspace = await firstWorkspace(session);
-  if (!workspace) return createWorkspace(session, "default");
-  const owner = (await usersOf(session, workspace.id)).find(({ role }) => role === "owner");
-  if (!owner) throw new Error(`Workspace ${workspace.id} has no owner.`);
-  return { workspaceId: workspace.id, userId: owner.id, role: owner.role };
+  const [known] = await session.run(byName, { name });
+  const workspaceId = known?.id ?? randomUUID();
+  if (!known) await insertRows(session, "workspaces", [{ id: workspaceId, name, createdAt: session.now }]);
+  const owner =
+    (await usersOf(session, workspaceId)).find(({ role }) => role === "owner") ??
+    (await createUser(session, workspaceId, "owner", "owner"));
+  return { workspaceId, userId: owner.id, role: owner.role };
 }

@@ -17,8 +17,8 @@ export interface AppOptions {
   routes: Route[];
   /** Says who makes a request, or refuses it. */
   identify(http: Context): Promise<Actor>;
-  /** Hears of each command that a request committed. */
-  changed?(actor: Actor | undefined): void;
+  /** Hears of each command that a request committed, and whose it was. */
+  changed?(workspaceId: string | undefined): void;
 }
 
 /** The API, with no socket of its own. A fault that is no refusal is thrown to whoever mounts or calls it. */
@@ -59,7 +59,7 @@ async function answer(options: AppOptions, route: Route, http: Context): Promise
   if (actor.run && route.access !== "runs") {
     throw new Refusal("forbidden", "A run's token cannot do this. Use a person's token.");
   }
-  return route.handle({ ...(await callOf(options, route, http, actor)), actor });
+  return route.handle({ ...(await callOf(options, route, http, actor)), actor, confirm: () => options.identify(http) });
 }
 
 async function callOf({ host, changed }: AppOptions, route: Route, http: Context, actor?: Actor): Promise<PublicCall> {
@@ -73,12 +73,13 @@ async function callOf({ host, changed }: AppOptions, route: Route, http: Context
     body,
     read: (work) => host.kernel.store.read(work),
     async transact(work) {
-      const result = await host.kernel.transact((command) =>
-        key
-          ? once(command.session, [actor?.userId, actor?.run, key], [http.req.path, body], () => work(command))
-          : work(command),
-      );
-      changed?.(actor);
+      const result = await host.kernel.transact(async (command) => {
+        // Other nodes hear only of jobs. To them, the workspace's id says that something else changed.
+        if (actor) await command.session.announce(actor.workspaceId, null);
+        if (!key) return work(command);
+        return once(command.session, [actor?.userId, actor?.run, key], [http.req.path, body], () => work(command));
+      });
+      changed?.(actor?.workspaceId);
       return result;
     },
   };

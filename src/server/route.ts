@@ -25,6 +25,8 @@ export interface PublicCall<Path = string, Query = unknown, Body = unknown> {
 
 export interface Call<Path = string, Query = unknown, Body = unknown> extends PublicCall<Path, Query, Body> {
   actor: Actor;
+  /** Refuses if the caller's token is no longer good. For a reply that lasts. */
+  confirm(): Promise<unknown>;
 }
 
 interface Shape<Path, Query, Body, Reply> {

@@ -1,3 +1,14 @@
+import { eventRoutes } from "./jobs/event-routes.js";
+import { readRoutes } from "./jobs/read-routes.js";
+import { startRoutes } from "./jobs/start-routes.js";
+import { steerRoutes } from "./jobs/steer-routes.js";
+import { projectRoutes } from "./people/project-routes.js";
+import { tokenRoutes } from "./people/token-routes.js";
+import { userRoutes } from "./people/user-routes.js";
 import type { Route } from "./route.js";
 
-export const ROUTES: Route[] = [];
+/** The routes that need only the store. A listening server adds those for browsers. */
+export const ROUTES: Route[] = [
+  ...[startRoutes, readRoutes, eventRoutes, steerRoutes].flat(),
+  ...[userRoutes, tokenRoutes, projectRoutes].flat(),
+];

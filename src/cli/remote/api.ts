@@ -1,5 +1,5 @@
 import type { Cli } from "../cli.js";
-import { type OpenFlags, projectDir, serverOf } from "../open.js";
+import { type OpenFlags, projectDir } from "../open.js";
 import { type Client, clientOf } from "./client.js";
 import { connect } from "./server.js";
 
@@ -10,8 +10,7 @@ export interface Api extends Client {
 
 /** Calls the API on `--server`, or with none, in this process on the local store as its first owner. */
 export async function withApi<T>(cli: Cli, flags: OpenFlags, use: (api: Api) => Promise<T>): Promise<T> {
-  const server = serverOf(cli, flags);
-  if (server) return use({ ...connect(cli, server), project: async () => flags.project });
+  if (flags.server) return use({ ...connect(cli, flags.server), project: async () => flags.project });
 
   const { openLocalApi } = await import("../../server/local.js");
   const local = await openLocalApi({ dir: projectDir(flags), env: cli.env });

@@ -7,6 +7,7 @@ export function people(): Query[] {
     table("users", ["id"], { id: "text", workspaceId: "text", name: "text", role: "text", createdAt: "bigint" }),
     table("projects", ["id"], { id: "text", workspaceId: "text", name: "text", dir: "text", createdAt: "bigint" }),
     table("origins", ["jobId"], { jobId: "text", workspaceId: "text", projectId: "text", originatorId: "text" }),
+    index("workspaces_by_name", "workspaces", ["name"], { unique: true }),
     index("projects_by_dir", "projects", ["workspaceId", "dir"], { unique: true }),
     index("origins_by_workspace", "origins", ["workspaceId"]),
 

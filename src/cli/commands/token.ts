@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import type { Token } from "../../server/people/token-routes.js";
+import type { Cli } from "../cli.js";
+import { bareCommand, jsonOption } from "../command.js";
+import type { ReadFlags } from "../open.js";
+import { withApi } from "../remote/api.js";
+
+export function addToken(program: Command, cli: Cli): void {
+  const token = program.command("token").description("Make, list and revoke tokens for the HTTP API");
+
+  bareCommand(token, "create", "Make a token, and print it once", ["laptop", "ci --user ID"])
+    .argument("<name>", "what it is for")
+    .option("--user <id>", "whose it is (default: yours)")
+    .addOption(jsonOption())
+    .action(async (name: string, flags: ReadFlags & { user?: string }) => {
+      const body = { name, userId: flags.user };
+      const made = await withApi(cli, flags, (api) => api.call<{ token: string }>("POST", "/tokens", { body }));
+      if (flags.json) cli.out.json(made, { pretty: true });
+      else cli.out.line(made.token);
+    });
+
+  bareCommand(token, "list", "List the tokens and signed-in browsers that you may revoke", [""])
+    .addOption(jsonOption())
+    .action(async (flags: ReadFlags) => {
+      const tokens = await withApi(cli, flags, (api) => api.list<Token>("/tokens"));
+      if (flags.json) return cli.out.json(tokens, { pretty: true });
+      const { table } = await import("../terminal/table.js");
+      const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
+      const rows = tokens.map(({ id, userId, kind, createdAt, name }) => [id, userId, kind, day(createdAt), name]);
+      cli.out.lines(table([["TOKEN", "USER", "KIND", "MADE", "NAME"], ...rows]));
+    });
+
+  bareCommand(token, "revoke", "Revoke a token", ["ID"])
+    .argument("<id>", "the token, as muster token list shows it")
+    .action(async (id: string, flags: ReadFlags) => {
+      await withApi(cli, flags, (api) => api.call("DELETE", `/tokens/${encodeURIComponent(id)}`));
+      cli.out.line("Revoked.");
+    });
+}

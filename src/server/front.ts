@@ -1,0 +1,96 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { routePath } from "hono/route";
+import type { Logger } from "pino";
+import { Refusal } from "../nouns/refusal.js";
+import { isAdmin } from "../people/actor.js";
+import { FIRST_WORKSPACE, workspaceOf } from "../people/workspaces.js";
+import type { Host } from "../runtime/host.js";
+import { statement } from "../store/statement.js";
+import { createApp } from "./app.js";
+import { type Changes, changesRoute } from "./changes.js";
+import type { Metrics } from "./metrics.js";
+import { requireBearer } from "./people/identify.js";
+import { LOGIN_PATH, loginRoutes, signIn } from "./people/login.js";
+import { problemResponse } from "./problem.js";
+import { ROUTES } from "./routes.js";
+import { type Site, sameSiteOnly } from "./site.js";
+import { pageHeaders, webApp } from "./web.js";
+
+const MOST_BODY_BYTES = 1024 * 1024;
+
+const ping = statement((db) => db.selectFrom("migrations").select("version").limit(1));
+
+export interface FrontOptions {
+  host: Host;
+  site: Site;
+  changes: Changes;
+  metrics: Metrics;
+  log: Logger;
+}
+
+/** Records the route's pattern and never the address, the headers or the body: those can hold secrets. */
+function observed({ metrics, log }: FrontOptions): MiddlewareHandler {
+  return async (http, next) => {
+    const began = performance.now();
+    await next();
+    const labels = { method: http.req.method, route: routePath(http), status: http.res.status };
+    const ms = performance.now() - began;
+    metrics.requests.observe(labels, ms / 1000);
+    const isRoutine = labels.method === "GET" && labels.status < 400;
+    log[isRoutine ? "debug" : "info"]({ ...labels, userId: http.get("userId"), ms: Math.round(ms) }, "request");
+  };
+}
+
+const limited = bodyLimit({
+  maxSize: MOST_BODY_BYTES,
+  onError() {
+    throw new Refusal("body_too_large", "The body is over 1 MiB. Put the detail in a file, and name its path.");
+  },
+});
+
+/** All that a listening server answers. No browser can reach a Unix socket, so names are not checked there. */
+export function createFront(options: FrontOptions, over: "network" | "socket"): Hono {
+  const { host, site, changes, metrics, log } = options;
+  const { store } = host.kernel;
+  const app = new Hono();
+
+  app.use(observed(options), pageHeaders, (http, next) => {
+    http.header("cache-control", "no-store");
+    return next();
+  });
+  app.get("/healthz", async (http) => {
+    await store.read((session) => session.run(ping, {}));
+    return http.json({ status: "ok" });
+  });
+  if (over === "network") app.use(sameSiteOnly(site));
+  app.use(limited);
+
+  app.get("/metrics", async (http) => {
+    const { actor } = await requireBearer(store, http);
+    const { name } = await store.read((session) => workspaceOf(session, actor));
+    if (!isAdmin(actor) || name !== FIRST_WORKSPACE) {
+      throw new Refusal("forbidden", `Metrics cover the whole host. Use an admin's token of "${FIRST_WORKSPACE}".`);
+    }
+    return http.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
+  });
+  app.get(LOGIN_PATH, signIn(store, site));
+  const api = createApp({
+    host,
+    routes: [...ROUTES, ...loginRoutes(site), changesRoute(changes)],
+    changed: (workspaceId) => changes.note(workspaceId),
+    async identify(http) {
+      const { actor } = await requireBearer(store, http);
+      http.set("userId", actor.userId);
+      return actor;
+    },
+  });
+  app.route("/", api).route("/", webApp());
+
+  app.notFound(() => problemResponse(new Refusal("not_found", "There is nothing here. The API is under /api/v1.")));
+  return app.onError((error) => {
+    if (error instanceof Refusal) return problemResponse(error);
+    log.error(error, "request failed");
+    return problemResponse(new Refusal("internal_error", "The server failed. Its log says why."));
+  });
+}

@@ -1,0 +1,36 @@
+import { realpathSync } from "node:fs";
+import type { Plan } from "../../config/plan.js";
+import { loadProject } from "../../config/project.js";
+import { commandEnvironment } from "../../config/secrets.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { head } from "../../nouns/text.js";
+import type { Host } from "../../runtime/host.js";
+import { decide } from "../../tools/gate.js";
+import { basePolicy } from "../../tools/policy.js";
+import type { Scope } from "../../workspace/scope.js";
+
+/**
+ * A person's check runs without asking, so it would be a way round the server's deny rules.
+ * What a rule only asks about may pass: the caller is the one who would be asked.
+ */
+export async function refuseDeniedChecks(
+  { home, env }: Host,
+  dir: string,
+  { checks, plan }: { checks?: string[]; plan?: Plan },
+): Promise<void> {
+  const parts = [{ checks }, plan, ...(plan?.members ?? []), ...(plan?.tasks ?? [])];
+  const commands = new Set(parts.flatMap((part) => part?.checks ?? []));
+  if (commands.size === 0) return;
+
+  const { settings } = await loadProject({ dir, home, env });
+  const scope: Scope = {
+    ...{ dir: realpathSync(dir), home, scratch: home, cache: home, env: commandEnvironment(env, settings) },
+    ...{ policy: basePolicy(settings), outerRoots: ["."], busy: [], granted: [], readable: [] },
+    commandSeconds: settings.limits.commandSeconds,
+  };
+  for (const command of commands) {
+    const decision = await decide([{ kind: "command", command }], scope);
+    if (decision.verdict !== "deny") continue;
+    throw new Refusal("forbidden", `This server does not allow the check "${head(command, 80)}". ${decision.reason}`);
+  }
+}

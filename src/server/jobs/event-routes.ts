@@ -1,0 +1,87 @@
+import { Readable } from "node:stream";
+import { z } from "zod";
+import type { Job } from "../../api.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { readableJob } from "../../people/job-access.js";
+import { jobOf } from "../../runtime/job.js";
+import { lineSchema } from "../fields.js";
+import { pageFields, pageSchema } from "../paging.js";
+import { type Route, route } from "../route.js";
+import { eventStream } from "../stream.js";
+import { eventSchema } from "./event-schema.js";
+import { jobSchema } from "./job-schema.js";
+import { logPage } from "./log.js";
+
+const seqSchema = z.coerce.number().pipe(z.int32().min(0));
+const FOLLOW = { end: "end", pause: true, now: false } as const;
+
+const streamEvents = route({
+  name: "streamJobEvents",
+  method: "get",
+  path: "/jobs/{id}/events",
+  summary: "Stream a job's events, each with its `seq` as the id",
+  query: z.object({
+    after: seqSchema.optional().describe("Start after this `seq`. A Last-Event-ID header beats it."),
+    until: z.enum(["end", "pause", "now"]).default("end").describe("When the stream closes."),
+  }),
+  reply: eventSchema,
+  streams: true,
+  async handle(call) {
+    const { host, actor, params, query, http, read } = call;
+    const { id } = await read((session) => readableJob(session, actor, params.id));
+    const after = seqSchema.safeParse(http.req.header("last-event-id") || (query.after ?? 0)).data;
+    if (after === undefined) throw new Refusal("bad_request", "Last-Event-ID: give the id of an event of this job.");
+    return eventStream(call, async function* (signal) {
+      for await (const event of jobOf(host, id).events({ after, follow: FOLLOW[query.until], signal })) {
+        yield { id: event.seq, data: event };
+      }
+    });
+  },
+});
+
+const listEvents = route({
+  name: "listJobEvents",
+  method: "get",
+  path: "/jobs/{id}/log",
+  summary: "List a job's events, oldest first",
+  query: z.object({
+    ...pageFields,
+    cursor: seqSchema.optional().describe("The `nextCursor` of the page before, or the `seq` to start after."),
+    member: lineSchema.optional().describe("Only this member's transcript: its `step.*` events."),
+    type: lineSchema.optional().describe("Only this type. A page may then be short and still have a next."),
+  }),
+  reply: pageSchema(eventSchema),
+  async handle({ host, actor, params, query, read }) {
+    const { id } = await read((session) => readableJob(session, actor, params.id));
+    return host.kernel.query(id, (tx) => logPage(tx, query));
+  },
+});
+
+/** Piece by piece, because a long job's log may not fit one string. */
+async function* wholeRecord(job: Job): AsyncGenerator<string> {
+  const status = await job.status();
+  yield `{"status":${JSON.stringify(status)},"events":[`;
+  for await (const event of job.events({ follow: false })) {
+    if (event.seq > status.seq) break;
+    yield `${event.seq > 1 ? "," : ""}\n${JSON.stringify(event)}`;
+  }
+  yield "]}\n";
+}
+
+const exportJob = route({
+  name: "exportJob",
+  method: "get",
+  path: "/jobs/{id}/export",
+  summary: "Get a job's whole record",
+  reply: z.object({
+    status: jobSchema.omit({ projectId: true, originatorId: true, canManage: true }),
+    events: z.array(eventSchema),
+  }),
+  async handle({ host, actor, params, read }) {
+    const { id } = await read((session) => readableJob(session, actor, params.id));
+    const body = Readable.toWeb(Readable.from(wholeRecord(jobOf(host, id)), { objectMode: false }));
+    return new Response(body as ReadableStream, { headers: { "content-type": "application/json" } });
+  },
+});
+
+export const eventRoutes: Route[] = [streamEvents, listEvents, exportJob];

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import type { JobEvent } from "../../nouns/event.js";
+import { timeSchema } from "../fields.js";
+import { budgetSchema, finishReasonSchema, triggerSchema } from "./job-schema.js";
+import {
+  failureSchema,
+  jsonSchema,
+  riskSchema,
+  taskStatusSchema as status,
+  taskKindSchema,
+  texts,
+  usageSchema,
+  verdictSchema,
+  waitingForSchema as waitingFor,
+} from "./task-schema.js";
+
+const [text, count, flag] = [z.string(), z.number(), z.boolean()];
+const usage = usageSchema.optional();
+const provider = z.record(text, jsonSchema).optional();
+const common = { seq: count, jobId: text, at: timeSchema };
+
+const partSchema = z.union([
+  z.object({ type: z.enum(["text", "reasoning"]), text, provider }),
+  z.object({ type: z.literal("call"), id: text, name: text, args: jsonSchema, provider }),
+]);
+
+function event<const Type extends string, Fields extends z.ZodRawShape>(
+  type: Type,
+  fields: Fields,
+): z.ZodObject<typeof common & { type: z.ZodLiteral<Type> } & Fields> {
+  return z.object({ ...common, type: z.literal(type), ...fields });
+}
+
+export const eventSchema = z
+  .union([
+    event("job.created", { goal: text, dir: text, model: text.nullable() }),
+    event("job.notice", { text }),
+    event("job.paused", { waitingFor }),
+    event("job.resumed", { budget: budgetSchema }),
+    event("job.finished", { status, summary: text.nullable() }),
+    event("task.created", { task: text, kind: taskKindSchema, status, dependsOn: texts }),
+    event("task.moved", {
+      task: text,
+      status,
+      version: count,
+      failure: failureSchema.optional(),
+      reason: text.optional(),
+    }),
+    event("task.amended", { task: text }),
+    event("check.started", { task: text, command: text }),
+    event("check.finished", { task: text, command: text, passed: flag }),
+    event("delivery.judged", {
+      task: text,
+      version: count,
+      verdict: verdictSchema,
+      risk: riskSchema,
+      checked: flag,
+      summary: text,
+      findings: texts,
+    }),
+    event("member.joined", { member: text, profile: text }),
+    event("run.started", { member: text, run: text, trigger: triggerSchema }),
+    event("run.ended", {
+      member: text,
+      run: text,
+      finishReason: finishReasonSchema,
+      waitingFor: waitingFor.optional(),
+    }),
+    event("message.sent", { from: text, to: text, text }),
+    event("approval.requested", { id: text, member: text, tool: text, args: jsonSchema, reason: text }),
+    event("approval.decided", { id: text, member: text, status: z.enum(["approved", "denied", "withdrawn"]) }),
+    event("step.input", { member: text, text }),
+    event("step.reply", { member: text, parts: z.array(partSchema), usage, model: text.optional() }),
+    event("step.result", { member: text, reply: count, index: count, tool: text, text, isError: flag }),
+    event("step.activity", { member: text, title: text, input: jsonSchema.optional(), output: text, isError: flag }),
+    event("step.summary", { member: text, text, keepFrom: count, usage }),
+  ])
+  .meta({ id: "Event" }) satisfies z.ZodType<JobEvent>;

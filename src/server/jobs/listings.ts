@@ -1,0 +1,126 @@
+import { sql } from "kysely";
+import { ROOT_ID } from "../../kernel/transaction.js";
+import type { ApprovalRecord } from "../../nouns/status.js";
+import { isFinished, type TaskStatus } from "../../nouns/task.js";
+import { totalOf } from "../../nouns/usage.js";
+import type { Actor } from "../../people/actor.js";
+import { type JobAccess, managesJob, visibleJobs } from "../../people/job-access.js";
+import type { ApprovalRow, JobRow, TaskRow } from "../../store/schema.js";
+import { type Builder, placeholder, statement } from "../../store/statement.js";
+import type { Session } from "../../store/store.js";
+import type { Position } from "../paging.js";
+import type { JobListing } from "./job-schema.js";
+
+/** A failure needs a person for this long. After that it is only in the list of jobs. */
+const FAILURE_SHOWN_MS = 7 * 86_400_000;
+
+type Row = JobAccess &
+  Pick<JobRow, "usage" | "budget" | "paused" | "createdAt" | "endedAt"> &
+  Pick<TaskRow, "assignment" | "status" | "failure">;
+type PageParams = Actor & Position & { limit: number };
+
+/** An empty filter lets every job through. */
+interface JobFilter {
+  state: string;
+  projectId: string;
+  originatorId: string;
+  idPrefix: string;
+}
+
+const page = (db: Builder) =>
+  visibleJobs(db)
+    .innerJoin("tasks", (join) => join.onRef("tasks.jobId", "=", "visible.id").on("tasks.id", "=", ROOT_ID))
+    .select(["visible.id", "visible.createdAt", "visible.endedAt", "dir", "projectId", "originatorId"])
+    .select(["usage", "budget", "paused", "assignment", "status", "failure"])
+    .where(({ eb, refTuple, tuple }) =>
+      eb(
+        refTuple("visible.createdAt", "visible.id"),
+        "<",
+        tuple(placeholder<number>("createdAt"), placeholder<string>("id")),
+      ),
+    )
+    .orderBy("visible.createdAt", "desc")
+    .orderBy("visible.id", "desc")
+    .limit(placeholder<number>("limit"));
+
+const state = sql<string>`case
+  when status in ('completed', 'failed', 'cancelled') then status
+  when paused is null then 'running'
+  else 'paused' end`;
+
+const filtered = statement<PageParams & JobFilter, Row>((db, p) =>
+  page(db)
+    .where((eb) => eb(p.state, "=", "").or(state, "=", p.state))
+    .where((eb) => eb(p.projectId, "=", "").or("projectId", "=", p.projectId))
+    .where((eb) => eb(p.originatorId, "=", "").or("originatorId", "=", p.originatorId))
+    .where(sql<string>`substr(visible.id, 1, length(${p.idPrefix}))`, "=", p.idPrefix),
+);
+const needy = statement<PageParams & { since: number }, Row>((db, p) =>
+  page(db)
+    .where((eb) => eb(p.role, "!=", "member").or("originatorId", "=", p.userId))
+    .where((eb) => {
+      const asks = eb.selectFrom("approvals").select("code").whereRef("approvals.jobId", "=", "visible.id");
+      return eb.or([
+        eb("paused", "is not", null),
+        eb("visible.endedAt", "is", null).and(eb.exists(asks.where("approvals.status", "=", "pending"))),
+        eb("status", "=", "failed").and("visible.endedAt", ">", p.since),
+      ]);
+    }),
+);
+const tally = statement<{ jobId: string }, { status: TaskStatus; tally: number | string | bigint }>((db, p) =>
+  db
+    .selectFrom("tasks")
+    .select((eb) => ["status", eb.fn.countAll().as("tally")])
+    .where("jobId", "=", p.jobId)
+    .where("kind", "in", ["team", "subagent"])
+    .groupBy("status"),
+);
+const pending = statement<{ jobId: string }, ApprovalRow & { name: string }>((db, p) =>
+  db
+    .selectFrom("approvals")
+    .innerJoin("members", (join) =>
+      join.onRef("members.jobId", "=", "approvals.jobId").onRef("members.id", "=", "approvals.memberId"),
+    )
+    .selectAll("approvals")
+    .select("name")
+    .where("approvals.jobId", "=", p.jobId)
+    .where("status", "=", "pending")
+    .orderBy("approvals.id"),
+);
+
+async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<JobListing[]> {
+  const listings: JobListing[] = [];
+  for (const { assignment, usage, ...job } of rows) {
+    const under = await session.run(tally, { jobId: job.id });
+    const progress = { total: 0, completed: 0, failed: 0, cancelled: 0 };
+    for (const { status, tally } of under.length > 0 ? under : [{ status: job.status, tally: 1 }]) {
+      progress.total += Number(tally);
+      if (isFinished(status)) progress[status as keyof typeof progress] = Number(tally);
+    }
+    listings.push({
+      ...job,
+      goal: assignment.goal,
+      usage: totalOf(usage),
+      progress,
+      canManage: managesJob(actor, job),
+    });
+  }
+  return listings;
+}
+
+/** Newest first, from after the position. */
+export async function jobsMatching(session: Session, params: PageParams & JobFilter): Promise<JobListing[]> {
+  return toListings(session, params, await session.run(filtered, params));
+}
+
+/** The jobs that wait for this person, or have lately failed on them. Newest first. */
+export async function jobsInNeed(session: Session, params: PageParams): Promise<JobListing[]> {
+  return toListings(session, params, await session.run(needy, { ...params, since: session.now - FAILURE_SHOWN_MS }));
+}
+
+export async function pendingApprovals(session: Session, jobId: string): Promise<ApprovalRecord[]> {
+  const rows = await session.run(pending, { jobId });
+  return rows.map(({ code, name, request, status, answer, createdAt }) => {
+    return { id: code, member: name, ...request, status, answer, createdAt };
+  });
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import { planSchema } from "../../config/plan.js";
+import { reopenJob, resumeJob } from "../../kernel/commands/job.js";
+import { checkMessage } from "../../kernel/commands/messages.js";
+import type { Command } from "../../kernel/kernel.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { JsonObject } from "../../nouns/json.js";
+import { Refusal } from "../../nouns/refusal.js";
+import type { Actor } from "../../people/actor.js";
+import { manageableJob } from "../../people/job-access.js";
+import { originOf, recordOrigin } from "../../people/origins.js";
+import { projectNamed } from "../../people/projects.js";
+import { doneSchema, lineSchema, projectField } from "../fields.js";
+import { type Route, route } from "../route.js";
+import { refuseDeniedChecks } from "./checks.js";
+import { budgetSchema, isolationSchema } from "./job-schema.js";
+import { texts } from "./task-schema.js";
+
+const limitFields = { ...budgetSchema.shape, concurrency: z.int32().positive().optional() };
+
+/** Closed, and with nothing that names a directory, a model, a runner, trust or who answers approvals. */
+const newJobSchema = closedObject({
+  goal: z.string().optional().describe("Give a goal or a plan. With both, the goal replaces the plan's."),
+  plan: planSchema.optional(),
+  project: projectField,
+  checks: texts.optional().describe("Commands that must pass before the job is done."),
+  outputSchema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the job's `output`."),
+  profile: lineSchema.optional().describe("The lead's profile."),
+  isolation: isolationSchema.optional(),
+  ...limitFields,
+}).refine(({ goal, plan }) => goal !== undefined || plan, { path: ["goal"], error: "missing. Give a goal or a plan." });
+
+const startJob = route({
+  name: "startJob",
+  method: "post",
+  path: "/jobs",
+  summary: "Start a job",
+  body: newJobSchema,
+  reply: z.object({ id: z.string() }),
+  status: 201,
+  async handle({ host, actor: { workspaceId, userId }, body: { project, outputSchema, ...request }, read, transact }) {
+    const { id: projectId, dir } = await read((session) => projectNamed(session, workspaceId, project));
+    await refuseDeniedChecks(host, dir, request);
+    return transact(async (command) => {
+      const { job } = await host.startJob(command, { ...request, outputSchema: outputSchema as JsonObject, dir });
+      await recordOrigin(command.session, { jobId: job.id, workspaceId, projectId, originatorId: userId });
+      return { id: job.id };
+    });
+  },
+});
+
+/** Opens a job for more work. One that was started on the host is from now on the server's to run. */
+async function takeOver(command: Command, actor: Actor, id: string): Promise<JobTransaction> {
+  const { projectId, dir } = await manageableJob(command.session, actor, id);
+  const tx = await command.job(id);
+  if (await originOf(command.session, id)) return tx;
+  if (!projectId) throw new Refusal("conflict", `${dir} is not a project here. Start the server with it as a --dir.`);
+  const { workspaceId, userId: originatorId } = actor;
+  await recordOrigin(command.session, { jobId: id, workspaceId, projectId, originatorId });
+  return tx;
+}
+
+const resume = route({
+  name: "resumeJob",
+  method: "post",
+  path: "/jobs/{id}/resume",
+  summary: "Go on with a paused or parked job, with new limits if any are given",
+  body: closedObject(limitFields),
+  reply: doneSchema,
+  handle: ({ actor, params, body, transact }) =>
+    transact(async (command) => {
+      await resumeJob(await takeOver(command, actor, params.id), body, false);
+      return {};
+    }),
+});
+
+const giveMore = route({
+  name: "continueJob",
+  method: "post",
+  path: "/jobs/{id}/continue",
+  summary: "Give a finished job more work",
+  body: closedObject({ text: z.string(), ...limitFields }),
+  reply: doneSchema,
+  handle: ({ actor, params, body: { text, ...limits }, transact }) =>
+    transact(async (command) => {
+      const tx = await takeOver(command, actor, params.id);
+      checkMessage(tx, text);
+      await reopenJob(tx, text, "lead");
+      await resumeJob(tx, limits, false);
+      return {};
+    }),
+});
+
+export const startRoutes: Route[] = [startJob, resume, giveMore];

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../../kernel/commands/people.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { isAdmin } from "../../people/actor.js";
+import { manageableJob } from "../../people/job-access.js";
+import { jobOf } from "../../runtime/job.js";
+import { doneSchema, lineSchema } from "../fields.js";
+import { type Call, type Route, route } from "../route.js";
+import { texts } from "./task-schema.js";
+
+function steer(
+  { actor, params, transact }: Call<"{id}">,
+  act: (tx: JobTransaction) => Promise<void>,
+): Promise<Record<string, never>> {
+  return transact(async (command) => {
+    const { id } = await manageableJob(command.session, actor, params.id);
+    await act(await command.job(id));
+    return {};
+  });
+}
+
+const send = route({
+  name: "sendMessage",
+  method: "post",
+  path: "/jobs/{id}/messages",
+  summary: "Message a member, or answer its question",
+  body: closedObject({
+    to: lineSchema,
+    text: z.string(),
+    interrupt: z.boolean().optional().describe("Abort the member's current step first."),
+  }),
+  reply: doneSchema,
+  handle: (call) => steer(call, (tx) => sendAsPerson(tx, call.body.to, call.body.text, call.body.interrupt)),
+});
+
+const revise = route({
+  name: "reviseTask",
+  method: "post",
+  path: "/jobs/{id}/revise",
+  summary: "Reopen a completed or failed task",
+  body: closedObject({ task: lineSchema, instructions: z.string() }),
+  reply: doneSchema,
+  handle: (call) => steer(call, (tx) => reviseAsPerson(tx, call.body.task, call.body.instructions)),
+});
+
+const approve = route({
+  name: "approve",
+  method: "post",
+  path: "/jobs/{id}/approvals/{approvalId}/approve",
+  summary: "Allow a call that a member has asked for",
+  body: closedObject({ always: z.boolean().optional().describe("Also allow calls like it for the rest of the job.") }),
+  reply: doneSchema,
+  handle: (call) => steer(call, (tx) => decideAsPerson(tx, call.params.approvalId, "approved", call.body)),
+});
+
+const deny = route({
+  name: "deny",
+  method: "post",
+  path: "/jobs/{id}/approvals/{approvalId}/deny",
+  summary: "Refuse a call, or decline to answer a question",
+  body: closedObject({ reason: z.string().optional() }),
+  reply: doneSchema,
+  handle: (call) =>
+    steer(call, (tx) => decideAsPerson(tx, call.params.approvalId, "denied", { answer: call.body.reason })),
+});
+
+const stop = route({
+  name: "stopJob",
+  method: "post",
+  path: "/jobs/{id}/stop",
+  summary: "Cancel a job, or one task and what depends on it",
+  body: closedObject({ task: lineSchema.optional() }),
+  reply: doneSchema,
+  handle: (call) => steer(call, (tx) => stopAsPerson(tx, call.body.task)),
+});
+
+/** These write in the operator's checkout outside any job's rules, so being the originator is not enough. */
+function checkoutRoute(verb: "apply" | "undo", summary: string): Route {
+  return route({
+    name: `${verb}Job`,
+    method: "post",
+    path: `/jobs/{id}/${verb}`,
+    summary,
+    reply: z.object({ paths: texts }),
+    async handle({ host, actor, params, read }) {
+      const { id } = await read((session) => manageableJob(session, actor, params.id));
+      if (!isAdmin(actor)) throw new Refusal("forbidden", `Only an admin or an owner may ${verb} a job. Ask one.`);
+      return { paths: await jobOf(host, id)[verb]() };
+    },
+  });
+}
+
+export const steerRoutes: Route[] = [
+  ...[send, revise, approve, deny, stop],
+  checkoutRoute("apply", "Bring a worktree job's changes into the project's checkout"),
+  checkoutRoute("undo", "Take back a finished job's changes in a shared directory"),
+];

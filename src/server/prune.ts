@@ -1,0 +1,61 @@
+import { existsSync, readdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Environment } from "../nouns/json.js";
+import { openHost } from "../runtime/host.js";
+import { jobOf } from "../runtime/job.js";
+import { statement } from "../store/statement.js";
+import type { Session } from "../store/store.js";
+
+/** An issue keeps its own record of each job that it had. */
+const TABLES = [
+  ...["events", "segments", "approvals", "deliveries", "messages", "runs", "members", "dependencies", "tasks"],
+  ...["origins", "tokens"],
+] as const;
+
+const ended = statement<{ before: number }, { id: string; seq: number }>((db, p) =>
+  db.selectFrom("jobs").select(["id", "seq"]).where("endedAt", "<=", p.before).orderBy("endedAt"),
+);
+const removals = [
+  ...TABLES.map((table) =>
+    statement<{ id: string }, unknown>((db, p) => db.deleteFrom(table).where("jobId", "=", p.id)),
+  ),
+  statement<{ id: string }, unknown>((db, p) => db.deleteFrom("jobs").where("id", "=", p.id)),
+];
+
+/** False if the job has moved on since it was listed. */
+async function removeJob(session: Session, { id, seq }: { id: string; seq: number }): Promise<boolean> {
+  if ((await session.lockJob(id))?.seq !== seq) return false;
+  for (const removal of removals) await session.run(removal, { id });
+  return true;
+}
+
+/** A job removes each worktree whose work is all on a branch, so one that is still there holds more. */
+function holdsWorktree(folder: string, depth = 2): boolean {
+  if (existsSync(join(folder, ".git"))) return true;
+  const entries = depth > 0 && existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  return entries.some((entry) => entry.isDirectory() && holdsWorktree(join(folder, entry.name), depth - 1));
+}
+
+export async function prune(options: {
+  env: Environment;
+  olderThanMs: number;
+  dryRun: boolean;
+}): Promise<{ jobs: string[]; keptFolders: string[] }> {
+  const { env, olderThanMs, dryRun } = options;
+  const host = await openHost({ env });
+  const { store } = host.kernel;
+  const [jobs, keptFolders]: [string[], string[]] = [[], []];
+  try {
+    for (const job of await store.read((session) => session.run(ended, { before: session.now - olderThanMs }))) {
+      const { folder } = await jobOf(host, job.id).status();
+      if (!dryRun && !(await store.write((session) => removeJob(session, job)))) continue;
+      jobs.push(job.id);
+      if (holdsWorktree(folder)) keptFolders.push(folder);
+      else if (!dryRun) await rm(folder, { recursive: true, force: true });
+    }
+    return { jobs, keptFolders };
+  } finally {
+    await host.close();
+  }
+}

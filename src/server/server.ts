@@ -1,0 +1,97 @@
+import { realpathSync } from "node:fs";
+import type { Server as Listener } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import type { DestinationStream } from "pino";
+import type { MusterOptions } from "../api.js";
+import type { Actor } from "../people/actor.js";
+import { registerProject } from "../people/projects.js";
+import { issueToken } from "../people/tokens.js";
+import { ensureWorkspace } from "../people/workspaces.js";
+import { openHost } from "../runtime/host.js";
+import type { Session } from "../store/store.js";
+import { Changes } from "./changes.js";
+import { createFront } from "./front.js";
+import { listenOnPort, listenOnSocket } from "./listen.js";
+import { openLog } from "./log.js";
+import { createMetrics } from "./metrics.js";
+import { loginUrl } from "./people/login.js";
+import { serveJobs } from "./serve-jobs.js";
+
+/** How long a step may take to end when the server stops. Under the 30 seconds that supervisors commonly allow. */
+const DRAIN_MS = 20_000;
+
+interface ServerOptions extends Omit<MusterOptions, "dir"> {
+  /** The projects to register. */
+  dirs: string[];
+  /** Default: 127.0.0.1. */
+  host?: string;
+  /** Default: any that is free. */
+  port?: number;
+  socket?: string;
+  publicUrl?: URL;
+  workspace?: string;
+  /** Default: no log. */
+  logTo?: DestinationStream;
+  verbose?: boolean;
+}
+
+export interface Server {
+  url: string;
+  /** Makes a token of the workspace's first owner. */
+  token(): Promise<string>;
+  /** Makes a link that signs one browser in as that owner. */
+  loginUrl(): Promise<string>;
+  /** Takes no more connections, and lets runs stop at a step boundary and release their leases. */
+  close(): Promise<void>;
+}
+
+async function register(session: Session, { dirs, workspace }: ServerOptions): Promise<Actor> {
+  const owner = await ensureWorkspace(session, workspace);
+  for (const dir of dirs) await registerProject(session, owner.workspaceId, realpathSync(dir));
+  return owner;
+}
+
+/** The HTTP API, the web app and a worker, in this process. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { host: hostname = "127.0.0.1", port = 0, socket, publicUrl } = options;
+  const host = await openHost({ ...options, dir: options.dirs[0] });
+  const { store } = host.kernel;
+  const log = openLog(host, options.logTo, options.verbose);
+  const changes = new Changes(host.kernel);
+  const site = { hostname, publicUrl };
+  const front = { host, site, changes, log, metrics: createMetrics(store) };
+  const listeners: Listener[] = [];
+  const stops = [() => changes.close()];
+
+  async function close(): Promise<void> {
+    for (const listener of listeners) listener.close();
+    for (const stop of stops) stop();
+    await host.close({ drainMs: DRAIN_MS });
+    for (const listener of listeners) listener.closeAllConnections();
+  }
+
+  try {
+    const listener = await listenOnPort(createFront(front, "network"), hostname, port);
+    listeners.push(listener);
+    if (socket) listeners.push(await listenOnSocket(createFront(front, "socket"), socket));
+    const owner = await store.write((session) => register(session, options));
+    await serveJobs(host);
+
+    const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
+    const issue = async (kind: "api" | "login"): Promise<string> =>
+      (await store.write((session) => issueToken(session, owner, kind, "muster serve"))).secret;
+    log.info({ url, socket }, "serving");
+    return {
+      url,
+      token: () => issue("api"),
+      loginUrl: async () => loginUrl(site, url, await issue("login")),
+      close() {
+        log.info("draining");
+        return close();
+      },
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
