@@ -17,6 +17,11 @@ function selectById(table: Table): Statement<{ jobId: string; id: number }, unkn
   return select;
 }
 
+/** Sorting a few rows here leaves the database no reason to walk a job's whole table in the order of its key. */
+export function oldestFirst(left: { id: number }, right: { id: number }): number {
+  return left.id - right.id;
+}
+
 /**
  * The rows of one table that a command has touched. Each is one object however often it is read, and its changes are
  * written once: before the next query of the table, or at the commit.

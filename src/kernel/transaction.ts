@@ -87,6 +87,7 @@ export class JobTransaction {
 
   /** Asks for the job to be dispatched: something may be able to start, or nothing may be left. */
   stir(): void {
+    if (this.job.endedAt !== null) return;
     this.updateJob({ dueAt: Math.min(this.job.dueAt ?? this.now, this.now), paused: null });
   }
 

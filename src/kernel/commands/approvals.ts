@@ -95,7 +95,8 @@ export async function decideApproval(
   }
   const member = await tx.members.get(approval.memberId);
   tx.approvals.update(approval, { status, answer });
-  if (always) tx.updateJob({ granted: [...new Set([...tx.job.granted, ...approval.request.like])] });
+  if (always && status === "approved")
+    tx.updateJob({ granted: [...new Set([...tx.job.granted, ...approval.request.like])] });
   tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status });
   tx.wake(member, "answer");
 }

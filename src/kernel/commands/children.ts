@@ -1,6 +1,9 @@
 import type { Assignment } from "../../nouns/assignment.js";
 import type { TaskRow } from "../../store/schema.js";
-import { childrenOf } from "../queries/tasks.js";
+import { statement } from "../../store/statement.js";
+import { findMember } from "../queries/members.js";
+import { findTask } from "../queries/tasks.js";
+import { oldestFirst } from "../rows.js";
 import { checkName, REVIEW_SUFFIX } from "../rules/names.js";
 import type { JobTransaction } from "../transaction.js";
 import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
@@ -12,8 +15,19 @@ interface Child {
   callKey: string;
 }
 
+const ofCall = statement<{ jobId: string; callKey: string }, TaskRow>((db, p) =>
+  db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("callKey", "=", p.callKey),
+);
+
 export async function childOfCall(tx: JobTransaction, parent: TaskRow, callKey: string): Promise<TaskRow | undefined> {
-  return (await childrenOf(tx, parent)).find((child) => child.callKey === callKey);
+  return (await tx.tasks.where(ofCall, { callKey })).sort(oldestFirst).find(({ parentId }) => parentId === parent.id);
+}
+
+async function freeName(tx: JobTransaction): Promise<string> {
+  for (let number = tx.job.counts.tasks; ; number++) {
+    const name = `subagent-${number}`;
+    if (!(await findTask(tx, name)) && !(await findMember(tx, name))) return name;
+  }
 }
 
 export async function startSubagent(
@@ -22,7 +36,7 @@ export async function startSubagent(
   given: string | undefined,
   { assignment, delegate, callKey }: Child,
 ): Promise<TaskRow> {
-  const name = checkName(given ?? `subagent-${tx.job.counts.tasks}`);
+  const name = checkName(given ?? (await freeName(tx)));
   checkRoomFor(tx, 1, 0);
   await checkNameIsFree(tx, name);
   const owner = createMember(tx, name, "subagent", delegate);

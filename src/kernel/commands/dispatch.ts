@@ -111,16 +111,17 @@ async function serve(tx: JobTransaction, pass: Pass, member: MemberRow): Promise
 
 async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
   if (freeSlots(tx) <= 0 || tx.job.counts.teammates === 0 || !(await poolHasWork(tx))) return;
-  /** Members of one profile are offered the same tasks, so one that finds none speaks for all. */
+  /** Members of one kind are offered the same tasks, so one that finds none speaks for all. */
   const unserved = new Set<string>();
   for await (const member of freeMembers(tx, 4)) {
-    if (unserved.has(member.profile.name) || member.turn.calls.length > 0) continue;
+    const kind = `${member.policy.roots.length > 0} ${member.profile.name}`;
+    if (unserved.has(kind) || member.turn.calls.length > 0) continue;
     const tasks = await poolFor(tx, member);
     let taken = false;
     if (tasks.length > 0 && mayStart(tx, pass, member)) {
       for (const task of tasks) taken ||= await takeUp(tx, pass, member, task);
     }
-    if (!taken) unserved.add(member.profile.name);
+    if (!taken) unserved.add(kind);
     if (freeSlots(tx) <= 0) return;
   }
 }
@@ -170,7 +171,7 @@ function startRun(tx: JobTransaction, pass: Pass, member: MemberRow, task: TaskR
     taskId: task?.id ?? null,
     trigger,
     node: pass.worker.node,
-    leaseUntil: tx.now + pass.worker.leaseMs,
+    leaseUntil: Math.ceil(tx.now + pass.worker.leaseMs),
     stop: null,
     finishReason: null,
     processes: [],

@@ -72,7 +72,7 @@ export async function dismiss(tx: JobTransaction, member: MemberRow): Promise<vo
 export async function stopRun(tx: JobTransaction, member: MemberRow, why: FinishReason): Promise<void> {
   if (member.runId === null) return;
   const run = await tx.runs.get(member.runId);
-  tx.runs.update(run, { stop: run.stop === "lost" ? "lost" : why });
+  if (run.stop === null || run.stop === "interrupted") tx.runs.update(run, { stop: why });
   tx.poked.add(member.id);
 }
 

@@ -15,6 +15,9 @@ import { endTurn } from "./finish.js";
 import { releaseAllLocks } from "./locks.js";
 import { move } from "./move.js";
 
+/** PostgreSQL cannot index much more. */
+const LONGEST_KEY = 512;
+
 export interface NewJob extends Pick<JobRow, "id" | "key" | "dir" | "setup" | "budget" | "concurrency"> {
   assignment: Assignment;
   lead: Delegate;
@@ -24,6 +27,9 @@ export interface NewJob extends Pick<JobRow, "id" | "key" | "dir" | "setup" | "b
 
 export async function createJob(command: Command, fields: NewJob): Promise<JobTransaction> {
   const { assignment, lead, leadName = LEAD, ...given } = fields;
+  if ((given.key?.length ?? 0) > LONGEST_KEY) {
+    throw new Refusal("over_limit", `The key is longer than ${LONGEST_KEY} characters. Use a hash of it.`, ["key"]);
+  }
   const { now } = command.session;
   const ids = { tasks: 0, members: 0, runs: 0, messages: 0, deliveries: 0, approvals: 0, segments: 0 };
   const job: JobRow = {
@@ -80,7 +86,8 @@ export async function resumeJob(
   answering: boolean,
 ): Promise<void> {
   if (isFinished((await tx.root()).status)) return;
-  tx.updateJob({ budget: { ...tx.job.budget, ...limits }, concurrency, halt: null });
+  const given = Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
+  tx.updateJob({ budget: { ...tx.job.budget, ...given }, concurrency, halt: null });
   tx.emit({ type: "job.resumed", budget: tx.job.budget });
   tx.stir();
   if (!answering) return;

@@ -18,9 +18,9 @@ export function lockRoots(tx: JobTransaction, task: TaskRow, site: number): Wait
   const { locks } = tx.job;
   const blocker = blockingLock(locks, task, site);
   if (blocker) return { kind: "lock", holder: blocker.task };
-  if (locks.some(({ taskId }) => taskId === task.id)) return null;
   const lock = { taskId: task.id, parentId: task.parentId, task: task.name, site, roots: task.assignment.roots };
-  tx.updateJob({ locks: [...locks, lock] });
+  // A lock that the task still has may be for roots that were amended since.
+  tx.updateJob({ locks: [...locks.filter(({ taskId }) => taskId !== task.id), lock] });
   return null;
 }
 

@@ -43,7 +43,8 @@ export function countWorking(tx: JobTransaction, change: number): void {
 /** Renews the leases of a node's runs. */
 export async function heartbeat(tx: JobTransaction, runIds: readonly number[], leaseMs: number): Promise<void> {
   for (const run of await liveRuns(tx)) {
-    if (runIds.includes(run.id) && run.stop !== "lost") tx.runs.update(run, { leaseUntil: tx.now + leaseMs });
+    if (runIds.includes(run.id) && run.stop !== "lost")
+      tx.runs.update(run, { leaseUntil: Math.ceil(tx.now + leaseMs) });
   }
   countWorking(tx, 0);
 }

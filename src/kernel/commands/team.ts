@@ -6,7 +6,7 @@ import type { DependencyRow, MemberRow, TaskRow } from "../../store/schema.js";
 import { insertRows } from "../../store/writes.js";
 import { teamOf } from "../queries/members.js";
 import { dependenciesOf, findTask } from "../queries/tasks.js";
-import { measureChains } from "../rules/graph.js";
+import { type Edges, firstStuck, measureChains } from "../rules/graph.js";
 import { checkName } from "../rules/names.js";
 import { readiness } from "../rules/transitions.js";
 import { type JobTransaction, ROOT_ID } from "../transaction.js";
@@ -37,7 +37,8 @@ export async function addToTeam(tx: JobTransaction, given: Declared[]): Promise<
   await checkNamesAreNew(tx, declared);
 
   const links = await linksOf(tx, tasks);
-  const measured = measureChains(links.map(({ fresh }) => fresh));
+  const edgesAmong = links.map(({ fresh }) => fresh);
+  const measured = measureChains(edgesAmong);
   if ("cycle" in measured) {
     const path = measured.cycle.map((index) => tasks[index]?.name);
     const place = [...(tasks[measured.cycle[0] ?? 0]?.place ?? []), "depends_on"];
@@ -48,7 +49,7 @@ export async function addToTeam(tx: JobTransaction, given: Declared[]): Promise<
   const owners = new Map<string, MemberRow>();
   for (const { name, member } of declared) if (member) owners.set(name, createMember(tx, name, "teammate", member));
   tx.count({ teammates: tx.job.counts.teammates + joining });
-  await checkPoolIsServed(tx, tasks);
+  await checkPoolIsServed(tx, tasks, edgesAmong);
 
   const firstId = tx.job.counts.tasks + 1;
   const edges: DependencyRow[] = [];
@@ -82,6 +83,7 @@ export async function addToTeam(tx: JobTransaction, given: Declared[]): Promise<
 async function checkNamesAreNew(tx: JobTransaction, declared: Declared[]): Promise<void> {
   const seen = new Map<string, string>();
   const onlyTheLead = tx.job.counts.tasks === 1 && tx.job.counts.members === 1;
+  const lead = await tx.lead();
   for (const { name, place } of declared) {
     const earlier = seen.get(nameKey(name));
     if (earlier !== undefined) {
@@ -89,7 +91,7 @@ async function checkNamesAreNew(tx: JobTransaction, declared: Declared[]): Promi
       throw new Refusal("duplicate_name", `${which}. Give each member and task its own.`, [...place, "name"]);
     }
     seen.set(nameKey(name), name);
-    if (!onlyTheLead) await checkNameIsFree(tx, name, [...place, "name"]);
+    if (!onlyTheLead || nameKey(name) === lead.key) await checkNameIsFree(tx, name, [...place, "name"]);
   }
 }
 
@@ -113,18 +115,26 @@ async function linksOf(tx: JobTransaction, tasks: DeclaredTask[]): Promise<Links
   return all;
 }
 
-async function checkPoolIsServed(tx: JobTransaction, tasks: DeclaredTask[]): Promise<void> {
-  const pool = tasks.filter(({ member }) => !member);
-  if (pool.length === 0) return;
+async function checkPoolIsServed(tx: JobTransaction, tasks: DeclaredTask[], edges: Edges): Promise<void> {
+  if (tasks.every(({ member }) => member)) return;
   const teammates = (await teamOf(tx)).filter(({ role }) => role === "teammate");
-  for (const { name, place, task } of pool) {
-    const writes = task.assignment.roots.length > 0;
-    const serves = ({ profile, policy }: MemberRow): boolean =>
-      (!task.profile || nameKey(task.profile) === nameKey(profile.name)) && (!writes || policy.roots.length > 0);
-    if (teammates.some(serves)) continue;
-    const wanted = `${task.profile ? ` with the profile "${task.profile}"` : ""}${writes ? " that may write" : ""}`;
-    throw new Refusal("unserved_pool", `No member could take the task "${name}". Add a member${wanted}.`, place);
-  }
+  const positions = new Map(tasks.map(({ name }, index) => [name, index]));
+  const isServed = (node: number, done: ReadonlySet<number>): boolean => {
+    const { member, task } = tasks[node] as DeclaredTask;
+    const wanted = nameKey(task.profile ?? "");
+    const serves = ({ name, profile, policy }: MemberRow): boolean => {
+      const own = positions.get(name);
+      const fits = task.assignment.roots.length === 0 || policy.roots.length > 0;
+      return fits && (own === undefined || done.has(own)) && (!wanted || wanted === nameKey(profile.name));
+    };
+    return member !== undefined || teammates.some(serves);
+  };
+  const stuck = tasks[firstStuck(edges, isServed) ?? -1];
+  if (!stuck) return;
+  const { name, place, task } = stuck;
+  const wanted = `${task.profile ? ` with the profile "${task.profile}"` : ""}${task.assignment.roots.length > 0 ? " that may write" : ""}`;
+  const message = `No member could take the task "${name}". Add a member${wanted}, with no task of its own that waits for it.`;
+  throw new Refusal("unserved_pool", message, place);
 }
 
 /** New tasks make the chains that run through their older dependencies longer. */

@@ -1,5 +1,6 @@
 import type { MemberRow, MessageRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
+import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";
 
 const unread = statement<{ jobId: string; toId: number; quiet: boolean }, MessageRow>((db, p) =>
@@ -23,7 +24,7 @@ const sent = statement<{ jobId: string; fromId: number; toId: number; after: num
 
 async function unreadOf(tx: JobTransaction, member: MemberRow, quiet: boolean): Promise<MessageRow[]> {
   if (tx.job.counts.messages === 0) return [];
-  return (await tx.messages.where(unread, { toId: member.id, quiet })).sort((left, right) => left.id - right.id);
+  return (await tx.messages.where(unread, { toId: member.id, quiet })).sort(oldestFirst);
 }
 
 export function unreadMessages(tx: JobTransaction, member: MemberRow): Promise<MessageRow[]> {

@@ -29,6 +29,7 @@ export function toEntry({ seq, body }: Pick<EventRow, "seq" | "body">): Entry {
 }
 
 export async function eventsAfter(tx: JobTransaction, after: number, limit: number): Promise<JobEvent[]> {
+  if (after >= tx.job.seq) return [];
   const rows = await tx.session.run(page, { jobId: tx.job.id, after, limit });
   return rows.map(({ seq, jobId, at, body }) => Object.assign({ seq, jobId, type: body.type, at }, body));
 }

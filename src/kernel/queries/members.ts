@@ -51,13 +51,6 @@ const woken = statement<OfJob & { skip: number; limit: number }, MemberRow>((db,
 const waiting = statement<OfJob, MemberRow>((db, p) =>
   members(db).where("jobId", "=", p.jobId).where("wait", "is not", null).orderBy("id"),
 );
-const activeBesideLead = statement<OfJob, MemberRow>((db, p) =>
-  members(db)
-    .where("jobId", "=", p.jobId)
-    .where("id", ">", LEAD_ID)
-    .where((eb) => eb.or([eb("runId", "is not", null), eb("wakeAt", "is not", null), eb("wait", "is not", null)]))
-    .limit(1),
-);
 const live = statement<OfJob, RunRow>((db, p) =>
   db.selectFrom("runs").selectAll().where("jobId", "=", p.jobId).where("leaseUntil", "is not", null),
 );
@@ -124,7 +117,9 @@ export async function taskOf(tx: JobTransaction, member: MemberRow): Promise<Tas
 
 /** Whether anyone but the lead is at work, or will be without the lead's help. */
 export async function teamCanAdvance(tx: JobTransaction): Promise<boolean> {
-  if ((await tx.members.where(activeBesideLead, {})).length > 0) return true;
+  if (tx.job.counts.liveRuns > Number((await tx.lead()).runId !== null)) return true;
+  const expected = [...(await wokenMembers(tx, 0, 2)), ...(await waitingMembers(tx))];
+  if (expected.some(({ id }) => id !== LEAD_ID)) return true;
   if (!(await poolHasWork(tx))) return false;
   for await (const member of freeMembers(tx, 8)) if ((await poolFor(tx, member)).length > 0) return true;
   return false;

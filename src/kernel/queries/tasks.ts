@@ -2,10 +2,10 @@ import type { TaskInput } from "../../nouns/assignment.js";
 import type { Delivery } from "../../nouns/delivery.js";
 import { nameKey } from "../../nouns/name.js";
 import { Refusal } from "../../nouns/refusal.js";
-import { isFinished } from "../../nouns/task.js";
 import { head, listed } from "../../nouns/text.js";
 import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
+import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";
 
 /** How many pool tasks a dispatch looks at for one whose roots are free. */
@@ -22,6 +22,17 @@ const byKey = statement<{ jobId: string; key: string }, TaskRow>((db, p) =>
 const children = statement<ById, TaskRow>((db, p) =>
   db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("parentId", "=", p.id).orderBy("id"),
 );
+const childrenWhere = (column: "endedAt" | "failure", is: "is" | "is not") =>
+  statement<ById, TaskRow>((db, p) =>
+    db
+      .selectFrom("tasks")
+      .selectAll()
+      .where("jobId", "=", p.jobId)
+      .where("parentId", "=", p.id)
+      .where(column, is, null),
+  );
+const unfinishedChildren = childrenWhere("endedAt", "is");
+const failedChildren = childrenWhere("failure", "is not");
 const edge = (from: "taskId" | "onId", to: "taskId" | "onId") =>
   statement<ById, TaskRow>((db, p) =>
     db
@@ -91,14 +102,14 @@ export function childrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]
 }
 
 export async function unfinishedChildrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
-  return (await childrenOf(tx, task)).filter((child) => !isFinished(child.status));
+  return (await tx.tasks.where(unfinishedChildren, { id: task.id })).sort(oldestFirst);
 }
 
 /** What keeps a task from completing: unfinished children, and failed team tasks that no replan has dealt with. */
 export async function looseEndsOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
-  return (await childrenOf(tx, task)).filter(
-    (child) => !isFinished(child.status) || (child.kind === "team" && child.status === "failed" && !child.dealtWith),
-  );
+  const failed = await tx.tasks.where(failedChildren, { id: task.id });
+  const undealt = failed.filter(({ kind, dealtWith }) => kind === "team" && !dealtWith);
+  return [...(await unfinishedChildrenOf(tx, task)), ...undealt].sort(oldestFirst);
 }
 
 export async function dependenciesOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {

@@ -2,7 +2,7 @@ import { head, listed } from "../../nouns/text.js";
 import type { TaskRow } from "../../store/schema.js";
 import type { JobTransaction } from "../transaction.js";
 import { ownerOf } from "./members.js";
-import { dependenciesOf, looseEndsOf } from "./tasks.js";
+import { childrenOf, dependenciesOf, looseEndsOf } from "./tasks.js";
 
 /** Past this many, a list is cut short anyway. */
 const DESCRIBED = 30;
@@ -10,7 +10,12 @@ const DESCRIBED = 30;
 /** For each team task that keeps the job from completing, a phrase that says why. Causes come before their effects. */
 export async function describeLooseEnds(tx: JobTransaction): Promise<string[]> {
   const isCause = ({ status }: TaskRow): number => Number(status === "failed" || status === "in_progress");
-  const tasks = (await looseEndsOf(tx, await tx.root())).sort((left, right) => isCause(right) - isCause(left));
+  const root = await tx.root();
+  // With no lead to judge that a task can be done without, every one has to complete.
+  const tasks = tx.job.setup.led
+    ? await looseEndsOf(tx, root)
+    : (await childrenOf(tx, root)).filter(({ kind, status }) => kind === "team" && status !== "completed");
+  tasks.sort((left, right) => isCause(right) - isCause(left));
   const phrases: string[] = [];
   for (const [index, task] of tasks.entries()) {
     phrases.push(`"${task.name}" ${index < DESCRIBED ? await predicament(tx, task) : `is ${task.status}`}`);
@@ -22,7 +27,7 @@ async function predicament(tx: JobTransaction, task: TaskRow): Promise<string> {
   if (task.failure) return `failed (${head(task.failure.message, 300)})`;
   const owner = await ownerOf(tx, task);
   if (owner?.taskId === task.id && owner.turn.replyFrom) return `waits for a reply from "${owner.turn.replyFrom}"`;
-  if (task.unmet > 0) {
+  if (task.unmet > 0 && task.status !== "cancelled") {
     const unmet = (await dependenciesOf(tx, task)).filter(({ status }) => status !== "completed");
     return `waits for ${listed(
       unmet.map(({ name, status }) => `"${name}" (${status})`),

@@ -29,3 +29,26 @@ function cycleAmong(edges: Edges, settled: ReadonlySet<number>): number[] {
   const walked = [...path];
   return [...walked.slice(walked.indexOf(node)), node].reverse();
 }
+
+/** Plays a graph without cycles through. Returns a node whose dependencies get done but that never `canRun`, if any. */
+export function firstStuck(edges: Edges, canRun: (node: number, done: ReadonlySet<number>) => boolean): number | null {
+  const dependents = edges.map((): number[] => []);
+  for (const [node, ons] of edges.entries()) for (const on of ons) dependents[on]?.push(node);
+
+  const unmet = edges.map((ons) => ons.length);
+  const done = new Set<number>();
+  const ready = new Set([...edges.keys()].filter((node) => unmet[node] === 0));
+  for (let before = -1; before < done.size; ) {
+    before = done.size;
+    for (const node of ready) {
+      if (!canRun(node, done)) continue;
+      ready.delete(node);
+      done.add(node);
+      for (const dependent of dependents[node] ?? []) {
+        unmet[dependent] = (unmet[dependent] ?? 0) - 1;
+        if (unmet[dependent] === 0) ready.add(dependent);
+      }
+    }
+  }
+  return [...ready][0] ?? null;
+}

@@ -11,7 +11,8 @@ export function memberStatus(
   tasks: TaskRow[],
   over: boolean,
 ): MemberStatus {
-  if (member.dismissed) return "cancelled";
+  const delivered = tasks.length > 0 && tasks.every(({ status }) => status === "completed");
+  if (member.dismissed) return delivered ? "done" : "cancelled";
   if (run && run.stop === null)
     return member.wait ? "idle" : member.turn.open || run.steps > 0 ? "working" : "spawning";
   if (tasks.some(({ status }) => !isFinished(status))) return "idle";

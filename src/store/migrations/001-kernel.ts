@@ -12,7 +12,7 @@ export function kernel(): Query[] {
       dir: "text",
       setup: "text",
       budget: "text",
-      concurrency: "integer",
+      concurrency: "bigint",
       usage: "text",
       counts: "text",
       seq: "integer",
@@ -63,7 +63,11 @@ export function kernel(): Query[] {
       endedAt: "bigint?",
     }),
     index("tasks_by_key", "tasks", ["jobId", "key"], { unique: true }),
-    index("tasks_by_owner", "tasks", ["jobId", "ownerId", "status", "profileKey", "priority", "id"]),
+    index("tasks_by_owner", "tasks", ["jobId", "ownerId", "status"], { set: "ownerId" }),
+    index("tasks_in_pool", "tasks", ["jobId", "status", "profileKey", "priority", "id"], { unset: "ownerId" }),
+    index("tasks_unfinished", "tasks", ["jobId", "parentId"], { unset: "endedAt" }),
+    index("tasks_failed", "tasks", ["jobId", "parentId"], { set: "failure" }),
+    index("tasks_by_call", "tasks", ["jobId", "callKey"], { set: "callKey" }),
     index("tasks_by_parent", "tasks", ["jobId", "parentId", "id"]),
 
     table("dependencies", ["jobId", "taskId", "onId"], { jobId: "text", taskId: "integer", onId: "integer" }),
@@ -89,6 +93,7 @@ export function kernel(): Query[] {
     index("members_by_key", "members", ["jobId", "key"], { unique: true }),
     index("members_by_role", "members", ["jobId", "role", "id"]),
     index("members_woken", "members", ["jobId", "wakeAt", "id"], { set: "wakeAt" }),
+    index("members_waiting", "members", ["jobId", "id"], { set: "wait" }),
 
     table("runs", KEY, {
       ...OF_JOB,
@@ -145,6 +150,7 @@ export function kernel(): Query[] {
       deliveryId: "integer?",
     }),
     index("segments_by_task", "segments", ["jobId", "taskId", "id"]),
+    index("segments_open", "segments", ["jobId", "id"], { unset: "changes" }),
 
     table("events", ["jobId", "seq"], {
       jobId: "text",

@@ -36,6 +36,10 @@ export function poolOf(config: pg.PoolConfig): pg.Pool {
   return new pg.Pool(config).on("error", ignore).on("connect", (client) => client.on("error", ignore));
 }
 
+/** Each statement is planned once, perhaps while its table is still empty, so the plan must suit a large one. */
+export const PLANNING =
+  "set plan_cache_mode = force_generic_plan; set enable_seqscan = off; set enable_bitmapscan = off; set jit = off";
+
 export function commandPool(url: string, leaseMs: number): pg.Pool {
   return poolOf({
     ...connectionTo(url),
@@ -43,7 +47,7 @@ export function commandPool(url: string, leaseMs: number): pg.Pool {
     pipeline: true,
     // A frozen process must not keep a job locked for longer than it keeps a run.
     idle_in_transaction_session_timeout: Math.ceil(leaseMs),
-  });
+  }).on("connect", (client) => void client.query(PLANNING).catch(() => {}));
 }
 
 /** Lost connections, shutdowns, too many clients, an ended idle transaction, a standby, and lost races. */
