@@ -226,7 +226,7 @@ export interface SquadTables {
   autopilots: AutopilotRow;
   firings: FiringRow;
   /** Its id is the project's. */
-  githubHooks: InWorkspace & { secret: string };
+  githubHooks: InWorkspace & { secret: string | null };
 }
 
 export const SQUAD_COLUMNS: { json: string[]; flags: string[] } = {

@@ -14,3 +14,5 @@ export const commentField = filled(16_000);
 export const reasonField = filled(2_000);
 export const partyField = z.strictObject({ type: z.enum(["user", "agent", "squad"]), id: idField });
 export const dependenciesField = z.array(idField).max(100);
+export const descriptionField = text(2_000);
+export const instructionsField = text(16_000);

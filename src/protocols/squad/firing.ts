@@ -89,4 +89,5 @@ async function fireSlot(desk: Desk, id: string): Promise<void> {
   // Counting on from now, not from the slot, makes all that were missed one.
   await save(desk, "autopilots", rule, { dueAt: nextSlot(cron, timeZone, desk.session.now) });
   await fire(desk, rule, { source: "schedule", key: new Date(dueAt).toISOString() });
+  await desk.session.announce(desk.workspaceId, null);
 }

@@ -143,6 +143,6 @@ function waysIn(): Query[] {
     ),
     index("firings_once", "firings", ["autopilotId", "source", "key"], { unique: true }),
     index("firings_history", "firings", ["autopilotId", "seq"]),
-    owned("githubHooks", { secret: "text" }),
+    owned("githubHooks", { secret: "text?" }),
   ];
 }

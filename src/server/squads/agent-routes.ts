@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import type { Actor } from "../../people/actor.js";
+import { changeAgent, createAgent, visibleAgent, visibleAgents } from "../../protocols/squad/agents.js";
+import type { View } from "../../protocols/squad/desk.js";
+import { descriptionField } from "../../protocols/squad/fields.js";
+import { writeMention } from "../../protocols/squad/mentions.js";
+import { PRESENCES, presenceOf } from "../../protocols/squad/presence.js";
+import { mayManage } from "../../protocols/squad/rights.js";
+import type { AgentRow } from "../../store/squad-schema.js";
+import { lineSchema, timeSchema } from "../fields.js";
+import { pageFields, pageSchema, sliceOf } from "../paging.js";
+import { type Route, route } from "../route.js";
+import { changing, mapInTurn, viewing } from "./call.js";
+
+const visibilitySchema = z.enum(["workspace", "private"]);
+
+export const presenceSchema = z
+  .enum(PRESENCES)
+  .describe("waiting: its job is queued, or needs a person. offline: it has a job that no node is running.")
+  .meta({ id: "Presence" });
+
+export const archivedQuery = z.object({
+  ...pageFields,
+  archived: z.stringbool().optional().describe("true: include those that are archived."),
+});
+
+const agentSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    description: z.string(),
+    profile: z.string().nullable(),
+    ownerId: z.string(),
+    visibility: visibilitySchema,
+    archived: z.boolean(),
+    status: presenceSchema,
+    mention: z.string(),
+    canManage: z.boolean(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: "Agent" });
+
+export type Agent = z.infer<typeof agentSchema>;
+
+const agentFields = {
+  name: lineSchema.optional(),
+  description: descriptionField.optional(),
+  profile: lineSchema.nullable().optional().describe("Looked up in the project of each issue that it works on."),
+  visibility: visibilitySchema.optional(),
+};
+
+async function toAgent(view: View, actor: Actor, row: AgentRow): Promise<Agent> {
+  const { workspaceId: _, ...agent } = row;
+  const mention = writeMention({ type: "agent", id: agent.id }, agent.name);
+  return { ...agent, status: await presenceOf(view, row), mention, canManage: mayManage(actor, agent.ownerId) };
+}
+
+export const agentRoutes: Route[] = [
+  route({
+    name: "listAgents",
+    method: "get",
+    path: "/agents",
+    summary: "List the agents that the caller may invoke, oldest first",
+    query: archivedQuery,
+    reply: pageSchema(agentSchema),
+    handle: ({ query, ...call }) =>
+      viewing(call, async (view) => {
+        const agents = (await visibleAgents(view, call.actor)).filter(({ archived }) => query.archived || !archived);
+        const page = sliceOf(agents, query);
+        return { ...page, items: await mapInTurn(page.items, (agent) => toAgent(view, call.actor, agent)) };
+      }),
+  }),
+  route({
+    name: "createAgent",
+    method: "post",
+    path: "/agents",
+    summary: "Create an agent",
+    body: closedObject({ ...agentFields, name: lineSchema }),
+    reply: agentSchema,
+    status: 201,
+    handle: (call) =>
+      changing(call, async (desk) => toAgent(desk, call.actor, await createAgent(desk, call.actor, call.body))),
+  }),
+  route({
+    name: "getAgent",
+    method: "get",
+    path: "/agents/{id}",
+    summary: "Get an agent",
+    reply: agentSchema,
+    handle: (call) =>
+      viewing(call, async (view) => toAgent(view, call.actor, await visibleAgent(view, call.actor, call.params.id))),
+  }),
+  route({
+    name: "updateAgent",
+    method: "patch",
+    path: "/agents/{id}",
+    summary: "Change, archive or restore an agent",
+    body: closedObject({ ...agentFields, archived: z.boolean().optional() }),
+    reply: agentSchema,
+    handle: ({ params, body, ...call }) =>
+      changing(call, async (desk) => toAgent(desk, call.actor, await changeAgent(desk, call.actor, params.id, body))),
+  }),
+];

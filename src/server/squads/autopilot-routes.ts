@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import { autopilotsOf, changeAutopilot, createAutopilot } from "../../protocols/squad/autopilots.js";
+import { find, get, newUuid, select } from "../../protocols/squad/desk.js";
+import { bodyField, idField, titleField } from "../../protocols/squad/fields.js";
+import { fire } from "../../protocols/squad/firing.js";
+import type { FiringRow } from "../../store/squad-schema.js";
+import { statement } from "../../store/statement.js";
+import { lineSchema, projectField } from "../fields.js";
+import { pageFields, pageOf, pageSchema, positionOf, sliceOf } from "../paging.js";
+import { type Route, route } from "../route.js";
+import { autopilotSchema, firingSchema, toAutopilot, toFiring } from "./autopilot-schema.js";
+import { changing, mapInTurn, viewing } from "./call.js";
+
+const assigneeField = closedObject({ type: z.enum(["agent", "squad"]), id: idField });
+
+const ruleFields = {
+  name: lineSchema.optional(),
+  assignee: assigneeField.optional(),
+  title: titleField.optional().describe("Of each issue that it creates. Default: its name."),
+  body: bodyField.optional(),
+  cron: lineSchema.nullable().optional().describe("Five fields, or six with seconds first."),
+  timeZone: lineSchema.optional().describe("Default: UTC."),
+  enabled: z.boolean().optional(),
+};
+
+const history = statement<{ workspaceId: string; id: string; before: number; limit: number }, FiringRow>((db, p) =>
+  db
+    .selectFrom("firings")
+    .selectAll()
+    .where("workspaceId", "=", p.workspaceId)
+    .where("autopilotId", "=", p.id)
+    .where("seq", "<", p.before)
+    .orderBy("seq", "desc")
+    .limit(p.limit),
+);
+
+export const autopilotRoutes: Route[] = [
+  route({
+    name: "listAutopilots",
+    method: "get",
+    path: "/autopilots",
+    summary: "List autopilots, oldest first",
+    query: z.object(pageFields),
+    reply: pageSchema(autopilotSchema),
+    handle: (call) =>
+      viewing(call, async (view) => {
+        const page = sliceOf(await autopilotsOf(view), call.query);
+        return { ...page, items: await mapInTurn(page.items, (rule) => toAutopilot(view, call.actor, rule)) };
+      }),
+  }),
+  route({
+    name: "createAutopilot",
+    method: "post",
+    path: "/autopilots",
+    summary: "Create a rule that gives an agent or a squad an issue each time it fires",
+    body: closedObject({ ...ruleFields, name: lineSchema, assignee: assigneeField, project: projectField }),
+    reply: autopilotSchema,
+    status: 201,
+    handle: (call) =>
+      changing(call, async (desk) => toAutopilot(desk, call.actor, await createAutopilot(desk, call.actor, call.body))),
+  }),
+  route({
+    name: "getAutopilot",
+    method: "get",
+    path: "/autopilots/{id}",
+    summary: "Get an autopilot",
+    reply: autopilotSchema,
+    handle: (call) =>
+      viewing(call, async (view) => toAutopilot(view, call.actor, await get(view, "autopilots", call.params.id))),
+  }),
+  route({
+    name: "updateAutopilot",
+    method: "patch",
+    path: "/autopilots/{id}",
+    summary: "Change an autopilot, or turn it on or off",
+    body: closedObject(ruleFields),
+    reply: autopilotSchema,
+    handle: ({ params, body, ...call }) =>
+      changing(call, async (desk) =>
+        toAutopilot(desk, call.actor, await changeAutopilot(desk, call.actor, params.id, body)),
+      ),
+  }),
+  route({
+    name: "runAutopilot",
+    method: "post",
+    path: "/autopilots/{id}/runs",
+    summary: "Fire an autopilot now",
+    reply: firingSchema,
+    status: 201,
+    handle: (call) =>
+      changing(call, async (desk) => {
+        const rule = await get(desk, "autopilots", call.params.id);
+        return toFiring(await fire(desk, rule, { source: "click", key: newUuid(desk), clickedBy: call.actor.userId }));
+      }),
+  }),
+  route({
+    name: "listAutopilotRuns",
+    method: "get",
+    path: "/autopilots/{id}/runs",
+    summary: "List the times that an autopilot fired, was skipped or was blocked, newest first",
+    query: z.object(pageFields),
+    reply: pageSchema(firingSchema),
+    handle: ({ query, ...call }) =>
+      viewing(call, async (view) => {
+        const { id, seq } = await get(view, "autopilots", call.params.id);
+        const before = (await find(view, "firings", positionOf(query, "newest").id))?.seq ?? seq + 1;
+        return pageOf((await select(view, history, { id, before, limit: query.limit + 1 })).map(toFiring), query);
+      }),
+  }),
+];

@@ -1,0 +1,27 @@
+import { type Desk, openDesk, openView, type View } from "../../protocols/squad/desk.js";
+import type { Call } from "../route.js";
+
+export function viewing<T>(
+  { actor, read }: Pick<Call, "actor" | "read">,
+  work: (view: View) => Promise<T>,
+): Promise<T> {
+  return read((session) => work(openView(session, actor.workspaceId)));
+}
+
+/** The request's one command. `work` returns the reply, which is what a repeated request gets too. */
+export function changing<T>(
+  { actor, host, transact }: Pick<Call, "actor" | "host" | "transact">,
+  work: (desk: Desk) => Promise<T>,
+): Promise<T> {
+  return transact(async (command) => work(await openDesk(command, actor.workspaceId, host.startJob.bind(host))));
+}
+
+/** One after another, since they share a transaction. */
+export async function mapInTurn<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) results.push(await work(item));
+  return results;
+}

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import { usersOf } from "../../people/users.js";
+import { visibleAgents } from "../../protocols/squad/agents.js";
+import { postComment, previewComment } from "../../protocols/squad/comments.js";
+import { issueNamed } from "../../protocols/squad/dependencies.js";
+import { editComment } from "../../protocols/squad/edits.js";
+import { commentField, idField } from "../../protocols/squad/fields.js";
+import { writeMention } from "../../protocols/squad/mentions.js";
+import { speakerOf } from "../../protocols/squad/speaker.js";
+import { squadsOf } from "../../protocols/squad/squads.js";
+import { pageFields, pageSchema, sliceOf } from "../paging.js";
+import { type Route, route } from "../route.js";
+import { changing, viewing } from "./call.js";
+import { postedSchema } from "./issue-schema.js";
+import { toTriggers } from "./timeline-records.js";
+import { partySchema, triggersSchema } from "./timeline-schema.js";
+
+const draftSchema = closedObject({ body: commentField, replyTo: idField.nullable().optional() });
+
+const mentionSchema = partySchema
+  .extend({ mention: z.string().describe("Markdown to put in a comment.") })
+  .meta({ id: "Mention" });
+
+export type Mention = z.infer<typeof mentionSchema>;
+
+const addComment = route({
+  name: "createComment",
+  method: "post",
+  path: "/issues/{id}/comments",
+  summary: "Comment on an issue, and wake whomever that calls on",
+  runs: true,
+  body: draftSchema,
+  reply: postedSchema,
+  status: 201,
+  handle: (call) =>
+    changing(call, async (desk) => {
+      const speaker = await speakerOf(desk, call.actor);
+      const { id, entry } = await postComment(desk, await issueNamed(desk, call.params.id), speaker, call.body);
+      return { id, triggers: await toTriggers(desk, entry.triggers) };
+    }),
+});
+
+const preview = route({
+  name: "previewComment",
+  method: "post",
+  path: "/issues/{id}/comments/preview",
+  summary: "Say whom a comment would wake, without posting it",
+  runs: true,
+  body: draftSchema,
+  reply: z.object({ triggers: triggersSchema }),
+  handle: (call) =>
+    viewing(call, async (view) => {
+      const speaker = await speakerOf(view, call.actor);
+      const triggers = await previewComment(view, await issueNamed(view, call.params.id), speaker, call.body);
+      return { triggers: await toTriggers(view, triggers) };
+    }),
+});
+
+const changeComment = route({
+  name: "updateComment",
+  method: "patch",
+  path: "/comments/{id}",
+  summary: "Edit a comment, and wake those that it newly mentions",
+  runs: true,
+  body: closedObject({ body: commentField }),
+  reply: postedSchema,
+  handle: ({ params: { id }, body, ...call }) =>
+    changing(call, async (desk) => {
+      const triggers = await editComment(desk, id, await speakerOf(desk, call.actor), body.body);
+      return { id, triggers: await toTriggers(desk, triggers) };
+    }),
+});
+
+const listMentions = route({
+  name: "listMentions",
+  method: "get",
+  path: "/mentions",
+  summary: "List the agents, squads and people that the caller can mention or assign",
+  runs: true,
+  query: z.object(pageFields),
+  reply: pageSchema(mentionSchema),
+  handle: (call) =>
+    viewing(call, async (view) => {
+      await speakerOf(view, call.actor);
+      const agents = (await visibleAgents(view, call.actor)).filter(({ archived }) => !archived);
+      const squads = (await squadsOf(view)).filter(
+        (each) => !each.archived && agents.some(({ id }) => id === each.leaderId),
+      );
+      const all = [
+        ...agents.map((row) => ({ ...row, type: "agent" as const })),
+        ...squads.map((row) => ({ ...row, type: "squad" as const })),
+        ...(await usersOf(view.session, view.workspaceId)).map((row) => ({ ...row, type: "user" as const })),
+      ];
+      const page = sliceOf(all, call.query);
+      const items = page.items.map(({ type, id, name }) => ({
+        type,
+        id,
+        name,
+        mention: writeMention({ type, id }, name),
+      }));
+      return { ...page, items };
+    }),
+});
+
+export const commentRoutes: Route[] = [addComment, preview, changeComment, listMentions];

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { recordDecision } from "../../protocols/squad/decision.js";
+import { issueNamed } from "../../protocols/squad/dependencies.js";
+import {
+  bodyField,
+  commentField,
+  dependenciesField,
+  idField,
+  partyField,
+  reasonField,
+  titleField,
+} from "../../protocols/squad/fields.js";
+import { changeIssue, createIssue } from "../../protocols/squad/issues.js";
+import { createAsAgent, quickCreate } from "../../protocols/squad/quick-create.js";
+import { checkSpeaksOn, speakerOf } from "../../protocols/squad/speaker.js";
+import { moveAsAgent } from "../../protocols/squad/status.js";
+import { dismiss } from "../../protocols/squad/timeline.js";
+import { DECISIONS } from "../../store/squad-schema.js";
+import { doneSchema, projectField } from "../fields.js";
+import { type Route, route } from "../route.js";
+import { changing } from "./call.js";
+import { toChanged } from "./issue-records.js";
+import { budgetFields, changedIssueSchema } from "./issue-schema.js";
+import { statusSchema } from "./timeline-schema.js";
+
+const issueFields = {
+  title: titleField.optional(),
+  body: bodyField.optional(),
+  status: statusSchema.optional(),
+  assignee: partyField.nullable().optional(),
+  dependsOn: dependenciesField.optional(),
+  budget: closedObject(budgetFields).optional(),
+};
+
+function refuseFromRun(fields: object): void {
+  const [name] = Object.entries(fields).find(([, value]) => value !== undefined) ?? [];
+  if (name) throw new Refusal("forbidden", `A run's token cannot set an issue's ${name}. Leave it out.`, [name]);
+}
+
+const addIssue = route({
+  name: "createIssue",
+  method: "post",
+  path: "/issues",
+  summary: "Create an issue, and wake its assignee",
+  runs: true,
+  body: closedObject({ ...issueFields, title: titleField, parentId: idField.optional(), project: projectField }),
+  reply: changedIssueSchema,
+  status: 201,
+  handle: ({ body, ...call }) =>
+    changing(call, async (desk) => {
+      const speaker = await speakerOf(desk, call.actor);
+      if (!speaker.job) return toChanged(desk, call.actor, await createIssue(desk, speaker, body));
+      refuseFromRun({ status: body.status, budget: body.budget });
+      return toChanged(desk, call.actor, await createAsAgent(desk, speaker.job, body));
+    }),
+});
+
+const addQuickly = route({
+  name: "quickCreateIssue",
+  method: "post",
+  path: "/issues/quick",
+  summary: "Have a squad's leader write an issue from one sentence",
+  body: closedObject({ text: commentField, squadId: idField, project: projectField }),
+  reply: z.object({ jobId: z.string().describe("/issue-jobs/{id} names the issue once it is written.") }),
+  status: 202,
+  handle: (call) =>
+    changing(call, async (desk) => ({ jobId: (await quickCreate(desk, call.actor.userId, call.body)).id })),
+});
+
+const editIssue = route({
+  name: "updateIssue",
+  method: "patch",
+  path: "/issues/{id}",
+  summary: "Move, assign or edit an issue",
+  runs: true,
+  body: closedObject(issueFields),
+  reply: changedIssueSchema,
+  handle: ({ body, ...call }) =>
+    changing(call, async (desk) => {
+      const speaker = await speakerOf(desk, call.actor);
+      const issue = await issueNamed(desk, call.params.id);
+      if (!speaker.job) return toChanged(desk, call.actor, await changeIssue(desk, issue, call.actor, body));
+      const { status, ...others } = body;
+      checkSpeaksOn(speaker, issue);
+      refuseFromRun(others);
+      if (status) await moveAsAgent(desk, issue, speaker, status);
+      return toChanged(desk, call.actor, { issue, triggers: [] });
+    }),
+});
+
+const dismissIssue = route({
+  name: "dismissIssue",
+  method: "post",
+  path: "/issues/{id}/dismiss",
+  summary: "Take an issue off the list of those that were put before the caller",
+  reply: doneSchema,
+  handle: (call) =>
+    changing(call, async (desk) => {
+      await dismiss(desk, await issueNamed(desk, call.params.id), call.actor.userId);
+      return {};
+    }),
+});
+
+const addDecision = route({
+  name: "recordDecision",
+  method: "post",
+  path: "/issue-jobs/{id}/decision",
+  summary: "Record a leader's decision with its run's token, which ends its job",
+  runs: true,
+  body: closedObject({ outcome: z.enum(DECISIONS), reason: reasonField }),
+  reply: doneSchema,
+  handle: ({ body, ...call }) =>
+    changing(call, async (desk) => {
+      const { job } = await speakerOf(desk, call.actor);
+      if (job?.id !== call.params.id) throw new Refusal("forbidden", "Only that job's own run records its decision.");
+      await recordDecision(desk, job, body.outcome, body.reason);
+      return {};
+    }),
+});
+
+export const issueWrites: Route[] = [addIssue, addQuickly, editIssue, dismissIssue, addDecision];

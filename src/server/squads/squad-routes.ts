@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { closedObject } from "../../config/issues.js";
+import { get } from "../../protocols/squad/desk.js";
+import { descriptionField, idField, instructionsField } from "../../protocols/squad/fields.js";
+import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../protocols/squad/squads.js";
+import type { SquadRow } from "../../store/squad-schema.js";
+import { lineSchema } from "../fields.js";
+import { pageSchema, sliceOf } from "../paging.js";
+import { type Call, type Route, route } from "../route.js";
+import { archivedQuery } from "./agent-routes.js";
+import { changing, mapInTurn, viewing } from "./call.js";
+import { type Squad, squadSchema, toSquad } from "./squad-schema.js";
+
+const memberFields = { type: z.enum(["user", "agent"]), role: z.union([z.literal(""), lineSchema]).default("") };
+
+const squadFields = {
+  name: lineSchema.optional(),
+  leaderId: idField.optional(),
+  description: descriptionField.optional(),
+  instructions: instructionsField.optional(),
+  avatar: lineSchema.nullable().optional().describe("An emoji or a few letters."),
+  members: z
+    .array(closedObject({ ...memberFields, id: idField }))
+    .max(1000)
+    .optional(),
+};
+
+function update(call: Call<"{id}">, changeOf: (squad: SquadRow) => Parameters<typeof changeSquad>[3]): Promise<Squad> {
+  return changing(call, async (desk) => {
+    const squad = await get(desk, "squads", call.params.id);
+    await changeSquad(desk, call.actor, squad, changeOf(squad));
+    return toSquad(desk, call.actor, squad);
+  });
+}
+
+export const rosterRoutes: Route[] = [
+  route({
+    name: "listSquads",
+    method: "get",
+    path: "/squads",
+    summary: "List squads, oldest first",
+    query: archivedQuery,
+    reply: pageSchema(squadSchema),
+    handle: ({ query, ...call }) =>
+      viewing(call, async (view) => {
+        const squads = (await squadsOf(view)).filter(({ archived }) => query.archived || !archived);
+        const page = sliceOf(squads, query);
+        return { ...page, items: await mapInTurn(page.items, (squad) => toSquad(view, call.actor, squad)) };
+      }),
+  }),
+  route({
+    name: "createSquad",
+    method: "post",
+    path: "/squads",
+    summary: "Create a squad",
+    body: closedObject({ ...squadFields, name: lineSchema, leaderId: idField }),
+    reply: squadSchema,
+    status: 201,
+    handle: (call) =>
+      changing(call, async (desk) => toSquad(desk, call.actor, await createSquad(desk, call.actor, call.body))),
+  }),
+  route({
+    name: "getSquad",
+    method: "get",
+    path: "/squads/{id}",
+    summary: "Get a squad, with what each member is doing",
+    reply: squadSchema,
+    handle: (call) =>
+      viewing(call, async (view) => toSquad(view, call.actor, await get(view, "squads", call.params.id))),
+  }),
+  route({
+    name: "updateSquad",
+    method: "patch",
+    path: "/squads/{id}",
+    summary: "Change a squad; members replaces its roster",
+    body: closedObject(squadFields),
+    reply: squadSchema,
+    handle: (call) => update(call, () => call.body),
+  }),
+  route({
+    name: "setSquadMember",
+    method: "put",
+    path: "/squads/{id}/members/{memberId}",
+    summary: "Add a member, or change its role",
+    body: closedObject(memberFields),
+    reply: squadSchema,
+    handle: (call) =>
+      update(call, ({ roster }) => ({ members: [...roster, { ...call.body, id: call.params.memberId }] })),
+  }),
+  route({
+    name: "removeSquadMember",
+    method: "delete",
+    path: "/squads/{id}/members/{memberId}",
+    summary: "Take a member out",
+    reply: squadSchema,
+    handle: (call) =>
+      update(call, ({ roster }) => ({ members: roster.filter(({ id }) => id !== call.params.memberId) })),
+  }),
+  route({
+    name: "archiveSquad",
+    method: "post",
+    path: "/squads/{id}/archive",
+    summary: "Archive a squad, and hand its issues and autopilots to its leader",
+    reply: squadSchema,
+    handle: (call) =>
+      changing(call, async (desk) => toSquad(desk, call.actor, await archiveSquad(desk, call.actor, call.params.id))),
+  }),
+];

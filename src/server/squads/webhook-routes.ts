@@ -1,0 +1,109 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { Refusal } from "../../nouns/refusal.js";
+import { isAdmin } from "../../people/actor.js";
+import { projectNamed } from "../../people/projects.js";
+import { managedAutopilot } from "../../protocols/squad/autopilots.js";
+import { add, find, get, save } from "../../protocols/squad/desk.js";
+import { fire } from "../../protocols/squad/firing.js";
+import { closeMerged } from "../../protocols/squad/merge.js";
+import { API_PATH } from "../app.js";
+import { doneSchema, lineSchema } from "../fields.js";
+import { type Call, publicRoute, type Route, route } from "../route.js";
+import { firingSchema, toFiring } from "./autopilot-schema.js";
+import { changing } from "./call.js";
+import { receive } from "./signature.js";
+
+const webhookSchema = z
+  .object({ path: z.string().describe("Where to POST, on this server."), secret: z.string().describe("Shown once.") })
+  .meta({ id: "Webhook" });
+
+export type Webhook = z.infer<typeof webhookSchema>;
+
+const mergeSchema = z.object({
+  action: z.literal("closed"),
+  pull_request: z.object({ merged: z.literal(true), head: z.object({ ref: lineSchema }) }),
+});
+
+function setRuleSecret(call: Call<"{id}">, secret: string | null): Promise<string> {
+  return changing(call, async (desk) => {
+    await save(desk, "autopilots", await managedAutopilot(desk, call.actor, call.params.id), { secret });
+    return `${API_PATH}/webhooks/autopilots/${call.params.id}`;
+  });
+}
+
+function setProjectSecret(call: Call<"{id}">, secret: string | null): Promise<string> {
+  return changing(call, async (desk) => {
+    const { id } = await projectNamed(desk.session, desk.workspaceId, call.params.id);
+    if (!isAdmin(call.actor))
+      throw new Refusal("forbidden", "Only an admin or an owner may connect GitHub. Ask one of them.");
+    const hook = await find(desk, "githubHooks", id);
+    await (hook ? save(desk, "githubHooks", hook, { secret }) : add(desk, "githubHooks", { id, secret }));
+    return `${API_PATH}/webhooks/github/${id}`;
+  });
+}
+
+/** A secret is set by PUT, whose reply is never kept for a repeat, and nothing reads it back. */
+function secretRoutes(noun: string, path: `${string}{id}${string}`, set: typeof setRuleSecret): Route[] {
+  const shape = { path: path as "{id}" };
+  return [
+    route({
+      ...shape,
+      name: `set${noun}Webhook`,
+      method: "put",
+      summary: "Turn the webhook on, with a new secret",
+      reply: webhookSchema,
+      async handle(call) {
+        const secret = randomBytes(32).toString("hex");
+        return { path: await set(call, secret), secret };
+      },
+    }),
+    route({
+      ...shape,
+      name: `remove${noun}Webhook`,
+      method: "delete",
+      summary: "Turn the webhook off",
+      reply: doneSchema,
+      handle: (call) => set(call, null).then(() => ({})),
+    }),
+  ];
+}
+
+function payloadOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Refusal("bad_request", "The body is not JSON. Set the webhook's content type to application/json.");
+  }
+}
+
+export const webhookRoutes: Route[] = [
+  ...secretRoutes("Autopilot", "/autopilots/{id}/webhook", setRuleSecret),
+  ...secretRoutes("Github", "/projects/{id}/github-webhook", setProjectSecret),
+  publicRoute({
+    name: "receiveAutopilotWebhook",
+    method: "post",
+    path: "/webhooks/autopilots/{id}",
+    summary: "Fire an autopilot, once for each X-Muster-Delivery, with X-Hub-Signature-256",
+    reply: firingSchema,
+    handle: (call) =>
+      receive(call, "autopilots", async (desk, { id, delivery, text }) =>
+        toFiring(
+          await fire(desk, await get(desk, "autopilots", id), { source: "webhook", key: delivery, payload: text }),
+        ),
+      ),
+  }),
+  publicRoute({
+    name: "receiveGithubWebhook",
+    method: "post",
+    path: "/webhooks/github/{id}",
+    summary: "Mark an issue done when GitHub says that its branch was merged",
+    reply: z.object({ issueIds: z.array(z.string()).describe("Those that it marked done.") }),
+    handle: (call) =>
+      receive(call, "githubHooks", async (desk, { id, delivery, text }) => {
+        const branch = mergeSchema.safeParse(payloadOf(text)).data?.pull_request.head.ref;
+        const merged = branch === undefined ? [] : await closeMerged(desk, id, branch, delivery);
+        return { issueIds: merged.map((issue) => issue.id) };
+      }),
+  }),
+];
