@@ -1,0 +1,83 @@
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { nameKey } from "../../nouns/name.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { head, listed } from "../../nouns/text.js";
+import type { Mention } from "../../server/squads/comment-routes.js";
+import type { Cli } from "../cli.js";
+import { command, jsonOption } from "../command.js";
+import type { ReadFlags } from "../open.js";
+import { type Api, withApi } from "../remote/api.js";
+import type { Line } from "../terminal/line.js";
+
+type Views = typeof import("./views.js");
+
+export function subcommand(parent: Command, name: string, description: string, examples: string[]): Command {
+  return command(parent, name, description, examples).addOption(jsonOption());
+}
+
+/** Asks the API, and prints its reply as JSON or through a view. */
+export async function ask<Reply>(
+  cli: Cli,
+  flags: ReadFlags,
+  request: (api: Api) => Promise<Reply>,
+  show: (reply: Reply, views: Views) => Line[],
+): Promise<void> {
+  const reply = await withApi(cli, flags, request);
+  if (flags.json) cli.out.json(reply, { pretty: true });
+  else cli.out.lines(show(reply, await import("./views.js")));
+}
+
+/** The text itself, or for `-`, standard input. */
+export async function textOf(given: string | undefined): Promise<string | undefined> {
+  return given === "-" ? (await text(process.stdin)).replaceAll("\r\n", "\n").trim() : given;
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** The one that is meant by a name, an id, or `type:name` where two share a name. */
+export function pick<Item extends { id: string; name: string; type?: string; archived?: boolean }>(
+  items: Item[],
+  given: string,
+  noun: string,
+): Item {
+  const key = nameKey(given.trim().replace(/^@/, ""));
+  const matches = items.filter(({ id, name, type }) =>
+    [id, name, `${type}:${name}`].some((each) => nameKey(each) === key),
+  );
+  const [found, second] = matches.some(({ archived }) => !archived)
+    ? matches.filter(({ archived }) => !archived)
+    : matches;
+  if (found && !second) return found;
+  if (found) {
+    const ids = matches.map(({ id, type = noun }) => `${id} (${type})`);
+    throw new Refusal("ambiguous_name", `More than one is called "${found.name}". Give an id: ${listed(ids, 5)}.`);
+  }
+  const known = items.length > 0 ? `There are: ${listed(items.map(({ name }) => name))}.` : "There are none yet.";
+  throw new Refusal("not_found", `There is no ${noun} called "${head(given, 60)}". ${known}`);
+}
+
+export async function partyNamed<Type extends Mention["type"]>(
+  api: Api,
+  given: string,
+  types: Type[],
+): Promise<Mention & { type: Type }> {
+  const all = await api.list<Mention & { type: Type }>("/mentions");
+  return pick(
+    all.filter(({ type }) => types.includes(type)),
+    given,
+    types.join(" or "),
+  );
+}
+
+/** The path of an agent, a squad or an autopilot, by its name or id. */
+export async function pathOf(api: Api, noun: "agent" | "squad" | "autopilot", given: string): Promise<string> {
+  const all = await api.list<{ id: string; name: string }>(`/${noun}s`, { archived: true });
+  return `/${noun}s/${pick(all, given, noun).id}`;
+}
+
+export function issuePath(given: string): string {
+  return `/issues/${encodeURIComponent(given)}`;
+}

@@ -1,0 +1,109 @@
+import type { Command } from "commander";
+import type { Autopilot, AutopilotRun } from "../../server/squads/autopilot-schema.js";
+import type { Webhook } from "../../server/squads/webhook-routes.js";
+import type { Cli } from "../cli.js";
+import type { ReadFlags } from "../open.js";
+import type { Api } from "../remote/api.js";
+import { parseCount } from "../values.js";
+import { ask, partyNamed, pathOf, subcommand, textOf } from "./ask.js";
+
+interface RuleFlags extends ReadFlags {
+  name?: string;
+  assign?: string;
+  title?: string;
+  body?: string;
+  cron?: string;
+  timeZone?: string;
+}
+
+const WHICH = "an autopilot's name or id";
+const ASSIGN = "the agent or squad that gets each issue";
+
+function withFields(command: Command): Command {
+  return command
+    .option("--title <title>", "each issue's title (default: the autopilot's name)")
+    .option("--body <text>", "each issue's body, or - for standard input")
+    .option("--cron <schedule>", 'five cron fields, in quotes; "" for none')
+    .option("--time-zone <name>", "the schedule's (default: UTC)");
+}
+
+async function fieldsOf(api: Api, { name, assign, title, body, cron, timeZone }: RuleFlags): Promise<object> {
+  const party = assign === undefined ? undefined : await partyNamed(api, assign, ["agent", "squad"]);
+  const assignee = party && { type: party.type, id: party.id };
+  return { name, assignee, title, body: await textOf(body), cron: cron === "" ? null : cron, timeZone };
+}
+
+export function addAutopilot(program: Command, cli: Cli): void {
+  const autopilot = program.command("autopilot").description("Create issues on a schedule, from a webhook, or by hand");
+  const on = (name: string, description: string, examples: string[]): Command =>
+    subcommand(autopilot, name, description, examples).argument("<autopilot>", WHICH);
+  const show = (flags: ReadFlags, request: (api: Api) => Promise<Autopilot>): Promise<void> =>
+    ask(cli, flags, request, (rule, views) => views.autopilotTable([rule]));
+  const change = (name: string, flags: RuleFlags, more = {}): Promise<void> =>
+    show(flags, async (api) =>
+      api.call("PATCH", await pathOf(api, "autopilot", name), { body: { ...(await fieldsOf(api, flags)), ...more } }),
+    );
+
+  withFields(subcommand(autopilot, "create", "Create an autopilot", ['"Triage" --assign Core --cron "0 9 * * 1-5"']))
+    .argument("<name>", "what to call it")
+    .requiredOption("--assign <name>", ASSIGN)
+    .action((name: string, flags: RuleFlags) =>
+      show(flags, async (api) =>
+        api.call("POST", "/autopilots", {
+          body: { ...(await fieldsOf(api, flags)), name, project: await api.project() },
+        }),
+      ),
+    );
+
+  subcommand(autopilot, "list", "List the autopilots", [""]).action((flags: ReadFlags) =>
+    ask(
+      cli,
+      flags,
+      (api) => api.list<Autopilot>("/autopilots"),
+      (all, views) => views.autopilotTable(all),
+    ),
+  );
+
+  withFields(on("edit", "Change an autopilot", ["Triage --time-zone Europe/Berlin"]))
+    .option("--name <name>", "a new name")
+    .option("--assign <name>", ASSIGN)
+    .action((name: string, flags: RuleFlags) => change(name, flags));
+  on("enable", "Turn its schedule and webhook on", ["Triage"]).action((name: string, flags: ReadFlags) =>
+    change(name, flags, { enabled: true }),
+  );
+  on("disable", "Turn its schedule and webhook off", ["Triage"]).action((name: string, flags: ReadFlags) =>
+    change(name, flags, { enabled: false }),
+  );
+
+  on("run", "Fire it now", ["Triage"]).action((name: string, flags: ReadFlags) =>
+    ask(
+      cli,
+      flags,
+      async (api) => api.call<AutopilotRun>("POST", `${await pathOf(api, "autopilot", name)}/runs`),
+      (run, views) => [...views.runTable([run]), ...views.served(!flags.server && run.outcome === "fired")],
+    ),
+  );
+
+  on("runs", "List when it fired, was skipped or was blocked, newest first", ["Triage"])
+    .option("--limit <n>", "at most this many", parseCount, 50)
+    .action((name: string, flags: ReadFlags & { limit: number }) =>
+      ask(
+        cli,
+        flags,
+        async (api) => api.list<AutopilotRun>(`${await pathOf(api, "autopilot", name)}/runs`, {}, flags.limit),
+        (runs, views) => views.runTable(runs),
+      ),
+    );
+
+  on("webhook", "Give it a webhook with a new secret, or take that away", ["Triage", "Triage --remove"])
+    .option("--remove", "turn the webhook off")
+    .action((name: string, flags: ReadFlags & { remove?: boolean }) =>
+      ask(
+        cli,
+        flags,
+        async (api) =>
+          api.call<Webhook>(flags.remove ? "DELETE" : "PUT", `${await pathOf(api, "autopilot", name)}/webhook`),
+        (webhook, views) => (flags.remove ? ["The webhook is off."] : views.webhookLines(webhook)),
+      ),
+    );
+}

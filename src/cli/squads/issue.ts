@@ -1,0 +1,142 @@
+import { Argument, type Command, Option } from "commander";
+import { Refusal } from "../../nouns/refusal.js";
+import type { ChangedIssue, Issue, IssueListing } from "../../server/squads/issue-schema.js";
+import type { Webhook } from "../../server/squads/webhook-routes.js";
+import { ISSUE_STATUSES } from "../../store/squad-schema.js";
+import type { Cli } from "../cli.js";
+import type { ReadFlags } from "../open.js";
+import type { Api } from "../remote/api.js";
+import { parseCount, parseDollars, parseTokens } from "../values.js";
+import { ask, collect, issuePath, partyNamed, subcommand, textOf } from "./ask.js";
+import { addComments } from "./comment.js";
+
+interface IssueFlags extends ReadFlags {
+  title?: string;
+  body?: string;
+  assign?: string;
+  status?: string;
+  parent?: string;
+  dependsOn?: string[];
+  maxTokens?: number;
+  maxCost?: number;
+}
+
+const WHICH = "an issue's number or id";
+
+async function assigneeOf(api: Api, given: string | undefined): Promise<{ type: string; id: string } | undefined> {
+  if (given === undefined) return undefined;
+  const { type, id } = await partyNamed(api, given, ["agent", "squad", "user"]);
+  return { type, id };
+}
+
+function withFields(command: Command): Command {
+  return command
+    .option("--body <text>", "Markdown, or - for standard input")
+    .option("--depends-on <issue>", "wait until that issue is in review or done (repeatable)", collect)
+    .option("--max-tokens <n>", "the budget of the issue and its children", parseTokens)
+    .option("--max-cost <usd>", "the same, in US dollars", parseDollars);
+}
+
+async function fieldsOf({ title, body, dependsOn, maxTokens, maxCost }: IssueFlags): Promise<object> {
+  const budget = maxTokens || maxCost ? { maxTokens, maxCostUsd: maxCost } : undefined;
+  return { title, body: await textOf(body), dependsOn, budget };
+}
+
+export function addIssue(program: Command, cli: Cli): void {
+  const issue = program.command("issue").description("Give issues to agents and squads, and follow them");
+  const change = (id: string, flags: ReadFlags, bodyOf: (api: Api) => object | Promise<object>): Promise<void> =>
+    ask(
+      cli,
+      flags,
+      async (api) => api.call<ChangedIssue>("PATCH", issuePath(id), { body: await bodyOf(api) }),
+      (changed, views) => views.changedLines(changed, !flags.server),
+    );
+
+  withFields(subcommand(issue, "create", "Create an issue, and wake its assignee", ['"Login hangs" --assign Core']))
+    .argument("<title>", "one line")
+    .option("--assign <name>", "an agent, a squad or a person")
+    .option("--parent <issue>", "make it a child, on that issue's branch and budget")
+    .addOption(new Option("--status <status>", "default: todo").choices(ISSUE_STATUSES))
+    .action((title: string, flags: IssueFlags) => {
+      const create = async (api: Api): Promise<ChangedIssue> => {
+        const place = flags.parent ? { parentId: flags.parent } : { project: await api.project() };
+        const fields = { ...(await fieldsOf(flags)), title, status: flags.status, ...place };
+        return api.call("POST", "/issues", { body: { ...fields, assignee: await assigneeOf(api, flags.assign) } });
+      };
+      return ask(cli, flags, create, (created, views) => views.changedLines(created, !flags.server));
+    });
+
+  subcommand(issue, "quick", "Have a squad's leader write the issue from one sentence", [
+    'Core "login hangs on Safari"',
+  ])
+    .argument("<squad>", "a squad's name")
+    .argument("<text>", "what is wanted")
+    .action((squad: string, text: string, flags: ReadFlags) => {
+      const create = async (api: Api): Promise<{ jobId: string }> => {
+        const body = { text, squadId: (await partyNamed(api, squad, ["squad"])).id, project: await api.project() };
+        return api.call("POST", "/issues/quick", { body });
+      };
+      return ask(cli, flags, create, ({ jobId }, views) => [
+        `Job ${jobId} writes the issue.`,
+        ...views.served(!flags.server),
+      ]);
+    });
+
+  subcommand(issue, "list", "List issues, newest first", ["", "--status in_review", "--attention"])
+    .addOption(new Option("--status <status>", "only these").choices(ISSUE_STATUSES))
+    .option("--assignee <name>", "only theirs")
+    .option("--attention", "only those that were put before you")
+    .option("--limit <n>", "at most this many", parseCount, 50)
+    .action((flags: IssueFlags & { assignee?: string; attention?: boolean; limit: number }) => {
+      const { status, attention, project, limit } = flags;
+      const list = async (api: Api): Promise<IssueListing[]> => {
+        const assigneeId = (await assigneeOf(api, flags.assignee))?.id;
+        const found = await api.list<IssueListing>("/issues", { status, attention, project, assigneeId }, limit + 1);
+        if (found.length > limit) cli.err.line("There are older issues: raise --limit to see them.");
+        return found.slice(0, limit);
+      };
+      return ask(cli, flags, list, (issues, views) => views.issueTable(issues));
+    });
+
+  subcommand(issue, "show", "Show an issue: who did what, and on whose authority", ["12"])
+    .argument("<issue>", WHICH)
+    .action((id: string, flags: ReadFlags) =>
+      ask(
+        cli,
+        flags,
+        (api) => api.call<Issue>("GET", issuePath(id)),
+        (found, views) => views.issueLines(found),
+      ),
+    );
+
+  addComments(issue, cli);
+
+  subcommand(issue, "assign", "Assign an issue, or with no name, unassign it", ["12 Core", "12"])
+    .argument("<issue>", WHICH)
+    .argument("[name]", "an agent, a squad or a person")
+    .action((id: string, name: string | undefined, flags: ReadFlags) =>
+      change(id, flags, async (api) => ({ assignee: (await assigneeOf(api, name)) ?? null })),
+    );
+
+  subcommand(issue, "status", "Move an issue", ["12 done"])
+    .argument("<issue>", WHICH)
+    .addArgument(new Argument("<status>", "where to").choices(ISSUE_STATUSES))
+    .action((id: string, status: string, flags: ReadFlags) => change(id, flags, () => ({ status })));
+
+  withFields(subcommand(issue, "edit", "Change an issue's text, dependencies or budget", ["12 --max-tokens 40m"]))
+    .argument("<issue>", WHICH)
+    .option("--title <title>", "one line")
+    .action((id: string, flags: IssueFlags) => change(id, flags, () => fieldsOf(flags)));
+
+  subcommand(issue, "github", "Make the webhook through which a merged pull request marks its issue done", [""]).action(
+    (flags: ReadFlags) => {
+      const connect = async (api: Api): Promise<Webhook> => {
+        const [only, second] = await api.list<{ id: string }>("/projects");
+        const project = (await api.project()) ?? (second ? undefined : only?.id);
+        if (!project) throw new Refusal("missing_project", "Say which of the server's projects, with --project.");
+        return api.call("PUT", `/projects/${encodeURIComponent(project)}/github-webhook`);
+      };
+      return ask(cli, flags, connect, (webhook, views) => views.webhookLines(webhook));
+    },
+  );
+}
