@@ -71,3 +71,11 @@ export function compile(query: Query, compiler: QueryCompiler): Compiled {
   });
   return { sql, bind: (params) => getters.map((get) => get(params)) };
 }
+
+/**
+ * The `jobId` of the table that a join starts from. Shown the plain column, PostgreSQL sees that the job is the same on
+ * both sides, and may read all of the job's rows in the other table instead of looking each one up.
+ */
+export function jobIdOf(table: keyof Tables): Expression<string> {
+  return sql<string>`(${sql.ref(`${table}.jobId`)} || '')`;
+}

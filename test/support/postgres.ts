@@ -28,7 +28,8 @@ export async function sqlOn(url: string, text: string, values: unknown[] = []) {
   const client = new pg.Client(url);
   await client.connect();
   try {
-    return (await client.query(text, values)).rows;
+    // Several statements give a result each.
+    return [await client.query(text, values)].flat().at(-1)?.rows ?? [];
   } finally {
     await client.end();
   }

@@ -1,6 +1,6 @@
 import type { Change } from "../../nouns/delivery.js";
 import type { SegmentRow } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
+import { jobIdOf, statement } from "../../store/statement.js";
 import type { JobTransaction } from "../transaction.js";
 
 const ofTask = statement<{ jobId: string; taskId: number }, SegmentRow>((db, p) =>
@@ -13,7 +13,7 @@ const deliveredUnder = statement<{ jobId: string; parentId: number }, SegmentRow
   db
     .selectFrom("tasks")
     .innerJoin("segments", (join) =>
-      join.onRef("segments.jobId", "=", "tasks.jobId").onRef("segments.taskId", "=", "tasks.id"),
+      join.on("segments.jobId", "=", jobIdOf("tasks")).onRef("segments.taskId", "=", "tasks.id"),
     )
     .selectAll("segments")
     .where("tasks.jobId", "=", p.jobId)

@@ -4,7 +4,7 @@ import { nameKey } from "../../nouns/name.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { head, listed } from "../../nouns/text.js";
 import type { MemberRow, TaskRow } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
+import { jobIdOf, statement } from "../../store/statement.js";
 import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";
 
@@ -38,7 +38,7 @@ const edge = (from: "taskId" | "onId", to: "taskId" | "onId") =>
     db
       .selectFrom("dependencies")
       .innerJoin("tasks", (join) =>
-        join.onRef("tasks.jobId", "=", "dependencies.jobId").onRef("tasks.id", "=", `dependencies.${to}`),
+        join.on("tasks.jobId", "=", jobIdOf("dependencies")).onRef("tasks.id", "=", `dependencies.${to}`),
       )
       .selectAll("tasks")
       .where("dependencies.jobId", "=", p.jobId)

@@ -4,6 +4,10 @@ import { index, table } from "./table.js";
 const OF_JOB = { jobId: "text", id: "integer" } as const;
 const KEY = ["jobId", "id"];
 
+/**
+ * An index within a job is partial even where its column is never null. That keeps it from queries that do not name
+ * the column: with no statistics yet, PostgreSQL would take any index that starts with `jobId` to be as good.
+ */
 export function kernel(): Query[] {
   return [
     table("jobs", ["id"], {
@@ -62,16 +66,16 @@ export function kernel(): Query[] {
       startedAt: "bigint?",
       endedAt: "bigint?",
     }),
-    index("tasks_by_key", "tasks", ["jobId", "key"], { unique: true }),
+    index("tasks_by_key", "tasks", ["jobId", "key"], { set: "key", unique: true }),
     index("tasks_by_owner", "tasks", ["jobId", "ownerId", "status"], { set: "ownerId" }),
     index("tasks_in_pool", "tasks", ["jobId", "status", "profileKey", "priority", "id"], { unset: "ownerId" }),
     index("tasks_unfinished", "tasks", ["jobId", "parentId"], { unset: "endedAt" }),
     index("tasks_failed", "tasks", ["jobId", "parentId"], { set: "failure" }),
     index("tasks_by_call", "tasks", ["jobId", "callKey"], { set: "callKey" }),
-    index("tasks_by_parent", "tasks", ["jobId", "parentId", "id"]),
+    index("tasks_by_parent", "tasks", ["jobId", "parentId", "id"], { set: "parentId" }),
 
     table("dependencies", ["jobId", "taskId", "onId"], { jobId: "text", taskId: "integer", onId: "integer" }),
-    index("dependencies_on", "dependencies", ["jobId", "onId", "taskId"]),
+    index("dependencies_on", "dependencies", ["jobId", "onId", "taskId"], { set: "onId" }),
 
     table("members", KEY, {
       ...OF_JOB,
@@ -90,8 +94,8 @@ export function kernel(): Query[] {
       dismissed: "integer",
       session: "text?",
     }),
-    index("members_by_key", "members", ["jobId", "key"], { unique: true }),
-    index("members_by_role", "members", ["jobId", "role", "id"]),
+    index("members_by_key", "members", ["jobId", "key"], { set: "key", unique: true }),
+    index("members_by_role", "members", ["jobId", "role", "id"], { set: "role" }),
     index("members_woken", "members", ["jobId", "wakeAt", "id"], { set: "wakeAt" }),
     index("members_waiting", "members", ["jobId", "id"], { set: "wait" }),
 
@@ -138,8 +142,8 @@ export function kernel(): Query[] {
       used: "integer",
       createdAt: "bigint",
     }),
-    index("approvals_by_call", "approvals", ["jobId", "fingerprint", "id"]),
-    index("approvals_by_member", "approvals", ["jobId", "used", "memberId", "id"]),
+    index("approvals_by_call", "approvals", ["jobId", "fingerprint", "id"], { set: "fingerprint" }),
+    index("approvals_by_member", "approvals", ["jobId", "used", "memberId", "id"], { set: "memberId" }),
 
     table("segments", KEY, {
       ...OF_JOB,
@@ -149,7 +153,7 @@ export function kernel(): Query[] {
       changes: "text?",
       deliveryId: "integer?",
     }),
-    index("segments_by_task", "segments", ["jobId", "taskId", "id"]),
+    index("segments_by_task", "segments", ["jobId", "taskId", "id"], { set: "taskId" }),
     index("segments_open", "segments", ["jobId", "id"], { unset: "changes" }),
 
     table("events", ["jobId", "seq"], {

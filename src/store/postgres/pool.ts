@@ -37,8 +37,11 @@ export function poolOf(config: pg.PoolConfig): pg.Pool {
 }
 
 /** Each statement is planned once, perhaps while its table is still empty, so the plan must suit a large one. */
-export const PLANNING =
-  "set plan_cache_mode = force_generic_plan; set enable_seqscan = off; set enable_bitmapscan = off; set jit = off";
+export const PLANNING = [
+  "set plan_cache_mode = force_generic_plan",
+  "set jit = off",
+  ...["seqscan", "bitmapscan", "mergejoin", "hashjoin"].map((method) => `set enable_${method} = off`),
+].join("; ");
 
 export function commandPool(url: string, leaseMs: number): pg.Pool {
   return poolOf({
