@@ -21,6 +21,7 @@ import { takeDirectory } from "./commands/locks.js";
 import { stopAsPerson } from "./commands/people.js";
 import { amendTask } from "./commands/replan.js";
 import { declareLost, fence, heartbeat, holdRun, RunOver } from "./commands/runs.js";
+import { addSegment, changesPassedUnder, closeSegments, deliverSegments, openSegments } from "./commands/segments.js";
 import { obstacleToStep, recordReply, recordResult, withinStepLimit } from "./commands/steps.js";
 import type { Declared } from "./commands/team.js";
 import { taskNamed } from "./queries/tasks.js";
@@ -177,6 +178,20 @@ describeStores((fresh) => {
     await lose(job, "a");
     await job.dispatch();
     expect((await job.row()).locks).toMatchObject([{ task: "a", roots: ["docs"] }]);
+  });
+
+  test("only what children had accepted has passed under a task, in the order of writing", async () => {
+    const job = await running([owner("a"), owner("b")]);
+    await job.command(async (tx) => {
+      for (const [index, taskId] of [3, 2, 2].entries()) {
+        const { id } = addSegment(tx, taskId, ["."], "base");
+        await closeSegments(tx, [{ id, changes: [{ path: `${index}`, before: null, after: null }] }]);
+        if (index < 2) await deliverSegments(tx, taskId, index + 1);
+      }
+      addSegment(tx, 3, ["."], "base");
+    });
+    expect(await job.query((tx) => changesPassedUnder(tx, 1))).toMatchObject([{ path: "0" }, { path: "1" }]);
+    expect(await job.query(openSegments)).toMatchObject([{ id: 4 }]);
   });
 
   test("one job at a time writes in a directory", async () => {

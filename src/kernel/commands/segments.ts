@@ -1,6 +1,8 @@
 import type { Change } from "../../nouns/delivery.js";
 import type { SegmentRow } from "../../store/schema.js";
-import { jobIdOf, statement } from "../../store/statement.js";
+import { statement } from "../../store/statement.js";
+import { childrenOf } from "../queries/tasks.js";
+import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";
 
 const ofTask = statement<{ jobId: string; taskId: number }, SegmentRow>((db, p) =>
@@ -8,18 +10,6 @@ const ofTask = statement<{ jobId: string; taskId: number }, SegmentRow>((db, p) 
 );
 const open = statement<{ jobId: string }, SegmentRow>((db, p) =>
   db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("changes", "is", null).orderBy("id"),
-);
-const deliveredUnder = statement<{ jobId: string; parentId: number }, SegmentRow>((db, p) =>
-  db
-    .selectFrom("tasks")
-    .innerJoin("segments", (join) =>
-      join.on("segments.jobId", "=", jobIdOf("tasks")).onRef("segments.taskId", "=", "tasks.id"),
-    )
-    .selectAll("segments")
-    .where("tasks.jobId", "=", p.jobId)
-    .where("tasks.parentId", "=", p.parentId)
-    .where("deliveryId", "is not", null)
-    .orderBy("segments.id"),
 );
 
 export async function segmentsOf(tx: JobTransaction, taskId: number): Promise<SegmentRow[]> {
@@ -33,7 +23,11 @@ export async function openSegments(tx: JobTransaction): Promise<SegmentRow[]> {
 /** What a task's children have had accepted, in the order in which they wrote it. */
 export async function changesPassedUnder(tx: JobTransaction, parentId: number): Promise<Change[]> {
   if (tx.job.counts.segments === 0) return [];
-  return (await tx.segments.where(deliveredUnder, { parentId })).flatMap(({ changes }) => changes ?? []);
+  const segments: SegmentRow[] = [];
+  for (const child of await childrenOf(tx, await tx.tasks.get(parentId))) {
+    segments.push(...(await segmentsOf(tx, child.id)).filter(({ deliveryId }) => deliveryId !== null));
+  }
+  return segments.sort(oldestFirst).flatMap(({ changes }) => changes ?? []);
 }
 
 export function addSegment(tx: JobTransaction, taskId: number, roots: string[], base: string): SegmentRow {

@@ -20,7 +20,7 @@ const byKey = statement<{ jobId: string; key: string }, TaskRow>((db, p) =>
   db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("key", "=", p.key),
 );
 const children = statement<ById, TaskRow>((db, p) =>
-  db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("parentId", "=", p.id).orderBy("id"),
+  db.selectFrom("tasks").selectAll().where("jobId", "=", p.jobId).where("parentId", "=", p.id),
 );
 const childrenWhere = (column: "endedAt" | "failure", is: "is" | "is not") =>
   statement<ById, TaskRow>((db, p) =>
@@ -97,8 +97,8 @@ export async function taskNamed(tx: JobTransaction, name: string): Promise<TaskR
   throw new Refusal("unknown_task", `There is no task "${head(name, 80)}". The tasks are: ${listed(names)}.`);
 }
 
-export function childrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
-  return tx.tasks.where(children, { id: task.id });
+export async function childrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  return (await tx.tasks.where(children, { id: task.id })).sort(oldestFirst);
 }
 
 export async function unfinishedChildrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
