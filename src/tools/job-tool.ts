@@ -34,8 +34,13 @@ export interface JobCall {
   scope(): Promise<Scope>;
   /** Hides provider keys and Muster's own tokens. */
   redact(text: string): string;
-  /** Throws a `Refusal` if the gate or a person says no to any of them, and `Waiting` until a person has answered. */
-  permit(requests: Request[]): Promise<void>;
+  /** For each request, why the gate or a person says no, or `null`. Throws `Waiting` until a person has answered. */
+  permit(requests: Request[]): Promise<(string | null)[]>;
+  /** Whether an earlier try of this call got as far as `markStarted`. */
+  started: boolean;
+  markStarted(tx: JobTransaction, acting: Acting): void;
+  /** Whether a person can be asked. */
+  attended: boolean;
   /** A command on the way to the result. It runs again if the call does. */
   act<T>(work: Act<T>): Promise<T>;
   /** Commits the call's effect together with its result, so that it happens exactly once. */

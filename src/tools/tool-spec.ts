@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../nouns/json.js";
 import { messageOf, Refusal } from "../nouns/refusal.js";
-import type { Tool as WholeTool, ToolSpec } from "./tool.js";
+import type { ToolSpec, Tool as WholeTool } from "./tool.js";
 
 type Tool = Pick<WholeTool, "name" | "description" | "schema" | "inputSchema">;
 

@@ -21,6 +21,8 @@ export interface Snapshots {
   patch(changes: readonly Change[], options?: PatchOptions): Promise<string>;
   read(state: FileState): Promise<Buffer>;
   size(state: FileState): Promise<number>;
+  /** Stores a file from elsewhere, so that it can be written. */
+  keep(content: Buffer): Promise<void>;
   /** Takes each file from `before` to `after`, or none. Returns the paths that were not there already. */
   write(changes: readonly Change[]): Promise<string[]>;
 }
@@ -99,6 +101,10 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
     patch: (list, options) => patchOf(store, temp, list, options),
     read: (state) => readBlob(store, state),
     size: (state) => blobSize(store, state),
+    async keep(content) {
+      await create();
+      await runGit(store, ["hash-object", "-w", "--stdin"], content);
+    },
     write: async (list) => (list.length === 0 ? [] : writeChanges({ git, prefix: "", temp }, list)),
   };
 }

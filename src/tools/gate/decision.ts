@@ -4,7 +4,8 @@ export type Decision =
   | { verdict: "allow" }
   /** `like`: rules that would allow this call and its like. It is empty if no rule safely can. */
   | { verdict: "ask"; reason: string; like: string[] }
-  | { verdict: "deny"; reason: string };
+  /** `write`: it would have changed a file, which raises the risk of the task. */
+  | { verdict: "deny"; reason: string; write?: true };
 
 export const ALLOW: Decision = { verdict: "allow" };
 

@@ -54,6 +54,11 @@ export function decideRead(target: Target, scope: Scope): Decision {
 
 /** `roots` is where this write may go: the member's own, unless a command has been given more. */
 export function decideWrite(target: Target, scope: Scope, roots = scope.policy.roots): Decision {
+  const decision = weighWrite(target, scope, roots);
+  return decision.verdict === "deny" ? { ...decision, write: true } : decision;
+}
+
+function weighWrite(target: Target, scope: Scope, roots: string[]): Decision {
   const { given, written, absolute, relative } = target;
   const named = written === absolute ? given : `${given}, which leads to ${relative ?? absolute},`;
   if (privacyOf(scope)(absolute) || isGuarded(target, scope)) {

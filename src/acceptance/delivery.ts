@@ -1,0 +1,98 @@
+import { failTask, recordDelivery } from "../kernel/commands/finish.js";
+import type { Acting } from "../kernel/commands/runs.js";
+import { deliverSegments } from "../kernel/commands/segments.js";
+import { countInRound } from "../kernel/commands/steps.js";
+import { blockingLock, SHARED_SITE } from "../kernel/rules/sites.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { Delivery } from "../nouns/delivery.js";
+import { Refusal } from "../nouns/refusal.js";
+import type { ToolResult } from "../nouns/transcript.js";
+import type { TaskRow } from "../store/schema.js";
+import { type JobCall, Waiting } from "../tools/job-tool.js";
+import type { Offer } from "../workspace/workplace/workplace.js";
+import { sentBack } from "./findings.js";
+import { MOST_HOLDS } from "./hooks.js";
+
+const MOST_REFUSALS = 3;
+const OUTDATED = "outdated_offer";
+
+export function taskInHand({ task }: Acting): TaskRow {
+  if (task) return task;
+  throw new Refusal("no_task", "You hold no task now. Answer any message, then reply without a tool call.");
+}
+
+export function blankDelivery(task: TaskRow, summary: string, at: number): Delivery {
+  const { version, inputs } = task;
+  const evidence = { riskReasons: [], checked: false, checks: [], review: null, changedPaths: [] };
+  return {
+    version,
+    summary,
+    paths: [],
+    skipped: [],
+    inputs,
+    verdict: "accepted",
+    findings: [],
+    risk: "D1",
+    ...evidence,
+    at,
+  };
+}
+
+/** What a refusal counts as. Only enough `evidence`, or enough of a `hook`'s holds, fail the task; `stop` does at once. */
+export type Ground = "evidence" | "hook" | "stop" | "conflict" | "crowded";
+
+/** Keeps a refused attempt, and hands its findings back. */
+export function refuse(call: JobCall, draft: Delivery, findings: string[], ground: Ground): Promise<ToolResult> {
+  return call.commit(async (tx, acting) => {
+    const task = taskInHand(acting);
+    const triesLeft = count(tx, task, ground);
+    const verdict = triesLeft === 0 ? "rejected" : "revise";
+    await recordDelivery(tx, task, { ...draft, verdict, findings, at: tx.now });
+    if (verdict === "revise") return { text: sentBack(findings, triesLeft), isError: true };
+
+    const message = findings.join("\n\n");
+    await failTask(tx, task, { code: ground === "evidence" ? "rejected" : "hook", message });
+    return { text: `Rejected, and the task has failed.\n\n${message}`, isError: true };
+  });
+}
+
+function count(tx: JobTransaction, task: TaskRow, ground: Ground): number | null {
+  // With no lead, nobody could mend what the job's own checks or hooks found.
+  const isFinal = ground === "stop" || (task.kind === "root" && !tx.job.setup.led);
+  if (isFinal) return 0;
+  if (ground === "hook") return MOST_HOLDS - countInRound(tx, task, "hookHolds");
+  tx.tasks.update(task, { round: { ...task.round, hookHolds: 0 } });
+  if (ground === "evidence") return MOST_REFUSALS - countInRound(tx, task, "refusals");
+  if (ground === "conflict")
+    tx.tasks.update(task, { totals: { ...task.totals, conflicts: task.totals.conflicts + 1 } });
+  return null;
+}
+
+/** Lands an offer and completes its task, in one command. Resolves to `null` if the offer is out of date. */
+export async function accept(call: JobCall, delivery: Delivery, offer: Offer): Promise<ToolResult | null> {
+  const { synced, changes } = offer;
+  // Git and the store cannot commit together, so the store first learns what git is about to be told.
+  if (synced) {
+    await call.act(async (tx, acting) =>
+      tx.tasks.update(taskInHand(acting), { landing: { ...synced, delivery, changes } }),
+    );
+  }
+  try {
+    return await call.commit(async (tx, acting) => {
+      const task = taskInHand(acting);
+      if (synced && !tx.job.setup.branch) awaitWriters(tx, task, offer);
+      if (!(await call.workplace.land(tx, task, offer))) throw new Refusal(OUTDATED, "The offer is out of date.");
+      await deliverSegments(tx, task.id, await recordDelivery(tx, task, { ...delivery, at: tx.now }));
+      return `Accepted at risk ${delivery.risk}.`;
+    });
+  } catch (error) {
+    if (error instanceof Refusal && error.code === OUTDATED) return null;
+    throw error;
+  }
+}
+
+function awaitWriters(tx: JobTransaction, task: TaskRow, { changes }: Offer): void {
+  const assignment = { ...task.assignment, roots: changes.map(({ path }) => path) };
+  const lock = blockingLock(tx.job.locks, { ...task, assignment }, SHARED_SITE);
+  if (lock) throw new Waiting({ kind: "lock", holder: lock.task });
+}

@@ -1,0 +1,65 @@
+import type { CheckResult } from "../nouns/delivery.js";
+import { lines, listed, paragraphs, tail } from "../nouns/text.js";
+
+// What an author is told when its delivery is not accepted.
+
+export function missingPaths(paths: string[]): string {
+  return `These paths do not exist: ${listed(paths)}. Create them, or leave them out of paths.`;
+}
+
+export function foreignPaths(paths: string[]): string {
+  return `These paths are outside the workspace: ${listed(paths)}. Name only files inside it.`;
+}
+
+export function outsideRoots(paths: string[], roots: string[]): string {
+  return `You changed files outside your roots (${listed(roots) || "none"}): ${listed(paths)}. Put them back as they were.`;
+}
+
+export function protectedPaths(paths: string[]): string {
+  return `No agent may change git's files or Muster's configuration: ${listed(paths)}. Put them back as they were.`;
+}
+
+export function badOutput(problems: string[]): string {
+  return lines("The output does not match the task's output_schema:", ...problems.map((problem) => `- ${problem}`));
+}
+
+export const NOTHING_CHANGED =
+  "No file in your roots has changed. Do the work, or if none is needed, call complete with no_changes: true and say why.";
+
+export function conflicts(paths: string[]): string {
+  return `Your work conflicts with what others have delivered, in: ${listed(paths)}. Those files now hold conflict markers. Edit them to keep what both sides meant, and remove the markers. Do not run git to merge or commit.`;
+}
+
+export function failedCheck({ command, exitCode, output }: CheckResult): string {
+  const how = exitCode === null ? "did not finish" : `failed with exit code ${exitCode}`;
+  return lines(`The check \`${command}\` ${how}:`, tail(output.trim(), 6000) || "(no output)");
+}
+
+export const MERGED = "The checks ran on your work merged with what others have delivered. Your files now hold both.";
+
+export function othersWriting(tasks: string[]): string {
+  return `Meanwhile these tasks were writing in the same directory: ${listed(tasks)}. The failure may be theirs, so it does not count against you.`;
+}
+
+export function reviewRefused(reason: string): string {
+  return `An independent reviewer did not accept it: ${reason}`;
+}
+
+export function heldByHook(reason: string): string {
+  return `A hook holds the delivery back: ${reason}`;
+}
+
+export function tooEarly(looseEnds: string[]): string {
+  return lines(
+    "It is too early to complete:",
+    ...looseEnds.slice(0, 30).map((looseEnd) => `- ${looseEnd}`),
+    "To wait, reply without a tool call: you will be woken. A failed or unwanted task must be revised or cancelled first.",
+  );
+}
+
+export const UNREAD = "A message for you has just arrived. Read it, then call complete again.";
+
+export function sentBack(findings: string[], triesLeft: number | null): string {
+  const last = triesLeft === 1 && "One more refusal fails the task.";
+  return paragraphs("Not accepted.", ...findings, lines("Mend this, then call complete again.", last));
+}

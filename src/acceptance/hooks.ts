@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { JsonObject } from "../nouns/json.js";
+import { messageOf } from "../nouns/refusal.js";
+import { tail } from "../nouns/text.js";
+import type { JobCall } from "../tools/job-tool.js";
+import { runShell } from "../workspace/sandbox.js";
+
+/** After this many holds in a row, a hook has had its say. */
+export const MOST_HOLDS = 3;
+const REASON_CHARS = 4000;
+
+export interface Objection {
+  /** `hold`: the member is to go on working. `stop`: it is to stop. */
+  kind: "hold" | "stop";
+  reason: string;
+}
+
+const stopSchema = z.object({ continue: z.literal(false), stopReason: z.string().optional() });
+
+type Surroundings = Pick<JobCall, "project" | "scope" | "signal" | "processes" | "act" | "redact">;
+
+/** Runs an event's hooks in order, until one objects. One that merely fails is shown, and does not block. */
+export async function runHooks(
+  event: "TaskCompleted" | "TeammateIdle",
+  facts: JsonObject,
+  { project, signal, processes, act, redact, ...run }: Surroundings,
+): Promise<Objection | null> {
+  for (const command of project.settings.hooks[event]) {
+    const confined = await run.scope();
+    // A hook is a person's own program, and may well write a log or send a notification.
+    const scope = { ...confined, policy: { ...confined.policy, sandbox: "off" as const } };
+    const who = await act(async ({ job }, { member }) => ({
+      session_id: `${job.id}-${member.id}`,
+      teammate_name: member.name,
+      team_name: job.id,
+    }));
+    const input = JSON.stringify({ hook_event_name: event, cwd: scope.dir, ...who, ...facts });
+    const timeoutMs = scope.commandSeconds * 1000;
+    const result = await runShell({ command, scope, input, timeoutMs, signal, processes }).catch((error) => {
+      signal.throwIfAborted();
+      return { exitCode: null, stdout: "", stderr: messageOf(error) };
+    });
+
+    const said = tail(redact(result.stderr.trim()), REASON_CHARS);
+    if (result.exitCode === 2) return { kind: "hold", reason: said || `\`${command}\` exited with 2.` };
+    const stop = stopIn(result.stdout);
+    if (stop) return { kind: "stop", reason: tail(redact(stop.stopReason ?? "A hook stopped it."), REASON_CHARS) };
+    if (result.exitCode === 0) continue;
+    const text = `The ${event} hook \`${command}\` failed (exit code ${result.exitCode ?? "none"}). ${said}`.trim();
+    await act(async (tx) => tx.emit({ type: "job.notice", text }));
+  }
+  return null;
+}
+
+function stopIn(stdout: string): z.infer<typeof stopSchema> | undefined {
+  try {
+    return stopSchema.safeParse(JSON.parse(stdout.trim())).data;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,14 @@
+import type { Muster, MusterOptions } from "./api.js";
+import { openHost } from "./runtime/host.js";
+import { musterOf } from "./runtime/muster.js";
+
+export type { CustomTool, Job, JobLimits, Muster, MusterOptions, StartOptions, TaskFunction } from "./api.js";
+export type { Plan } from "./config/plan.js";
+export type { JobEvent } from "./nouns/event.js";
+export { Refusal } from "./nouns/refusal.js";
+export type { JobStatus, JobSummary } from "./nouns/status.js";
+
+/** Opens the store, and gives the means to start and find jobs. Close it when you are done. */
+export async function openMuster(options: MusterOptions = {}): Promise<Muster> {
+  return musterOf(await openHost(options));
+}

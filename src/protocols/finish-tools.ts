@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { taskInHand } from "../acceptance/delivery.js";
+import { judge } from "../acceptance/judge.js";
+import { failTask } from "../kernel/commands/finish.js";
+import type { Json } from "../nouns/json.js";
+import { Refusal } from "../nouns/refusal.js";
+import { defineJobTool, type JobTool } from "../tools/job-tool.js";
+import { appointReviewer } from "./delegate.js";
+import { COMPLETE, FAIL } from "./finish-text.js";
+
+const texts = z.array(z.string());
+
+const complete = defineJobTool({
+  name: "complete",
+  description: COMPLETE.tool,
+  schema: z.object({
+    summary: z.string().describe(COMPLETE.summary),
+    paths: texts.optional().describe(COMPLETE.paths),
+    output: z.custom<Json>().optional().describe(COMPLETE.output),
+    checks: texts.optional().describe(COMPLETE.checks),
+    skipped: texts.optional().describe(COMPLETE.skipped),
+    no_changes: z.boolean().optional().describe(COMPLETE.no_changes),
+  }),
+  async run(claim, call) {
+    const limit = call.project.settings.limits.summaryChars;
+    if (claim.summary.length > limit && [...claim.summary].length > limit) {
+      throw new Refusal(
+        "over_limit",
+        `The summary is longer than ${limit} characters. Shorten it, and put the detail in a file.`,
+      );
+    }
+    return judge(claim, call, appointReviewer);
+  },
+});
+
+const fail = defineJobTool({
+  name: "fail",
+  description: FAIL.tool,
+  schema: z.object({ reason: z.string().describe(FAIL.reason) }),
+  run: ({ reason }, call) =>
+    call.commit(async (tx, acting) => {
+      await failTask(tx, taskInHand(acting), { code: "gave_up", message: call.redact(reason) });
+      return "The task has failed.";
+    }),
+});
+
+/** For whoever can hold a task. */
+export const finishTools: JobTool[] = [complete, fail];

@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { taskInHand } from "../../acceptance/delivery.js";
+import { assignmentFields, toAssignment } from "../../config/plan.js";
+import { childOfCall, startSubagent } from "../../kernel/commands/children.js";
+import { cancelAll } from "../../kernel/commands/finish.js";
+import { checkMessage, post } from "../../kernel/commands/messages.js";
+import { rejectResult, reviseTask } from "../../kernel/commands/replan.js";
+import type { Acting } from "../../kernel/commands/runs.js";
+import { segmentsOf } from "../../kernel/commands/segments.js";
+import { outcomeOf } from "../../kernel/notices.js";
+import { ownerOf } from "../../kernel/queries/members.js";
+import { acceptedDelivery, childrenOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Json } from "../../nouns/json.js";
+import { nameKey } from "../../nouns/name.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { rootsOverlap } from "../../nouns/roots.js";
+import { isFinished } from "../../nouns/task.js";
+import { head, lines, listed } from "../../nouns/text.js";
+import type { TaskRow } from "../../store/schema.js";
+import { defineJobTool, type JobCall, type JobTool, Waiting } from "../../tools/job-tool.js";
+import { confine, delegateTo, delegatorOf, permitProfiles, profileNamed } from "../delegate.js";
+import * as text from "./text.js";
+
+const name = z.string();
+const ENDING_POLL_MS = 25;
+
+async function outcome(tx: JobTransaction, child: TaskRow): Promise<string> {
+  return outcomeOf(child, await acceptedDelivery(tx, child));
+}
+
+async function ownChild(tx: JobTransaction, acting: Acting, given: string): Promise<TaskRow> {
+  const children = (await childrenOf(tx, taskInHand(acting))).filter(({ kind }) => kind === "subagent");
+  const child = children.find(({ key }) => key === nameKey(given.trim()));
+  if (child) return child;
+  const names = listed(children.map((each) => each.name)) || "none";
+  throw new Refusal("unknown_task", `You have no subagent "${head(given, 80)}". Yours are: ${names}.`);
+}
+
+async function overlapOf(tx: JobTransaction, parent: TaskRow, child: TaskRow): Promise<string | undefined> {
+  if (!child.writes || child.assignment.isolation === "worktree") return undefined;
+  const rival = (await unfinishedChildrenOf(tx, parent)).find(
+    (other) => other !== child && rootsOverlap(other.assignment.roots, child.assignment.roots),
+  );
+  return rival && text.queuedBehind(child.name, rival.name);
+}
+
+const task = defineJobTool({
+  name: "task",
+  description: text.TASK.tool,
+  schema: z.strictObject({
+    name: name.optional().describe(text.TASK.name),
+    profile: z.string().optional().describe(text.TASK.profile),
+    ...assignmentFields,
+    background: z.boolean().optional().describe(text.TASK.background),
+  }),
+  async run(args, call) {
+    const known = call.memo.get(call.key) as { id: number; note?: string } | undefined;
+    let child = await call.act((tx, acting) =>
+      known ? tx.tasks.get(known.id) : childOfCall(tx, taskInHand(acting), call.key),
+    );
+    let note = known?.note;
+
+    if (!child) {
+      const profile = profileNamed(call.project, args.profile);
+      const asked = toAssignment(args, "model", call.project.settings.limits, []);
+      const { policy } = await call.scope();
+      await permitProfiles({ name: "task", args: args as Json }, [args.profile], call);
+      const start = async (tx: JobTransaction, acting: Acting): Promise<TaskRow> => {
+        const parent = taskInHand(acting);
+        const delegate = delegateTo(profile, await delegatorOf(tx, acting, policy, call));
+        const assignment = confine(asked, policy, delegate.policy, []);
+        const started = await startSubagent(tx, parent, args.name, { assignment, delegate, callKey: call.key });
+        note = await overlapOf(tx, parent, started);
+        return started;
+      };
+      if (args.background ?? profile.background) {
+        return call.commit(async (tx, acting) => lines(text.inBackground((await start(tx, acting)).name), note));
+      }
+      child = await call.act(start);
+    }
+    call.memo.set(call.key, { id: child.id, note });
+    if (!isFinished(child.status)) throw new Waiting({ kind: "children", tasks: [child.name] }, true);
+
+    const finished = child;
+    if (finished.site !== call.workplace.site) await call.workplace.refresh();
+    return call.commit(async (tx) => lines(await outcome(tx, finished), note));
+  },
+});
+
+const status = defineJobTool({
+  name: "task_status",
+  description: text.TASK_STATUS,
+  schema: z.object({ name }),
+  run: (args, call) =>
+    call.commit(async (tx, acting) => {
+      const child = await ownChild(tx, acting, args.name);
+      if (isFinished(child.status)) return outcome(tx, child);
+      return `Subagent "${child.name}" is ${child.status} after ${child.round.steps} steps. To wait for it, reply without a tool call.`;
+    }),
+});
+
+const steer = defineJobTool({
+  name: "task_steer",
+  description: text.TASK_STEER,
+  schema: z.object({ name, text: z.string() }),
+  run: (args, call) =>
+    call.commit(async (tx, acting) => {
+      checkMessage(tx, args.text);
+      const child = await ownChild(tx, acting, args.name);
+      const owner = await ownerOf(tx, child);
+      if (owner && !isFinished(child.status)) {
+        post(tx, acting.member, owner, args.text);
+        return `"${child.name}" will read it at its next step.`;
+      }
+      await reviseTask(tx, child, args.text);
+      return text.inBackground(child.name);
+    }),
+});
+
+/** Cancels a child, and waits until nothing of it can write any more. */
+async function bringToRest(given: string, reason: string, call: JobCall): Promise<TaskRow> {
+  for (; ; await sleep(ENDING_POLL_MS, undefined, { signal: call.signal })) {
+    const child = await call.act(async (tx, acting) => {
+      const found = await ownChild(tx, acting, given);
+      await cancelAll(tx, [found], reason);
+      return (await ownerOf(tx, found))?.runId === null ? found : null;
+    });
+    if (child) return child;
+  }
+}
+
+const stop = defineJobTool({
+  name: "task_stop",
+  description: text.TASK_STOP.tool,
+  schema: z.object({ name, revert: z.boolean().optional().describe(text.TASK_STOP.revert) }),
+  async run(args, call) {
+    const reason = args.revert ? "Its delegator took it back." : "Its delegator stopped it.";
+    const resting = await bringToRest(args.name, reason, call);
+    const restored = args.revert ? await call.workplace.revert(resting) : [];
+    return call.commit(async (tx) => {
+      const child = await tx.tasks.get(resting.id);
+      if (!args.revert) return `"${child.name}" is ${child.status}. What it changed stays.`;
+      if (child.status === "completed") await rejectResult(tx, child, reason);
+      for (const segment of await segmentsOf(tx, child.id))
+        tx.segments.update(segment, { changes: [], deliveryId: null });
+      return `"${child.name}" is ${child.status}. Restored: ${listed(restored) || "nothing"}.`;
+    });
+  },
+});
+
+/** For whoever may have subagents. */
+export const subagentTools: JobTool[] = [task, status, steer, stop];

@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { assignmentFields, memberSchema, poolTaskSchema, toAssignment } from "../../config/plan.js";
+import { amendTask, cancelTask, disband, reviseTask } from "../../kernel/commands/replan.js";
+import { addToTeam } from "../../kernel/commands/team.js";
+import { ownerOf } from "../../kernel/queries/members.js";
+import { taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Json } from "../../nouns/json.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { rootsOverlap } from "../../nouns/roots.js";
+import { lines, listed } from "../../nouns/text.js";
+import type { ToolResult } from "../../nouns/transcript.js";
+import type { TaskRow } from "../../store/schema.js";
+import { defineJobTool, type JobCall, type JobTool } from "../../tools/job-tool.js";
+import { confine, type Delegator, delegatorOf, permitProfiles } from "../delegate.js";
+import { queuedBehind } from "../subagent/text.js";
+import { declare, type TeamSpec } from "./declare.js";
+import * as text from "./text.js";
+
+const MEMBERS_AT_ONCE = 8;
+const OVERLAPS_NAMED = 10;
+
+const members = z.array(memberSchema).describe(text.TEAM_CREATE.members);
+const tasks = z.array(poolTaskSchema).optional().describe(text.TEAM_CREATE.tasks);
+const amendment = z.strictObject(assignmentFields).partial().extend({ name: z.string() });
+
+const namesOf = (rows: { name: string }[]): string => listed(rows.map(({ name }) => name));
+
+/** Makes a change of plan in one command: first `before`, then the additions. */
+async function change(
+  tool: string,
+  args: TeamSpec,
+  call: JobCall,
+  before: (tx: JobTransaction, from: Delegator) => Promise<string[]>,
+): Promise<ToolResult> {
+  const joining = args.members ?? [];
+  if (joining.length > MEMBERS_AT_ONCE) {
+    const message = `One call takes at most ${MEMBERS_AT_ONCE} members, and this has ${joining.length}. Use fewer with a pool of tasks, or add more with team_replan.`;
+    throw new Refusal("over_limit", message);
+  }
+  const profiles = joining.map(({ profile }) => profile);
+  await permitProfiles({ name: tool, args: args as Json }, profiles, call);
+  const { policy } = await call.scope();
+  return call.commit(async (tx, acting) => {
+    const from = await delegatorOf(tx, acting, policy, call);
+    const done = await before(tx, from);
+    const created = await addToTeam(tx, declare(args, "model", from));
+    if (joining.length > 0) done.push(`Members added: ${namesOf(joining)}.`);
+    if (created.length > 0) done.push(`Tasks added: ${namesOf(created)}.`);
+    if (done.length === 0) throw new Refusal("empty_plan", "That changes nothing. Name at least one member or task.");
+    return lines(...done, ...(await overlaps(tx, created)), text.WAIT_NOW);
+  });
+}
+
+async function overlaps(tx: JobTransaction, created: TaskRow[]): Promise<string[]> {
+  const shares = (task: TaskRow): boolean => task.writes && task.assignment.isolation !== "worktree";
+  if (tx.job.setup.isolation !== "shared" || !created.some(shares)) return [];
+  const writers = (await unfinishedChildrenOf(tx, await tx.root())).filter(shares);
+  const notes: string[] = [];
+  for (const task of created.filter(shares)) {
+    const rival = writers.find(
+      ({ id, assignment }) => id < task.id && rootsOverlap(assignment.roots, task.assignment.roots),
+    );
+    if (rival && notes.push(queuedBehind(task.name, rival.name)) === OVERLAPS_NAMED) break;
+  }
+  return notes;
+}
+
+async function teamTask(tx: JobTransaction, name: string): Promise<TaskRow> {
+  const task = await taskNamed(tx, name);
+  if (task.kind === "team") return task;
+  const advice = task.kind === "root" ? "It is your own." : "Use task_steer or task_stop.";
+  throw new Refusal("unknown_task", `"${task.name}" is not a task of the team. ${advice}`);
+}
+
+async function amend(
+  tx: JobTransaction,
+  { name, ...patch }: z.infer<typeof amendment>,
+  from: Delegator,
+): Promise<void> {
+  const task = await teamTask(tx, name);
+  const { checks, outputSchema, ...old } = task.assignment;
+  const spec = { ...old, checks: checks.map(({ command }) => command), output_schema: outputSchema, ...patch };
+  const asked = toAssignment(spec, "model", from.project.settings.limits, ["amend"]);
+  // A check that is left as it was stays the person's, if it was theirs.
+  asked.checks = asked.checks.map((check) => checks.find(({ command }) => command === check.command) ?? check);
+  await amendTask(tx, task, confine(asked, from.policy, (await ownerOf(tx, task))?.policy, ["amend"]));
+}
+
+const create = defineJobTool({
+  name: "team_create",
+  description: text.TEAM_CREATE.tool,
+  schema: z.strictObject({ members, tasks }),
+  run: (args, call) => change("team_create", args, call, async () => []),
+});
+
+const replan = defineJobTool({
+  name: "team_replan",
+  description: text.TEAM_REPLAN.tool,
+  schema: z.strictObject({
+    cancel: z.array(z.string()).optional().describe(text.TEAM_REPLAN.cancel),
+    revise: z
+      .array(z.strictObject({ name: z.string(), instructions: z.string() }))
+      .optional()
+      .describe(text.TEAM_REPLAN.revise),
+    amend: z.array(amendment).optional().describe(text.TEAM_REPLAN.amend),
+    members: members.optional(),
+    tasks,
+  }),
+  run: (args, call) =>
+    change("team_replan", args, call, async (tx, from) => {
+      const { cancel = [], revise = [], amend: amendments = [] } = args;
+      const cancelled = new Set<TaskRow>();
+      for (const name of cancel) {
+        const task = await teamTask(tx, name);
+        for (const each of [task, ...(await cancelTask(tx, task, "The lead cancelled it."))]) cancelled.add(each);
+      }
+      for (const { name, instructions } of revise) await reviseTask(tx, await teamTask(tx, name), instructions);
+      for (const each of amendments) await amend(tx, each, from);
+      const parts = { Cancelled: [...cancelled], Revised: revise, Amended: amendments };
+      return Object.entries(parts).flatMap(([verb, rows]) => (rows.length > 0 ? [`${verb}: ${namesOf(rows)}.`] : []));
+    }),
+});
+
+const dissolve = defineJobTool({
+  name: "team_disband",
+  description: text.TEAM_DISBAND,
+  schema: z.object({ reason: z.string() }),
+  run: ({ reason }, call) =>
+    call.commit(async (tx) => `The team is disbanded. Cancelled: ${namesOf(await disband(tx, reason)) || "nothing"}.`),
+});
+
+/** Only the lead has these: a team is flat. */
+export const planTools: JobTool[] = [create, replan, dissolve];

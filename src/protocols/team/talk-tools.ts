@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { openApprovals, QUESTION, requestApproval, waitFor } from "../../kernel/commands/approvals.js";
+import { checkMessage, sendMessage } from "../../kernel/commands/messages.js";
+import { spendApprovals } from "../../kernel/commands/spend.js";
+import { jobStatus } from "../../kernel/queries/status.js";
+import type { TaskRecord } from "../../nouns/status.js";
+import { isFinished } from "../../nouns/task.js";
+import { head, lines, listed } from "../../nouns/text.js";
+import { defineJobTool, type JobTool, Waiting } from "../../tools/job-tool.js";
+import * as text from "./text.js";
+
+const TASKS_SHOWN = 100;
+
+const send = defineJobTool({
+  name: "team_send_message",
+  description: text.SEND.tool,
+  schema: z.object({
+    to: z.string().describe(text.SEND.to),
+    text: z.string(),
+    wait_for_reply: z.boolean().optional().describe(text.SEND.wait),
+  }),
+  run: (args, call) =>
+    call.commit(async (tx, { member }) => {
+      const { reached, refused } = await sendMessage(tx, member, args.to, args.text);
+      const left = refused.length > 0 && `Not sent to ${listed(refused)}. ${text.TALKED_OUT}`;
+      if (reached.length === 0) return { text: lines(left), isError: true };
+      if (args.wait_for_reply) tx.updateTurn(member, { open: false, replyFrom: listed(reached, 3) });
+      return lines(`Sent to ${listed(reached)}.`, left);
+    }),
+});
+
+function standingOf({ name, status, owner, version, waitingFor, failure, deliveries }: TaskRecord): string {
+  const waits = waitingFor && `waits for ${head(JSON.stringify(waitingFor), 200)}`;
+  const result = status === "completed" ? deliveries.at(-1)?.summary : failure?.message;
+  const facts = [status, version > 1 && `version ${version}`, owner && owner !== name && `with ${owner}`, waits];
+  return `- ${name}: ${facts.filter(Boolean).join(", ")}${result ? `. ${head(result, 200)}` : ""}`;
+}
+
+const status = defineJobTool({
+  name: "team_status",
+  description: text.TEAM_STATUS,
+  schema: z.object({}),
+  async run(_, call) {
+    const isRepeat = call.memo.has("team_status");
+    call.memo.set("team_status", true);
+    return call.commit(async (tx) => {
+      if (isRepeat) return text.NO_POLLING;
+      const team = (await jobStatus(tx)).tasks.filter(({ kind }) => kind === "team");
+      team.sort((left, right) => Number(isFinished(left.status)) - Number(isFinished(right.status)));
+      const more = team.length > TASKS_SHOWN && `- and ${team.length - TASKS_SHOWN} more`;
+      return lines(...team.slice(0, TASKS_SHOWN).map(standingOf), more) || "The team has no tasks.";
+    });
+  },
+});
+
+export const askUser = defineJobTool({
+  name: QUESTION,
+  description: text.ASK_USER,
+  schema: z.object({ question: z.string() }),
+  async run({ question }, call) {
+    const ask = { tool: QUESTION, args: { question }, reason: question, like: [] };
+    const asked = await call.act(async (tx, { member }) => {
+      checkMessage(tx, question);
+      const isOpen = (await openApprovals(tx, member)).some(({ request }) => request.tool === QUESTION);
+      return call.attended || isOpen ? requestApproval(tx, member, ask) : null;
+    });
+    if (asked?.status === "pending" && call.attended) throw new Waiting(waitFor(asked));
+    return call.commit(async (tx, { member }) => {
+      await spendApprovals(tx, member, [ask]);
+      if (asked?.status === "approved") return `The person answers: ${asked.answer}`;
+      return asked?.status === "denied" ? lines("The person declined to answer.", asked.answer) : text.NOBODY_THERE;
+    });
+  },
+});
+
+/** For everyone in a team. */
+export const talkTools: JobTool[] = [status, send];

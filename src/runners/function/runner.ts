@@ -1,0 +1,38 @@
+import type { Completion, TaskInput } from "../../nouns/assignment.js";
+import type { Json } from "../../nouns/json.js";
+import { messageOf } from "../../nouns/refusal.js";
+import { untilAborted } from "../../tools/abortable.js";
+import type { Runner } from "../runner.js";
+
+type Work = (task: {
+  name: string;
+  goal: string;
+  inputs: Record<string, TaskInput>;
+  dir: string;
+  signal: AbortSignal;
+}) => Completion | Promise<Completion>;
+
+/** Has a function do each task. What it returns asks for completion, and what it throws fails the task. */
+export function functionRunner(work: Work): Runner {
+  return {
+    async run(run) {
+      const { dir, signal } = run;
+      for (let step = await run.nextStep(); step; step = await run.nextStep()) {
+        if (!step.task) {
+          await run.reply({ parts: [{ type: "text", text: "This member is a function, and reads no messages." }] });
+          continue;
+        }
+        const { name, goal, inputs } = step.task;
+        let call: { name: string; args: Json };
+        try {
+          const completion = await untilAborted(work({ name, goal, inputs, dir, signal }), signal);
+          call = { name: "complete", args: JSON.parse(JSON.stringify(completion ?? {})) };
+        } catch (error) {
+          signal.throwIfAborted();
+          call = { name: "fail", args: { reason: messageOf(error) } };
+        }
+        await run.reply({ parts: [{ type: "call", id: "result", ...call }] });
+      }
+    },
+  };
+}

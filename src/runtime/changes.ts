@@ -1,0 +1,83 @@
+import { segmentsOf } from "../kernel/commands/segments.js";
+import { allTasks, taskNamed } from "../kernel/queries/tasks.js";
+import { SHARED_SITE } from "../kernel/rules/sites.js";
+import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
+import type { Change } from "../nouns/delivery.js";
+import { Refusal } from "../nouns/refusal.js";
+import { isInside } from "../nouns/roots.js";
+import type { JobRow } from "../store/schema.js";
+import { reverse } from "../workspace/changes.js";
+import { openSites } from "../workspace/workplace/sites.js";
+import { Watch, withSites } from "../workspace/workplace/watch.js";
+import type { Files } from "../workspace/workplace/workplace.js";
+import type { Host } from "./host.js";
+
+// What a job has changed, and the two ways in which a person acts on that.
+
+async function open(host: Host, jobId: string): Promise<{ job: Readonly<JobRow>; watch: Watch }> {
+  const job = await host.kernel.query(jobId, async (tx) => tx.job);
+  return { job, watch: new Watch(host.kernel, jobId, openSites(job, host.home, host.env)) };
+}
+
+/** With no lead, nothing outside its tasks' roots is the job's doing. */
+async function reachOf(tx: JobTransaction): Promise<string[]> {
+  if (tx.job.setup.led) return ["."];
+  const reach = new Set<string>();
+  for (const task of await allTasks(tx)) {
+    if (!task.writes || task.id === ROOT_ID) continue;
+    for (const root of (await segmentsOf(tx, task.id)).flatMap(({ roots }) => roots)) reach.add(root);
+  }
+  return [...reach];
+}
+
+async function inDirectory(host: Host, jobId: string, watch: Watch): Promise<Change[]> {
+  const { segments, reach } = await host.kernel.query(jobId, async (tx) => ({
+    segments: await withSites(tx, await segmentsOf(tx, ROOT_ID)),
+    reach: await reachOf(tx),
+  }));
+  return (await watch.changesIn(segments)).filter(({ path }) => isInside(path, reach));
+}
+
+async function shown(changes: Change[], files: Files): Promise<{ paths: string[]; patch: string }> {
+  return {
+    paths: changes.map(({ path }) => path),
+    patch: changes.length > 0 ? await files.patch(changes, { binary: true }) : "",
+  };
+}
+
+export async function diffOf(host: Host, jobId: string, name?: string): Promise<{ paths: string[]; patch: string }> {
+  const { job, watch } = await open(host, jobId);
+  const { sites } = watch;
+  const task = name === undefined ? undefined : await host.kernel.query(jobId, (tx) => taskNamed(tx, name));
+  if (task && task.id !== ROOT_ID) {
+    const segments = await host.kernel.query(jobId, async (tx) => withSites(tx, await segmentsOf(tx, task.id)));
+    return shown(await watch.changesIn(segments), sites.filesOf(task));
+  }
+  if (!job.setup.branch) return shown(await inDirectory(host, jobId, watch), sites.snapshots(SHARED_SITE));
+  return shown(await sites.branch.changes(await sites.startBranch()), sites.worktree(ROOT_ID));
+}
+
+function requireEnded({ id, endedAt }: Readonly<JobRow>): void {
+  if (endedAt === null)
+    throw new Refusal("job_unfinished", `Job ${id} has not ended. Let it finish, or run: muster stop ${id}`);
+}
+
+export async function undo(host: Host, jobId: string): Promise<string[]> {
+  const { job, watch } = await open(host, jobId);
+  if (job.setup.branch) {
+    throw new Refusal(
+      "not_shared",
+      `This job wrote only to the branch ${job.setup.branch.name}. To drop its work, delete that.`,
+    );
+  }
+  requireEnded(job);
+  return watch.sites.snapshots(SHARED_SITE).write(reverse(await inDirectory(host, jobId, watch)));
+}
+
+export async function apply(host: Host, jobId: string): Promise<string[]> {
+  const { job, watch } = await open(host, jobId);
+  if (!job.setup.branch)
+    throw new Refusal("not_isolated", "This job worked in the directory itself, so there is nothing to apply.");
+  requireEnded(job);
+  return watch.sites.branch.apply(await watch.sites.startBranch());
+}

@@ -1,0 +1,84 @@
+import type { Job, JobLimits } from "../api.js";
+import { reopenJob, resumeJob } from "../kernel/commands/job.js";
+import { checkMessage } from "../kernel/commands/messages.js";
+import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../kernel/commands/people.js";
+import { jobStatus } from "../kernel/queries/status.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { JobStatus } from "../nouns/status.js";
+import { isFinished } from "../nouns/task.js";
+import { jobFolder } from "../workspace/folders.js";
+import { followEvents, until } from "./follow.js";
+import type { Host } from "./host.js";
+import { checkLimits } from "./limits.js";
+
+/** How long `stop` waits for runs in other processes to end. The job is cancelled either way. */
+const STOPPING_MS = 10_000;
+
+export function jobOf(host: Host, id: string): Job {
+  const { kernel } = host;
+  const command = (work: (tx: JobTransaction) => Promise<void>): Promise<void> => kernel.command(id, work);
+  const changes = (): Promise<typeof import("./changes.js")> => import("./changes.js");
+  const isOver = (): Promise<boolean> => kernel.query(id, async (tx) => isFinished((await tx.root()).status));
+
+  async function status(): Promise<JobStatus> {
+    return { ...(await kernel.query(id, (tx) => jobStatus(tx, host.isGone))), folder: jobFolder(host.home, id) };
+  }
+
+  /** Refuses at once what would stop the first run. */
+  async function checkProject(): Promise<void> {
+    const { dir, setup } = await kernel.query(id, async ({ job }) => job);
+    await (await import("./project.js")).projectOf(host, dir, setup.trust);
+  }
+
+  /** A job whose last process died before it had ended is brought to its end here. */
+  async function conclude(): Promise<void> {
+    if (!(await isOver()) || (await kernel.query(id, async ({ job }) => job.endedAt)) !== null) return;
+    await (await host.runtime()).attach(id);
+    const patience = AbortSignal.timeout(STOPPING_MS);
+    await until(host, id, (job) => job.endedAt !== null, patience).catch((error) => {
+      if (!patience.aborted) throw error;
+    });
+  }
+
+  async function run(given: JobLimits, first: (tx: JobTransaction) => Promise<void>): Promise<void> {
+    const limits = checkLimits(given);
+    await checkProject();
+    await command(async (tx) => {
+      await first(tx);
+      await resumeJob(tx, limits, (host.options.approve ?? "ask") !== "ask");
+    });
+    await (await host.runtime()).attach(id);
+  }
+
+  return {
+    id,
+    status,
+    events: (options) => followEvents(host, id, options),
+    async result() {
+      await until(host, id, ({ endedAt, paused }) => endedAt !== null || paused !== null);
+      return status();
+    },
+    resume: async (limits = {}) => ((await isOver()) ? conclude() : run(limits, async () => {})),
+    async continue(text, limits = {}) {
+      await conclude();
+      await run(limits, async (tx) => {
+        checkMessage(tx, text);
+        await reopenJob(tx, text, "lead");
+      });
+    },
+    send: (member, text, options) => command((tx) => sendAsPerson(tx, member, text, options?.interrupt)),
+    async revise(task, instructions) {
+      await conclude();
+      await command((tx) => reviseAsPerson(tx, task, instructions));
+    },
+    approve: (code, options) => command((tx) => decideAsPerson(tx, code, "approved", { always: options?.always })),
+    deny: (code, reason) => command((tx) => decideAsPerson(tx, code, "denied", { answer: reason })),
+    async stop(options) {
+      await command((tx) => stopAsPerson(tx, options?.task));
+      await conclude();
+    },
+    diff: async (options) => (await changes()).diffOf(host, id, options?.task),
+    undo: async () => (await changes()).undo(host, id),
+    apply: async () => (await changes()).apply(host, id),
+  };
+}

@@ -1,0 +1,42 @@
+import type { Muster } from "../api.js";
+import { jobIdByPrefix, listJobs } from "../kernel/queries/jobs.js";
+import { Refusal } from "../nouns/refusal.js";
+import type { Host } from "./host.js";
+import { jobOf } from "./job.js";
+
+const JOBS_LISTED = 50;
+
+/** A host as the library's callers see it. */
+export function musterOf(host: Host): Muster {
+  const { kernel, dir } = host;
+  const close = (): Promise<void> => host.close();
+
+  return {
+    async start(options) {
+      const { goal, plan, checks, outputSchema, profile, runner, isolation, backend, key } = options;
+      const { maxTokens, maxCostUsd, maxTimeMs, maxRuns, concurrency } = options;
+      const [{ draftJob }, runtime] = await Promise.all([import("./start.js"), host.runtime()]);
+      const create = await draftJob(host, {
+        ...{ dir, goal, plan, checks, outputSchema, profile, runner, isolation, backend, key },
+        ...{ maxTokens, maxCostUsd, maxTimeMs, maxRuns, concurrency },
+      });
+      const id = await kernel.transact(async (command) => (await create(command)).job.id);
+      await runtime.attach(id);
+      return jobOf(host, id);
+    },
+    async job(given) {
+      const id = await kernel.store.read(async (session) =>
+        given === undefined ? (await listJobs(session, dir, 1))[0]?.id : jobIdByPrefix(session, given),
+      );
+      if (id) return jobOf(host, id);
+      throw new Refusal(
+        "no_job",
+        `No job has run in ${dir}. Start one with \`muster run\`, or see all with \`muster list --all\`.`,
+      );
+    },
+    jobs: ({ all, limit = JOBS_LISTED } = {}) =>
+      kernel.store.read((session) => listJobs(session, all ? null : dir, limit)),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}

@@ -1,0 +1,32 @@
+import { loadProject, type Project } from "../config/project.js";
+import { nameKey } from "../nouns/name.js";
+import { Refusal } from "../nouns/refusal.js";
+import { lines } from "../nouns/text.js";
+import type { Host } from "./host.js";
+
+/** The project's files, with a profile for each of the caller's functions. `trust` is the job's own answer. */
+export async function projectOf(host: Host, dir: string, trust: boolean | null): Promise<Project> {
+  const { home, env, options } = host;
+  const project = await loadProject({ dir, home, env, trust: trustOf(host, trust) });
+  if (project.untrusted?.gates) {
+    const message = lines(
+      "This project's files set hooks or checks, and you have not trusted them:",
+      ...project.untrusted.parts.map((part) => `  ${part}`),
+      "Run `muster trust` to use them from now on, or answer for one job with --trust or --no-trust.",
+    );
+    throw new Refusal("untrusted", message);
+  }
+  for (const name of Object.keys(options.runners ?? {})) {
+    project.profiles.set(nameKey(name), { name, description: "A function.", instructions: "", runner: "function" });
+  }
+  return project;
+}
+
+export function trustOf({ options }: Host, trust: boolean | null): boolean | undefined {
+  return options.trust ?? trust ?? undefined;
+}
+
+/** What the caller's model is stored as. An object cannot be, so only a program that has it again can use it. */
+export function givenModel({ options: { model } }: Host): string | undefined {
+  return typeof model === "object" ? `${model.provider}/${model.modelId}` : model;
+}

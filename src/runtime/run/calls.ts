@@ -1,0 +1,123 @@
+import { keyOfCall } from "../../kernel/commands/finish.js";
+import type { Acting } from "../../kernel/commands/runs.js";
+import { spendApprovals } from "../../kernel/commands/spend.js";
+import { countInRound, markStarted, recordResult } from "../../kernel/commands/steps.js";
+import type { Command } from "../../kernel/kernel.js";
+import { INTERRUPTED } from "../../kernel/notices.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { head } from "../../nouns/text.js";
+import type { ToolCall, ToolResult } from "../../nouns/transcript.js";
+import type { OpenCall } from "../../store/schema.js";
+import { type Act, type JobCall, type JobTool, type Request, Waiting } from "../../tools/job-tool.js";
+import type { Access, Tool } from "../../tools/tool.js";
+import { parseArgs } from "../../tools/tool-spec.js";
+import { resolvePath } from "../../workspace/paths.js";
+import type { Lease } from "./lease.js";
+import { type Approver, permit } from "./permit.js";
+
+/** What all the calls of one run share. */
+export interface Bench extends Pick<JobCall, "project" | "workplace" | "scope" | "redact" | "memo"> {
+  lease: Lease;
+  tools: ReadonlyMap<string, Tool | JobTool>;
+  approver: Approver;
+  /** Takes the locks of the member's protocol. */
+  lock?(command: Command): Promise<void>;
+}
+
+/** Takes one stored call to its stored result, or throws `Waiting`. */
+export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Promise<ToolResult> {
+  const attempt = new Attempt(bench, open, call);
+  const tool = bench.tools.get(call.name);
+  try {
+    if (!tool) {
+      const known = [...bench.tools.keys()].join(", ");
+      throw new Refusal("unknown_tool", `There is no tool "${head(call.name, 80)}". Your tools are: ${known}.`);
+    }
+    if (tool.effect === "write" && open.started)
+      return await attempt.record(async () => ({ text: INTERRUPTED, isError: true }));
+    const args = parseArgs(tool, call.args);
+    return await (tool.effect === "command" ? tool.run(args, attempt.jobCall()) : attempt.use(tool, args));
+  } catch (error) {
+    if (error instanceof Waiting) throw error;
+    bench.lease.signal.throwIfAborted();
+    return attempt.record(async (tx, { task }) => {
+      // A refused delivery or plan is counted where it is judged.
+      if (task && tool?.effect !== "command") countInRound(tx, task, "failedCalls");
+      return { text: messageOf(error), isError: true };
+    });
+  }
+}
+
+class Attempt {
+  /** What has been put to the gate. Its approvals are used up once the call starts or has a result. */
+  private readonly asked: Request[] = [];
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly open: OpenCall,
+    private readonly call: ToolCall,
+  ) {}
+
+  jobCall(): JobCall {
+    const { lease, project, workplace, scope, redact, memo, approver, lock } = this.bench;
+    return {
+      key: keyOfCall(this.open),
+      project,
+      workplace,
+      scope,
+      redact,
+      memo,
+      signal: lease.signal,
+      processes: lease.processes,
+      attended: approver === "ask",
+      started: this.open.started,
+      markStarted: (tx, acting) => markStarted(tx, acting, this.open),
+      permit: async (requests) => {
+        this.asked.push(...requests);
+        return permit(lease, await scope(), requests, approver);
+      },
+      act: (work) => lease.act(work, lock),
+      commit: (work) => this.record(work, lock),
+    };
+  }
+
+  async use(tool: Tool, args: unknown): Promise<ToolResult> {
+    const { lease, workplace, approver } = this.bench;
+    const [scope, access] = [await this.bench.scope(), tool.access(args)];
+    this.asked.push({ name: tool.name, args: this.call.args, access });
+    const [refusal] = await permit(lease, scope, this.asked, approver);
+    if (refusal) throw new Refusal("not_allowed", refusal);
+
+    const text = await workplace.widen(await extraWrites(access, scope.dir), async () => {
+      if (tool.effect === "write") {
+        await lease.act(async (tx, acting) => {
+          markStarted(tx, acting, this.open);
+          await this.spend(tx, acting);
+        });
+      }
+      return tool.run(args, { callKey: keyOfCall(this.open), scope, processes: lease.processes, signal: lease.signal });
+    });
+    return this.record(async () => text);
+  }
+
+  record(work: Act<string | ToolResult>, lock?: Bench["lock"]): Promise<ToolResult> {
+    return this.bench.lease.act(async (tx, acting, command) => {
+      await this.spend(tx, acting);
+      const outcome = await work(tx, acting, command);
+      const { text, isError } = typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
+      return recordResult(tx, acting, this.open, this.call, { text: this.bench.redact(text), isError });
+    }, lock);
+  }
+
+  private spend(tx: JobTransaction, { member }: Acting): Promise<void> {
+    const calls = this.asked.map(({ name, args }) => ({ tool: name, args }));
+    return spendApprovals(tx, member, calls);
+  }
+}
+
+async function extraWrites(access: Access[], dir: string): Promise<string[]> {
+  const given = access.flatMap((each) => (each.kind === "command" ? (each.writes ?? []) : []));
+  const resolved = await Promise.all(given.map((path) => resolvePath(dir, path)));
+  return resolved.flatMap(({ relative }) => relative ?? []);
+}

@@ -1,0 +1,47 @@
+import type { Project } from "../../config/project.js";
+import { acpRunner } from "../../runners/acp/runner.js";
+import { commandRunner } from "../../runners/command/runner.js";
+import { functionRunner } from "../../runners/function/runner.js";
+import { RunFault, type Runner } from "../../runners/runner.js";
+import type { JobRow, MemberRow } from "../../store/schema.js";
+import type { Host } from "../host.js";
+import { givenModel } from "../project.js";
+
+/** Stands in for the lead of a job that has none, once every task is delivered. */
+const closer = functionRunner(() => ({ summary: "Every task was delivered." }));
+
+/** Whether a member's work is done by something that reads no prose and picks no tools. */
+export function isProgram(job: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
+  return profile.runner === "function" || profile.runner === "command" || (role === "lead" && !job.setup.led);
+}
+
+export async function runnerFor(
+  host: Host,
+  job: Readonly<JobRow>,
+  member: MemberRow,
+  { settings }: Project,
+): Promise<Runner> {
+  const { profile } = member;
+  if (member.role === "lead" && !job.setup.led) return closer;
+  if (profile.runner === "command") return commandRunner(profile);
+  if (profile.runner === "function") {
+    const work = host.options.runners?.[profile.name];
+    if (work) return functionRunner(work);
+    const message = `"${member.name}" is done by the function "${profile.name}". Resume the job from the program that has it.`;
+    throw new RunFault(message, { kind: "person" });
+  }
+  if (profile.runner !== "model") return acpRunner(profile);
+
+  const name = profile.model ?? givenModel(host) ?? settings.model;
+  if (name === undefined) {
+    throw new RunFault(`"${member.name}" needs a model, and none is configured. Set one, then resume the job.`, {
+      kind: "person",
+    });
+  }
+  const { modelRunner } = await import("../../runners/model/runner.js");
+  return modelRunner({
+    model: name === givenModel(host) ? (host.options.model ?? name) : name,
+    settings,
+    env: host.env,
+  });
+}

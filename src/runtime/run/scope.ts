@@ -1,0 +1,62 @@
+import { dirname, join } from "node:path";
+import { loadRules, type Project } from "../../config/project.js";
+import type { Acting } from "../../kernel/commands/runs.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Environment } from "../../nouns/json.js";
+import { intersectRoots } from "../../nouns/roots.js";
+import type { TaskRow } from "../../store/schema.js";
+import { basePolicy, intersect, narrow } from "../../tools/policy.js";
+import { memberFolder, projectFolder } from "../../workspace/folders.js";
+import type { Scope } from "../../workspace/scope.js";
+import type { Host } from "../host.js";
+import { trustOf } from "../project.js";
+import type { Lease } from "./lease.js";
+
+interface Place {
+  project: Project;
+  /** For commands. */
+  env: Environment;
+  site: number;
+  dir: string;
+}
+
+/** What confines a member at this moment: its snapshot, the settings as they are now, and its task's ancestors. */
+export async function scopeOf(host: Host, lease: Lease, { project, env, site, dir }: Place): Promise<Scope> {
+  const { job } = lease.started;
+  const { home } = host;
+  const live = basePolicy(
+    await loadRules({ dir: project.dir, home, env: host.env, trust: trustOf(host, job.setup.trust) }),
+  );
+
+  return lease.act(async (tx, acting) => {
+    const { member } = acting;
+    // Nobody delegated to the lead, so the settings reach it whichever way they change.
+    const own = member.role === "lead" ? narrow(live, member.profile) : intersect(member.policy, live);
+    const [task, ...ancestors] = await lineOf(tx, acting);
+    const outerRoots = ancestors.reduce(
+      (roots, { assignment }) => intersectRoots(roots, assignment.roots),
+      task?.writes ? own.roots : [],
+    );
+    const line = new Set([task, ...ancestors].map((each) => each?.id));
+    return {
+      dir,
+      policy: { ...own, roots: intersectRoots(outerRoots, task?.assignment.roots ?? []) },
+      outerRoots,
+      busy: tx.job.locks.filter((lock) => lock.site === site && !line.has(lock.taskId)),
+      granted: tx.job.granted,
+      readable: project.skills.map(({ path }) => dirname(path)),
+      home,
+      scratch: join(memberFolder(home, job.id, member.id), "scratch"),
+      cache: join(projectFolder(home, job.dir), "cache"),
+      env,
+      commandSeconds: project.settings.limits.commandSeconds,
+    };
+  });
+}
+
+/** The task in hand, then each task above it. */
+async function lineOf(tx: JobTransaction, { task }: Acting): Promise<TaskRow[]> {
+  const line = task ? [task] : [];
+  for (const { parentId } of line) if (parentId !== null) line.push(await tx.tasks.get(parentId));
+  return line;
+}

@@ -1,0 +1,155 @@
+import { keyOfCall } from "../../kernel/commands/finish.js";
+import { takeIn } from "../../kernel/commands/messages.js";
+import type { Ending } from "../../kernel/commands/runs.js";
+import { spendApprovals } from "../../kernel/commands/spend.js";
+import { charge, recordReply } from "../../kernel/commands/steps.js";
+import { unreadMessages } from "../../kernel/queries/inbox.js";
+import { teammateNames } from "../../kernel/queries/members.js";
+import { standstill } from "../../kernel/rules/budget.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Json } from "../../nouns/json.js";
+import { callsOf, type Reply, type Summary, type ToolCall } from "../../nouns/transcript.js";
+import { type Standpoint, situationOf } from "../../protocols/news.js";
+import type { Mail, Run, Step } from "../../runners/runner.js";
+import type { Access } from "../../tools/tool.js";
+import { answer, type Bench } from "./calls.js";
+import { patiently, settleCalls } from "./open-calls.js";
+import { permit } from "./permit.js";
+import { afterWords, isTurnOver, mailOf, openStep } from "./turns.js";
+
+const ROSTER_NAMES = 40;
+
+export interface Manner {
+  provider: string | undefined;
+  preface: string;
+  reminder: string;
+  /** Whether anything reads the situation. */
+  reads: boolean;
+}
+
+type Verbs = "nextStep" | "reply" | "summarise" | "call" | "permit" | "report" | "mail" | "saveSession";
+
+/** The host's side of a runner's loop. */
+export class Steps implements Pick<Run, Verbs> {
+  /** Set once the run is to end. */
+  ending: Ending | undefined;
+  private stepped = false;
+  private task: Step["task"] = null;
+  private roster: Standpoint["roster"] = { names: [], size: 0 };
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly manner: Manner,
+  ) {}
+
+  nextStep = async (): Promise<Step | null> => {
+    const { lease, workplace } = this.bench;
+    if (!this.ending && lease.seen.member.turn.calls.length > 0) {
+      this.stepped = true;
+      await this.settle(new Map());
+    }
+    if (this.stepped && isTurnOver(lease.seen)) this.ending ??= {};
+    if (lease.draining) this.ending ??= { reason: "parked" };
+    if (this.ending) return null;
+
+    const next = await lease.act(async (tx, acting) => {
+      if (this.manner.reads && acting.member.role !== "subagent" && acting.member.role !== "reviewer")
+        await this.callRoll(tx);
+      return openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task });
+    });
+    if (!next.go) {
+      this.ending = { wait: next.wait };
+      return null;
+    }
+    const { member, task } = lease.seen;
+    if (next.hasNews && this.stepped && member.role === "lead") await workplace.refresh();
+    [this.stepped, this.task] = [true, next.task];
+    const situation = this.manner.reads ? situationOf({ member, task, dir: workplace.dir, roster: this.roster }) : "";
+    return { entries: lease.history.takeUnseen(), situation, task: next.task };
+  };
+
+  reply = async (reply: Reply): Promise<void> => {
+    const calls = callsOf(reply);
+    const opened = await this.bench.lease.act(async (tx, acting) => {
+      const opened = await recordReply(tx, acting, reply);
+      if (calls.length === 0) await afterWords(tx, acting, this.manner.reminder);
+      return opened;
+    });
+    await this.settle(new Map(opened.map((open) => [keyOfCall(open), calls[open.index] as ToolCall])));
+  };
+
+  summarise = (summary: Summary): Promise<boolean> =>
+    this.bench.lease.act(async (tx, acting) => {
+      tx.append(acting.member, { type: "step.summary", ...summary });
+      tx.updateTurn(acting.member, { keepFrom: summary.keepFrom });
+      if (summary.usage) await charge(tx, acting, summary.usage);
+      return standstill(tx.job, "step") === null;
+    });
+
+  call: Run["call"] = async (call) => {
+    const { lease } = this.bench;
+    const [open] = await lease.act((tx, acting) => recordReply(tx, acting, { parts: [{ type: "call", ...call }] }));
+    const result = await patiently(lease, async () => {
+      const current = lease.seen.member.turn.calls.find((each) => open && keyOfCall(each) === keyOfCall(open));
+      return current ? answer(this.bench, current, call) : { text: "Your turn has ended.", isError: true };
+    });
+    lease.history.takeUnseen();
+    const { job, task, run } = lease.seen;
+    const isSpent = (task?.round ?? run).steps >= job.setup.limits.steps || standstill(job, "step") !== null;
+    return { ...result, endsTurn: isTurnOver(lease.seen) || isSpent || lease.draining };
+  };
+
+  permit = async ({ name, args }: ToolCall, access: Access[]): Promise<string | null> => {
+    const { lease, scope, approver } = this.bench;
+    const [refusal = null] = await patiently(lease, async () =>
+      permit(lease, await scope(), [{ name, args, access }], approver),
+    );
+    await lease.act((tx, { member }) => spendApprovals(tx, member, [{ tool: name, args }]));
+    return refusal;
+  };
+
+  report: Run["report"] = (progress) =>
+    this.bench.lease.act(async (tx, acting) => {
+      if ("usage" in progress) await charge(tx, acting, progress.usage);
+      else if ("reply" in progress) await recordReply(tx, acting, progress.reply);
+      else {
+        const output = this.bench.redact(progress.activity.output);
+        tx.append(acting.member, { type: "step.activity", ...progress.activity, output });
+      }
+    });
+
+  mail = async (): Promise<Mail | null> => {
+    const { lease } = this.bench;
+    const unread = await lease.act(async (tx, acting) => (isTurnOver(acting) ? [] : unreadMessages(tx, acting.member)));
+    if (unread.every(({ quiet }) => quiet)) return null;
+    const { text, messages } = mailOf(unread);
+    const consume = async (): Promise<void> => {
+      await lease.act(async (tx, { member }) => {
+        const { open, replyFrom } = member.turn;
+        const rows = [];
+        for (const { id } of messages) rows.push(await tx.messages.get(id));
+        takeIn(tx, member, text, rows);
+        // The agent may have ended its turn while the mail was on its way.
+        tx.updateTurn(member, { open, replyFrom });
+      });
+      lease.history.takeUnseen();
+    };
+    return { text, consume };
+  };
+
+  saveSession = (session: Json): Promise<void> =>
+    this.bench.lease.act(async (tx, { member }) => tx.members.update(member, { session }));
+
+  private async settle(known: Map<string, ToolCall>): Promise<void> {
+    const wait = await settleCalls(this.bench, known);
+    if (wait) this.ending = { wait };
+  }
+
+  private async callRoll(tx: JobTransaction): Promise<void> {
+    const { counts, setup } = tx.job;
+    const size = counts.teammates === 0 ? 0 : counts.teammates + Number(setup.led);
+    if (size === this.roster.size) return;
+    const names = [...(setup.led ? [(await tx.lead()).name] : []), ...(await teammateNames(tx, ROSTER_NAMES))];
+    this.roster = { names, size };
+  }
+}

@@ -1,0 +1,211 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Worker } from "../kernel/commands/dispatch.js";
+import { isSameNode } from "../kernel/commands/runs.js";
+import type { Commit } from "../kernel/kernel.js";
+import { dueJobs, jobsHoldingDirectories, liveRunsOfAllJobs } from "../kernel/queries/jobs.js";
+import { messageOf } from "../nouns/refusal.js";
+import type { JobRow, MemberRow } from "../store/schema.js";
+import { Attendance, type Duty } from "./attendance.js";
+import type { Host } from "./host.js";
+import { protocolsWith } from "./protocols.js";
+import { isAbandoned, reap, reapJob, releaseDirectory } from "./reaper.js";
+
+/** How often the store is searched for what no wake told of. */
+const SWEEP_MS = 1000;
+
+export type Accepts = (job: Pick<JobRow, "id" | "dir">) => boolean | Promise<boolean>;
+
+/** Runs jobs in this process: those that it was asked to, and if it serves, whichever it accepts. */
+export class Runtime {
+  private readonly attendances = new Map<string, Attendance>();
+  /** The jobs that it was asked to run, and whether each is paused. */
+  private readonly attached = new Map<string, boolean>();
+  private accepts: Accepts | undefined;
+  private readonly duty: Duty;
+  private readonly sweeper: NodeJS.Timeout;
+  private readonly stops: (() => unknown)[];
+  private sweeping: Promise<void> | undefined;
+  private isSweepOwed = false;
+  private closing = false;
+  private lastWarning = "";
+
+  constructor(private readonly host: Host) {
+    const { kernel, node, settings } = host;
+    const worker: Worker = {
+      node,
+      leaseMs: settings.leaseSeconds * 1000,
+      serves: (job, member) => this.serves(job, member),
+    };
+    this.duty = {
+      host,
+      worker,
+      protocolOf: protocolsWith(host.startJob),
+      warn: (error) => this.warn(error),
+      onIdle: ({ jobId }) => this.attached.has(jobId) || this.attendances.delete(jobId),
+    };
+    this.sweeper = setInterval(() => this.sweep(), SWEEP_MS).unref();
+    const heart = setInterval(() => this.beat(), Math.min(worker.leaseMs / 3, 2 ** 31 - 1)).unref();
+    this.stops = [
+      () => clearInterval(this.sweeper),
+      () => clearInterval(heart),
+      kernel.onCommit((commit) => this.hear(commit)),
+      kernel.store.listen((jobId) => this.overhear(jobId)),
+    ];
+  }
+
+  /** Runs a job here until it ends. Resolves once its first runs have begun. */
+  async attach(jobId: string): Promise<void> {
+    if ((await this.host.kernel.query(jobId, async ({ job }) => job.endedAt)) !== null) return;
+    this.mark(jobId, false);
+    this.attend(jobId).forgetProject();
+    await reapJob(this.host, jobId);
+    await this.attend(jobId).dispatch();
+  }
+
+  /** From now on, runs every job that is due and accepted. */
+  serve(accepts: Accepts): void {
+    this.accepts = accepts;
+    this.sweeper.ref();
+    const stopping = this.host.kernel.store.serveDue?.(async (jobId) => this.consider(jobId));
+    stopping?.catch(this.duty.warn);
+    this.stops.push(() =>
+      stopping?.then(
+        (stop) => stop(),
+        () => {},
+      ),
+    );
+    this.sweep();
+  }
+
+  /** Parks every run. They get `drainMs` to reach the end of their steps. */
+  async close(drainMs: number): Promise<void> {
+    this.closing = true;
+    const attendances = [...this.attendances.values()];
+    const leases = attendances.flatMap((attendance) => {
+      attendance.closing = true;
+      attendance.schedule(null);
+      return [...attendance.leases.keys()];
+    });
+    const settled = Promise.all(attendances.map((attendance) => attendance.settled()));
+    for (const lease of leases) lease.drain();
+    if (drainMs > 0) await Promise.race([settled, sleep(drainMs, undefined, { ref: false })]);
+    for (const lease of leases) lease.abort({ by: "closing" });
+    await Promise.all([settled, this.sweeping]);
+    await Promise.all(this.stops.map((stop) => stop()));
+
+    const { kernel, node } = this.host;
+    const held = await kernel.store.read(jobsHoldingDirectories);
+    // Another Muster in this process is the same node, so only jobs that were run here are released.
+    const mine = held.filter(
+      ({ id, holder }) => holder && isSameNode(holder, node) && (this.accepts || this.attached.has(id)),
+    );
+    for (const jobId of new Set([...mine.map(({ id }) => id), ...this.attached.keys()]))
+      await releaseDirectory(this.host, jobId, node);
+  }
+
+  private attend(jobId: string): Attendance {
+    const attendance = this.attendances.get(jobId) ?? new Attendance(jobId, this.duty);
+    attendance.closing = this.closing;
+    this.attendances.set(jobId, attendance);
+    return attendance;
+  }
+
+  /** A job that was asked for gets everything, and says so if something is missing. */
+  private serves(job: Readonly<JobRow>, { profile }: MemberRow): boolean {
+    if (this.attached.has(job.id)) return true;
+    if (job.holder && job.holder.host !== this.host.node.host) return false;
+    return profile.runner !== "function" || this.host.options.runners?.[profile.name] !== undefined;
+  }
+
+  /** Only a job that can advance keeps the process alive. */
+  private mark(jobId: string, isPaused: boolean | null): void {
+    if (isPaused === null) this.attached.delete(jobId);
+    else this.attached.set(jobId, isPaused);
+    if (this.accepts || [...this.attached.values()].includes(false)) this.sweeper.ref();
+    else this.sweeper.unref();
+  }
+
+  private hear({ job, poked }: Commit): void {
+    if (this.attached.has(job.id)) this.observe(job);
+    const attendance = this.attendances.get(job.id);
+    if (!attendance) {
+      if (this.accepts && job.dueAt !== null) this.consider(job.id).catch(this.duty.warn);
+      return;
+    }
+    attendance.schedule(job.dueAt);
+    if (poked.size > 0) attendance.look().catch(this.duty.warn);
+  }
+
+  private observe(job: Readonly<JobRow>): void {
+    const isPaused = job.endedAt === null ? job.paused !== null : null;
+    if (this.attached.get(job.id) !== isPaused) this.mark(job.id, isPaused);
+  }
+
+  private overhear(jobId: string | undefined): void {
+    if (jobId === undefined) this.sweep();
+    else if (this.attendances.has(jobId)) this.revisit(jobId).catch(this.duty.warn);
+  }
+
+  private async wants(job: Pick<JobRow, "id" | "dir">): Promise<boolean> {
+    return !this.closing && (this.attendances.has(job.id) || ((await this.accepts?.(job)) ?? false));
+  }
+
+  private async consider(jobId: string): Promise<void> {
+    const job = await this.host.kernel.query(jobId, async (tx) => tx.job);
+    if (job.dueAt !== null && (await this.wants(job))) this.attend(jobId).schedule(job.dueAt);
+  }
+
+  /** Catches up with what other processes did to a job that is attended here. */
+  private async revisit(jobId: string): Promise<void> {
+    const job = await this.host.kernel.query(jobId, async (tx) => tx.job);
+    if (this.attached.has(jobId)) this.observe(job);
+    const attendance = this.attendances.get(jobId);
+    if (job.dueAt !== null) attendance?.schedule(job.dueAt);
+    await attendance?.look();
+    if (attendance?.isIdle) this.duty.onIdle(attendance);
+  }
+
+  private sweep(): void {
+    this.isSweepOwed = true;
+    this.sweeping ??= (async () => {
+      do {
+        this.isSweepOwed = false;
+        await this.search().catch(this.duty.warn);
+      } while (this.isSweepOwed && !this.closing);
+      this.sweeping = undefined;
+    })();
+  }
+
+  private async search(): Promise<void> {
+    if (this.closing || (!this.accepts && this.attendances.size === 0)) return;
+    const { kernel } = this.host;
+    for (const jobId of [...this.attendances.keys()]) await this.revisit(jobId);
+    const { due, runs, now } = await kernel.store.read(async (session) => ({
+      due: this.accepts ? await dueJobs(session, SWEEP_MS) : [],
+      runs: await liveRunsOfAllJobs(session),
+      now: session.now,
+    }));
+    for (const job of due)
+      if (!this.attendances.has(job.id) && (await this.wants(job))) this.attend(job.id).schedule(job.dueAt);
+
+    const own = new Set(
+      [...this.attendances.values()].flatMap(({ leases }) =>
+        [...leases.keys()].map(({ jobId, runId }) => `${jobId}-${runId}`),
+      ),
+    );
+    for (const run of runs) {
+      if (!this.accepts && !this.attached.has(run.jobId)) continue;
+      if (!own.has(`${run.jobId}-${run.id}`) && isAbandoned(this.host, run, now)) await reap(this.host, run);
+    }
+  }
+
+  private beat(): void {
+    for (const attendance of this.attendances.values()) attendance.heartbeat().catch(this.duty.warn);
+  }
+
+  private warn(error: unknown): void {
+    const message = messageOf(error);
+    if (!this.closing && message !== this.lastWarning) process.emitWarning(message, "MusterWarning");
+    this.lastWarning = message;
+  }
+}

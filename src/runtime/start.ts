@@ -1,0 +1,167 @@
+import { realpathSync } from "node:fs";
+import { parsePlan, toAssignment } from "../config/plan.js";
+import type { Project } from "../config/project.js";
+import { createJob, letTeamStart } from "../kernel/commands/job.js";
+import { addToTeam } from "../kernel/commands/team.js";
+import type { Command } from "../kernel/kernel.js";
+import { jobIdByKey } from "../kernel/queries/jobs.js";
+import { isOutsider } from "../kernel/rules/sites.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { Assignment } from "../nouns/assignment.js";
+import type { Profile } from "../nouns/profile.js";
+import { Refusal } from "../nouns/refusal.js";
+import { delegateTo, profileNamed } from "../protocols/delegate.js";
+import type { JobRequest } from "../protocols/protocol.js";
+import { declare } from "../protocols/team/declare.js";
+import { checkModel } from "../runners/model/model-name.js";
+import type { JobSetup } from "../store/schema.js";
+import { basePolicy } from "../tools/policy.js";
+import { sandboxStatus } from "../workspace/sandbox.js";
+import { branchOf } from "../workspace/workplace/sites.js";
+import { findRepository } from "../workspace/worktree/repository.js";
+import type { Host } from "./host.js";
+import { checkLimits } from "./limits.js";
+import { givenModel, projectOf } from "./project.js";
+
+type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & { notices: string[] };
+
+/** Reads and checks all that a job needs, and returns the command that creates it. Until that, nothing is written. */
+export async function draftJob(
+  host: Host,
+  request: JobRequest,
+): Promise<(command: Command) => Promise<JobTransaction>> {
+  const { id = host.newId(), key = null, roots = ["."], protocol = "team", leadName } = request;
+  const project = await projectOf(host, request.dir, null);
+  const { settings } = project;
+  const dir = realpathSync(request.dir);
+  const plan = request.plan && parsePlan(request.plan);
+  const led = plan?.lead ?? true;
+  const { concurrency = host.options.concurrency ?? settings.concurrency, ...budget } = checkLimits(request);
+  checkLimits({ concurrency });
+
+  const assignment = rootAssignment(
+    {
+      ...request,
+      goal: request.goal ?? plan?.goal,
+      roots,
+      checks: [...(plan?.checks ?? []), ...(request.checks ?? [])],
+    },
+    project,
+  );
+  const model = givenModel(host) ?? settings.model ?? null;
+  const person = {
+    project,
+    model,
+    policy: { ...basePolicy(settings), roots },
+    profile: { ...profileNamed(project), runner: "model" as const, model: undefined },
+  };
+  const lead = delegateTo(leadProfile(host, request, project), person);
+  const declared = plan ? declare(plan, "person", { ...person, ...lead }) : [];
+  if (!led && declared.length === 0) {
+    throw new Refusal("bad_plan", "With lead: false and no members, nobody would work. Add members.", ["members"]);
+  }
+
+  const profiles = [...(led ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
+  for (const name of new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))) {
+    requireModel(host, name, project);
+  }
+  const wantsWorktree = declared.some(({ task }) => task?.assignment.isolation === "worktree");
+  const mayHaveOutsiders = [lead.profile, ...project.profiles.values()].some((each) => each.runner && isOutsider(each));
+  const { notices, ...placement } = await place(
+    host,
+    { ...request, id, dir },
+    project,
+    wantsWorktree,
+    mayHaveOutsiders,
+  );
+  if (profiles.some(({ runner }) => runner !== "function")) notices.push(...(await sandboxNotices(host, project)));
+
+  const { tasks, members, steps, messageChars, tokens } = settings.limits;
+  const setup: JobSetup = {
+    protocol,
+    led,
+    ...placement,
+    backend: "in-process",
+    model,
+    trust: host.options.trust ?? null,
+    maxResumes: settings.maxResumes,
+    limits: { tasks, members, steps, messageChars },
+  };
+
+  return async (command) => {
+    if (key !== null) await command.session.lock(`key ${key}`);
+    const existing = key !== null && (await jobIdByKey(command.session, key));
+    if (existing) return command.job(existing);
+
+    const fields = { id, key, dir, setup, concurrency, budget: { maxTokens: tokens, ...budget } };
+    const tx = await createJob(command, { ...fields, assignment, lead, leadName });
+    for (const text of [...project.notices, ...notices]) tx.emit({ type: "job.notice", text });
+    if (declared.length === 0) return tx;
+    if ((await addToTeam(tx, declared)).length > 0 || !led) await letTeamStart(tx);
+    return tx;
+  };
+}
+
+function rootAssignment({ goal, roots, checks, outputSchema }: JobRequest, { settings }: Project): Assignment {
+  // A person need not say how the whole job is judged.
+  const spec = { goal, roots, checks, criteria: ["None."], output_schema: outputSchema };
+  return { ...toAssignment(spec, "person", settings.limits, []), criteria: [] };
+}
+
+/** What the caller names beats what the lead's profile does. */
+function leadProfile(host: Host, request: JobRequest, project: Project): Profile {
+  const profile = profileNamed(project, request.profile);
+  const runner = request.runner ?? profile.runner;
+  const isOverruled = profile.runner !== undefined && runner !== profile.runner;
+  const own = isOverruled ? { ...profile, command: undefined, model: undefined } : profile;
+  const suitsRunner = typeof host.options.model === "string" || (runner ?? "model") === "model";
+  return { ...own, runner, model: (suitsRunner ? givenModel(host) : undefined) ?? own.model };
+}
+
+function requireModel(host: Host, name: string | undefined, { settings }: Project): void {
+  if (name === undefined) {
+    const advice = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one: --model ollama/NAME.";
+    throw new Refusal("no_model", `No model is configured. ${advice}`);
+  }
+  if (typeof host.options.model !== "object" || name !== givenModel(host)) checkModel(name, settings, host.env);
+}
+
+async function place(
+  { env }: Host,
+  request: JobRequest & { id: string },
+  { settings }: Project,
+  wantsWorktree: boolean,
+  mayHaveOutsiders: boolean,
+): Promise<Placement> {
+  const asked = request.isolation ?? settings.isolation;
+  const needsGit = asked === "worktree" || wantsWorktree;
+  const looks = needsGit || (asked === undefined && (mayHaveOutsiders || request.isolationInGit));
+  const repository = looks ? await findRepository(request.dir, env) : null;
+  if (needsGit && !repository) {
+    const advice = 'Run "git init" there, or use shared isolation.';
+    throw new Refusal("not_a_repository", `Worktrees need a git repository, and ${request.dir} is in none. ${advice}`);
+  }
+  if (!repository || (asked ?? request.isolationInGit) !== "worktree") {
+    return {
+      isolation: "shared",
+      isolatesOutsiders: asked === undefined && repository !== null,
+      branch: null,
+      notices: [],
+    };
+  }
+  const branch = { name: request.branch ?? branchOf(request.id), base: repository.head ?? "" };
+  const notices = repository.dirty
+    ? [`The checkout has uncommitted changes. ${branch.name} does not include them.`]
+    : [];
+  return { isolation: "worktree", isolatesOutsiders: false, branch, notices };
+}
+
+async function sandboxNotices({ env }: Host, { settings }: Project): Promise<string[]> {
+  if (settings.sandbox === "off") return [];
+  const { available, remedy } = await sandboxStatus(env);
+  if (available) return [];
+  if (settings.sandbox === "required") {
+    throw new Refusal("no_sandbox", `The settings require a sandbox, and there is none. ${remedy}`);
+  }
+  return [`There is no sandbox, so every shell command will ask first. ${remedy}`];
+}

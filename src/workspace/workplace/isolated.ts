@@ -1,0 +1,62 @@
+import { addSegment } from "../../kernel/commands/segments.js";
+import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
+import type { Change } from "../../nouns/delivery.js";
+import { Refusal } from "../../nouns/refusal.js";
+import type { TaskRow } from "../../store/schema.js";
+import { inTurn } from "../worktree/site.js";
+import type { Watch } from "./watch.js";
+import type { Occupant, Offer, Workplace } from "./workplace.js";
+
+function note(tx: JobTransaction, task: TaskRow, roots: string[], changes: Change[]): void {
+  // The root task's segments are the job's own.
+  if (task.id !== ROOT_ID) tx.segments.update(addSegment(tx, task.id, roots, ""), { changes });
+}
+
+/** A task's own worktree. Its work reaches the job's branch, or a shared job's directory, by being accepted. */
+export function isolatedWorkplace(site: number, watch: Watch, run: Occupant): Omit<Workplace, "revert" | "refresh"> {
+  const { branch, folder, nameOf, startBranch } = watch.sites;
+  const worktree = watch.sites.worktree(site);
+
+  async function apply({ commit, tip }: Required<Offer>["synced"]): Promise<boolean> {
+    try {
+      await branch.apply(tip, commit);
+    } catch (error) {
+      if (error instanceof Refusal && error.code === "changed_since") return false;
+      throw error;
+    }
+    // The directory is the truth here. The branch follows only so that the task's own can be deleted.
+    await branch.advance({ commit, tip });
+    return true;
+  }
+
+  return {
+    site,
+    dir: worktree.dir,
+    files: worktree,
+    enter: () => watch.begin(),
+    async widen(roots, work) {
+      await run.act(async (tx, { task }) => task && note(tx, task, roots, []));
+      return work();
+    },
+    inTurn: (work) => inTurn(`landing ${folder}`, work),
+    async offer(cut) {
+      if (cut) await worktree.tidy();
+      await startBranch();
+      const synced = await worktree.sync();
+      return "conflicts" in synced ? synced : { changes: await worktree.changes(), stamp: synced.commit, synced };
+    },
+    async afterCommands(offer) {
+      await worktree.tidy();
+      return offer;
+    },
+    async land(tx, task, { synced, changes }) {
+      if (!synced) throw new Error("An offer from a worktree names its commit.");
+      if (!(await (tx.job.setup.branch ? branch.advance(synced) : apply(synced)))) return false;
+      note(tx, task, task.assignment.roots, changes);
+      return true;
+    },
+    async leave(task) {
+      if (task.status === "completed") await branch.cleanUp([nameOf(site)]);
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import type { Acting } from "../../kernel/commands/runs.js";
+import type { Observed } from "../../kernel/commands/segments.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Change } from "../../nouns/delivery.js";
+import type { TaskRow } from "../../store/schema.js";
+import type { Snapshots } from "../snapshots.js";
+
+/** Reads the files that changes refer to. */
+export type Files = Pick<Snapshots, "patch" | "read" | "size">;
+
+/** A task's work as it stands, put up for acceptance. */
+export interface Offer {
+  changes: Change[];
+  /** Equal while the files are. */
+  stamp: string;
+  /** In a shared directory: what the open segment holds. */
+  observed?: Observed;
+  /** In a worktree: the commit that holds the work, merged with this tip of the job's branch. */
+  synced?: { commit: string; tip: string };
+}
+
+/** Where one run works: a directory that it shares with others, or its task's own worktree. */
+export interface Workplace {
+  readonly site: number;
+  readonly dir: string;
+  readonly files: Files;
+  /** As the run begins. */
+  enter(): Promise<void>;
+  /** Takes in what others have had accepted elsewhere. */
+  refresh(): Promise<void>;
+  /** Lets `work` write in more than the task's roots. */
+  widen<T>(roots: string[], work: () => Promise<T>): Promise<T>;
+  /** Takes back another task's changes. */
+  revert(task: TaskRow): Promise<string[]>;
+  /** Runs a judgement, after those that have to land first. */
+  inTurn<T>(work: () => Promise<T>): Promise<T>;
+  /** `cut`: an earlier offer was being checked when its process died. */
+  offer(cut: boolean): Promise<Offer | { conflicts: string[] }>;
+  /** The offer as it stands once commands have run on it. */
+  afterCommands(offer: Offer): Promise<Offer>;
+  /** Part of the command that accepts the offer. False if it is out of date. */
+  land(tx: JobTransaction, task: TaskRow, offer: Offer): Promise<boolean>;
+  /** As the run ends, once nothing of it can write. */
+  leave(task: TaskRow, givesUpRoots: boolean): Promise<void>;
+}
+
+/** The run that a workplace is for. */
+export interface Occupant {
+  task: TaskRow | null;
+  /** A command that is refused once the run is over. */
+  act<T>(work: (tx: JobTransaction, acting: Acting) => Promise<T>): Promise<T>;
+  /** Runs the project's command that prepares a new worktree. */
+  setUp(command: string, dir: string): Promise<void>;
+}
