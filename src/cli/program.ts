@@ -27,6 +27,7 @@ import { addUndo } from "./commands/undo.js";
 import { addUser } from "./commands/user.js";
 import { addWhy } from "./commands/why.js";
 import { offerServer } from "./remote/flags.js";
+import { SQUAD_COMMANDS } from "./squads/commands.js";
 
 type Add = (program: Command, cli: Cli) => void;
 
@@ -36,6 +37,7 @@ const GROUPS: Record<string, Add[]> = {
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addRevise, addStop],
   "Take its result:": [addApply, addUndo],
+  "Hand out issues:": SQUAD_COMMANDS,
   "Share it:": [addServe, addLogin, addUser, addToken],
   "Set up:": [addDemo, addDoctor, addTrust, addPrune],
 };

@@ -14,14 +14,27 @@ export interface JobAccess {
   originatorId: string | null;
 }
 
+const me = {
+  workspaceId: placeholder<string>("workspaceId"),
+  userId: placeholder<string>("userId"),
+  role: placeholder<string>("role"),
+};
+
 /**
- * The jobs that a person may see, as `visible`; it takes the parameters `workspaceId` and `role`.
- * A job that was started on the host belongs to the first workspace, and outside a project only admins see it.
+ * The jobs that a person may see, as `visible`. Its parameters are an `Actor`'s. A job that was started on the host
+ * belongs to the first workspace. Members see neither those outside a project nor those of others' private agents.
  */
 export function visibleJobs(db: Builder) {
+  const othersPrivate = db
+    .selectFrom("issueJobs")
+    .innerJoin("agents", "agents.id", "issueJobs.agentId")
+    .select("issueJobs.id")
+    .where("visibility", "=", "private")
+    .where("agents.ownerId", "!=", me.userId)
+    .where("issueJobs.originatorId", "!=", me.userId);
   const jobs = db
     .selectFrom("jobs")
-    .innerJoin("workspaces", (join) => join.on("workspaces.id", "=", placeholder<string>("workspaceId")))
+    .innerJoin("workspaces", (join) => join.on("workspaces.id", "=", me.workspaceId))
     .leftJoin("origins", "origins.jobId", "jobs.id")
     .leftJoin("projects", (join) =>
       join.onRef("projects.workspaceId", "=", "workspaces.id").onRef("projects.dir", "=", "jobs.dir"),
@@ -31,17 +44,19 @@ export function visibleJobs(db: Builder) {
     .where((eb) =>
       eb.or([
         eb("origins.workspaceId", "=", eb.ref("workspaces.id")),
-        eb.and([
-          eb("origins.jobId", "is", null),
-          eb("workspaces.name", "=", FIRST_WORKSPACE),
-          eb.or([eb("projects.id", "is not", null), eb(placeholder<string>("role"), "!=", "member")]),
-        ]),
+        eb("origins.jobId", "is", null).and("workspaces.name", "=", FIRST_WORKSPACE),
+      ]),
+    )
+    .where((eb) =>
+      eb.or([
+        eb(me.role, "!=", "member"),
+        eb(eb.fn.coalesce("origins.projectId", "projects.id"), "is not", null).and("jobs.id", "not in", othersPrivate),
       ]),
     );
   return db.selectFrom(jobs.as("visible"));
 }
 
-const byId = statement<Pick<Actor, "workspaceId" | "role"> & { id: string }, JobAccess>((db, p) =>
+const byId = statement<Actor & { id: string }, JobAccess>((db, p) =>
   visibleJobs(db).select(["id", "dir", "projectId", "originatorId"]).where("id", "=", p.id),
 );
 

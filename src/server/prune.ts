@@ -3,9 +3,9 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Environment } from "../nouns/json.js";
 import { openHost } from "../runtime/host.js";
-import { jobOf } from "../runtime/job.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
+import { jobFolder } from "../workspace/folders.js";
 
 /** An issue keeps its own record of each job that it had. */
 const TABLES = [
@@ -48,7 +48,7 @@ export async function prune(options: {
   const [jobs, keptFolders]: [string[], string[]] = [[], []];
   try {
     for (const job of await store.read((session) => session.run(ended, { before: session.now - olderThanMs }))) {
-      const { folder } = await jobOf(host, job.id).status();
+      const folder = jobFolder(host.home, job.id);
       if (!dryRun && !(await store.write((session) => removeJob(session, job)))) continue;
       jobs.push(job.id);
       if (holdsWorktree(folder)) keptFolders.push(folder);

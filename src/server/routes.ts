@@ -6,9 +6,10 @@ import { projectRoutes } from "./people/project-routes.js";
 import { tokenRoutes } from "./people/token-routes.js";
 import { userRoutes } from "./people/user-routes.js";
 import type { Route } from "./route.js";
+import { squadRoutes } from "./squads/routes.js";
 
 /** The routes that need only the store. A listening server adds those for browsers. */
 export const ROUTES: Route[] = [
   ...[startRoutes, readRoutes, eventRoutes, steerRoutes].flat(),
-  ...[userRoutes, tokenRoutes, projectRoutes].flat(),
+  ...[userRoutes, tokenRoutes, projectRoutes, squadRoutes].flat(),
 ];

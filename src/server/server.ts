@@ -16,6 +16,7 @@ import { openLog } from "./log.js";
 import { createMetrics } from "./metrics.js";
 import { loginUrl } from "./people/login.js";
 import { serveJobs } from "./serve-jobs.js";
+import { runSquadTimers } from "./squads/background.js";
 
 /** How long a step may take to end when the server stops. Under the 30 seconds that supervisors commonly allow. */
 const DRAIN_MS = 20_000;
@@ -76,6 +77,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     if (socket) listeners.push(await listenOnSocket(createFront(front, "socket"), socket));
     const owner = await store.write((session) => register(session, options));
     await serveJobs(host);
+    stops.push(runSquadTimers(host, (error) => log.error(error, "an autopilot failed")));
 
     const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
     const issue = async (kind: "api" | "login"): Promise<string> =>

@@ -42,8 +42,11 @@ const startJob = route({
   async handle({ host, actor: { workspaceId, userId }, body: { project, outputSchema, ...request }, read, transact }) {
     const { id: projectId, dir } = await read((session) => projectNamed(session, workspaceId, project));
     await refuseDeniedChecks(host, dir, request);
+    // The project's files and git are read before the transaction, so that nobody waits for them.
+    const { draftJob } = await import("../../runtime/start.js");
+    const create = await draftJob(host, { ...request, outputSchema: outputSchema as JsonObject, dir });
     return transact(async (command) => {
-      const { job } = await host.startJob(command, { ...request, outputSchema: outputSchema as JsonObject, dir });
+      const { job } = await create(command);
       await recordOrigin(command.session, { jobId: job.id, workspaceId, projectId, originatorId: userId });
       return { id: job.id };
     });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../../kernel/commands/people.js";
+import { decideAsPerson, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { isAdmin } from "../../people/actor.js";
@@ -73,7 +73,12 @@ const stop = route({
   summary: "Cancel a job, or one task and what depends on it",
   body: closedObject({ task: lineSchema.optional() }),
   reply: doneSchema,
-  handle: (call) => steer(call, (tx) => stopAsPerson(tx, call.body.task)),
+  async handle({ host, actor, params, body, read }) {
+    const { id } = await read((session) => manageableJob(session, actor, params.id));
+    // This also brings a parked job to its end, which no process would otherwise do.
+    await jobOf(host, id).stop(body);
+    return {};
+  },
 });
 
 /** These write in the operator's checkout outside any job's rules, so being the originator is not enough. */
