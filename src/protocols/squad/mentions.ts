@@ -4,6 +4,7 @@ import type { Party } from "../../store/squad-schema.js";
 interface Node {
   type: string;
   url?: string;
+  value?: string;
   children?: Node[];
 }
 
@@ -24,7 +25,9 @@ export function readMentions(markdown: string): Party[] {
   const found = new Map<string, Party>();
   const unread: Node[] = [fromMarkdown(markdown)];
   for (let node = unread.pop(); node; node = unread.pop()) {
-    const [address, type, id] = (node.type === "link" && ADDRESS.exec(node.url?.toLowerCase() ?? "")) || [];
+    // A link in angle brackets is all address, and shows no name.
+    const isNamed = node.type === "link" && node.children?.[0]?.value !== node.url;
+    const [address, type, id] = (isNamed && ADDRESS.exec(node.url?.toLowerCase() ?? "")) || [];
     if (address) found.set(address, { type, id } as Party);
     else if (node.type !== "blockquote") unread.push(...(node.children ?? []).toReversed());
   }

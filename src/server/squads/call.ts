@@ -13,7 +13,7 @@ export function changing<T>(
   { actor, host, transact }: Pick<Call, "actor" | "host" | "transact">,
   work: (desk: Desk) => Promise<T>,
 ): Promise<T> {
-  return transact(async (command) => work(await openDesk(command, actor.workspaceId, host.startJob.bind(host))));
+  return transact(async (command) => work(await openDesk(command, actor.workspaceId, host.startJob)));
 }
 
 /** One after another, since they share a transaction. */

@@ -44,7 +44,7 @@ export async function receive<T>(
   }
   return transact(async (command) => {
     await command.session.announce(hook.workspaceId, null);
-    const desk = await openDesk(command, hook.workspaceId, host.startJob.bind(host));
+    const desk = await openDesk(command, hook.workspaceId, host.startJob);
     return work(desk, { id, delivery, text: body.toString() });
   });
 }

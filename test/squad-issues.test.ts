@@ -1,0 +1,138 @@
+import { expect, test } from "vitest";
+import { outcomes, squadWorkspace } from "./support/squad.js";
+import { describeStores, testStore } from "./support/stores.js";
+
+describeStores((fresh) => {
+  const setUp = async () => squadWorkspace(await testStore(await fresh()));
+
+  test("an assigned agent's issue follows its job, and its summary is its comment", async () => {
+    const { owner, coder, start } = await setUp();
+    const id = await owner.open(coder.party, { status: "backlog" });
+    expect(outcomes(await owner.patch(`/issues/${id}`, { status: "todo" }))).toEqual(["coder:queued"]);
+    await (await start(id, coder)).fail();
+    expect(await owner.issue(id)).toMatchObject({ status: "blocked", attention: "failure" });
+
+    await owner.say(id, "Try again.");
+    await (await start(id, coder)).complete("FIXED");
+    expect((await owner.issue(id)).timeline.slice(-3)).toMatchObject([
+      { type: "status", to: "in_progress" },
+      { type: "comment", body: "FIXED", author: { id: coder.id }, originator: { id: owner.id } },
+      { type: "status", to: "in_review" },
+    ]);
+  });
+
+  test("an assignee waits for its dependencies, which can form no cycle", async () => {
+    const { owner, coder, tester, start, jobs } = await setUp();
+    const first = await owner.open(coder.party);
+    const second = await owner.open(tester.party, { dependsOn: ["#1"] });
+    const { body } = await owner.send("PATCH", `/issues/${first}`, { title: "Other", dependsOn: [second] });
+    expect(body).toMatchObject({ code: "dependency_cycle", detail: expect.stringContaining("#1 → #2 → #1") });
+    expect((await owner.issue(first)).title).toBe("Fix login");
+
+    const worker = await start(first, coder);
+    await worker.patch(`/issues/${first}`, { status: "in_review" });
+    expect(await jobs(second)).toEqual([]);
+    await worker.complete();
+    await owner.patch(`/issues/${first}`, { status: "done" });
+    expect(await jobs(second)).toEqual(["tester:queued"]);
+  });
+
+  test.each(["complete", "fail", "stop"] as const)("a consulted leader is woken once on %s", async (how) => {
+    const { owner, core, chief, coder, start, jobs } = await setUp();
+    const id = await owner.open();
+    await owner.say(id, core.at);
+    const leader = await start(id, chief);
+    expect((await leader.send("PATCH", `/issues/${id}`, { status: "in_progress" })).status).toBe(403);
+    await leader.say(id, coder.at);
+    await leader.record();
+    await (await start(id, coder))[how](`NEWS for ${chief.at}`);
+
+    expect((await jobs(id)).slice(2)).toEqual(["chief:queued"]);
+    expect((await start(id, chief)).goal).toContain(how === "stop" ? "A person stopped it." : "NEWS");
+    expect((await owner.issue(id)).status).toBe("todo");
+  });
+
+  test.each(["its worker", "a person"])("a child that %s settles wakes the leader once, on the parent", async (by) => {
+    const { owner, core, chief, coder, start, jobs } = await setUp();
+    const id = await owner.open(core.party);
+    const leader = await start(id, chief);
+    const child = await leader.open(coder.party, { title: "Part" });
+    await leader.record();
+    const worker = await start(child, coder);
+    if (by === "a person") await owner.patch(`/issues/${child}`, { status: "cancelled" });
+    else await worker.complete("RESULT");
+
+    const woken = await start(id, chief);
+    expect(woken.goal).toMatch(by === "a person" ? /#2 Part is now cancelled/ : /#2 Part is now in_review.*RESULT/s);
+    await (by === "a person" ? worker.stop() : owner.patch(`/issues/${child}`, { status: "done" }));
+    expect(await jobs(id)).toEqual(["chief:completed", "chief:in_progress"]);
+  });
+
+  test("a leader gives an agent work one way, and cannot finish the issue", async () => {
+    const { owner, core, chief, coder, tester, start } = await setUp();
+    const id = await owner.open(core.party);
+    const leader = await start(id, chief);
+    await leader.say(id, coder.at);
+    const child = await leader.post("/issues", { title: "Part", assignee: coder.party });
+    await leader.open(tester.party, { dependsOn: [child.id] });
+
+    expect(outcomes(child)).toEqual(["coder:duplicate_delegation"]);
+    expect(outcomes(await leader.say(id, `${tester.at} ${core.at}`))).toEqual([
+      "tester:duplicate_delegation",
+      "Core:self_trigger",
+    ]);
+    expect((await leader.send("PATCH", `/issues/${id}`, { status: "done" })).status).toBe(403);
+    expect((await (await start(id, coder)).send("PATCH", `/issues/${id}`, { status: "in_review" })).status).toBe(403);
+  });
+
+  test("a leader that ends without a record is recorded as failed, and a new leader takes what was deferred", async () => {
+    const { owner, core, chief, tester, start, jobs } = await setUp();
+    const id = await owner.open(core.party);
+    const leader = await start(id, chief);
+    await owner.say(id, "More.");
+    await owner.patch(`/squads/${core.id}`, { leaderId: tester.id });
+    await leader.fail();
+
+    expect(await owner.get(`/issue-jobs/${leader.jobId}`)).toMatchObject({ decision: { outcome: "failed" } });
+    expect(await jobs(id)).toEqual(["chief:failed", "tester:queued"]);
+  });
+
+  test("a family's jobs share one budget, and raising it lets them go on", async () => {
+    const { owner, coder, tester, start } = await setUp();
+    const id = await owner.open(coder.party, { budget: { maxTokens: 1000 } });
+    const first = await start(id, coder);
+    await first.spend(400);
+    const second = await start(await owner.open(tester.party, { parentId: id }), tester);
+    const allowed = async (job: typeof first) => (await job.row()).budget.maxTokens;
+    expect([await allowed(first), await allowed(second)]).toEqual([700, 300]);
+
+    await first.spend(100);
+    await first.complete();
+    expect(await allowed(second)).toBe(500);
+    await owner.patch(`/issues/${id}`, { budget: { maxTokens: 2000 } });
+    expect([await allowed(second), (await owner.issue(id)).usage.tokens]).toEqual([1500, 500]);
+  });
+
+  test("a quick create's issue is the squad's, and its leader is then woken on it", async () => {
+    const { owner, core, coder, run, jobs } = await setUp();
+    const { jobId } = await owner.post("/issues/quick", { text: "Login hangs.", squadId: core.id });
+    const leader = await run(await owner.get(`/issue-jobs/${jobId}`), owner.actor.workspaceId);
+    const id = await leader.open(coder.party);
+    expect((await leader.send("POST", "/issues", { title: "Again" })).status).toBe(409);
+    await leader.record();
+
+    expect(leader.goal).toBe("Login hangs.");
+    expect(await owner.issue(id)).toMatchObject({ assignee: core.party, parentId: null, originatorId: owner.id });
+    expect(await jobs(id)).toEqual(["chief:completed", "chief:queued"]);
+  });
+
+  test("issues are listed newest first, by page and by filter", async () => {
+    const { owner, coder } = await setUp();
+    for (const assignee of [undefined, coder.party, undefined]) await owner.open(assignee);
+    const numbers = async (query: string) =>
+      (await owner.get(`/issues?${query}`)).items.map((each: { number: number }) => each.number);
+    const { nextCursor } = await owner.get("/issues?limit=2");
+    expect([await numbers("limit=2"), await numbers(`cursor=${nextCursor}`)]).toEqual([[3, 2], [1]]);
+    expect([await numbers("status=todo"), await numbers(`assigneeId=${coder.id}`)]).toEqual([[3, 1], [2]]);
+  });
+});
