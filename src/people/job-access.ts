@@ -1,5 +1,7 @@
+import type { SelectQueryBuilder } from "kysely";
 import { Refusal } from "../nouns/refusal.js";
 import { head } from "../nouns/text.js";
+import type { JobRow, Tables } from "../store/schema.js";
 import { type Builder, placeholder, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { type Actor, isAdmin } from "./actor.js";
@@ -24,7 +26,9 @@ const me = {
  * The jobs that a person may see, as `visible`. Its parameters are an `Actor`'s. A job that was started on the host
  * belongs to the first workspace. Members see neither those outside a project nor those of others' private agents.
  */
-export function visibleJobs(db: Builder) {
+export function visibleJobs(
+  db: Builder,
+): SelectQueryBuilder<Tables & { visible: JobRow & JobAccess }, "visible", object> {
   const othersPrivate = db
     .selectFrom("issueJobs")
     .innerJoin("agents", "agents.id", "issueJobs.agentId")

@@ -1,5 +1,4 @@
 import { Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { routePath } from "hono/route";
 import type { Logger } from "pino";
 import { Refusal } from "../nouns/refusal.js";
@@ -8,6 +7,7 @@ import { FIRST_WORKSPACE, workspaceOf } from "../people/workspaces.js";
 import type { Host } from "../runtime/host.js";
 import { statement } from "../store/statement.js";
 import { createApp } from "./app.js";
+import { bodyLimit } from "./body-limit.js";
 import { type Changes, changesRoute } from "./changes.js";
 import type { Metrics } from "./metrics.js";
 import { requireBearer } from "./people/identify.js";
@@ -16,8 +16,6 @@ import { problemResponse } from "./problem.js";
 import { ROUTES } from "./routes.js";
 import { type Site, sameSiteOnly } from "./site.js";
 import { pageHeaders, webApp } from "./web.js";
-
-const MOST_BODY_BYTES = 1024 * 1024;
 
 const ping = statement((db) => db.selectFrom("migrations").select("version").limit(1));
 
@@ -42,29 +40,22 @@ function observed({ metrics, log }: FrontOptions): MiddlewareHandler {
   };
 }
 
-const limited = bodyLimit({
-  maxSize: MOST_BODY_BYTES,
-  onError() {
-    throw new Refusal("body_too_large", "The body is over 1 MiB. Put the detail in a file, and name its path.");
-  },
-});
-
 /** All that a listening server answers. No browser can reach a Unix socket, so names are not checked there. */
 export function createFront(options: FrontOptions, over: "network" | "socket"): Hono {
   const { host, site, changes, metrics, log } = options;
   const { store } = host.kernel;
   const app = new Hono();
 
-  app.use(observed(options), pageHeaders, (http, next) => {
-    http.header("cache-control", "no-store");
-    return next();
+  app.use(observed(options), pageHeaders, async (http, next) => {
+    await next();
+    http.res.headers.set("cache-control", "no-store");
   });
   app.get("/healthz", async (http) => {
     await store.read((session) => session.run(ping, {}));
     return http.json({ status: "ok" });
   });
   if (over === "network") app.use(sameSiteOnly(site));
-  app.use(limited);
+  app.use(bodyLimit);
 
   app.get("/metrics", async (http) => {
     const { actor } = await requireBearer(store, http);

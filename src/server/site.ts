@@ -10,7 +10,7 @@ export interface Site {
   publicUrl?: URL;
 }
 
-export function isLoopback(hostname: string): boolean {
+function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/.test(hostname);
 }
 

@@ -12,7 +12,10 @@ import { eventSchema } from "./event-schema.js";
 import { jobSchema } from "./job-schema.js";
 import { logPage } from "./log.js";
 
-const seqSchema = z.coerce.number().pipe(z.int32().min(0));
+const seqSchema = z
+  .string()
+  .regex(/^\d{1,9}$/, "not the `seq` of an event.")
+  .transform(Number);
 const FOLLOW = { end: "end", pause: true, now: false } as const;
 
 const streamEvents = route({
@@ -29,7 +32,7 @@ const streamEvents = route({
   async handle(call) {
     const { host, actor, params, query, http, read } = call;
     const { id } = await read((session) => readableJob(session, actor, params.id));
-    const after = seqSchema.safeParse(http.req.header("last-event-id") || (query.after ?? 0)).data;
+    const after = seqSchema.safeParse(http.req.header("last-event-id") || String(query.after ?? 0)).data;
     if (after === undefined) throw new Refusal("bad_request", "Last-Event-ID: give the id of an event of this job.");
     return eventStream(call, async function* (signal) {
       for await (const event of jobOf(host, id).events({ after, follow: FOLLOW[query.until], signal })) {

@@ -16,7 +16,7 @@ import {
 
 const [text, count, flag] = [z.string(), z.number(), z.boolean()];
 const usage = usageSchema.optional();
-const provider = z.record(text, jsonSchema).optional();
+const provider = z.record(text, jsonSchema.optional()).optional();
 const common = { seq: count, jobId: text, at: timeSchema };
 
 const partSchema = z.union([
