@@ -59,7 +59,7 @@ describeStores((fresh) => {
 
   test("an agent that cannot start, or is archived, loses nobody's comment", async () => {
     const { owner, agent, tester, jobs } = await setUp();
-    const broken = await agent("broken", owner, { profile: "missing" });
+    const broken = await agent("broken");
     await owner.patch(`/agents/${tester.id}`, { archived: true });
     const id = await owner.open();
     const reply = await owner.say(id, `${broken.at} ${tester.at} \0`);

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { issueRunToken } from "../src/people/tokens.js";
 import type { Issue } from "../src/server/squads/issue-schema.js";
 import { cliProject, until } from "./support/cli.js";
 import { call, complete, type ModelRequest, never, type Script, write } from "./support/model.js";
 import { hasPostgres, usePostgres } from "./support/postgres.js";
+import { testStore } from "./support/stores.js";
 
 const record = (outcome: string) => call("squad_record", { outcome, reason: "Assessed." });
 const moveTo = (status: string) => call("issue_status", { status });
@@ -28,7 +30,7 @@ async function squadProject(script: Script, settings = {}) {
         expect([issue.status, issue.openJobs]).toEqual(["in_review", 0]);
         return issue;
       });
-    return { ...server, api, reviewed };
+    return { ...server, url, api, reviewed };
   }
   async function give({ api }: Awaited<ReturnType<typeof serve>>) {
     const members = [];
@@ -77,7 +79,7 @@ async function survivesKills(settings = {}) {
     asked.add(key);
     return never();
   };
-  const { serve, give, model } = await squadProject({ chief: cutOnce, coder: cutOnce }, settings);
+  const { serve, give } = await squadProject({ chief: cutOnce, coder: cutOnce }, settings);
 
   let server = await serve();
   await give(server);
@@ -94,7 +96,7 @@ async function survivesKills(settings = {}) {
     "chief:completed",
   ]);
   expect(timeline.map(({ type }) => type).filter((type) => /comment|decision/.test(type))).toHaveLength(4);
-  expect(model.requests).toHaveLength(12);
+  expect(asked.size, "no job took a step more").toBe(6);
 }
 
 const KILLED = "with the server killed before each step of leader, worker and leader, each is woken once";
@@ -110,9 +112,10 @@ test("the commands set up a squad, queue its work with no server, and show who d
   const { exits, json, serve } = await squadProject({
     chief: [moveTo("in_review"), call("issue_comment", { body: "Looks \u001b[31mfine." }), record("action")],
   });
-  await exits(0, "agent", "create", "chief");
+  expect((await exits(2, "agent", "create", "chief", "--profile", "wroker")).stderr).toContain("worker");
+  await exits(0, "agent", "create", "chief", "--profile", "worker");
   await exits(0, "squad", "create", "Core", "--leader", "CHIEF", "--member", "owner=reviews");
-  expect((await exits(2, "issue", "create", "Fix login", "--assign", "Coer")).stderr).toContain("There are: chief");
+  expect((await exits(2, "issue", "create", "Fix login", "--assign", "Coer")).stderr).toContain("chief, Core");
   expect((await exits(0, "issue", "create", "Fix login", "--assign", "core")).stdout).toMatch(
     /#1 Fix login.*Core: queued/s,
   );
@@ -123,4 +126,57 @@ test("the commands set up a squad, queue its work with no server, and show who d
   await (await serve()).reviewed();
   const { stdout } = await exits(0, "issue", "show", "1");
   expect(stdout).toMatch(/chief for owner commented.*Looks fine.*chief for owner decided: action/s);
+});
+
+test("a run's token drives the same commands, as the agent", async () => {
+  const { serve, give, model, home, env, exits } = await squadProject({ chief: [never], tester: [never] });
+  const server = await serve();
+  await give(server);
+  await until(() => expect(model.requests).toHaveLength(1));
+  env.MUSTER_JOB = String(model.requests[0]?.headers["x-muster-job"]);
+  expect((await exits(2, "issue", "status", "1", "done")).stderr).toContain("MUSTER_TOKEN");
+
+  const store = await testStore({ home, clock: Date.now });
+  env.MUSTER_SERVER = server.url;
+  env.MUSTER_TOKEN = await store.write((session) => issueRunToken(session, env.MUSTER_JOB ?? "", 1));
+  await exits(2, "issue", "status", "1", "done");
+  await exits(0, "issue", "comment", "1", "Test it.", "--to", "tester");
+  await exits(0, "squad", "record", "action", "Gave it to tester.");
+
+  await until(async () => {
+    expect((await server.api("/issues/1")).jobs).toMatchObject([
+      { agentName: "chief", status: "completed", decision: { outcome: "action" } },
+      { agentName: "tester", squadId: expect.any(String) },
+    ]);
+  });
+});
+
+test("a leader writes a quick create's issue, and one that only talks is recorded as failed", async () => {
+  const written = [call("issue_create", { title: "Fix login", body: "It hangs." }), record("action")];
+  const { serve, model } = await squadProject({
+    chief: ({ text, step }) => (text.includes("#1 Fix login") ? "Let me think." : written[step]),
+  });
+  const { api } = await serve();
+  const { id: squadId } = await api("/squads", {
+    name: "Core",
+    leaderId: (await api("/agents", { name: "chief" })).id,
+  });
+  await api("/issues/quick", { text: "login hangs", squadId });
+
+  await until(async () => {
+    expect(await api("/issues/1")).toMatchObject({
+      assignee: { id: squadId },
+      attention: "failure",
+      jobs: [{ decision: { outcome: "action" } }, { status: "failed", decision: { outcome: "failed" } }],
+    });
+  });
+  expect(model.requests.at(-1)?.news).toContain("squad_record");
+});
+
+test("a server fires an autopilot's schedule", async () => {
+  const { serve } = await squadProject({ coder: [complete("Nothing new.", [], { no_changes: true })] });
+  const { api, reviewed } = await serve();
+  const assignee = { type: "agent", id: (await api("/agents", { name: "coder" })).id };
+  const { id } = await api("/autopilots", { name: "Look", assignee, cron: "* * * * * *" });
+  expect(await reviewed()).toMatchObject({ title: "Look", author: { type: "autopilot", id } });
 });

@@ -23,9 +23,9 @@ import type { Role } from "../../src/store/people-schema.js";
 import type { Session, Store } from "../../src/store/store.js";
 import { assignment, delegate, deliveryOf, LEASE_MS, NODE } from "./kernel.js";
 
-/** Creates the kernel's job as the runtime does, without a project's files. It knows no profile called "missing". */
+/** Creates the kernel's job as the runtime does, without a project's files. An agent called "broken" cannot run. */
 const startJob: StartJob = async (command, { id = "", dir, goal = "", protocol = "", branch = "", ...request }) => {
-  if (request.profile === "missing") throw new Refusal("unknown_profile", 'There is no profile "missing".');
+  if (request.leadName === "broken") throw new Refusal("no_model", "No model is configured.");
   const limits = { tasks: 100, members: 10, steps: 200, messageChars: 8000 };
   return createJob(command, {
     ...{ id, dir, key: null, budget: { maxTokens: 1_000_000 }, concurrency: 8, leadName: request.leadName },

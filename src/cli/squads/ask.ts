@@ -23,6 +23,13 @@ export async function ask<Reply>(
   request: (api: Api) => Promise<Reply>,
   show: (reply: Reply, views: Views) => Line[],
 ): Promise<void> {
+  // With no server a command acts as the workspace's owner, which an agent that means well must not do by accident.
+  if (!flags.server && cli.env.MUSTER_JOB) {
+    throw new Refusal(
+      "no_token",
+      "In a job, this needs MUSTER_SERVER and the run's MUSTER_TOKEN. Use the issue tools.",
+    );
+  }
   const reply = await withApi(cli, flags, request);
   if (flags.json) cli.out.json(reply, { pretty: true });
   else cli.out.lines(show(reply, await import("./views.js")));

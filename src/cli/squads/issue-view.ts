@@ -13,7 +13,7 @@ const OUTCOMES = {
   deferred: "deferred until its current job ends",
 };
 
-const CAUSES = { assignment: "woke the assignee", report: "reported back", fallback: "got no answer" };
+const CAUSES = { assignment: "called on the assignee", report: "reported back", fallback: "got no answer" };
 
 /** In the reader's time zone. */
 export function momentOf(at: number): string {

@@ -1,5 +1,5 @@
 import { checkName } from "../../kernel/rules/names.js";
-import { nameKey } from "../../nouns/name.js";
+import { LEAD, nameKey } from "../../nouns/name.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { AgentRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
@@ -23,6 +23,11 @@ export async function visibleAgent(view: View, person: Person, id: string): Prom
   throw notFound("agent");
 }
 
+/** It becomes the name of the lead in each of the agent's jobs, so of the reserved names that one is free. */
+function checkAgentName(name: string): string {
+  return nameKey(name) === LEAD ? name : checkName(name, ["name"]);
+}
+
 export function checkNameIsFree(rivals: { name: string; archived: boolean }[], name: string): void {
   if (!rivals.some((rival) => !rival.archived && nameKey(rival.name) === nameKey(name))) return;
   throw new Refusal("conflict", `The name "${name}" is taken. Choose another.`, ["name"]);
@@ -34,8 +39,7 @@ export async function createAgent(
   fields: AgentChange & { name: string },
 ): Promise<AgentRow> {
   const { description = "", profile = null, visibility = "workspace" } = fields;
-  // It becomes the name of a member in each of the agent's jobs.
-  const name = checkName(fields.name, ["name"]);
+  const name = checkAgentName(fields.name);
   checkNameIsFree(await visibleAgents(desk, person), name);
   return add(desk, "agents", { name, description, profile, visibility, ownerId: person.userId, archived: false });
 }
@@ -43,7 +47,7 @@ export async function createAgent(
 export async function changeAgent(desk: Desk, person: Person, id: string, change: AgentChange): Promise<AgentRow> {
   const agent = await visibleAgent(desk, person, id);
   checkManages(person, agent.ownerId, "agent");
-  const name = checkName(change.name ?? agent.name, ["name"]);
+  const name = checkAgentName(change.name ?? agent.name);
   if (name !== agent.name || (agent.archived && change.archived === false)) {
     const rivals = (await visibleAgents(desk, person)).filter((each) => each !== agent);
     checkNameIsFree(rivals, name);

@@ -19,7 +19,8 @@ export async function spendingOf(view: View, rootId: string): Promise<{ usage: U
 
 /** Deals out what is left of a family's budget evenly, so that its jobs cannot spend more between them. */
 export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
-  const { maxTokens, maxCostUsd } = (await get(desk, "issues", rootId)).budget;
+  const root = await get(desk, "issues", rootId);
+  const { maxTokens, maxCostUsd } = root.budget;
   const { usage, active } = await spendingOf(desk, rootId);
   const share = (most: number, spent: number | null): number => Math.max(0, most - (spent ?? 0)) / active.length;
 
@@ -30,7 +31,10 @@ export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
     if (maxCostUsd !== undefined) budget.maxCostUsd = (own.costUsd ?? 0) + share(maxCostUsd, usage.costUsd);
     const wasStopped = standstill(tx.job, "step") !== null;
     tx.updateJob({ budget });
-    if (!wasStopped || standstill(tx.job, "step")) continue;
+    const isStopped = standstill(tx.job, "step") !== null;
+    const text = `The budget of issue #${root.number} is spent. Raise it: muster issue edit ${root.number} --max-tokens N`;
+    if (isStopped && !wasStopped) tx.emit({ type: "job.notice", text });
+    if (isStopped || !wasStopped) continue;
     tx.emit({ type: "job.resumed", budget });
     tx.stir();
   }

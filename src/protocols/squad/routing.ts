@@ -68,7 +68,8 @@ export function routeComment(scene: Scene, speaker: Speaker, comment: Comment): 
   }
   const assignee = scene.assignee && admit(scene, scene.person, scene.assignee).agent;
   if (speaker.author.type !== "user" || !assignee || routes.some((route) => wakes(route, assignee.id))) return routes;
-  const isBusy = (route: Route): boolean => scene.open.some((job) => job.started && wakes(route, job.agentId));
+  const isBusy = (route: Route): boolean =>
+    scene.open.some((job) => job.id !== route.jobId && wakes(route, job.agentId));
   return routes.map((route) => (isBusy(route) ? { ...route, fallback: true } : route));
 }
 

@@ -49,6 +49,13 @@ export async function sceneOf(view: View, issue: IssueRow, speaker: Speaker, tar
 
 export async function nameOf(view: View, { type, id }: Party | Author): Promise<string> {
   if (type === "github") return "GitHub";
-  const found = await (type === "user" ? findUser(view.session, view.workspaceId, id) : find(view, `${type}s`, id));
-  return found?.name ?? "unknown";
+  // A timeline names the same few again and again.
+  const key = `${type} ${id}`;
+  if (!view.seen.has(key)) {
+    view.seen.set(
+      key,
+      await (type === "user" ? findUser(view.session, view.workspaceId, id) : find(view, `${type}s`, id)),
+    );
+  }
+  return (view.seen.get(key) as { name: string } | undefined)?.name ?? "unknown";
 }

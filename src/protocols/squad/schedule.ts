@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../nouns/refusal.js";
 
 export function checkTimeZone(timeZone: string): void {
   try {
@@ -14,8 +14,8 @@ export function checkTimeZone(timeZone: string): void {
 export function nextSlot(cron: string, timezone: string, after: number): number | null {
   try {
     return new Cron(cron, { timezone, mode: "5-or-6-parts" }).nextRun(new Date(after))?.getTime() ?? null;
-  } catch (error) {
-    const message = `"${cron}" is no schedule (${messageOf(error)}). Give five cron fields, such as "0 9 * * 1-5".`;
+  } catch {
+    const message = `"${cron}" is no schedule. Give minute, hour, day, month and weekday, such as "0 9 * * 1-5".`;
     throw new Refusal("bad_schedule", message, ["cron"]);
   }
 }

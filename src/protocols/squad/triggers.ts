@@ -93,7 +93,8 @@ export async function wake(
   const row = await record(desk, issue, speaker, { type: "trigger", cause: why, triggers: [] });
   const trigger = await carryOut(desk, issue, speaker, route, cause);
   await save(desk, "timeline", row, { entry: { ...row.entry, triggers: [trigger] } });
-  if (trigger.outcome === "blocked" && trigger.reason !== "duplicate_delegation") {
+  // A guard's refusal is the agent's to deal with. Any other leaves work that nobody will take up.
+  if (["not_allowed", "archived", "cannot_start"].includes(trigger.reason ?? "")) {
     await putBefore(desk, issue, speaker.originatorId, "failure");
   }
   return trigger;

@@ -12,6 +12,7 @@ import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { type Route, route } from "../route.js";
 import { changing, mapInTurn, viewing } from "./call.js";
+import { checkProfile } from "./profile.js";
 
 const visibilitySchema = z.enum(["workspace", "private"]);
 
@@ -79,8 +80,10 @@ export const agentRoutes: Route[] = [
     body: closedObject({ ...agentFields, name: lineSchema }),
     reply: agentSchema,
     status: 201,
-    handle: (call) =>
-      changing(call, async (desk) => toAgent(desk, call.actor, await createAgent(desk, call.actor, call.body))),
+    async handle(call) {
+      await checkProfile(call, call.body.profile);
+      return changing(call, async (desk) => toAgent(desk, call.actor, await createAgent(desk, call.actor, call.body)));
+    },
   }),
   route({
     name: "getAgent",
@@ -98,7 +101,11 @@ export const agentRoutes: Route[] = [
     summary: "Change, archive or restore an agent",
     body: closedObject({ ...agentFields, archived: z.boolean().optional() }),
     reply: agentSchema,
-    handle: ({ params, body, ...call }) =>
-      changing(call, async (desk) => toAgent(desk, call.actor, await changeAgent(desk, call.actor, params.id, body))),
+    async handle({ params, body, ...call }) {
+      await checkProfile(call, body.profile);
+      return changing(call, async (desk) =>
+        toAgent(desk, call.actor, await changeAgent(desk, call.actor, params.id, body)),
+      );
+    },
   }),
 ];

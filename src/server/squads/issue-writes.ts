@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
+import { stopRun } from "../../kernel/commands/finish.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { recordDecision } from "../../protocols/squad/decision.js";
 import { issueNamed } from "../../protocols/squad/dependencies.js";
@@ -116,6 +117,9 @@ const addDecision = route({
       const { job } = await speakerOf(desk, call.actor);
       if (job?.id !== call.params.id) throw new Refusal("forbidden", "Only that job's own run records its decision.");
       await recordDecision(desk, job, body.outcome, body.reason);
+      // The run made no call that it could return from, so it is told to end.
+      const tx = await desk.job(job.id);
+      await stopRun(tx, await tx.lead(), "completed");
       return {};
     }),
 });

@@ -12,7 +12,7 @@ export const authorSchema = z
   .object({ type: z.enum(["user", "agent", "autopilot", "github"]), id: z.string(), name: z.string() })
   .meta({ id: "Author" });
 
-export const triggerSchema = z
+const triggerSchema = z
   .object({
     target: partySchema.describe('Whom it was meant for. The name is "unknown" where the reason is not_allowed.'),
     agentId: z.string().nullable().describe("For a squad, its leader; null if that is not the caller's to know."),
