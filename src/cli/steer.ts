@@ -19,6 +19,8 @@ export async function steer(
     return job.status();
   });
   cli.out.line(
-    isFinished(status) ? done : `${done} Unless the job is running, go on with: ${cli.program} resume ${id}`,
+    isFinished(status) || flags.server
+      ? done
+      : `${done} Unless the job is running, go on with: ${cli.program} resume ${id}`,
   );
 }

@@ -116,6 +116,8 @@ export interface JobSummary {
   dir: string;
   /** The root task's. */
   status: TaskStatus;
+  /** It has completed, and a check that someone other than its lead set has passed. */
+  checked: boolean;
   usage: TotalUsage;
   createdAt: number;
   endedAt: number | null;
@@ -123,6 +125,8 @@ export interface JobSummary {
 
 export interface JobStatus extends JobSummary {
   summary: string | null;
+  /** The structured result of a completed job, if it gave one. */
+  output: Json;
   /** Set while nothing can advance until a person acts. */
   paused: WaitingFor | null;
   isolation: Isolation;

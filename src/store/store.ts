@@ -11,7 +11,10 @@ export interface Session {
   lockJob(id: string): Promise<JobRow | undefined>;
   /** Keeps whoever asks for the same name waiting until the transaction ends. Take it before any job. */
   lock(name: string): Promise<void>;
-  /** Tells other processes, once the transaction commits, that a job changed and when it next needs dispatching. */
+  /**
+   * Tells other processes, once the transaction commits, that a job changed and when it next needs dispatching.
+   * A workspace's id stands for whatever else in it has changed.
+   */
   announce(jobId: string, dueAt: number | null): Promise<void>;
 }
 
@@ -20,7 +23,7 @@ export interface Store {
   write<T>(work: (session: Session) => Promise<T>): Promise<T>;
   /** Sees one consistent state. */
   read<T>(work: (session: Session) => Promise<T>): Promise<T>;
-  /** Hints that another process changed a job, or with no id, any job. Returns a function that stops them. */
+  /** Hints at what another process announced, or with no id, at anything. Returns a function that stops them. */
   listen(listener: (jobId?: string) => void): () => void;
   /** Where nodes share a database: hands each due job to one node that serves, as a hint. Returns what stops it. */
   serveDue?(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>>;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { figuresOf } from "../../nouns/figures.js";
 import type { Cli } from "../cli.js";
 import { command, jobArgument, jsonOption } from "../command.js";
 import { type ReadFlags, withJob } from "../open.js";
@@ -9,7 +10,7 @@ export function addReport(program: Command, cli: Cli): void {
     .addOption(jsonOption())
     .action(async (id: string | undefined, flags: ReadFlags) => {
       const job = await withJob(cli, flags, id, (found) => found.status());
-      const { figuresOf, reportLines } = await import("../views/report.js");
+      const { reportLines } = await import("../views/report.js");
       if (!flags.json) return cli.out.lines(reportLines(job));
       cli.out.json({ id: job.id, status: job.status, usage: job.usage, tasks: figuresOf(job) }, { pretty: true });
     });

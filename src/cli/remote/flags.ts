@@ -9,7 +9,6 @@ const HOST_FLAGS: Record<string, string> = {
   ...{ model: OPERATOR, trust: OPERATOR, backend: OPERATOR },
   runner: "Name a profile that has that runner, with --profile.",
   approve: "Answer each request with `muster approve` or `muster deny`.",
-  detach: "The job runs on the server anyway, and goes on after Ctrl-C.",
 };
 
 /** Lets a command, or each of its subcommands, work against a server. */
@@ -22,6 +21,8 @@ export function offerServer(command: Command, cli: Cli): void {
     .option("--project <name>", "with --server: the project, if the server has several")
     .hook("preAction", () => {
       const flags = command.opts();
+      // So that the commands which a view suggests reach the same server.
+      if (flags.server) cli.program &&= `MUSTER_SERVER='${flags.server.replaceAll("'", "%27")}' ${cli.program}`;
       flags.server ??= cli.env.MUSTER_SERVER;
       const unfit = Object.keys(HOST_FLAGS).find((name) => flags[name] !== undefined);
       if (flags.server && unfit) {

@@ -6,7 +6,7 @@ import { type Cli, EXIT } from "../cli.js";
 import { withMuster } from "../open.js";
 import { closingLines } from "../views/closing.js";
 import { eventLines } from "../views/event.js";
-import { parkedLines } from "../views/next.js";
+import { parkedLines, unwatchedLines } from "../views/next.js";
 import type { RunningFlags } from "./flags.js";
 import { interruptible } from "./interrupt.js";
 import { type Begun, begin, type Work } from "./work.js";
@@ -14,12 +14,13 @@ import { type Begun, begin, type Work } from "./work.js";
 /** Runs a job in this process until it ends, needs a person who is not there, or is interrupted. Gives the exit code. */
 export function runHere(cli: Cli, flags: RunningFlags, work: Work): Promise<number> {
   return interruptible((signal) =>
-    withMuster(cli, flags, async (muster) => attend(cli, await begin(muster, work), { json: flags.json, signal })),
+    withMuster(cli, flags, async (muster) => attend(cli, await begin(muster, work), { ...flags, signal })),
   );
 }
 
 interface Attendance {
   json?: boolean;
+  server?: string;
   /** Whether to stay through a pause, for an answer from elsewhere. */
   patient?: boolean;
   signal: AbortSignal;
@@ -37,7 +38,7 @@ export async function attend(cli: Cli, begun: Begun, attendance: Attendance): Pr
   const status = await job.status();
   const notes = json ? cli.err : cli.out;
   if (signal.aborted && !isFinished(status.status)) {
-    notes.lines(parkedLines(status, cli.program));
+    notes.lines((attendance.server ? unwatchedLines : parkedLines)(status, cli.program));
     return signal.reason;
   }
   const code = exitCodeOf(status);

@@ -1,13 +1,14 @@
 import { constants } from "node:os";
 import { Refusal } from "../../nouns/refusal.js";
 import type { Cli } from "../cli.js";
+import { withMuster } from "../open.js";
 import type { RunningFlags } from "./flags.js";
-import type { Work } from "./work.js";
+import { begin, type Work } from "./work.js";
 
 /** What `run`, `resume` and `continue` share: settle trust, run here or in the background, and set the exit code. */
 export async function launch(cli: Cli, given: RunningFlags, work: Work): Promise<void> {
   const flags = { ...given };
-  if (flags.trust === undefined && cli.canAsk && !flags.json) {
+  if (flags.trust === undefined && cli.canAsk && !flags.json && !flags.server) {
     const { askForTrust } = await import("./ask-trust.js");
     const answer = await askForTrust(cli, flags);
     if (answer === "interrupted") {
@@ -17,6 +18,10 @@ export async function launch(cli: Cli, given: RunningFlags, work: Work): Promise
     if (answer === "declined") flags.trust = false;
   }
 
+  if (flags.detach && flags.server) {
+    const { id } = await withMuster(cli, flags, async (muster) => (await begin(muster, work)).job);
+    return flags.json ? cli.out.json({ id }) : cli.out.line(`Job ${id} runs on the server.`);
+  }
   try {
     const run = flags.detach ? (await import("./detach.js")).runDetached : (await import("./attend.js")).runHere;
     process.exitCode = await run(cli, flags, work);

@@ -2,13 +2,13 @@ import type { JobSummary } from "../../nouns/status.js";
 import { brief, type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { dollars, duration, tokens } from "./figures.js";
-import { stateOf } from "./task.js";
+import { NOT_CHECKED, stateOf } from "./task.js";
 
 export function listLines(jobs: readonly JobSummary[], withDir: boolean): Line[] {
   const head = ["JOB", "STATUS", "AGE", "TOKENS", "COST", ...(withDir ? ["PROJECT"] : []), "GOAL"];
   const rows = jobs.map((job) => [
     job.id,
-    stateOf(job.status),
+    job.status === "completed" && !job.checked ? [stateOf(job.status), ", ", NOT_CHECKED] : stateOf(job.status),
     duration(Date.now() - job.createdAt),
     tokens(job.usage.tokens),
     dollars(job.usage.costUsd) || "-",

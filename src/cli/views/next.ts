@@ -76,3 +76,14 @@ export function parkedLines({ id }: JobStatus, program: string | null): Line[] {
     ]),
   ];
 }
+
+export function unwatchedLines({ id }: JobStatus, program: string | null): Line[] {
+  return [
+    "",
+    `Job ${id} goes on at the server.`,
+    ...suggestions(program, [
+      [`logs ${id} --follow`, "watch it"],
+      [`stop ${id}`, "or cancel it"],
+    ]),
+  ];
+}

@@ -1,3 +1,4 @@
+import type { Delivery } from "../../nouns/delivery.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { JobSummary } from "../../nouns/status.js";
 import { head } from "../../nouns/text.js";
@@ -8,13 +9,16 @@ import type { Session } from "../../store/store.js";
 import { ROOT_ID } from "../transaction.js";
 
 type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "createdAt" | "endedAt"> &
-  Pick<TaskRow, "assignment" | "status">;
+  Pick<TaskRow, "assignment" | "status"> & { delivery: Delivery | null };
 
 const summaries = (db: Builder) =>
   db
     .selectFrom("jobs")
     .innerJoin("tasks", (join) => join.onRef("tasks.jobId", "=", "jobs.id").on("tasks.id", "=", ROOT_ID))
-    .select(["jobs.id", "dir", "usage", "jobs.createdAt", "jobs.endedAt", "assignment", "status"])
+    .leftJoin("deliveries", (join) =>
+      join.onRef("deliveries.jobId", "=", "jobs.id").onRef("deliveries.id", "=", "acceptedId"),
+    )
+    .select(["jobs.id", "dir", "usage", "jobs.createdAt", "jobs.endedAt", "assignment", "status", "delivery"])
     .orderBy("jobs.createdAt", "desc");
 
 const everywhere = statement<{ limit: number }, SummaryRow>((db, p) => summaries(db).limit(p.limit));
@@ -35,8 +39,18 @@ const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =
 );
 const live = statement<unknown, RunRow>((db) => db.selectFrom("runs").selectAll().where("leaseUntil", "is not", null));
 
-export function toSummary({ id, dir, usage, createdAt, endedAt, assignment, status }: SummaryRow): JobSummary {
-  return { id, status, goal: assignment.goal, dir, usage: totalOf(usage), createdAt, endedAt };
+export function toSummary({
+  id,
+  dir,
+  usage,
+  createdAt,
+  endedAt,
+  assignment,
+  status,
+  delivery,
+}: SummaryRow): JobSummary {
+  const checked = status === "completed" && delivery?.checked === true;
+  return { id, status, checked, goal: assignment.goal, dir, usage: totalOf(usage), createdAt, endedAt };
 }
 
 /** Newest first: those of one directory, or with `null`, all. */

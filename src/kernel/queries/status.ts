@@ -121,9 +121,11 @@ export async function jobStatus(
   );
 
   const root = await tx.root();
+  const delivery = root.status === "completed" ? await acceptedDelivery(tx, root) : null;
   return {
-    ...toSummary({ ...job, assignment: root.assignment, status: root.status }),
-    summary: root.status === "completed" ? ((await acceptedDelivery(tx, root))?.summary ?? null) : null,
+    ...toSummary({ ...job, assignment: root.assignment, status: root.status, delivery }),
+    summary: delivery?.summary ?? null,
+    output: delivery?.output ?? null,
     paused: job.paused,
     isolation: job.setup.isolation,
     branch: job.setup.branch?.name ?? null,

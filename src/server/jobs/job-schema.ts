@@ -82,6 +82,7 @@ const jobFields = {
   goal: z.string(),
   dir: z.string(),
   status: taskStatusSchema,
+  checked: z.boolean().describe("It has completed, and a check that someone other than its lead set has passed."),
   paused: z.union([waitingForSchema, z.null()]).describe("Set while nothing can advance until a person acts."),
   usage: totalUsageSchema,
   budget: budgetSchema,
@@ -108,6 +109,7 @@ export const jobSchema = z
   .object({
     ...jobFields,
     summary: z.string().nullable(),
+    output: jsonSchema.describe("The structured result of a completed job, if it gave one."),
     isolation: isolationSchema,
     branch: z.string().nullable(),
     folder: z.string(),

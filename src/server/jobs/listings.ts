@@ -1,8 +1,9 @@
 import { sql } from "kysely";
+import { toSummary } from "../../kernel/queries/jobs.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
+import type { Delivery } from "../../nouns/delivery.js";
 import type { ApprovalRecord } from "../../nouns/status.js";
 import { isFinished, type TaskStatus } from "../../nouns/task.js";
-import { totalOf } from "../../nouns/usage.js";
 import type { Actor } from "../../people/actor.js";
 import { type JobAccess, managesJob, visibleJobs } from "../../people/job-access.js";
 import type { ApprovalRow, JobRow, TaskRow } from "../../store/schema.js";
@@ -16,7 +17,7 @@ const FAILURE_SHOWN_MS = 7 * 86_400_000;
 
 type Row = JobAccess &
   Pick<JobRow, "usage" | "budget" | "paused" | "createdAt" | "endedAt"> &
-  Pick<TaskRow, "assignment" | "status" | "failure">;
+  Pick<TaskRow, "assignment" | "status" | "failure"> & { delivery: Delivery | null };
 type PageParams = Actor & Position & { limit: number };
 
 /** An empty filter lets every job through. */
@@ -30,8 +31,11 @@ interface JobFilter {
 const page = (db: Builder) =>
   visibleJobs(db)
     .innerJoin("tasks", (join) => join.onRef("tasks.jobId", "=", "visible.id").on("tasks.id", "=", ROOT_ID))
+    .leftJoin("deliveries", (join) =>
+      join.onRef("deliveries.jobId", "=", "visible.id").onRef("deliveries.id", "=", "acceptedId"),
+    )
     .select(["visible.id", "visible.createdAt", "visible.endedAt", "dir", "projectId", "originatorId"])
-    .select(["usage", "budget", "paused", "assignment", "status", "failure"])
+    .select(["usage", "budget", "paused", "assignment", "status", "failure", "delivery"])
     .where(({ eb, refTuple, tuple }) =>
       eb(
         refTuple("visible.createdAt", "visible.id"),
@@ -90,7 +94,7 @@ const pending = statement<{ jobId: string }, ApprovalRow & { name: string }>((db
 
 async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<JobListing[]> {
   const listings: JobListing[] = [];
-  for (const { assignment, usage, ...job } of rows) {
+  for (const { assignment, delivery, ...job } of rows) {
     const under = await session.run(tally, { jobId: job.id });
     const progress = { total: 0, completed: 0, failed: 0, cancelled: 0 };
     for (const { status, tally } of under.length > 0 ? under : [{ status: job.status, tally: 1 }]) {
@@ -99,8 +103,7 @@ async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<
     }
     listings.push({
       ...job,
-      goal: assignment.goal,
-      usage: totalOf(usage),
+      ...toSummary({ ...job, assignment, delivery }),
       progress,
       canManage: managesJob(actor, job),
     });
