@@ -1,0 +1,56 @@
+import type { CallOptions, ModelObject } from "../../src/runners/model/sdk.js";
+import { helpfulMove } from "./helpful-moves.js";
+import type { Call, Seat } from "./moves.js";
+import { randomMoves } from "./moves.js";
+import { world } from "./world.js";
+
+const FAULTS = [
+  { statusCode: 500 },
+  { statusCode: 429, responseHeaders: { "retry-after-ms": "300" } },
+  { statusCode: 401 },
+  { statusCode: 400 },
+];
+
+/** Agents see the ledger, which saves them from reading their prompts. */
+function seatOf({ headers = {}, tools = [] }: CallOptions): Seat | undefined {
+  const book = world.ledger.books.get(headers["x-muster-job"] ?? "");
+  const member = book?.members.findLast(({ name }) => name === headers["x-muster-member"]);
+  return (
+    book && member && { book, member, task: book.tasks[(member.taskId ?? 0) - 1], tools: tools.map((t) => t.name) }
+  );
+}
+
+/** Each reply names the one before it in its prompt, which shows a call that was made twice. */
+function signature({ prompt }: CallOptions): string {
+  const last = prompt.findLast(({ role }) => role === "assistant")?.content[0] as { text: string } | undefined;
+  return `${world.mark()} after ${last?.text.split(" ")[0] ?? "nothing"}`;
+}
+
+function* partsOf(text: string, calls: Call[], isCut: boolean) {
+  yield { type: "text-delta", id: "text", delta: text };
+  if (isCut) return;
+  for (const [index, [toolName, args]] of calls.entries())
+    yield { type: "tool-call", toolCallId: `call${index}`, toolName, input: JSON.stringify(args) };
+  yield { type: "finish", finishReason: "stop", usage: { inputTokens: 90, outputTokens: 10 } };
+}
+
+/** An AI SDK language model that acts at random while the storm lasts, and helpfully afterwards. */
+export const model = {
+  specificationVersion: "v2",
+  provider: "simulated",
+  modelId: "agent",
+  async doStream(request: CallOptions) {
+    const { random, scheduler } = world;
+    const [seat, isRandom] = [seatOf(request), world.stormy];
+    if (!seat) throw new Error("A model was called for a member that does not exist.");
+    world.count("model calls");
+    world.moves++;
+    const calls = isRandom ? randomMoves(seat) : helpfulMove(seat);
+    await scheduler.sleep(random.chance(0.1) ? random.between(50, 400) : random.between(1, 30));
+    if (isRandom && random.chance(0.04)) {
+      world.note("model faults");
+      throw Object.assign(new Error("No."), random.pick(FAULTS));
+    }
+    return { stream: partsOf(signature(request), calls, isRandom && random.chance(0.01)) };
+  },
+} as unknown as ModelObject;

@@ -1,0 +1,65 @@
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { build } from "rolldown";
+
+const HERE = fileURLToPath(new URL(".", import.meta.url));
+const [SRC, CACHE] = [join(HERE, "../../src/"), join(HERE, "../../.cache")];
+
+/** Every module that the simulator replaces, wholly or in part. All the rest of `src` runs as it is. */
+const STAND_INS = {
+  "node:fs": "fs",
+  "node:fs/promises": "fs",
+  "node:crypto": "crypto",
+  "node:os": "os",
+  "node:timers/promises": "timers",
+  "config/load-settings.ts": "settings",
+  "config/project.ts": "settings",
+  "store/open.ts": "store",
+  "workspace/memory.ts": "memory",
+  "workspace/process-id.ts": "processes",
+  "workspace/sandbox.ts": "processes",
+  "workspace/snapshots.ts": "snapshots",
+  "workspace/worktree/repository.ts": "repository",
+  "workspace/worktree/site.ts": "turns",
+};
+
+const standIns = {
+  name: "stand-ins",
+  async resolveId(source, importer) {
+    const isPackage = !source.startsWith(".") && !isAbsolute(source);
+    const id = isPackage ? source : (await this.resolve(source, importer))?.id.replace(SRC, "");
+    if (importer?.startsWith(SRC) && STAND_INS[id]) return join(HERE, "stand-ins", `${STAND_INS[id]}.ts`);
+    return isPackage ? { id, external: true, moduleSideEffects: false } : null;
+  },
+};
+
+function planting({ file, find, put }) {
+  const source = readFileSync(join(SRC, file), "utf8");
+  if (source.split(find).length !== 2) throw new Error(`src/${file} no longer has this exactly once: ${find}`);
+  return { name: "plant", load: (id) => (id === join(SRC, file) ? source.replace(find, () => put) : null) };
+}
+
+/**
+ * Builds Muster and the simulator into one module, and loads it. With no import left to wait for, nothing but the
+ * seed decides what runs when. `plant` changes one piece of text in that copy.
+ */
+export async function loadSimulator(plant) {
+  const file = join(CACHE, `simulator-${process.pid}.mjs`);
+  mkdirSync(CACHE, { recursive: true });
+  await build({
+    input: join(HERE, "seeds.ts"),
+    platform: "node",
+    plugins: [standIns, ...(plant ? [planting(plant)] : [])],
+    // What the stand-ins leave out is undefined, so that using it fails.
+    shimMissingExports: true,
+    transform: { target: "node20" },
+    logLevel: "silent",
+    output: { file, codeSplitting: false },
+  });
+  try {
+    return await import(pathToFileURL(file));
+  } finally {
+    rmSync(file);
+  }
+}

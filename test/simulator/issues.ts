@@ -1,0 +1,61 @@
+import type { Actor } from "../../src/people/actor.js";
+import { registerProject } from "../../src/people/projects.js";
+import { ensureWorkspace } from "../../src/people/workspaces.js";
+import { createAgent } from "../../src/protocols/squad/agents.js";
+import { postComment } from "../../src/protocols/squad/comments.js";
+import { type Desk, get, openDesk } from "../../src/protocols/squad/desk.js";
+import { changeIssue, createIssue, type IssueChange } from "../../src/protocols/squad/issues.js";
+import { writeMention } from "../../src/protocols/squad/mentions.js";
+import { personSpeaker } from "../../src/protocols/squad/speaker.js";
+import { createSquad } from "../../src/protocols/squad/squads.js";
+import type { Host } from "../../src/runtime/host.js";
+import type { Party } from "../../src/store/squad-schema.js";
+import { DIR, type World, world } from "./world.js";
+
+const workspaces = new WeakMap<World, { owner: Actor; parties: Party[] }>();
+
+export function assignee(): Party | undefined {
+  return world.random.pick(workspaces.get(world)?.parties ?? []);
+}
+
+export function comment(): string {
+  const mentioned = world.random.some(workspaces.get(world)?.parties ?? [], 0.25);
+  return [`Note ${world.mark()}`, ...mentioned.map((party) => writeMention(party, "you"))].join(" ");
+}
+
+/** Sets up two agents and a squad of them, and gives one of the three an issue. */
+export function openIssue({ kernel, startJob }: Host): Promise<unknown> {
+  return kernel.transact(async (command) => {
+    const owner = await ensureWorkspace(command.session);
+    await registerProject(command.session, owner.workspaceId, DIR);
+    const desk = await openDesk(command, owner.workspaceId, startJob);
+    const chief: Party = { type: "agent", id: (await createAgent(desk, owner, { name: "chief" })).id };
+    const coder = { type: "agent", id: (await createAgent(desk, owner, { name: "coder" })).id } as const;
+    const members = [{ ...coder, role: "codes" }];
+    const squad = await createSquad(desk, owner, { name: "Core", leaderId: chief.id, members });
+    workspaces.set(world, { owner, parties: [chief, coder, { type: "squad", id: squad.id }] });
+    const budget = world.random.chance(0.2) ? { maxTokens: world.random.between(200, 2000) } : undefined;
+    await createIssue(desk, personSpeaker(owner.userId), { title: "Fix it", assignee: assignee(), budget });
+  });
+}
+
+function atDesk({ kernel, startJob }: Host, work: (desk: Desk, owner: Actor) => Promise<unknown>): Promise<unknown> {
+  const { owner } = workspaces.get(world) as { owner: Actor };
+  return kernel.transact(async (command) => work(await openDesk(command, owner.workspaceId, startJob), owner));
+}
+
+export function editIssue(host: Host, id: string, change: IssueChange): Promise<unknown> {
+  return atDesk(host, async (desk, owner) => changeIssue(desk, await get(desk, "issues", id), owner, change));
+}
+
+/** A person comments on an issue, gives it to another, or moves it. */
+export function meddleWithIssue(host: Host): Promise<unknown> {
+  const { random, ledger } = world;
+  const id = random.pick([...ledger.issues.keys()]);
+  if (random.chance(0.2)) return editIssue(host, id, { assignee: assignee() });
+  if (random.chance(0.25))
+    return editIssue(host, id, { status: random.pick(["cancelled", "todo", "backlog", "done"]) });
+  return atDesk(host, async (desk, { userId }) =>
+    postComment(desk, await get(desk, "issues", id), personSpeaker(userId), { body: comment() }),
+  );
+}

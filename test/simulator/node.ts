@@ -1,0 +1,65 @@
+import { type Host, openHost } from "../../src/runtime/host.js";
+import { jobOf } from "../../src/runtime/job.js";
+import { model } from "./agents.js";
+import { isExpected, Link } from "./link.js";
+import type { Process } from "./scheduler.js";
+import { DIR, LEASE_MS, world } from "./world.js";
+
+/** One process of Muster's. */
+export class Node implements Process {
+  readonly pid = world.nodes.push(this);
+  readonly link = new Link(this);
+  dead = false;
+  frozenUntil = 0;
+  /** Set while it takes requests. */
+  host: Host | undefined;
+
+  constructor(
+    readonly machine: string,
+    delay: number,
+  ) {
+    this.does(() => this.boot(), delay);
+  }
+
+  /** Runs something in this process. It may be refused, or meet an outage. */
+  does(work: () => Promise<unknown>, delay = 0): void {
+    const begin = async () => work();
+    const check = (error: Error) => world.expect(isExpected(error), "no request breaks", String(error?.stack));
+    world.scheduler.after(delay, () => begin().catch(check), this);
+  }
+
+  /** Ends the process at once. Another starts in its place, before or after its leases have run out. */
+  kill(): void {
+    if (this.dead) return;
+    [this.dead, this.host] = [true, undefined];
+    new Node(this.machine, world.random.pick([5, 200, 2 * LEASE_MS]));
+  }
+
+  private async boot(): Promise<void> {
+    const { approve, serving } = world.weather;
+    const host = await openHost({ dir: DIR, home: "/home", env: {}, model, approve });
+    this.host = host;
+    if (serving) (await host.runtime()).serve(() => true);
+    else for (const { job } of world.ledger.unfinished()) this.does(() => jobOf(host, job.id).resume());
+  }
+}
+
+export function readyNodes(): Node[] {
+  return world.nodes.filter(({ host }) => host);
+}
+
+/** Does one node some harm. */
+export function strike(): void {
+  const { random, scheduler } = world;
+  const node = random.pick(readyNodes());
+  const host = node?.host;
+  if (!host) return;
+  const fault = random.pick(["crashes", "crashes", "freezes", "freezes", "shutdowns"]);
+  world.note(fault, `node ${node.pid}`);
+  if (fault === "crashes") node.kill();
+  else if (fault === "freezes") node.frozenUntil = scheduler.now + random.between(LEASE_MS / 3, 3 * LEASE_MS);
+  else {
+    node.host = undefined;
+    node.does(() => host.close({ drainMs: random.pick([0, 50]) }).finally(() => node.kill()));
+  }
+}

@@ -1,0 +1,45 @@
+/** Bugs to plant in a copy of the kernel, each with the invariant that has to catch it. */
+export const PLANTS = {
+  "no-fence": {
+    file: "kernel/commands/runs.ts",
+    find: "if (run.finishReason !== null || run.stop !== null) throw new RunOver(",
+    put: 'if (run.finishReason !== "lost" && (run.finishReason ?? run.stop) !== null) throw new RunOver(',
+    breaks: /only a live run writes|no model call is paid for twice/,
+  },
+  "unmet-dependency": {
+    file: "kernel/commands/replan.ts",
+    find: "for (const each of [task, ...downstream]) await reconsider(tx, each);",
+    put: "await reconsider(tx, task);",
+    breaks: /no task starts on an unmet dependency/,
+  },
+  "message-read-twice": {
+    file: "kernel/commands/messages.ts",
+    find: "for (const message of messages) tx.messages.update(",
+    put: "for (const message of messages.slice(0, 1)) tx.messages.update(",
+    breaks: /each message is consumed once/,
+  },
+  "lost-wake": {
+    file: "kernel/commands/runs.ts",
+    find: 'if (listens && (await hasMail(tx, member))) tx.wake(member, "message");',
+    put: "",
+    breaks: /nothing stalls in silence/,
+  },
+  "budget-ignored": {
+    file: "kernel/commands/steps.ts",
+    find: 'return standstill(tx.job, "step") ?? (',
+    put: "return (",
+    breaks: /budgets hold/,
+  },
+  "cancelled-revived": {
+    file: "kernel/rules/transitions.ts",
+    find: 'revise: { from: ["completed", "failed", "stale"]',
+    put: 'revise: { from: ["completed", "failed", "stale", "cancelled"]',
+    breaks: /cancelled stays cancelled/,
+  },
+  "permission-grows": {
+    file: "kernel/commands/create.ts",
+    find: "policy: delegate.policy,",
+    put: 'policy: role === "subagent" ? { ...delegate.policy, roots: ["."] } : delegate.policy,',
+    breaks: /no permission grows/,
+  },
+};

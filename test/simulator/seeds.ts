@@ -1,0 +1,52 @@
+import { sql } from "kysely";
+import { migrate } from "../../src/store/migrate.js";
+import { openSqlite } from "../../src/store/sqlite.js";
+import { builder } from "../../src/store/statement.js";
+import type { Store } from "../../src/store/store.js";
+import { OUTAGE } from "./link.js";
+import { play } from "./seed.js";
+import { takeOverGlobals, World, world } from "./world.js";
+
+export interface Options {
+  from: number;
+  seeds: number;
+  /** Stop after this many seeds have failed. */
+  failures: number;
+  trace?: (line: string) => void;
+}
+
+const raw = (text: string) => ({ build: () => ({ toOperationNode: () => sql.raw(text).toOperationNode() }) });
+
+/** Preparing the statements costs more than a seed does, so all seeds use one database. */
+async function emptier(database: Store): Promise<() => Promise<void>> {
+  const names = builder
+    .selectFrom("sqlite_master" as "agents")
+    .select("name")
+    .where(sql<boolean>`type = 'table'`);
+  const tables = await database.read((session) => session.run<unknown, { name: string }>({ build: () => names }, {}));
+  const deletions = tables.filter(({ name }) => name !== "migrations").map(({ name }) => raw(`delete from "${name}"`));
+  const defer = raw("pragma defer_foreign_keys = on");
+  return () =>
+    database.write(async (session) => {
+      for (const each of [defer, ...deletions]) await session.run(each, {});
+    });
+}
+
+export async function runSeeds({ from, seeds, failures: most, trace }: Options) {
+  const database = await openSqlite(":memory:", () => Date.now());
+  await migrate(database);
+  const empty = await emptier(database);
+  takeOverGlobals();
+  process.emitWarning = (warning) => world.expect(warning === OUTAGE.message, "nothing warns", String(warning));
+  process.on("unhandledRejection", (error: Error) => world.expect(false, "no error escapes", String(error?.stack)));
+
+  const [tally, failures, digests] = [new Map<string, number>(), [] as string[], [] as string[]];
+  for (let seed = from; seed < from + seeds && failures.length < most; seed++) {
+    new World(seed, database, tally, trace);
+    await play();
+    if (world.violation) failures.push(`Seed ${seed}: ${world.violation}`);
+    digests.push(world.ledger.digest());
+    await empty();
+  }
+  return { tally, failures, digests };
+}

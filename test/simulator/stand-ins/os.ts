@@ -1,0 +1,3 @@
+import { world } from "../world.js";
+
+export const hostname = () => world.scheduler.current.machine;

@@ -1,0 +1,2 @@
+/** No directory is under git, so every job works in the shared one. */
+export const findRepository = async () => null;

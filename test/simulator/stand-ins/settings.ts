@@ -1,0 +1,32 @@
+import { BUILT_IN_PROFILES } from "../../../src/config/built-in-profiles.js";
+import { defaultSettings } from "../../../src/config/defaults.js";
+import type { Project, ProjectOptions } from "../../../src/config/project.js";
+import type { Settings } from "../../../src/config/settings.js";
+import type { Profile } from "../../../src/nouns/profile.js";
+import { LEASE_MS, world } from "../world.js";
+
+// What would be read from the user's and the project's files.
+
+const DEFAULTS = { ...defaultSettings({}), reviewPaths: ["auth/**"], leaseSeconds: LEASE_MS / 1000 };
+
+/** It narrows one thing, and tries to widen another. */
+const CAREFUL: Profile = {
+  name: "careful",
+  description: "",
+  instructions: "",
+  permissions: { allow: ["Bash(deploy *)"], ask: [], deny: ["Edit(**/b)"] },
+};
+
+export async function loadUserSettings(): Promise<Settings> {
+  const hooks = world.weather.hooks ? ["hook"] : [];
+  const { maxResumes } = world.weather;
+  return { ...DEFAULTS, maxResumes, permissions: world.rules, hooks: { TaskCompleted: hooks, TeammateIdle: hooks } };
+}
+
+export const loadRules = loadUserSettings;
+
+export async function loadProject({ dir, home }: ProjectOptions): Promise<Project> {
+  const profiles = new Map([...BUILT_IN_PROFILES, CAREFUL].map((profile) => [profile.name, profile]));
+  const settings = await loadUserSettings();
+  return { dir, home, settings, profiles, skills: [], instructions: "", mcpServers: {}, notices: [], untrusted: null };
+}
