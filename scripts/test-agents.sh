@@ -16,16 +16,17 @@ if [ "$(cat "$AGENTS/installed" 2>/dev/null)" != "$PINS" ]; then
 fi
 [ "${1:-}" = --install ] && exit 0
 
-# Crashes are tested on the built program. It gets a folder of its own, so that this never disturbs dist/.
-BUILD="$PWD/.cache/test-agents"
-rm -rf "$BUILD"
-npx tsc --noCheck --outDir "$BUILD/dist"
+# Crashes are tested on the built program. It gets a folder of its own, so that this disturbs neither dist/ nor another run.
+mkdir -p .cache
+BUILD="$(mktemp -d "$PWD/.cache/test-agents.XXXXXX")"
+trap 'rm -rf "$BUILD"' EXIT
+npx tsc --noCheck --declaration false --outDir "$BUILD/dist" --tsBuildInfoFile "$BUILD/tsbuildinfo"
 cp package.json "$BUILD/"
 
 # Root needs no user namespace, and inside one it could not enter other users' folders.
 [ "$(id -u)" = 0 ] && NAMESPACES=--net || NAMESPACES="--net --map-root-user"
 mkdir "$BUILD/home"
 # shellcheck disable=SC2086
-exec env -i PATH="$(dirname "$(command -v node)"):/usr/sbin:/usr/bin:/sbin:/bin" HOME="$BUILD/home" CI="${CI:-}" \
+env -i PATH="$(dirname "$(command -v node)"):/usr/sbin:/usr/bin:/sbin:/bin" HOME="$BUILD/home" CI="${CI:-}" NO_COLOR=1 \
   TEST_AGENTS="$AGENTS" TEST_MUSTER="$BUILD/dist/cli/main.js" \
   unshare $NAMESPACES sh -ec 'ip link set lo up; exec node_modules/.bin/vitest run --config test/agents/vitest.config.ts "$@"' sh "$@"

@@ -9,6 +9,7 @@ import { freshProject, putFiles } from "./support/folders.js";
 
 const STAND_IN = join(import.meta.dirname, "agents", "stand-in.mjs");
 const complete = { call: ["complete", { summary: "Done.", paths: [] }] };
+const make = { ask: { kind: "execute", title: "make it", rawInput: { command: "make fence" } } };
 const until = <Value>(look: () => Value | Promise<Value>) => vi.waitUntil(look, { timeout: 60_000, interval: 50 });
 const running = (pid: number) => [identify(pid)].some((id) => id && isAlive(id));
 
@@ -16,19 +17,22 @@ interface Options {
   profile?: object;
   task?: object;
   settings?: object;
+  /** More profiles, by name. */
+  profiles?: Record<string, object>;
   muster?: MusterOptions;
 }
 
 /** Starts a job whose one member, `solo`, is the stand-in, unless `profile` says otherwise. */
-async function start(script: object, { profile, task, settings = {}, muster: options }: Options = {}) {
+async function start(script: object, { profile, profiles, task, settings = {}, muster: options }: Options = {}) {
   const project = freshProject();
   const { top, dir, home } = project;
-  const fields = { name: "outside", description: "d", runner: "acp", command: ["node", STAND_IN, top], ...profile };
+  const outside = { runner: "acp", command: ["node", STAND_IN, top], ...profile };
   putFiles(top, { "script.json": JSON.stringify(script), "log.jsonl": "" });
-  putFiles(home, {
-    "agents/outside.md": `---\n${JSON.stringify(fields)}\n---\nBe brief.\n`,
-    "config.yaml": JSON.stringify(settings),
-  });
+  putFiles(home, { "config.yaml": JSON.stringify(settings) });
+  for (const [name, fields] of Object.entries({ outside, ...profiles })) {
+    const front = JSON.stringify({ name, description: "d", ...fields });
+    putFiles(home, { [`agents/${name}.md`]: `---\n${front}\n---\nBe brief.\n` });
+  }
   const env = { ...project.env, GREETING: "hello", MUSTER_TOKEN: "secret" };
   const open = async () => {
     const muster = await openMuster({ dir, home, env, ...options });
@@ -81,11 +85,28 @@ describe("an agent that goes wrong", () => {
   test.each([
     ["missing", { runner: "codex", command: undefined }, "npm install -g @agentclientprotocol/codex-acp"],
     ["signed out", { runner: "opencode" }, "opencode auth login"],
+    ["short of a variable", { env: { KEY: `\${PAINT_KEY}` } }, "PAINT_KEY is not set"],
   ])("pauses the job with the remedy when it is %s", async (_, profile, remedy) => {
     const script = { start: [{ error: { code: -32000, message: "Authentication required" } }] };
     const { status, solo } = await (await start(script, { profile })).result();
     expect(solo).toMatchObject({ failure: null, waitingFor: { kind: "person" } });
     expect(JSON.stringify(status)).toContain(remedy);
+  });
+
+  test("fails its task, and takes back its question, when it exits while a person decides", async () => {
+    const { job, release } = await start({ turns: [[{ together: [[make], [{ until: "go" }, { exit: 1 }]] }]] });
+    await until(async () => (await job.status()).approvals[0]);
+    release();
+    await until(async () => (await job.status()).status === "failed");
+    const { tasks, approvals } = await job.status();
+    expect(tasks.find(({ name }) => name === "solo")?.failure?.code).toBe("agent_exited");
+    expect(approvals.filter(({ status }) => status === "pending")).toEqual([]);
+  });
+
+  test("meets the step limit when it does nothing but be refused", async () => {
+    const edit = [{ ask: { kind: "edit", locations: [{ path: "other.txt" }] } }];
+    const { result } = await start({ turns: Array(9).fill(edit) }, { settings: { limits: { steps: 4 } } });
+    expect((await result()).solo?.failure?.code).toBe("step_limit");
   });
 
   test("is tried again after its provider was overloaded", async () => {
@@ -140,15 +161,27 @@ describe("an agent at work", () => {
   });
 
   test("waits for a person's approval without being taken for hung", async () => {
-    const ask = { ask: { kind: "execute", title: "make it", rawInput: { command: "make fence" } } };
     const profile = { env: { MUSTER_AGENT_SILENCE_SECONDS: "5" } };
-    const { job, texts } = await start({ turns: [[ask, complete]] }, { profile });
+    const { job, texts } = await start({ turns: [[make, complete]] }, { profile });
     const approval = await until(async () => (await job.status()).approvals[0]);
     expect(JSON.stringify(approval)).toContain("make fence");
     await new Promise((resolve) => setTimeout(resolve, 6500));
     await job.approve(approval.id);
     await until(async () => (await job.status()).status === "completed");
     expect(texts("answer")).toEqual(["option allow_once"]);
+  });
+
+  test("waits for two subagents at once, with one slot for all three", async () => {
+    const ask = (name: string) => [
+      { call: ["task", { name, profile: "echo", goal: "Answer.", roots: [], criteria: ["Answered."] }] },
+    ];
+    const profiles = { echo: { runner: "command", command: ["sh", "-c", "echo I am $MUSTER_MEMBER"] } };
+    const turn = [{ together: [ask("left"), ask("right")] }, complete];
+    const { result, texts } = await start({ turns: [turn] }, { profiles, muster: { concurrency: 1 } });
+    expect((await result()).solo?.status).toBe("completed");
+    expect(texts("result").flatMap((text) => text.match(/I am \w+/) ?? [])).toEqual(
+      expect.arrayContaining(["I am left", "I am right"]),
+    );
   });
 
   test("hears why a request was refused, and is not failed for ending its turn at each", async () => {
@@ -204,6 +237,19 @@ describe("an agent's next run", () => {
     expect(prompt).toMatch(/Be brief\.[\s\S]*You said: I chose oak\.[\s\S]*Paint the fence\.[\s\S]*Use green\./);
   });
 
+  test("starts only once a person has decided, and is not asked about again", async () => {
+    const { muster, open, job, logged, texts, result } = await start({ load: true, turns: [[make], [make, complete]] });
+    const approval = await until(async () => (await job.status()).approvals[0]);
+    await muster.close();
+    const again = await (await open()).job(job.id);
+    await again.resume();
+    expect((await result(again)).solo?.waitingFor).toMatchObject({ kind: "approval" });
+    expect(logged("start")).toHaveLength(1);
+    await again.approve(approval.id);
+    await until(async () => (await again.status()).status === "completed");
+    expect(texts("answer")).toEqual(["option allow_once"]);
+  });
+
   test("has a new token, and the old one opens nothing", async () => {
     const [old, current] = (await interrupted(false)).logged("new");
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" });
@@ -242,6 +288,11 @@ describe("a command", () => {
     const { solo, dir } = await run("if grep -q wrong-2; then echo green; else echo red; fi > fence.txt", { task });
     expect(solo?.deliveries.map(({ verdict }) => verdict)).toEqual(["revise", "accepted"]);
     expect(readFileSync(join(dir, "fence.txt"), "utf8")).toBe("green\n");
+  });
+
+  test("may rightly change nothing", async () => {
+    const { solo } = await run("true", { task: { roots: ["fence.txt"], checks: ["true"] } });
+    expect(solo?.deliveries).toMatchObject([{ verdict: "accepted", changedPaths: [] }]);
   });
 
   test("fails its task when no attempt passes", async () => {

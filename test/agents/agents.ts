@@ -13,6 +13,7 @@ export interface RealAgent {
   /** The names of its tools that start subagents. */
   subagents: string[];
   muster(name: string, args: object): Call;
+  read(path: string): Call;
   write(path: string, content: string): Call;
   shell(command: string): Call;
 }
@@ -34,6 +35,7 @@ const claude: RealAgent = {
   model: "claude-sonnet-4-5",
   subagents: ["Agent", "Task", "Workflow", "SendMessage"],
   muster: (name, args) => ({ name: `mcp__team__${name}`, args }),
+  read: (file_path) => ({ name: "Read", args: { file_path } }),
   write: (file_path, content) => ({ name: "Write", args: { file_path, content } }),
   shell: (command) => ({ name: "Bash", args: { command } }),
 };
@@ -64,6 +66,7 @@ env_key = "SCRIPTED_KEY"
   quiet: {},
   subagents: ["spawn_agent"],
   muster: (name, args) => ({ namespace: "mcp__team", name, args }),
+  read: (path) => script(`tools.exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
   write(path, content) {
     const added = content.trimEnd().replace(/^/gm, "+");
     return script(
@@ -103,6 +106,7 @@ const opencode: RealAgent = {
   model: "scripted/chosen",
   subagents: ["task"],
   muster: (name, args) => ({ name: `team_${name}`, args }),
+  read: (filePath) => ({ name: "read", args: { filePath } }),
   write: (filePath, content) => ({ name: "write", args: { filePath, content } }),
   shell: (command) => ({ name: "bash", args: { command, description: "Runs a command" } }),
 };
@@ -124,6 +128,7 @@ const gemini: RealAgent = {
   model: "gemini-2.5-pro",
   subagents: ["invoke_agent"],
   muster: (name, args) => ({ name: `mcp_team_${name}`, args }),
+  read: (file_path) => ({ name: "read_file", args: { file_path } }),
   write: (file_path, content) => ({ name: "write_file", args: { file_path, content } }),
   shell: (command) => ({ name: "run_shell_command", args: { command } }),
 };

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { putFiles } from "../support/folders.js";
 import { AGENTS } from "./agents.js";
 import { gate, setUp } from "./project.js";
 
@@ -25,6 +26,8 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
         agent.write("out/second.txt", "second coat\n"),
         agent.muster("complete", { summary: "Two coats.", paths: ["out/first.txt", "out/second.txt"] }),
       ],
+      // The denied write makes the delivery risky enough for a review, which runs as its author does.
+      [`${name}.review`]: [agent.read("README.md"), agent.muster("verdict", { accept: true, reason: "Even." })],
     });
     const checks = ["test -f out/second.txt || { echo coats-$((1+0)); exit 1; }"];
     const run = runPlan({ name: "painter", profile: `by-${name}`, goal: "Paint the fence.", roots: ["out"], checks });
@@ -59,10 +62,17 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
     // The same session: a new one would have been given the script's first line again.
     expect(model.of(name)[before.length]?.step).toBeGreaterThanOrEqual(5);
 
+    expect(model.of(`${name}.review`).find(({ step }) => step === 1)?.body).toContain("# Sample");
+
     const { tasks, runs } = await status();
     expect(tasks.find((task) => task.name === "painter")?.deliveries).toMatchObject([
       { verdict: "revise" },
-      { verdict: "accepted", checked: true, changedPaths: ["out/first.txt", "out/second.txt"] },
+      {
+        verdict: "accepted",
+        checked: true,
+        review: { reason: "Even." },
+        changedPaths: ["out/first.txt", "out/second.txt"],
+      },
     ]);
     const own = runs.filter(({ member }) => member === "painter");
     expect(own.map(({ finishReason }) => finishReason)).toEqual(["lost", "completed"]);
@@ -72,13 +82,25 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
     expect([changedUserFiles(), processes()]).toEqual([[], []]);
   });
 
-  test("is stopped in mid-command with no process left", async () => {
-    const { start, muster, status, processes } = await setUp({ [name]: [agent.shell(SLEEP)] });
+  test("reads a skill but no denied file, and is stopped in mid-command with no process left", async () => {
+    const { model, start, muster, status, processes, home, dir, git } = await setUp({
+      [name]: [() => agent.read(join(home, "skills/paint/SKILL.md")), agent.read("diary.txt"), agent.shell(SLEEP)],
+    });
+    putFiles(home, { "skills/paint/SKILL.md": "---\nname: paint\ndescription: d\n---\nStir first.\n" });
+    putFiles(dir, { "diary.txt": "Dear diary", "muster.yaml": 'permissions: { deny: ["Read(diary.txt)"] }' });
+    git("add", "-A");
+    git("commit", "-m", "Keep a diary");
     const run = start("run", "Wait.", "--profile", `by-${name}`, "--approve", "all");
     await run.until(() => processes().some(({ command }) => command === "sleep 600"));
     await muster("stop");
     await run.exitsWith(1);
     expect([(await status()).status, processes()]).toEqual(["cancelled", []]);
+
+    const told = model.of(name).at(-1)?.body;
+    expect(told).toContain("Stir first.");
+    // Codex reads with a shell in its own sandbox, and never asks.
+    expect(told?.includes("Dear diary")).toBe(name === "codex");
+    expect(run.output().match(/asks to use \w+/g)).toEqual(["asks to use bash"]);
   });
 });
 
@@ -86,7 +108,7 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
 test.each([
   ["claude", "claude-agent-acp --cli auth login"],
   ["codex", "codex-acp login"],
-  ["gemini", "Run: gemini"],
+  ["gemini", 'run "gemini"'],
 ])("%s, signed out, pauses the job with the command that mends it", async (name, remedy) => {
   const { start } = await setUp({}, {}, { signedIn: false });
   const run = start("run", "Paint.", "--runner", name);

@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { type Call, WIRES } from "./wire.js";
 
 export interface ModelRequest {
-  /** The first part of the path, which tells the agents apart. */
+  /** The first part of the path, which tells the agents apart. A reviewer's has `.review` added. */
   from: string;
   /** Which line of the script answers it. */
   step: number;
@@ -30,7 +30,7 @@ export async function startModel(scripts: Record<string, Line[]>) {
     const wire = Object.entries(WIRES).find(([ending]) => path.endsWith(ending))?.[1];
     if (!wire || !body) return response.writeHead(404).end();
 
-    const from = path.split("/")[1] ?? "";
+    const from = `${path.split("/")[1]}${body.includes("Review the delivery of the task") ? ".review" : ""}`;
     const step = Math.max(-1, ...[...body.matchAll(/line_(\d+)_/g)].map((match) => Number(match[1]))) + 1;
     let reply: Line = "A title";
     if (isWork(body)) {

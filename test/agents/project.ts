@@ -82,6 +82,7 @@ export async function setUp(scripts: Record<string, Line[]>, builtIn: Script = {
   const status = async (): Promise<JobStatus> => JSON.parse(await muster("status", "--json"));
   return {
     ...project,
+    env,
     model,
     builtInModel,
     processes,

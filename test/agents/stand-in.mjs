@@ -27,6 +27,7 @@ const actions = {
     process.stderr.write("The stand-in fell over.\n", () => process.exit(code));
     return actions.hang();
   },
+  together: (lists) => Promise.all(lists.map(perform)),
   async until(file) {
     while (!existsSync(join(folder, file))) await sleep(20);
   },

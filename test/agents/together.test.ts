@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { putFiles } from "../support/folders.js";
 import { bash, complete } from "../support/model.js";
 import { AGENTS } from "./agents.js";
 import { setUp } from "./project.js";
@@ -41,10 +42,36 @@ test("all four and the built-in runner make one team, and each waits out a long 
   expect(processes()).toEqual([]);
 });
 
+test("Codex reviews what Claude Code writes, can change nothing, and has it mended", async () => {
+  const { claude, codex } = AGENTS;
+  const deliver = claude.muster("complete", { summary: "Painted.", paths: ["fence.txt"] });
+  const { runPlan, status, model, home, dir } = await setUp({
+    claude: [claude.write("fence.txt", "crimson\n"), deliver, claude.write("fence.txt", "teal\n"), deliver],
+    "codex.review": [
+      codex.write("note.txt", "mine\n"),
+      codex.read("fence.txt"),
+      ({ body }) => codex.muster("verdict", { accept: !body.includes("crimson"), reason: "It must be teal." }),
+    ],
+  });
+  putFiles(home, { "agents/reviewer.md": "---\nname: reviewer\ndescription: d\nrunner: codex\n---\nBe strict.\n" });
+  const task = { goal: "Paint.", roots: ["fence.txt"], checks: ["ls"], risk: "D3" };
+  await runPlan({ name: "painter", profile: "by-claude", ...task }).exitsWith(0);
+
+  const { tasks, members } = await status();
+  expect(tasks.find(({ name }) => name === "painter")?.deliveries).toMatchObject([
+    { verdict: "revise", review: { accept: false } },
+    { verdict: "accepted", review: { accept: true }, changedPaths: ["fence.txt"] },
+  ]);
+  expect(members.filter(({ role }) => role === "reviewer").map(({ runner }) => runner)).toEqual(["codex", "codex"]);
+  expect(model.of("codex.review").at(-1)?.body).toMatch(/Be strict\.[\s\S]*Your task is read-only/);
+  expect(model.of("claude").find(({ step }) => step === 2)?.body).toContain("It must be teal.");
+  expect([readFileSync(join(dir, "fence.txt"), "utf8"), existsSync(join(dir, "note.txt"))]).toEqual(["teal\n", false]);
+});
+
 test("Claude Code leads Codex, and has no process while it waits", async () => {
   const { claude, codex } = AGENTS;
   const painter = { name: "painter", profile: "by-codex", goal: "Paint.", roots: ["a.txt"], checks: ["test -s a.txt"] };
-  const claudeIsUp = () => processes().some(({ command }) => command.includes("claude"));
+  const claudeIsUp = () => processes().some(({ command }) => command.includes("claude-agent"));
   const { start, status, model, builtInModel, processes, muster, dir } = await setUp({
     claude: [
       claude.muster("team_create", { members: [painter] }),

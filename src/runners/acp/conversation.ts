@@ -59,7 +59,8 @@ export class Conversation {
     const failed = !turn.closing && (turn.updates.broken || answer?.stopReason === "refusal");
     // Some agents end their turn at a refused request. They have not given up: they have yet to hear the reason.
     if (!failed && !turn.closing && this.notes.length === 0) return run.reply({ parts, usage });
-    await run.report(parts.length > 0 ? { reply: { parts, usage } } : { usage });
+    // A silent turn is a step too, or an agent could be refused for ever.
+    await run.report(parts.length > 0 || !turn.closing ? { reply: { parts, usage } } : { usage });
 
     if (!answer) await this.end();
     if (!failed) return;

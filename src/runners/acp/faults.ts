@@ -12,11 +12,15 @@ export function failure(code: string, message: string): RunFault {
   return new RunFault(message, { kind: "fail", code });
 }
 
+/** A message may be shown on one line, so it quotes any command that it names. */
+export function pause(message: string): RunFault {
+  return new RunFault(`${message} Then resume the job.`, { kind: "person" });
+}
+
 export function missing({ title, command: [program], install }: Preset): RunFault {
   if (!program) return failure("agent_missing", `${title} has no command. Add "command: [program, argument]".`);
-  const remedy = install ? `Run: ${install}` : "Install it, or put it on PATH.";
-  const message = `${title} cannot start: "${program}" was not found. ${remedy}\nThen run: muster resume`;
-  return new RunFault(message, { kind: "person" });
+  const remedy = install ? `To install it, run "${install}".` : "Install it, or put it on PATH.";
+  return pause(`${title} cannot start: Muster runs it as "${program}", which was not found. ${remedy}`);
 }
 
 /** Turns an agent's error answer into a fault. Any other error is returned as it is. */
@@ -30,16 +34,13 @@ export function faultOf(preset: Preset, error: unknown): unknown {
 
 export function reported(preset: Preset, said: string): RunFault {
   const text = said.trim().slice(0, 2000);
-  if (SPENT.test(text)) {
-    const message = `${preset.title} has used up its plan or credit (${text}). When it has more, run: muster resume`;
-    return new RunFault(message, { kind: "person" });
-  }
+  if (SPENT.test(text)) return pause(`${preset.title} has used up its plan or credit (${text}). Wait, or add to it.`);
   if (SIGNED_OUT.test(text)) return signedOut(preset, text);
   const message = `${preset.title} reported an error: ${text}`;
   return TRANSIENT.test(text) ? new RunFault(message, { kind: "retry" }) : failure("agent_error", message);
 }
 
 function signedOut({ title, signIn, command }: Preset, text: string): RunFault {
-  const remedy = signIn ? `Run: ${signIn}` : `Sign in to "${command[0]}".`;
-  return new RunFault(`${title} is not signed in (${text}). ${remedy}\nThen run: muster resume`, { kind: "person" });
+  const remedy = signIn ? `To sign in, run "${signIn}".` : `Sign in to "${command[0]}".`;
+  return pause(`${title} is not signed in (${text}). ${remedy}`);
 }

@@ -1,3 +1,5 @@
+import { mkdir } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Json, JsonObject } from "../../nouns/json.js";
 import type { ToolCall } from "../../nouns/transcript.js";
@@ -38,6 +40,14 @@ export function requestOf(use: ToolCallUpdate): { call: ToolCall; access: Access
   return { call: { id, name, args }, access: [{ kind: "tool", name, asks: true }] };
 }
 
+/** For writes that were allowed. Codex opens its sandbox for the file alone, and so cannot make a new folder for it. */
+export async function makeFolders(access: Access[], dir: string): Promise<void> {
+  for (const each of access) {
+    // If this fails so does the write, which tells the agent why.
+    if (each.kind === "write") await mkdir(dirname(resolve(dir, each.path)), { recursive: true }).catch(() => {});
+  }
+}
+
 const PATH_KINDS: Record<string, "read" | "write"> = {
   read: "read",
   search: "read",
@@ -66,7 +76,7 @@ function inputOf({ rawInput }: ToolCallUpdate): JsonObject {
   return typeof rawInput === "object" && rawInput !== null ? (rawInput as JsonObject) : {};
 }
 
-function pathsOf({ locations, content }: ToolCallUpdate): string[] {
+export function pathsOf({ locations, content }: ToolCallUpdate): string[] {
   const changed = (content ?? []).flatMap((part) => (part.type === "diff" ? part.path : []));
   return [...new Set([...(locations ?? []).map(({ path }) => path), ...changed])];
 }

@@ -1,10 +1,12 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { stringify } from "smol-toml";
 import type { Environment, Json, JsonObject } from "../../nouns/json.js";
 import type { Profile } from "../../nouns/profile.js";
 import type { ToolEndpoint } from "../../tools/mcp/server.js";
-import { type Run, RunFault } from "../runner.js";
+import type { Run } from "../runner.js";
+import { pause } from "./faults.js";
 import type { PresetName } from "./presets.js";
 
 /** What agents call the server of Muster's tools. Not "muster": that is a user's own name for `muster mcp`. */
@@ -98,10 +100,17 @@ async function codex({ profile, env, endpoint }: Context): Promise<Setup> {
 }
 
 async function opencode({ run, profile, instructions, env }: Context): Promise<Setup> {
+  const { readable } = await run.scope();
   const given = overlay(env, "OPENCODE_CONFIG_CONTENT", {
     model: profile.model,
     instructions: [await keep(run, "instructions.md", instructions)],
-    permission: { read: "ask", edit: "ask", bash: "ask", webfetch: "ask", task: "deny", question: "deny" },
+    permission: {
+      ...{ read: "ask", edit: "ask", bash: "ask", webfetch: "ask", task: "deny", question: "deny" },
+      // It would ask a person before it enters a skill's folder. Reading or writing there still asks Muster.
+      ...(readable.length > 0 && {
+        external_directory: Object.fromEntries(readable.map((folder) => [`${folder}/*`, "allow"])),
+      }),
+    },
     experimental: { mcp_timeout: DAY_SECONDS * 1000, continue_loop_on_deny: true },
   });
   return {
@@ -114,13 +123,22 @@ async function opencode({ run, profile, instructions, env }: Context): Promise<S
 
 /** Its settings live only in the user's, the workspace's or root's files, so a policy file stands in for them. */
 async function gemini({ run, profile, env }: Context): Promise<Setup> {
-  const rules = `[[rule]]\ntoolName = ["invoke_agent", "enter_plan_mode", "ask_user"]\ndecision = "deny"\npriority = 999\n`;
+  const { readable } = await run.scope();
+  const rules = stringify({
+    rule: [
+      { toolName: ["invoke_agent", "enter_plan_mode", "ask_user"], decision: "deny", priority: 999 },
+      // Above its defaults, and below whatever the user has decided.
+      { toolName: ["read_file", "google_web_search"], decision: "ask_user", priority: 0 },
+    ],
+  });
   // Naming a policy switches the user's own off unless they are named too.
   const own = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), ".gemini", "policies");
   return {
     env: { GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_NO_RELAUNCH: "true" },
     args: [
       ...["--approval-mode=default", `--policy=${await keep(run, "policy.toml", rules)}`, `--policy=${own}`],
+      // It refuses by itself to read outside its workspace, where skills are.
+      ...readable.map((folder) => `--include-directories=${folder}`),
       ...(profile.model ? [`--model=${profile.model}`] : []),
     ],
     carries: ["model"],
@@ -139,7 +157,7 @@ function overlay(env: Environment, variable: string, settings: JsonObject): stri
   try {
     return JSON.stringify(merge(JSON.parse(env[variable]?.trim() || "{}"), settings));
   } catch {
-    throw new RunFault(`${variable} is not valid JSON. Mend or unset it, then run: muster resume`, { kind: "person" });
+    throw pause(`${variable} is not valid JSON. Mend or unset it.`);
   }
 }
 

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../nouns/json.js";
 import type { ToolResult } from "../../nouns/transcript.js";
 import type { Run } from "../runner.js";
 import type { Agent } from "./agent.js";
-import { isMusterCall, requestOf } from "./permissions.js";
+import { isMusterCall, makeFolders, requestOf } from "./permissions.js";
 import { END_TURN, refusalNote, resultNote, STILL_RUNNING } from "./prompts.js";
 import type { Session } from "./session.js";
 import { type Tokens, Updates } from "./updates.js";
@@ -128,6 +128,7 @@ export class Turn {
       refusal = await this.wait(this.updates.flush().then(() => run.permit(call, access)));
       // The protocol's answer has no room for a reason.
       if (refusal !== null) this.notes.push(refusalNote(call, refusal));
+      else await makeFolders(access, run.dir);
     }
     // Never an "always", which would spare the agent its next question and may be written to the user's settings.
     const option = options.find(({ kind }) => kind === (refusal === null ? "allow_once" : "reject_once"));

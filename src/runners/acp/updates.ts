@@ -1,8 +1,9 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Json } from "../../nouns/json.js";
 import type { ReplyPart, Usage } from "../../nouns/transcript.js";
+import { relativeTo } from "../../workspace/paths.js";
 import type { Run } from "../runner.js";
-import { isMusterCall } from "./permissions.js";
+import { isMusterCall, pathsOf } from "./permissions.js";
 
 const KEPT_CHARS = 50 * 1024;
 
@@ -89,7 +90,7 @@ export class Updates {
     if (isMusterCall(use, this.run.tools)) return;
 
     const input = JSON.stringify(use.rawInput ?? null).length <= KEPT_CHARS ? (use.rawInput as Json) : undefined;
-    const title = use.title ?? use.name ?? "A tool of the agent's own";
+    const title = titleOf(use, this.run.dir);
     this.write({
       activity: { title, input, output: outputOf(use).slice(-KEPT_CHARS), isError: use.status === "failed" },
     });
@@ -103,6 +104,13 @@ export class Updates {
 /** OpenCode's requests carry empty fields where its updates had full ones. */
 function isBlank(value: unknown): boolean {
   return value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+}
+
+/** Each agent has its own titles for work on files, and some leave out the verb or the path. */
+function titleOf(use: Use, dir: string): string {
+  const paths = pathsOf(use).map((path) => relativeTo(dir, path) ?? path);
+  const isOnFiles = ["read", "edit", "delete", "move"].includes(use.kind ?? "") && paths.length > 0;
+  return isOnFiles ? `${use.kind} ${paths.join(", ")}` : (use.title ?? use.name ?? "A tool of the agent's own");
 }
 
 function outputOf({ content, rawOutput, printed }: Use): string {

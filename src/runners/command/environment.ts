@@ -1,20 +1,26 @@
 import { expandVariables } from "../../config/variables.js";
 import type { Environment } from "../../nouns/json.js";
 import type { Profile } from "../../nouns/profile.js";
-import type { Run } from "../runner.js";
+import { messageOf } from "../../nouns/refusal.js";
+import { type Run, RunFault } from "../runner.js";
 
-/** What would let a program reach Muster's store or server. Provider keys stay: they are its login. */
+/** What would let a program reach Muster's store or server as the user. Provider keys stay: they are its login. */
 const WITHHELD = /^MUSTER_(DATABASE_URL|\w*TOKEN)$/;
 
-/** The environment of a program that does a member's work. */
+/** The environment of a program that does a member's work. The only token in it is that of its own run. */
 export function environmentOf(run: Run, profile: Profile): Environment {
-  const inherited = Object.entries(run.env).filter(([name]) => !WITHHELD.test(name));
-  const own = Object.entries(profile.env ?? {}).map(([name, value]) => [name, expandVariables(value, run.env)]);
-  return {
-    ...Object.fromEntries(inherited),
+  const env = {
+    ...Object.fromEntries(Object.entries(run.env).filter(([name]) => !WITHHELD.test(name))),
+    ...(run.env.MUSTER_RUN_TOKEN && { MUSTER_TOKEN: run.env.MUSTER_RUN_TOKEN }),
     PWD: run.dir,
     MUSTER_JOB: run.jobId,
     MUSTER_MEMBER: run.member,
-    ...Object.fromEntries(own),
   };
+  try {
+    const own = Object.entries(profile.env ?? {}).map(([name, value]) => [name, expandVariables(value, env)]);
+    return { ...env, ...Object.fromEntries(own) };
+  } catch (error) {
+    const message = `In the env of the profile "${profile.name}", ${messageOf(error)} Then resume the job.`;
+    throw new RunFault(message, { kind: "person" });
+  }
 }

@@ -34,7 +34,7 @@ async function attempt(run: Run, profile: Profile, input: string): Promise<{ nam
   }
   const env = environmentOf(run, profile);
   if (!findProgram(program, env, run.dir)) {
-    const message = `"${program}", the command of the profile "${profile.name}", was not found or is not executable. Install it, then run: muster resume`;
+    const message = `"${program}", the command of the profile "${profile.name}", was not found or is not executable. Install it, then resume the job.`;
     throw new RunFault(message, { kind: "person" });
   }
 
@@ -58,7 +58,8 @@ async function attempt(run: Run, profile: Profile, input: string): Promise<{ nam
     return { name: "fail", args: { reason: reason.trim() } };
   }
   const summary = tail(result.stdout, SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
-  return { name: "complete", args: { summary, paths: [], ...outputOf(result.stdout) } };
+  // A program has no other way than its exit code to say that there was nothing to change.
+  return { name: "complete", args: { summary, no_changes: true, ...outputOf(result.stdout) } };
 }
 
 function endingOf({ timedOut, exitCode }: ProcessResult, seconds: number): string {
