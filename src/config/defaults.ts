@@ -48,6 +48,7 @@ export function defaultSettings(env: Environment): Settings {
     hooks: { TaskCompleted: [], TeammateIdle: [] },
     reviewPaths: [...REVIEW_PATHS],
     worktree: { copy: [] },
+    peers: {},
     leaseSeconds: 30,
     maxResumes: 3,
     concurrency: 8,

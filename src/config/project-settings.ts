@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Environment } from "../nouns/json.js";
+import { Refusal } from "../nouns/refusal.js";
 import type { Grant } from "./consent.js";
 import { userLayer, withEnvironment } from "./load-settings.js";
 import type { Limits, Settings } from "./settings.js";
@@ -13,6 +14,10 @@ const STRICTNESS = ["off", "auto", "required"];
 export async function projectSettings(dir: string, home: string, env: Environment, grant: Grant): Promise<Settings> {
   const user = await userLayer(home, env);
   const file = readSettingsFile(join(dir, FILE), user);
+  if (file.peers) {
+    const advice = `Move them to ${join(home, "config.yaml")}.`;
+    throw new Refusal("bad_settings", `${join(dir, FILE)}: a project cannot name peers. ${advice}`);
+  }
   return withEnvironment(overlay(user, grantedParts(file, user, grant)), env);
 }
 

@@ -28,7 +28,10 @@ export function redactor(env: Environment, settings: Settings): (text: string) =
 }
 
 function secretTest(settings: Settings): (name: string, value: string | undefined) => boolean {
-  const keys = new Set(Object.values(settings.providers).map((provider) => provider.apiKeyEnv));
+  const keys = new Set([
+    ...Object.values(settings.providers).map((provider) => provider.apiKeyEnv),
+    ...Object.values(settings.peers).map((peer) => peer.tokenEnv),
+  ]);
   return (name, value) =>
     keys.has(name) ||
     [MODEL_KEY, MODEL_TOKEN, MUSTER_SECRET].some((pattern) => pattern.test(name)) ||

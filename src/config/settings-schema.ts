@@ -42,6 +42,19 @@ const priceSchema = closedObject({
   cacheWrite: dollars.optional(),
 });
 
+const peerSchema = closedObject({
+  url: z
+    .string()
+    .regex(/^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i, 'expected a URL such as "https://muster.example.com".')
+    .optional(),
+  socket: z.string().regex(/^\//, "expected the absolute path of the peer's --socket.").optional(),
+  tokenEnv: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, "expected the name of the variable that holds the token, such as PEER_TOKEN.")
+    .describe("The name of the environment variable that holds a token of the peer's."),
+  user: text.optional().describe("The id of the user here whose token the peer calls with."),
+}).refine(({ url, socket }) => !url !== !socket, "needs either a url or a socket.");
+
 const limitsSchema = closedObject({
   tasks: count.describe("Tasks in a job."),
   members: count.describe("Members in a job."),
@@ -75,7 +88,14 @@ export const settingsSchema = closedObject({
   worktree: closedObject({
     setup: text.describe("A command that prepares a new worktree."),
     copy: texts.describe("Ignored files to copy into a new worktree."),
+    remote: z
+      .string()
+      .regex(/^\w[\w.-]*$/, 'expected the name of a git remote, such as "origin".')
+      .describe("The git remote that holds jobs' branches, so that they can move between hosts."),
   }).partial(),
+  peers: z
+    .record(z.string().regex(/^[\w-]+$/, "expected a name of letters, digits, - and _."), peerSchema)
+    .describe("Other instances that members may message, by name. Only in config.yaml."),
   database: text.describe("A postgres:// URL. Default: SQLite in Muster's home."),
   leaseSeconds: z.number().positive().describe("How long a silent run keeps its task."),
   maxResumes: z.int().nonnegative().describe("How often a crashed task resumes with no new step between."),

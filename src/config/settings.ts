@@ -17,6 +17,16 @@ export interface Price {
   cacheWrite?: number;
 }
 
+/** Another instance of Muster. It has either a `url` or a `socket`. */
+export interface Peer {
+  url?: string;
+  socket?: string;
+  /** The variable that holds a token of the peer's. */
+  tokenEnv: string;
+  /** The id of the user here whose token the peer calls with. Without it, the peer cannot send. */
+  user?: string;
+}
+
 export interface Limits {
   tasks: number;
   members: number;
@@ -44,7 +54,9 @@ export interface Settings {
   hooks: { TaskCompleted: string[]; TeammateIdle: string[] };
   /** Globs of the paths whose change needs an independent review. */
   reviewPaths: string[];
-  worktree: { setup?: string; copy: string[] };
+  worktree: { setup?: string; copy: string[]; remote?: string };
+  /** From the user's file alone. */
+  peers: Record<string, Peer>;
   database?: string;
   leaseSeconds: number;
   maxResumes: number;

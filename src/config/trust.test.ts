@@ -32,7 +32,10 @@ const LOOSE = {
 };
 
 test("without trust, no setting can be loosened", async () => {
-  expect(["$schema", ...Object.keys(LOOSE)]).toEqual(Object.keys(settingsSchema.shape));
+  // A project cannot name peers at all.
+  expect(["$schema", ...Object.keys(LOOSE)]).toEqual(
+    Object.keys(settingsSchema.shape).filter((key) => key !== "peers"),
+  );
   const where = project(LOOSE);
   const { settings, untrusted, notices } = await loadProject(where);
   expect(settings).toEqual(await loadUserSettings(where));

@@ -11,11 +11,12 @@ import { openSites } from "../workspace/workplace/sites.js";
 import { Watch, withSites } from "../workspace/workplace/watch.js";
 import type { Files } from "../workspace/workplace/workplace.js";
 import type { Host } from "./host.js";
+import { withFiles } from "./nodes/visiting.js";
 
 // What a job has changed, and the two ways in which a person acts on that.
 
 async function open(host: Host, jobId: string): Promise<{ job: Readonly<JobRow>; watch: Watch }> {
-  const job = await host.kernel.query(jobId, async (tx) => tx.job);
+  const job = await withFiles(host, await host.kernel.query(jobId, async (tx) => tx.job));
   return { job, watch: new Watch(host.kernel, jobId, openSites(job, host.home, host.env)) };
 }
 

@@ -1,18 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
-import { hostname } from "node:os";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { MusterOptions } from "../api.js";
 import { resolveHome } from "../config/home.js";
 import { loadUserSettings } from "../config/load-settings.js";
 import type { Settings } from "../config/settings.js";
 import { Kernel } from "../kernel/kernel.js";
+import { areNeighbours } from "../kernel/rules/hosts.js";
 import type { Environment } from "../nouns/json.js";
 import type { StartJob } from "../protocols/protocol.js";
 import { openStore } from "../store/open.js";
 import type { NodeId } from "../store/schema.js";
 import { closed as storeClosed } from "../store/store.js";
-import { identify, isAlive } from "../workspace/process-id.js";
+import { isAlive } from "../workspace/process-id.js";
+import { openBridge } from "./bridge/peers.js";
+import { thisNode } from "./nodes/identity.js";
 import type { Runtime } from "./runtime.js";
 
 /** One process's hold on a store. Reading needs no more than this; the runtime is loaded when something is to run. */
@@ -26,6 +29,8 @@ export interface Host {
   settings: Settings;
   options: MusterOptions;
   node: NodeId;
+  /** What it knows as a node, once it serves: its clones by registered directory, and all nodes' functions. */
+  cluster?: { clones: ReadonlyMap<string, string>; functions: string[] };
   /** Aborted once the host is closing. */
   closed: AbortSignal;
   newId(): string;
@@ -38,6 +43,9 @@ export interface Host {
   /** Parks what runs here. `drainMs` is how long runs get to reach the end of their steps. */
   close(options?: { drainMs?: number }): Promise<void>;
 }
+
+/** How long closing waits for a database on the network, once the runs have had their time. */
+const PARKING_MS = 30_000;
 
 /** No letter in it can be mistaken for a digit. */
 const ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz";
@@ -52,7 +60,7 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
   const settings = await loadUserSettings({ home, env });
   const { database, leaseSeconds } = settings;
   const store = await openStore({ home, database, clock: Date.now, leaseMs: leaseSeconds * 1000 });
-  const node: NodeId = { host: hostname(), ...(identify(process.pid) ?? { pid: process.pid, started: "" }) };
+  const node = thisNode(home, database !== undefined);
   const closed = new AbortController();
   let runtime: Promise<Runtime> | undefined;
   let closing: Promise<void> | undefined;
@@ -68,10 +76,10 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
     closed: closed.signal,
     newId,
     random: Math.random,
-    isGone: (other) => other.host === node.host && !isAlive(other),
+    isGone: (other) => areNeighbours(other, node) && !isAlive(other),
     async startJob(command, request) {
       const { draftJob } = await import("./start.js");
-      return (await draftJob(host, request))(command);
+      return (await draftJob(host, { ...request, dir: host.cluster?.clones.get(request.dir) ?? request.dir }))(command);
     },
     runtime() {
       closed.signal.throwIfAborted();
@@ -82,7 +90,10 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
       closing ??= (async () => {
         closed.abort(storeClosed());
         try {
-          await (await runtime)?.close(drainMs);
+          const parked = Promise.resolve(runtime).then((running) => running?.close(drainMs));
+          const done = parked.finally(closeBridge);
+          // With the database down, nothing can be parked. The leases then lapse as after a crash.
+          await (database ? Promise.race([done, sleep(drainMs + PARKING_MS, undefined, { ref: false })]) : done);
         } finally {
           await store.close();
         }
@@ -90,6 +101,7 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
       return closing;
     },
   };
+  const closeBridge = await openBridge(host);
   return host;
 }
 

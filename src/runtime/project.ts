@@ -4,7 +4,7 @@ import { Refusal } from "../nouns/refusal.js";
 import { lines } from "../nouns/text.js";
 import type { Host } from "./host.js";
 
-/** The project's files, with a profile for each of the caller's functions. `trust` is the job's own answer. */
+/** The project's files, with a profile for each function of the caller's or another node's. `trust` is the job's own answer. */
 export async function projectOf(host: Host, dir: string, trust: boolean | null): Promise<Project> {
   const { home, env, options } = host;
   const project = await loadProject({ dir, home, env, trust: trustOf(host, trust) });
@@ -16,10 +16,17 @@ export async function projectOf(host: Host, dir: string, trust: boolean | null):
     );
     throw new Refusal("untrusted", message);
   }
-  for (const name of Object.keys(options.runners ?? {})) {
+  const others = host.cluster?.functions.filter((name) => !project.profiles.has(nameKey(name))) ?? [];
+  for (const name of [...others, ...Object.keys(options.runners ?? {})]) {
     project.profiles.set(nameKey(name), { name, description: "A function.", instructions: "", runner: "function" });
   }
   return project;
+}
+
+/** The git remote for a directory's branches. Files that cannot be read are reported by the job's first run. */
+export async function remoteOf(host: Host, dir: string, trust: boolean | null): Promise<string | undefined> {
+  const { settings } = await projectOf(host, dir, trust).catch(() => host);
+  return settings.worktree.remote;
 }
 
 export function trustOf({ options }: Host, trust: boolean | null): boolean | undefined {

@@ -3,12 +3,16 @@ import type { Worker } from "../kernel/commands/dispatch.js";
 import { isSameNode } from "../kernel/commands/runs.js";
 import type { Commit } from "../kernel/kernel.js";
 import { dueJobs, jobsHoldingDirectories, liveRunsOfAllJobs } from "../kernel/queries/jobs.js";
+import { isAt } from "../kernel/rules/hosts.js";
 import { messageOf } from "../nouns/refusal.js";
+import { isFinished } from "../nouns/task.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
 import { Attendance, type Duty } from "./attendance.js";
 import type { Host } from "./host.js";
+import type { Membership } from "./nodes/membership.js";
+import { fetchJob, isAttended } from "./nodes/moving.js";
 import { protocolsWith } from "./protocols.js";
-import { isAbandoned, reap, reapJob, releaseDirectory } from "./reaper.js";
+import { reap, reapJob, releaseDirectory, watchLeases } from "./reaper.js";
 
 /** How often the store is searched for what no wake told of. */
 const SWEEP_MS = 1000;
@@ -21,6 +25,8 @@ export class Runtime {
   /** The jobs that it was asked to run, and whether each is paused. */
   private readonly attached = new Map<string, boolean>();
   private accepts: Accepts | undefined;
+  private membership: Membership | undefined;
+  private readonly abandoned: ReturnType<typeof watchLeases>;
   private readonly duty: Duty;
   private readonly sweeper: NodeJS.Timeout;
   private readonly stops: (() => unknown)[];
@@ -43,6 +49,7 @@ export class Runtime {
       warn: (error) => this.warn(error),
       onIdle: ({ jobId }) => this.attached.has(jobId) || this.attendances.delete(jobId),
     };
+    this.abandoned = watchLeases(host);
     this.sweeper = setInterval(() => this.sweep(), SWEEP_MS).unref();
     const heart = setInterval(() => this.beat(), Math.min(worker.leaseMs / 3, 2 ** 31 - 1)).unref();
     this.stops = [
@@ -55,11 +62,22 @@ export class Runtime {
 
   /** Runs a job here until it ends. Resolves once its first runs have begun. */
   async attach(jobId: string): Promise<void> {
-    if ((await this.host.kernel.query(jobId, async ({ job }) => job.endedAt)) !== null) return;
+    const { job, isOver } = await this.standing(jobId);
+    if (job.endedAt !== null) return;
+    if (!isOver) await fetchJob(this.host, job);
+    // The host that has a job's files tidies them, if it is there to do so.
+    else if (!isAt(job, this.host.node) && (await isAttended(this.host, job))) return;
     this.mark(jobId, false);
     this.attend(jobId).forgetProject();
     await reapJob(this.host, jobId);
     await this.attend(jobId).dispatch();
+  }
+
+  /** From now on, advertises this process as a node, and runs the jobs that suit it. */
+  async join(membership: Membership): Promise<void> {
+    await membership.beat();
+    this.membership = membership;
+    this.serve(({ id }) => membership.accepts(id));
   }
 
   /** From now on, runs every job that is due and accepted. */
@@ -91,7 +109,7 @@ export class Runtime {
     if (drainMs > 0) await Promise.race([settled, sleep(drainMs, undefined, { ref: false })]);
     for (const lease of leases) lease.abort({ by: "closing" });
     await Promise.all([settled, this.sweeping]);
-    await Promise.all(this.stops.map((stop) => stop()));
+    await Promise.all([this.membership?.leave(), ...this.stops.map((stop) => stop())]);
 
     const { kernel, node } = this.host;
     const held = await kernel.store.read(jobsHoldingDirectories);
@@ -111,9 +129,11 @@ export class Runtime {
   }
 
   /** A job that was asked for gets everything, and says so if something is missing. */
-  private serves(job: Readonly<JobRow>, { profile }: MemberRow): boolean {
+  private serves(job: Readonly<JobRow>, member: MemberRow): boolean {
+    const { profile } = member;
+    if (!isAt(job, this.host.node)) return false;
     if (this.attached.has(job.id)) return true;
-    if (job.holder && job.holder.host !== this.host.node.host) return false;
+    if (this.membership) return this.membership.serves(member);
     return profile.runner !== "function" || this.host.options.runners?.[profile.name] !== undefined;
   }
 
@@ -129,7 +149,9 @@ export class Runtime {
     if (this.attached.has(job.id)) this.observe(job);
     const attendance = this.attendances.get(job.id);
     if (!attendance) {
-      if (this.accepts && job.dueAt !== null) this.consider(job.id).catch(this.duty.warn);
+      // A new job is left to the queue, where there is one, or whoever takes requests would get all the work.
+      const isForHere = job.place ? isAt(job, this.host.node) : !this.host.kernel.store.serveDue;
+      if (this.accepts && job.dueAt !== null && isForHere) this.consider(job.id).catch(this.duty.warn);
       return;
     }
     attendance.schedule(job.dueAt);
@@ -159,10 +181,16 @@ export class Runtime {
   private async revisit(jobId: string): Promise<void> {
     const job = await this.host.kernel.query(jobId, async (tx) => tx.job);
     if (this.attached.has(jobId)) this.observe(job);
+    const isOurs = isAt(job, this.host.node) || (this.attached.has(jobId) && (await this.standing(jobId)).isOver);
     const attendance = this.attendances.get(jobId);
-    if (job.dueAt !== null) attendance?.schedule(job.dueAt);
+    if (!isOurs) attendance?.schedule(null);
+    else if (job.dueAt !== null) attendance?.schedule(job.dueAt);
     await attendance?.look();
     if (attendance?.isIdle) this.duty.onIdle(attendance);
+  }
+
+  private standing(jobId: string): Promise<{ job: Readonly<JobRow>; isOver: boolean }> {
+    return this.host.kernel.query(jobId, async (tx) => ({ job: tx.job, isOver: isFinished((await tx.root()).status) }));
   }
 
   private sweep(): void {
@@ -193,13 +221,14 @@ export class Runtime {
         [...leases.keys()].map(({ jobId, runId }) => `${jobId}-${runId}`),
       ),
     );
-    for (const run of runs) {
-      if (!this.accepts && !this.attached.has(run.jobId)) continue;
-      if (!own.has(`${run.jobId}-${run.id}`) && isAbandoned(this.host, run, now)) await reap(this.host, run);
-    }
+    const others = runs.filter(
+      ({ jobId, id }) => (this.accepts || this.attached.has(jobId)) && !own.has(`${jobId}-${id}`),
+    );
+    for (const run of this.abandoned(others, now)) await reap(this.host, run);
   }
 
   private beat(): void {
+    this.membership?.beat().catch(this.duty.warn);
     for (const attendance of this.attendances.values()) attendance.heartbeat().catch(this.duty.warn);
   }
 

@@ -1,3 +1,4 @@
+import { CLUSTER_COLUMNS } from "./cluster-schema.js";
 import { PEOPLE_COLUMNS } from "./people-schema.js";
 import { SQUAD_COLUMNS } from "./squad-schema.js";
 
@@ -11,6 +12,7 @@ const JSON_COLUMNS: ReadonlySet<string> = new Set([
   ...["text", "delivery", "request", "answer", "roots", "changes", "body"],
   ...PEOPLE_COLUMNS.json,
   ...SQUAD_COLUMNS.json,
+  ...CLUSTER_COLUMNS.json,
 ]);
 
 /** Stored as 0 or 1, because SQLite has no boolean. */

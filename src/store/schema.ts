@@ -8,12 +8,18 @@ import type { Profile } from "../nouns/profile.js";
 import type { ApprovalRecord, Backend, Budget, FinishReason, MemberRole, Trigger } from "../nouns/status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../nouns/task.js";
 import type { Usage } from "../nouns/transcript.js";
+import type { ClusterTables, Place } from "./cluster-schema.js";
 import type { PeopleTables } from "./people-schema.js";
 import type { SquadTables } from "./squad-schema.js";
 
 /** A process of Muster's, on some host. */
 export interface NodeId extends ProcessId {
+  /** The machine's name. */
   host: string;
+  /** The id of its home, which tells hosts' files apart. Unset where the store is in the home. */
+  home?: string;
+  /** Equal for processes whose pids mean the same. */
+  space?: string;
 }
 
 /** What is fixed when a job starts. */
@@ -68,7 +74,10 @@ export interface Counts {
 export interface JobRow {
   id: string;
   key: string | null;
+  /** On the host that the job is on. */
   dir: string;
+  /** Unset until a host has taken it. */
+  place?: Place | null;
   setup: JobSetup;
   budget: Budget;
   concurrency: number;
@@ -287,7 +296,7 @@ export interface EventRow {
   at: number;
 }
 
-export interface Tables extends PeopleTables, SquadTables {
+export interface Tables extends PeopleTables, SquadTables, ClusterTables {
   migrations: { version: number };
   jobs: JobRow;
   tasks: TaskRow;

@@ -4,6 +4,7 @@ import type { JobRow, NodeId, TaskRow } from "../../store/schema.js";
 import type { Command } from "../kernel.js";
 import { jobsHoldingDirectories } from "../queries/jobs.js";
 import { waitingMembers } from "../queries/members.js";
+import { isAt } from "../rules/hosts.js";
 import { blockingLock, SHARED_SITE } from "../rules/sites.js";
 import type { JobTransaction } from "../transaction.js";
 
@@ -39,6 +40,10 @@ function nested(outer: string, inner: string): boolean {
   return !isAbsolute(path) && path.split(/[\\/]/)[0] !== "..";
 }
 
+function sharesPaths(one: NodeId, other: NodeId): boolean {
+  return one.host === other.host || (one.home !== undefined && one.home === other.home);
+}
+
 /** Gives a job its directory to write in, or returns the job that has it. */
 export async function takeDirectory(
   command: Command,
@@ -48,10 +53,10 @@ export async function takeDirectory(
   await command.session.lock("directories");
   const tx = await command.job(jobId);
   const { dir, holder, endedAt } = tx.job;
-  if (holder || endedAt !== null) return null;
+  if (holder || endedAt !== null || !isAt(tx.job, node)) return null;
 
   const rival = (await jobsHoldingDirectories(command.session)).find(
-    (job) => job.holder?.host === node.host && (nested(job.dir, dir) || nested(dir, job.dir)),
+    (job) => job.holder && sharesPaths(job.holder, node) && (nested(job.dir, dir) || nested(dir, job.dir)),
   );
   if (rival && rival.id !== tx.job.heldUpBy) {
     tx.emit({ type: "job.notice", text: `Job ${rival.id} is writing in ${rival.dir}. This job waits for it.` });

@@ -12,6 +12,7 @@ import { approvalNamed, decideApproval, openApprovals, QUESTION, withdrawApprova
 import { cancelAll, report, stopRun } from "./finish.js";
 import { reopenJob } from "./job.js";
 import { checkMessage, post, tellLead } from "./messages.js";
+import { addressIn, sendOut } from "./outbox.js";
 import { cancelTask, reviseTask } from "./replan.js";
 
 // What a person can do to a job, from whatever screen.
@@ -22,6 +23,10 @@ export async function sendAsPerson(tx: JobTransaction, to: string, text: string,
   if (isFinished(root.status)) {
     throw new Refusal("job_finished", `This job is ${root.status}. Give it more work with \`muster continue\`.`);
   }
+  const address = await addressIn(tx, to);
+  if (address && interrupt) throw new Refusal("bad_request", "A peer's member cannot be interrupted. Send it plainly.");
+  if (address) return sendOut(tx, null, address, text);
+
   checkMessage(tx, text);
   const member = await recipientNamed(tx, to, "person");
   const question = (await openApprovals(tx, member)).find(

@@ -7,6 +7,7 @@ import { standstill } from "../rules/budget.js";
 import type { JobTransaction } from "../transaction.js";
 import { failTask } from "./finish.js";
 import { tellLead } from "./messages.js";
+import { awaitsPeer } from "./outbox.js";
 
 /**
  * Decides what follows when nothing runs and no timer is set: a pause for a person, a word to the lead, or the job's
@@ -23,6 +24,7 @@ export async function settle(tx: JobTransaction, stopped: boolean): Promise<bool
   const lead = await tx.lead();
   // A run that was told to stop, or that is waiting for one, stirs the job when it ends.
   if (lead.runId !== null || lead.wakeAt !== null) return false;
+  if (await awaitsPeer(tx)) return false;
 
   const looseEnds = await describeLooseEnds(tx);
   if (tx.job.setup.led) await tellLead(tx, looseEnds.length > 0 ? stuck(looseEnds) : ALL_DELIVERED);

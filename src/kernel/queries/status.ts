@@ -7,6 +7,7 @@ import { memberStatus, waitingFor } from "../rules/standing.js";
 import { type JobTransaction, LEAD_ID } from "../transaction.js";
 import { toSummary } from "./jobs.js";
 import { allMembers } from "./members.js";
+import { whyUnserved } from "./nodes.js";
 import { acceptedDelivery, allTasks } from "./tasks.js";
 
 type OfJob = { jobId: string };
@@ -43,12 +44,14 @@ export async function jobStatus(
   const childrenOf = groupBy(tasks, ({ parentId }) => parentId);
   const ownedBy = groupBy(tasks, ({ ownerId }) => ownerId);
 
+  const unservedFor = await whyUnserved(tx, isGone);
+
   // Ids count from 1 without a gap, so a row is found by its position.
   const at = <Row>(rows: Row[], id: number | null): Row | undefined => (id === null ? undefined : rows[id - 1]);
   const isShown = (memberId: number | null): boolean => job.setup.led || memberId !== LEAD_ID;
   const runOf = (member: MemberRow | undefined): RunRow | undefined => {
     const run = at(runs, member?.runId ?? null);
-    return run && !isGone(run.node) ? run : undefined;
+    return run && (run.leaseUntil ?? 0) > tx.now && !isGone(run.node) ? run : undefined;
   };
 
   const toTask = (task: TaskRow): TaskRecord => {
@@ -71,7 +74,7 @@ export async function jobStatus(
       risk: assignment.risk ?? null,
       failure,
       cancelReason,
-      waitingFor: waitingFor(task, around),
+      waitingFor: waitingFor(task, { ...around, unserved: unservedFor(owner) }),
       deliveries: deliveriesOf(task.id).map(({ delivery }) => delivery),
       ...task.totals,
       usage: totalOf(task.totals.usage),

@@ -28,6 +28,8 @@ export interface Surroundings {
   running: boolean;
   dependencies: TaskRow[];
   children: TaskRow[];
+  /** Why no node can run the owner, if none can. */
+  unserved?: string;
 }
 
 /** What an unfinished task waits for; `null` only if it is finished or being worked on. */
@@ -53,7 +55,8 @@ export function waitingFor(task: TaskRow, around: Surroundings): WaitingFor | nu
   return lock ? { kind: "lock", holder: lock.task } : { kind: "worker", reason: whyNoWorker(task, around) };
 }
 
-function whyNoWorker(task: TaskRow, { job, owner, running }: Surroundings): string {
+function whyNoWorker(task: TaskRow, { job, owner, running, unserved }: Surroundings): string {
+  if (unserved && !running) return unserved;
   if (owner && owner.taskId !== task.id && (running || owner.taskId !== null)) return `"${owner.name}" is busy.`;
   if (owner?.runId && !running) return "Its process is gone. Resume the job.";
   if (job.counts.working >= job.concurrency) return `All ${job.concurrency} slots are in use.`;

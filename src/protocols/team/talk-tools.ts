@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { openApprovals, QUESTION, requestApproval, waitFor } from "../../kernel/commands/approvals.js";
 import { checkMessage, sendMessage } from "../../kernel/commands/messages.js";
+import { addressIn, addressText, sendOut } from "../../kernel/commands/outbox.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
 import { jobStatus } from "../../kernel/queries/status.js";
 import type { TaskRecord } from "../../nouns/status.js";
@@ -21,7 +22,11 @@ const send = defineJobTool({
   }),
   run: (args, call) =>
     call.commit(async (tx, { member }) => {
-      const { reached, refused } = await sendMessage(tx, member, args.to, args.text);
+      const address = await addressIn(tx, args.to);
+      if (address) await sendOut(tx, member, address, args.text);
+      const { reached, refused } = address
+        ? { reached: [addressText(address)], refused: [] }
+        : await sendMessage(tx, member, args.to, args.text);
       const left = refused.length > 0 && `Not sent to ${listed(refused)}. ${text.TALKED_OUT}`;
       if (reached.length === 0) return { text: lines(left), isError: true };
       if (args.wait_for_reply) tx.updateTurn(member, { open: false, replyFrom: listed(reached, 3) });

@@ -1,10 +1,13 @@
 import type { Settings } from "../../config/settings.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/sites.js";
+import { Refusal } from "../../nouns/refusal.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
 import { reverse } from "../changes.js";
 import { inTurn } from "../worktree/site.js";
 import { isolatedWorkplace } from "./isolated.js";
+import { Mirror } from "./mirror.js";
+import { mirroredWorkplace } from "./mirrored.js";
 import { sharedWorkplace } from "./shared.js";
 import { type Watch, withSites } from "./watch.js";
 import type { Occupant, Workplace } from "./workplace.js";
@@ -17,6 +20,8 @@ export function openWorkplace(job: Readonly<JobRow>, watch: Watch, run: Occupant
   const place = (isOwn ? isolatedWorkplace : sharedWorkplace)(site, watch, run);
   /** A child in its parent's worktree takes that as it is. */
   const follows = isOwn || site === TIP_SITE;
+  const remote = remoteFor(job, settings);
+  const mirror = remote && new Mirror(sites, site, run, remote);
 
   async function catchUp(): Promise<void> {
     const worktree = sites.worktree(site);
@@ -29,15 +34,18 @@ export function openWorkplace(job: Readonly<JobRow>, watch: Watch, run: Occupant
   async function refresh(): Promise<void> {
     // Merged files would be taken for the work of a child that is writing here.
     if (!follows || (await run.act(async (tx) => tx.job.locks.some((lock) => lock.site === site)))) return;
-    await sites.startBranch();
+    await (mirror ? mirror.follow() : sites.startBranch());
     await catchUp();
   }
 
   async function enter(): Promise<void> {
     if (site !== SHARED_SITE) {
       const { copy, setup } = settings.worktree;
-      if (follows) await sites.startBranch();
-      await sites.worktree(site).ensure({ copy, ...(setup && { setup: (dir) => run.setUp(setup, dir) }) });
+      const preparation = { copy, ...(setup && { setup: (dir: string) => run.setUp(setup, dir) }) };
+      if (mirror) await mirror.follow();
+      else if (follows) await sites.startBranch();
+      if (site !== TIP_SITE) await mirror?.adopt(preparation);
+      await sites.worktree(site).ensure(preparation);
       // Work that is under way is merged when it is delivered. The lead has to see what its team has delivered.
       const isFresh = task?.round.steps === 0 || task?.kind === "root";
       if (site === TIP_SITE) await catchUp();
@@ -58,5 +66,14 @@ export function openWorkplace(job: Readonly<JobRow>, watch: Watch, run: Occupant
     return changes.map(({ path }) => path);
   }
 
-  return { ...place, enter, refresh, revert };
+  const workplace = { ...place, enter, refresh, revert };
+  return mirror && task && site !== TIP_SITE && (isOwn || task.writes)
+    ? mirroredWorkplace(workplace, mirror, run)
+    : workplace;
+}
+
+function remoteFor({ place }: Readonly<JobRow>, { worktree }: Settings): { remote: string; stay: number } | undefined {
+  if (!place?.remote) return undefined;
+  if (worktree.remote) return { remote: worktree.remote, stay: place.stay };
+  throw new Refusal("no_remote", "This job keeps its branches on a git remote, and worktree.remote is no longer set.");
 }

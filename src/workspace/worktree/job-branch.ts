@@ -22,6 +22,10 @@ export interface JobBranch {
   create(base: string | null): Promise<string>;
   tip(): Promise<string>;
   worktree(name: string): Worktree;
+  /** Where a worktree is, or would be. */
+  site(name: string): Promise<Site>;
+  /** Muster's own folders inside the checkout. */
+  hidden(): Promise<string[]>;
   /** Moves the branch from `tip` to `commit`. False if it has moved on: sync again. True if `commit` is already in. */
   advance(synced: { commit: string; tip: string }): Promise<boolean>;
   changes(base: string): Promise<Change[]>;
@@ -100,6 +104,8 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
     changes,
     capture,
     cleanUp,
+    site,
+    hidden: async () => hiddenIn(await open()),
     tip: async () => requireTip(await open(), branch),
     patch: async (base, how) => patchOf((await open()).git, temp, await changes(base), how),
     async create(base) {

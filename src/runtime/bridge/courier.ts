@@ -1,0 +1,97 @@
+import type { Peer } from "../../config/settings.js";
+import { bounce, takeOut } from "../../kernel/commands/outbox.js";
+import { messageOf } from "../../nouns/refusal.js";
+import { head } from "../../nouns/text.js";
+import type { OutboxRow } from "../../store/cluster-schema.js";
+import { statement } from "../../store/statement.js";
+import type { Host } from "../host.js";
+import { deliver } from "./call.js";
+
+const LOOK_MS = 250;
+const LONGEST_PAUSE_MS = 15_000;
+
+const oldest = statement<{ peer: string }, OutboxRow>((db, p) =>
+  db
+    .selectFrom("outbox")
+    .selectAll()
+    .where("peer", "=", p.peer)
+    .orderBy("createdAt")
+    .orderBy("jobId")
+    .orderBy("seq")
+    .limit(1),
+);
+
+/**
+ * Carries one peer's messages, oldest first, for as long as this process lives. Any number of processes may do so
+ * at once: the peer takes each message once, and none is sent before the one ahead of it has been acknowledged.
+ */
+export class Courier {
+  private timer: NodeJS.Timeout | undefined;
+  private round: Promise<void> = Promise.resolve();
+  private failures = 0;
+  private hasWritten = false;
+  private readonly stopListening: () => void;
+
+  constructor(
+    private readonly host: Host,
+    private readonly name: string,
+    private readonly peer: Peer,
+  ) {
+    this.stopListening = host.kernel.onCommit(() => {
+      this.hasWritten = true;
+    });
+    this.schedule();
+  }
+
+  /** A process that may have added a message tries once more. One that only read is not kept waiting. */
+  async close(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.stopListening();
+    await this.round;
+    if (this.hasWritten) await this.carry();
+  }
+
+  private schedule(): void {
+    const look = (): void => {
+      this.round = this.carry().then(() => this.timer && this.schedule());
+    };
+    this.timer = setTimeout(look, Math.min(LOOK_MS * 2 ** this.failures, LONGEST_PAUSE_MS)).unref();
+  }
+
+  /** Whatever fails, the message stays in the outbox for the next round. */
+  private async carry(): Promise<void> {
+    const { store } = this.host.kernel;
+    try {
+      for (;;) {
+        const [message] = await store.read((session) => session.run(oldest, { peer: this.name }));
+        if (!message) break;
+        await this.hand(message);
+      }
+      this.failures = 0;
+    } catch {
+      this.failures++;
+    }
+  }
+
+  private async hand(message: OutboxRow): Promise<void> {
+    const { kernel, env } = this.host;
+    const refusal = await deliver(this.peer, env, message).catch(async (error) => {
+      if (this.failures === 0) await this.tellOfDelay(message, messageOf(error));
+      throw error;
+    });
+    await kernel.transact(async (command) => {
+      // Its job may have been pruned since.
+      const exists = await command.session.lockJob(message.jobId);
+      if ((await takeOut(command.session, message)) && exists && refusal !== null)
+        await bounce(await command.job(message.jobId), message, refusal);
+    });
+  }
+
+  private tellOfDelay({ jobId }: OutboxRow, reason: string): Promise<void> {
+    const text = `The peer "${this.name}" has not taken a message (${head(reason, 300)}). It waits in the outbox.`;
+    return this.host.kernel.command(jobId, async (tx) => {
+      if (tx.job.endedAt === null) tx.emit({ type: "job.notice", text });
+    });
+  }
+}

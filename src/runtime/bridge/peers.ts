@@ -1,0 +1,26 @@
+import { allPeers } from "../../kernel/commands/outbox.js";
+import { statement } from "../../store/statement.js";
+import { insertRows } from "../../store/writes.js";
+import type { Host } from "../host.js";
+
+const forget = statement<{ home: string }, unknown>((db, p) => db.deleteFrom("peers").where("home", "=", p.home));
+
+/** Lets commands on any node address this home's peers, and carries their messages. Returns what stops that. */
+export async function openBridge(host: Host): Promise<() => Promise<unknown>> {
+  const { store } = host.kernel;
+  const [home, peers] = [host.node.home ?? "", Object.entries(host.settings.peers)];
+  const known = (await store.read(allPeers)).filter((row) => row.home === home);
+  if (known.length !== peers.length || known.some(({ name }) => !Object.hasOwn(host.settings.peers, name))) {
+    const rows = peers.map(([name]) => ({ home, name }));
+    await store.write(async (session) => {
+      await session.lock("peers");
+      await session.run(forget, { home });
+      await insertRows(session, "peers", rows);
+    });
+  }
+  if (peers.length === 0) return async () => {};
+
+  const { Courier } = await import("./courier.js");
+  const couriers = peers.map(([name, peer]) => new Courier(host, name, peer));
+  return () => Promise.all(couriers.map((courier) => courier.close()));
+}

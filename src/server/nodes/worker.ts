@@ -1,0 +1,60 @@
+import { realpathSync } from "node:fs";
+import type { DestinationStream } from "pino";
+import type { MusterOptions } from "../../api.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { FIRST_WORKSPACE } from "../../people/workspaces.js";
+import { openHost } from "../../runtime/host.js";
+import { Membership } from "../../runtime/nodes/membership.js";
+import { projectOf } from "../../runtime/project.js";
+import { statement } from "../../store/statement.js";
+import { openLog } from "../log.js";
+
+/** How long a step may take to end when the worker stops. Under the 30 seconds that supervisors commonly allow. */
+const DRAIN_MS = 20_000;
+
+const namesIn = statement<{ workspace: string }, { name: string }>((db, p) =>
+  db
+    .selectFrom("projects")
+    .innerJoin("workspaces", "workspaces.id", "projects.workspaceId")
+    .select("projects.name")
+    .where("workspaces.name", "=", p.workspace),
+);
+
+interface WorkerOptions extends Omit<MusterOptions, "dir"> {
+  /** This host's clone of each project, by the project's name. */
+  projects: [name: string, dir: string][];
+  workspace?: string;
+  /** Default: no log. */
+  logTo?: DestinationStream;
+}
+
+/** A node with no API: it runs the jobs that servers take in. `close` drains it. */
+export async function startWorker(options: WorkerOptions): Promise<{ close(): Promise<void> }> {
+  const { projects, workspace = FIRST_WORKSPACE } = options;
+  const dirs = new Map(projects.map(([name, dir]) => [name, realpathSync(dir)]));
+  if (dirs.size < projects.length) {
+    throw new Refusal("bad_dir", "Two directories stand for the same project. Name each: --dir NAME=DIR.");
+  }
+  const host = await openHost({ ...options, dir: projects[0]?.[1] });
+  const log = openLog(host, options.logTo);
+  try {
+    // What would halt every job of a project is refused before this node takes one.
+    for (const dir of dirs.values()) await projectOf(host, dir, null);
+    const known = await host.kernel.store.read((session) => session.run(namesIn, { workspace }));
+    for (const project of dirs.keys()) {
+      if (!known.some(({ name }) => name === project)) log.warn({ project }, "no server has registered it yet");
+    }
+    const membership = new Membership(host, (each) => (each.workspace === workspace ? dirs.get(each.name) : undefined));
+    await (await host.runtime()).join(membership);
+  } catch (error) {
+    await host.close();
+    throw error;
+  }
+  log.info({ workspace, projects: Object.fromEntries(dirs) }, "working");
+  return {
+    close() {
+      log.info("draining");
+      return host.close({ drainMs: DRAIN_MS });
+    },
+  };
+}
