@@ -21,6 +21,26 @@ describeStores((fresh) => {
     ]);
   });
 
+  test("a worker that moves its issue to review and then fails leaves it blocked", async () => {
+    const { owner, coder, tester, start, jobs } = await setUp();
+    const first = await owner.open(coder.party);
+    const second = await owner.open(tester.party, { dependsOn: [first] });
+    const worker = await start(first, coder);
+    await worker.patch(`/issues/${first}`, { status: "in_review" });
+    await worker.fail();
+    expect([(await owner.issue(first)).status, await jobs(second)]).toEqual(["blocked", []]);
+  });
+
+  test("an edit takes a comment's whole draft, and cannot move the reply", async () => {
+    const { owner } = await setUp();
+    const id = await owner.open(undefined);
+    const { id: replyTo } = await owner.say(id, "One.");
+    const path = `/comments/${(await owner.say(id, "Two.", replyTo)).id}`;
+    await owner.patch(path, { body: "Three.", replyTo });
+    expect((await owner.send("PATCH", path, { body: "Four.", replyTo: null })).body.place).toEqual(["replyTo"]);
+    expect((await owner.issue(id)).timeline.at(-1)).toMatchObject({ body: "Three.", replyTo });
+  });
+
   test("an assignee waits for its dependencies, which can form no cycle", async () => {
     const { owner, coder, tester, start, jobs } = await setUp();
     const first = await owner.open(coder.party);

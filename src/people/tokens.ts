@@ -8,7 +8,8 @@ import type { Actor } from "./actor.js";
 import { originOf } from "./origins.js";
 
 const DAY_MS = 86_400_000;
-export const LIFETIME_MS = { login: DAY_MS, browser: 30 * DAY_MS } as const;
+/** `printed`: the owner's token that a server prints as it starts, which ends up in logs. */
+export const LIFETIME_MS = { login: DAY_MS, browser: 30 * DAY_MS, printed: 7 * DAY_MS } as const;
 
 const byHash = statement<{ hash: string }, TokenRow & { role: Role; leaseUntil: number | null }>((db, p) =>
   db
@@ -52,11 +53,12 @@ export async function issueToken(
   { workspaceId, userId, run }: Omit<Actor, "role">,
   kind: TokenKind,
   name: string,
+  lifetimeMs: number | null = kind === "login" || kind === "browser" ? LIFETIME_MS[kind] : null,
 ): Promise<Issued> {
   const [id, secret] = [randomUUID(), `muster_${randomBytes(32).toString("base64url")}`];
   const { jobId = null, runId = null } = run ?? {};
   const createdAt = session.now;
-  const expiresAt = kind === "login" || kind === "browser" ? createdAt + LIFETIME_MS[kind] : null;
+  const expiresAt = lifetimeMs === null ? null : createdAt + lifetimeMs;
   const hash = hashOf(secret);
   await insertRows(session, "tokens", [
     { id, hash, workspaceId, userId, kind, name, jobId, runId, createdAt, expiresAt },

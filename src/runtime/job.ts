@@ -6,6 +6,7 @@ import { jobStatus } from "../kernel/queries/status.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { JobStatus } from "../nouns/status.js";
 import { isFinished } from "../nouns/task.js";
+import { checkMayReopen, checkOwnsBudget } from "../protocols/squad/steering.js";
 import { jobFolder } from "../workspace/folders.js";
 import { followEvents, until } from "./follow.js";
 import type { Host } from "./host.js";
@@ -45,6 +46,7 @@ export function jobOf(host: Host, id: string): Job {
     await checkProject();
     await command(async (tx) => {
       await first(tx);
+      await checkOwnsBudget(tx, limits);
       await resumeJob(tx, limits, (host.options.approve ?? "ask") !== "ask");
     });
     await (await host.runtime()).attach(id);
@@ -62,6 +64,7 @@ export function jobOf(host: Host, id: string): Job {
     async continue(text, limits = {}) {
       await conclude();
       await run(limits, async (tx) => {
+        await checkMayReopen(tx);
         checkMessage(tx, text);
         await reopenJob(tx, text, "lead");
       });
@@ -69,7 +72,10 @@ export function jobOf(host: Host, id: string): Job {
     send: (member, text, options) => command((tx) => sendAsPerson(tx, member, text, options?.interrupt)),
     async revise(task, instructions) {
       await conclude();
-      await command((tx) => reviseAsPerson(tx, task, instructions));
+      await command(async (tx) => {
+        await checkMayReopen(tx);
+        await reviseAsPerson(tx, task, instructions);
+      });
     },
     approve: (code, options) => command((tx) => decideAsPerson(tx, code, "approved", { always: options?.always })),
     deny: (code, reason) => command((tx) => decideAsPerson(tx, code, "denied", { answer: reason })),

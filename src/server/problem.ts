@@ -27,7 +27,7 @@ const CODES: Record<number, string[]> = {
   404: ["not_found", "unknown_job", "unknown_task", "unknown_member", "unknown_approval"],
   409: [
     ...["conflict", "already_created", "already_decided", "already_finished", "archived", "downstream_busy"],
-    ...["job_finished", "job_unfinished", "last_owner", "not_revisable", "parent_finished"],
+    ...["job_finished", "job_on_issue", "job_unfinished", "last_owner", "not_revisable", "parent_finished"],
   ],
   413: ["body_too_large"],
   415: ["bad_media_type"],

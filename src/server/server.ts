@@ -5,7 +5,7 @@ import type { DestinationStream } from "pino";
 import type { MusterOptions } from "../api.js";
 import type { Actor } from "../people/actor.js";
 import { registerProject } from "../people/projects.js";
-import { issueToken } from "../people/tokens.js";
+import { issueToken, LIFETIME_MS } from "../people/tokens.js";
 import { ensureWorkspace } from "../people/workspaces.js";
 import { openHost } from "../runtime/host.js";
 import type { Session } from "../store/store.js";
@@ -15,6 +15,7 @@ import { listenOnPort, listenOnSocket } from "./listen.js";
 import { openLog } from "./log.js";
 import { createMetrics } from "./metrics.js";
 import { loginUrl } from "./people/login.js";
+import { obstacleIn } from "./readiness.js";
 import { serveJobs } from "./serve-jobs.js";
 import { runSquadTimers } from "./squads/background.js";
 
@@ -38,7 +39,7 @@ interface ServerOptions extends Omit<MusterOptions, "dir"> {
 
 export interface Server {
   url: string;
-  /** Makes a token of the workspace's first owner. */
+  /** Makes a token of the workspace's first owner, which expires. */
   token(): Promise<string>;
   /** Makes a link that signs one browser in as that owner. */
   loginUrl(): Promise<string>;
@@ -77,15 +78,25 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     if (socket) listeners.push(await listenOnSocket(createFront(front, "socket"), socket));
     const owner = await store.write((session) => register(session, options));
     await serveJobs(host);
-    stops.push(runSquadTimers(host, (error) => log.error(error, "an autopilot failed")));
+    stops.push(
+      runSquadTimers(
+        host,
+        (error) => log.error(error, "an autopilot failed"),
+        (workspaceId) => changes.note(workspaceId),
+      ),
+    );
 
     const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
-    const issue = async (kind: "api" | "login"): Promise<string> =>
-      (await store.write((session) => issueToken(session, owner, kind, "muster serve"))).secret;
+    const issue = async (kind: "api" | "login", lifetimeMs?: number): Promise<string> =>
+      (await store.write((session) => issueToken(session, owner, kind, "muster serve", lifetimeMs))).secret;
     log.info({ url, socket }, "serving");
+    for (const dir of options.dirs) {
+      const obstacle = await obstacleIn(host, dir);
+      if (obstacle) log.warn({ dir }, `No job can start in this project yet. ${obstacle}`);
+    }
     return {
       url,
-      token: () => issue("api"),
+      token: () => issue("api", LIFETIME_MS.printed),
       loginUrl: async () => loginUrl(site, url, await issue("login")),
       close() {
         log.info("draining");

@@ -1,7 +1,7 @@
 import { Refusal } from "../../nouns/refusal.js";
 import { isAdmin } from "../../people/actor.js";
 import type { Cause, CommentBody, IssueRow, TimelineRow, TriggerOutcome } from "../../store/squad-schema.js";
-import { commentById, deliver } from "./comments.js";
+import { commentById, type Draft, deliver } from "./comments.js";
 import { type Desk, get, save } from "./desk.js";
 import { dropJob } from "./drop.js";
 import { brief } from "./launch.js";
@@ -12,7 +12,7 @@ import { hasStarted, personOf } from "./scene.js";
 import { checkSpeaksOn } from "./speaker.js";
 
 /** Returns the outcomes of the mentions that the edit adds, which are triggered on the editor's own authority. */
-export async function editComment(desk: Desk, id: string, editor: Speaker, body: string): Promise<TriggerOutcome[]> {
+export async function editComment(desk: Desk, id: string, editor: Speaker, draft: Draft): Promise<TriggerOutcome[]> {
   const row = await commentById(desk, id);
   const issue = await get(desk, "issues", row.issueId);
   checkSpeaksOn(editor, issue);
@@ -20,6 +20,10 @@ export async function editComment(desk: Desk, id: string, editor: Speaker, body:
   const person = editor.job ? null : await personOf(desk, editor.originatorId);
   if (!isOwn && !(person && isAdmin(person))) {
     throw new Refusal("forbidden", "Only its author, an admin or an owner may edit a comment. Reply to it instead.");
+  }
+  const { body, replyTo = row.entry.replyTo } = draft;
+  if (replyTo !== row.entry.replyTo) {
+    throw new Refusal("bad_request", "An edit cannot change what a comment replies to. Post a new one.", ["replyTo"]);
   }
   const before = row.entry.body;
   if (body === before) return [];

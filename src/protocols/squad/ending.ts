@@ -9,7 +9,7 @@ import { type Desk, get, save } from "./desk.js";
 import { type Dropping, dropJob } from "./drop.js";
 import { launch } from "./launch.js";
 import { quoted, WHY_BLOCKED } from "./prompts.js";
-import { assigneeOf, openJobsOn } from "./queries.js";
+import { assigneeOf, openJobsOn, timelineOf } from "./queries.js";
 import { admit } from "./rights.js";
 import { directoryOf, nameOf, personOf } from "./scene.js";
 import { agentSpeaker, ownsStatus, personSpeaker } from "./speaker.js";
@@ -25,13 +25,11 @@ interface Result {
 
 /** All that follows from the end of a job on an issue, in the job's last command. */
 export async function endTurn(desk: Desk, job: IssueJobRow, tx: JobTransaction): Promise<void> {
-  await save(desk, "issueJobs", job, { usage: tx.job.usage });
-  // A job that a person continued ends again, and has had its turn.
   if (job.status !== "active") return;
   const root = await tx.root();
   const status = root.status === "completed" || root.status === "failed" ? root.status : "cancelled";
   const text = root.failure?.message ?? root.cancelReason ?? (await acceptedDelivery(tx, root))?.summary ?? "";
-  await save(desk, "issueJobs", job, { status, endedAt: desk.session.now });
+  await save(desk, "issueJobs", job, { status, usage: tx.job.usage, endedAt: desk.session.now });
   // One that was dropped before it ran had nothing to decide.
   const wasAsked = job.causes.length > 0;
   if (job.isLeader && !job.decision && wasAsked) await decide(desk, job, "failed", `It recorded no decision. ${text}`);
@@ -53,7 +51,7 @@ async function conclude(desk: Desk, issue: IssueRow, job: IssueJobRow, { failed,
   const delegator = comments.find((cause) => cause.delegator)?.delegator;
 
   if (ownsStatus(job, issue)) {
-    const wasOnIt = issue.status === "in_progress" || (failed && issue.status === "todo" && !issue.held);
+    const wasOnIt = issue.status === "in_progress" || (failed && (await leavesUndone(desk, issue, job)));
     // A leader moves its issue itself. If it fails on a child, the leader above would otherwise wait for good.
     const moves = wasOnIt && (!job.isLeader || (failed && issue.delegator !== null));
     if (moves) await setStatus(desk, issue, speaker, failed ? "blocked" : "in_review");
@@ -71,6 +69,13 @@ async function conclude(desk: Desk, issue: IssueRow, job: IssueJobRow, { failed,
     const route = await routeOne(desk, issue, asker, assignee, "host");
     await wake(desk, issue, asker, route, { ...cause, fallback: false });
   }
+}
+
+/** A worker's own move to review does not outlast its failure: its work never reached the branch. */
+async function leavesUndone(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<boolean> {
+  if (issue.status === "todo") return !issue.held;
+  if (issue.status !== "in_review" || job.isLeader) return false;
+  return (await timelineOf(desk, issue.id)).findLast(({ entry }) => entry.type === "status")?.jobId === job.id;
 }
 
 /** Starts each deferred job whose agent is free. The leader is resolved, and the gate passed, as things stand now. */

@@ -70,12 +70,17 @@ async function attempt(desk: Desk, rule: AutopilotRow, { source, payload }: Occa
   return { outcome: "fired", explanation: null, issueId: issue.id };
 }
 
-/** Fires each schedule that is due. Any number of nodes may do so at once. */
-export async function fireDueSlots(kernel: Kernel, startJob: StartJob): Promise<void> {
+/** Fires each schedule that is due, and tells `changed` of its workspace. Any number of nodes may do so at once. */
+export async function fireDueSlots(
+  kernel: Kernel,
+  startJob: StartJob,
+  changed?: (workspaceId: string) => void,
+): Promise<void> {
   const faults: unknown[] = [];
   for (const { id, workspaceId } of await kernel.store.read((session) => session.run(due, { now: session.now }))) {
     await kernel
       .transact(async (command) => fireSlot(await openDesk(command, workspaceId, startJob), id))
+      .then(() => changed?.(workspaceId))
       .catch((error: unknown) => faults.push(error));
   }
   // One rule's fault must not keep the others from their slots.

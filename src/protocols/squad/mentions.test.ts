@@ -28,6 +28,7 @@ test.each([
   ["a quotation's lazy line", `> They said\n${at}`],
   ["an image", `!${at}`],
   ["a bare address in angle brackets", "<mention://agent/0a1b-2c>"],
+  ["a link that shows no @", "[the docs](mention://agent/0a1b-2c)"],
   ["an HTML comment", `<!-- ${at} -->`],
 ])("%s is text", (_, body) => expect(readMentions(body)).toEqual([]));
 

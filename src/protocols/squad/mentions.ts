@@ -19,14 +19,18 @@ export function writeMention({ type, id }: Party, name: string): string {
   return `[@${label}](mention://${type}/${id})`;
 }
 
+function startOf({ value = "", children }: Node): string {
+  return children?.[0] ? startOf(children[0]) : value;
+}
+
 /** Whom a Markdown text mentions, in order and once each. Code and quotations are text. */
 export function readMentions(markdown: string): Party[] {
   if (!/mention:/i.test(markdown)) return [];
   const found = new Map<string, Party>();
   const unread: Node[] = [fromMarkdown(markdown)];
   for (let node = unread.pop(); node; node = unread.pop()) {
-    // A link in angle brackets is all address, and shows no name.
-    const isNamed = node.type === "link" && node.children?.[0]?.value !== node.url;
+    // A link that does not read as a mention must not wake anyone.
+    const isNamed = node.type === "link" && startOf(node).startsWith("@");
     const [address, type, id] = (isNamed && ADDRESS.exec(node.url?.toLowerCase() ?? "")) || [];
     if (address) found.set(address, { type, id } as Party);
     else if (node.type !== "blockquote") unread.push(...(node.children ?? []).toReversed());

@@ -11,6 +11,7 @@ import type { Actor } from "../../people/actor.js";
 import { manageableJob } from "../../people/job-access.js";
 import { originOf, recordOrigin } from "../../people/origins.js";
 import { projectNamed } from "../../people/projects.js";
+import { checkMayReopen, checkOwnsBudget } from "../../protocols/squad/steering.js";
 import { doneSchema, lineSchema, projectField } from "../fields.js";
 import { type Route, route } from "../route.js";
 import { refuseDeniedChecks } from "./checks.js";
@@ -73,7 +74,9 @@ const resume = route({
   reply: doneSchema,
   handle: ({ actor, params, body, transact }) =>
     transact(async (command) => {
-      await resumeJob(await takeOver(command, actor, params.id), body, false);
+      const tx = await takeOver(command, actor, params.id);
+      await checkOwnsBudget(tx, body);
+      await resumeJob(tx, body, false);
       return {};
     }),
 });
@@ -88,6 +91,7 @@ const giveMore = route({
   handle: ({ actor, params, body: { text, ...limits }, transact }) =>
     transact(async (command) => {
       const tx = await takeOver(command, actor, params.id);
+      await checkMayReopen(tx);
       checkMessage(tx, text);
       await reopenJob(tx, text, "lead");
       await resumeJob(tx, limits, false);

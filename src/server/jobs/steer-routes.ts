@@ -5,6 +5,7 @@ import type { JobTransaction } from "../../kernel/transaction.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { isAdmin } from "../../people/actor.js";
 import { manageableJob } from "../../people/job-access.js";
+import { checkMayReopen } from "../../protocols/squad/steering.js";
 import { jobOf } from "../../runtime/job.js";
 import { doneSchema, lineSchema } from "../fields.js";
 import { type Call, type Route, route } from "../route.js";
@@ -42,7 +43,11 @@ const revise = route({
   summary: "Reopen a completed or failed task",
   body: closedObject({ task: lineSchema, instructions: z.string() }),
   reply: doneSchema,
-  handle: (call) => steer(call, (tx) => reviseAsPerson(tx, call.body.task, call.body.instructions)),
+  handle: (call) =>
+    steer(call, async (tx) => {
+      await checkMayReopen(tx);
+      await reviseAsPerson(tx, call.body.task, call.body.instructions);
+    }),
 });
 
 const approve = route({

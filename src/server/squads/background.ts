@@ -5,12 +5,16 @@ import type { Host } from "../../runtime/host.js";
 const LOOK_EVERY_MS = 1000;
 
 /** Fires autopilots' schedules until the function that it returns is called. */
-export function runSquadTimers(host: Host, onFault: (error: unknown) => void): () => void {
+export function runSquadTimers(
+  host: Host,
+  onFault: (error: unknown) => void,
+  changed?: (workspaceId: string) => void,
+): () => void {
   let timer: NodeJS.Timeout | undefined = setTimeout(look, 0);
 
   async function look(): Promise<void> {
     // A slot that met a fault stays due, and the next look tries it again.
-    await fireDueSlots(host.kernel, host.startJob).catch((error: unknown) => timer && onFault(error));
+    await fireDueSlots(host.kernel, host.startJob, changed).catch((error: unknown) => timer && onFault(error));
     timer &&= setTimeout(look, LOOK_EVERY_MS);
   }
   return () => {

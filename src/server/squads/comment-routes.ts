@@ -63,11 +63,11 @@ const changeComment = route({
   path: "/comments/{id}",
   summary: "Edit a comment, and wake those that it newly mentions",
   runs: true,
-  body: closedObject({ body: commentField }),
+  body: draftSchema,
   reply: postedSchema,
   handle: ({ params: { id }, body, ...call }) =>
     changing(call, async (desk) => {
-      const triggers = await editComment(desk, id, await speakerOf(desk, call.actor), body.body);
+      const triggers = await editComment(desk, id, await speakerOf(desk, call.actor), body);
       return { id, triggers: await toTriggers(desk, triggers) };
     }),
 });
