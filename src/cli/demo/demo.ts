@@ -10,13 +10,14 @@ import { toned } from "../terminal/line.js";
 import { count } from "../views/figures.js";
 import { suggestions } from "../views/next.js";
 import { type Request, startModel } from "./model.js";
-import { CHECK, CRASH_AT, GOAL } from "./script.js";
+import { CHECK, CRASH_AT, GOAL, SCRIPT } from "./script.js";
 import { setStage } from "./stage.js";
 
 export interface DemoFlags {
   /** Where to make the demo's folder. */
   dir?: string;
   crash?: boolean;
+  web?: boolean;
 }
 
 /** Slow enough to follow on a terminal. */
@@ -27,6 +28,7 @@ export async function runDemo(outer: Cli, { dir: parent, crash }: DemoFlags): Pr
   let victim: ChildProcess | undefined;
   const model = await startModel(outer.out.isTerminal ? PACE_MS.watched : PACE_MS.piped, ({ member, step }) => {
     if (member === CRASH_AT.member && step === CRASH_AT.step) victim?.kill("SIGKILL");
+    return SCRIPT[member]?.[step];
   });
   try {
     const { dir, env, program } = setStage(parent && projectDir({ dir: parent }), model.url, outer.env);

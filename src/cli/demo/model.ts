@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Move, SCRIPT } from "./script.js";
+import type { Move } from "./script.js";
 
 export interface Request {
   member: string;
@@ -19,11 +19,14 @@ export interface ScriptedModel {
 
 const OFF_SCRIPT: Move = {
   tool: "fail",
-  args: { reason: "The demo's script has no answer to this. See muster logs." },
+  args: { reason: "The demo's model is a script, and has no answer to this." },
 };
 
-/** Serves the script over OpenAI's chat protocol, on loopback. It takes `paceMs` to think. */
-export async function startModel(paceMs: number, onRequest: (request: Request) => void): Promise<ScriptedModel> {
+/** Says what comes next. `prompt` is the whole request. */
+export type Script = (request: Request, prompt: string) => Move | undefined;
+
+/** Serves a script over OpenAI's chat protocol, on loopback. It takes `paceMs` to think. */
+export async function startModel(paceMs: number, script: Script): Promise<ScriptedModel> {
   const requests: Request[] = [];
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -32,10 +35,10 @@ export async function startModel(paceMs: number, onRequest: (request: Request) =
     const member = String(request.headers["x-muster-member"]);
     const step = messages.filter(({ role }) => role === "assistant").length;
     const id = requests.push({ member, step });
-    onRequest({ member, step });
-    await sleep(paceMs);
+    const move = script({ member, step }, body) ?? OFF_SCRIPT;
+    await sleep(paceMs, undefined, { ref: false });
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(stream(SCRIPT[member]?.[step] ?? OFF_SCRIPT, id, body.length));
+    response.end(stream(move, id, body.length));
   }
 
   const server = createServer((request, response) => answer(request, response).catch(() => response.destroy()));

@@ -10,15 +10,15 @@ function member(name: string, goal: string, root: string, after: string[] = []):
   return { name, goal, roots: [root], checks: [`node --test test/${name}.test.js`], depends_on: after };
 }
 
-function read(path: string): Move {
+export function read(path: string): Move {
   return { tool: "read", args: { path } };
 }
 
-function edit(path: string, before: string, after: string): Move {
+export function edit(path: string, before: string, after: string): Move {
   return { tool: "edit", args: { path, old_text: before, new_text: after } };
 }
 
-function complete(summary: string, ...paths: string[]): Move {
+export function complete(summary: string, ...paths: string[]): Move {
   return { tool: "complete", args: { summary, paths } };
 }
 

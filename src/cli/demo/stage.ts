@@ -13,7 +13,7 @@ export interface Stage {
 }
 
 /** A fresh folder with the sample project, its own state, and an environment that holds nothing of the user's. */
-export function setStage(parent: string | undefined, modelUrl: string, outer: Environment): Stage {
+export function setStage(parent: string | undefined, modelUrl: string, outer: Environment, settings = {}): Stage {
   const top = realpathSync(mkdtempSync(join(parent ?? tmpdir(), "muster-demo-")));
   const [dir, home, user] = [join(top, "project"), join(top, "state"), join(top, "home")];
   for (const folder of [home, user]) mkdirSync(folder);
@@ -21,10 +21,8 @@ export function setStage(parent: string | undefined, modelUrl: string, outer: En
     mkdirSync(dirname(join(dir, path)), { recursive: true });
     writeFileSync(join(dir, path), content);
   }
-  writeFileSync(
-    join(home, "config.yaml"),
-    `model: demo/scripted\nproviders:\n  demo: { api: openai-chat, baseUrl: "${modelUrl}" }\n`,
-  );
+  const providers = { demo: { api: "openai-chat", baseUrl: modelUrl } };
+  writeFileSync(join(home, "config.yaml"), JSON.stringify({ model: "demo/scripted", providers, ...settings }, null, 2));
 
   const { TERM, NO_COLOR, CI, PATH = "/usr/bin:/bin" } = outer;
   const env = { PATH: `${dirname(process.execPath)}:${PATH}`, HOME: user, MUSTER_HOME: home, TERM, NO_COLOR, CI };

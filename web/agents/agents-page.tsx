@@ -1,0 +1,98 @@
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import { useList } from "../api/queries";
+import type { Agent } from "../api/schema";
+import { Named } from "../ui/avatar";
+import { ActionButton, Button } from "../ui/button";
+import { Checkbox, Field, type Values } from "../ui/fields";
+import { FormDialog } from "../ui/form-dialog";
+import { Page } from "../ui/page";
+import { Empty, Loaded, Rows } from "../ui/states";
+import { Status, Tag } from "../ui/status";
+
+function AgentForm({ agent }: { agent?: Agent }): ReactNode {
+  function save({ text, given }: Values): Promise<unknown> {
+    const visibility = given("private") ? "private" : "workspace";
+    const body = {
+      name: text("name"),
+      description: text("description"),
+      profile: given("profile") ?? null,
+      visibility,
+    } as const;
+    return agent ? api("PATCH /agents/{id}", { id: agent.id, body }) : api("POST /agents", { body });
+  }
+  const trigger = agent ? (
+    <Button look="quiet">Edit</Button>
+  ) : (
+    <Button look="primary">
+      <Plus /> New agent
+    </Button>
+  );
+  return (
+    <FormDialog
+      trigger={trigger}
+      title={agent ? "Edit agent" : "New agent"}
+      verb={agent ? "Save" : "Create"}
+      submit={save}
+    >
+      <Field label="Name" name="name" required defaultValue={agent?.name} />
+      <Field label="Description" name="description" defaultValue={agent?.description} />
+      <Field
+        label="Profile"
+        name="profile"
+        defaultValue={agent?.profile ?? ""}
+        hint="Sets its model, tools and permissions. Leave it blank for the default."
+      />
+      <Checkbox
+        label="Private: it runs only for its owner and for admins"
+        name="private"
+        defaultChecked={agent?.visibility === "private"}
+      />
+    </FormDialog>
+  );
+}
+
+function AgentLine({ agent }: { agent: Agent }): ReactNode {
+  const { id, archived } = agent;
+  return (
+    <>
+      <div className="min-w-0 flex-1 basis-64">
+        <p className="flex items-center gap-2">
+          <Named who={{ type: "agent", name: agent.name }} />
+          {agent.profile && <Tag title="Profile">{agent.profile}</Tag>}
+          {agent.visibility === "private" && <Tag>private</Tag>}
+        </p>
+        {agent.description && <p className="pl-6.5 text-dim">{agent.description}</p>}
+      </div>
+      <Status state={agent.status} className="w-20 max-sm:mr-auto max-sm:ml-6.5" />
+      {agent.canManage && (
+        <span className="flex">
+          <AgentForm agent={agent} />
+          <ActionButton look="quiet" act={() => api("PATCH /agents/{id}", { id, body: { archived: !archived } })}>
+            {archived ? "Restore" : "Archive"}
+          </ActionButton>
+        </span>
+      )}
+    </>
+  );
+}
+
+export function AgentsPage(): ReactNode {
+  const empty = (
+    <Empty title="No agents yet">
+      An agent is a named profile that you can assign issues to, mention, and put in a squad.
+    </Empty>
+  );
+  return (
+    <Page title="Agents" width="max-w-4xl" actions={<AgentForm />}>
+      <Loaded query={useList("GET /agents", { query: { archived: "true" } })}>
+        {(agents) => (
+          <Rows items={agents} empty={empty}>
+            {(agent) => <AgentLine agent={agent} />}
+          </Rows>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,38 @@
+import type { Operations } from "./schema";
+
+export const API_PATH = "/api/v1";
+
+export type Operation = keyof Operations;
+export type Input<Name extends Operation> = Operations[Name]["input"];
+export type Reply<Name extends Operation> = Operations[Name]["reply"];
+
+/** The server's answer when it will not do something. Its message says what to do next. */
+export class Refused extends Error {
+  constructor(
+    readonly status: number,
+    detail: string,
+  ) {
+    super(detail);
+  }
+}
+
+/** One request, such as `api("GET /jobs/{id}", { id })`. */
+export async function api<Name extends Operation>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
+  const { query = {}, body, ...params } = input as { query?: object; body?: object };
+  const [method, pattern = ""] = name.split(" ");
+  const path = pattern.replace(/\{(\w+)\}/g, (_, key) =>
+    encodeURIComponent((params as Record<string, string>)[key] ?? ""),
+  );
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined));
+  const response = await fetch(`${API_PATH}${path}?${search}`, {
+    method,
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify(body),
+  }).catch(() => {
+    throw new Error("The server cannot be reached. Check that muster serve is running.");
+  });
+  if (response.ok) return response.json();
+  // A proxy's error page is not JSON.
+  const problem = await response.json().catch(() => ({}));
+  throw new Refused(response.status, problem.detail ?? `The server answered with status ${response.status}.`);
+}

@@ -1,0 +1,45 @@
+import { useDroppable } from "@dnd-kit/core";
+import { type ReactNode, useState } from "react";
+import { useList } from "../api/queries";
+import type { IssueStatus } from "../api/schema";
+import { Button } from "../ui/button";
+import { Loaded } from "../ui/states";
+import { labelOf, Status } from "../ui/status";
+import { useParam } from "../ui/use-param";
+import { Card, type Moves } from "./card";
+
+const STRETCH = 50;
+
+export function Column({ status, moves }: { status: IssueStatus; moves: Moves }): ReactNode {
+  const [project] = useParam("project");
+  const [most, setMost] = useState(STRETCH);
+  const issues = useList("GET /issues", { query: { status, project: project || undefined } }, most);
+  const { setNodeRef, isOver } = useDroppable({ id: status });
+  const count = issues.data?.length ?? 0;
+  const width = count > 0 ? "md:min-w-48 md:flex-[2]" : "md:min-w-28 md:flex-1";
+  return (
+    <section
+      ref={setNodeRef}
+      aria-label={labelOf(status)}
+      className={`relative flex flex-col gap-1.5 rounded-lg p-1.5 ${width} ${isOver ? "bg-hover" : "bg-panel"}`}
+    >
+      <h2 className="flex items-center gap-2 px-1.5 py-1">
+        <Status state={status} />{" "}
+        {count > 0 && (
+          <span className="text-dim tabular-nums">
+            {count}
+            {count === most && "+"}
+          </span>
+        )}
+      </h2>
+      <Loaded query={issues}>
+        {(items) => items.map((issue) => <Card key={issue.id} issue={issue} moves={moves} />)}
+      </Loaded>
+      {count === most && (
+        <Button look="quiet" onClick={() => setMost(most + STRETCH)}>
+          Show older issues
+        </Button>
+      )}
+    </section>
+  );
+}

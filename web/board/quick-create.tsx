@@ -1,0 +1,50 @@
+import { Zap } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api } from "../api/client";
+import { useList, useRead } from "../api/queries";
+import { ProjectField } from "../jobs/project-fields";
+import { Button } from "../ui/button";
+import { Field, SelectField } from "../ui/fields";
+import { FormDialog } from "../ui/form-dialog";
+import { Loaded } from "../ui/states";
+
+function Progress({ jobId }: { jobId: string }): ReactNode {
+  return (
+    <Loaded query={useRead("GET /issue-jobs/{id}", { id: jobId })}>
+      {({ issueId, agentName, endedAt }) => (
+        <p role="status">
+          {agentName} {issueId ? "wrote the issue." : endedAt ? "wrote no issue." : "is writing the issue…"}{" "}
+          <Link href={issueId ? `/issues/${issueId}` : `/jobs/${jobId}`} className="text-busy underline">
+            {issueId ? "Open it" : "See its job"}
+          </Link>
+        </p>
+      )}
+    </Loaded>
+  );
+}
+
+export function QuickCreate(): ReactNode {
+  const squads = (useList("GET /squads", {}).data ?? []).filter(({ canInvoke }) => canInvoke);
+  if (squads.length === 0) return null;
+  return (
+    <FormDialog
+      trigger={
+        <Button>
+          <Zap /> Quick create
+        </Button>
+      }
+      title="Quick create"
+      description="Say it in a sentence. The squad's leader writes the issue, and the squad takes it on."
+      verb="Create"
+      submit={({ text, given }) =>
+        api("POST /issues/quick", { body: { text: text("text"), squadId: text("squad"), project: given("project") } })
+      }
+      outcome={({ jobId }) => <Progress jobId={jobId} />}
+    >
+      <Field label="What is needed?" name="text" required />
+      <SelectField label="Squad" name="squad" options={squads.map(({ id, name }) => [id, name])} />
+      <ProjectField />
+    </FormDialog>
+  );
+}

@@ -1,0 +1,64 @@
+import "./diff.css";
+import { memo, type ReactNode } from "react";
+import { Diff, type FileData, parseDiff } from "react-diff-view";
+import { useRead } from "../api/queries";
+import type { Job } from "../api/schema";
+import { Fold } from "../ui/fold";
+import { Empty, Loaded } from "../ui/states";
+import { Tag } from "../ui/status";
+
+/** Files open by themselves until this many lines are shown. */
+const OPEN_LINES = 1500;
+const KINDS = { add: "new", delete: "deleted", rename: "renamed", copy: "copied", modify: "" };
+
+function pathOf({ type, oldPath, newPath }: FileData): string {
+  return type === "delete" ? oldPath : newPath;
+}
+
+const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
+  let shown = 0;
+  return parseDiff(patch).map((file) => {
+    const changes = file.hunks.flatMap((hunk) => hunk.changes);
+    const fits = shown + changes.length <= OPEN_LINES;
+    if (fits) shown += changes.length;
+    const line = (
+      <>
+        <span className="truncate font-medium font-mono text-xs">{pathOf(file)}</span>
+        {KINDS[file.type] && <Tag>{KINDS[file.type]}</Tag>}
+        <span className="ml-auto text-good text-xs">+{changes.filter(({ type }) => type === "insert").length}</span>
+        <span className="text-bad text-xs">−{changes.filter(({ type }) => type === "delete").length}</span>
+      </>
+    );
+    return (
+      <Fold key={file.type + pathOf(file)} line={line} startsOpen={fits}>
+        <div className="card overflow-hidden">
+          {changes.length > 0 ? (
+            <Diff viewType="unified" diffType={file.type} hunks={file.hunks} />
+          ) : (
+            <p className="p-3 text-dim">
+              No lines to show: the file is binary or empty, or only its name or mode changed.
+            </p>
+          )}
+        </div>
+      </Fold>
+    );
+  });
+});
+
+/** What the host saw change, in the whole job or in one task. */
+export function JobDiff({ job, task }: { job: Job; task?: string }): ReactNode {
+  const diff = useRead("GET /jobs/{id}/diff", { id: job.id, query: { task } });
+  return (
+    <Loaded query={diff}>
+      {({ patch }) =>
+        patch.trim() ? (
+          <div>
+            <Patch patch={patch} />
+          </div>
+        ) : (
+          <Empty title="No changes" />
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,137 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { useRead } from "../api/queries";
+import type { Issue, IssueJob, IssueListing, IssueStatus } from "../api/schema";
+import { waitOf } from "../job/phase";
+import { Named } from "../ui/avatar";
+import { Button, useAction } from "../ui/button";
+import { cost } from "../ui/figures";
+import { Markdown } from "../ui/markdown";
+import { Facts, Page, Section } from "../ui/page";
+import { Loaded, Rows } from "../ui/states";
+import { Status, Tag } from "../ui/status";
+import { Ago } from "../ui/time";
+import { CommentBox } from "./comment-box";
+import { Entry } from "./entry";
+import { Assign, EditIssue, NewIssue } from "./issue-form";
+import { IssueLine } from "./issue-line";
+import { StatusMenu } from "./status-menu";
+import { changeIssue } from "./triggers";
+
+function Related({ title, issues }: { title: string; issues: IssueListing[] }): ReactNode {
+  return (
+    issues.length > 0 && (
+      <Section title={title}>
+        <Rows items={issues}>{(issue) => <IssueLine issue={issue} />}</Rows>
+      </Section>
+    )
+  );
+}
+
+function JobLine({ job }: { job: IssueJob }): ReactNode {
+  return (
+    <>
+      <span className="flex min-w-0 flex-1 items-center gap-2">
+        <Status bare state={job.paused ? "paused" : job.status === "in_progress" ? "running" : job.status} />
+        {job.status === "deferred" ? (
+          job.agentName
+        ) : (
+          <Link href={`/jobs/${job.id}`} className="link truncate">
+            {job.agentName}
+          </Link>
+        )}
+        {job.isLeader && <Tag>leader</Tag>}
+      </span>
+      <Ago at={job.createdAt} className="text-xs" />
+      {job.paused && <p className="w-full text-warn">{waitOf(job.paused)}</p>}
+    </>
+  );
+}
+
+function Properties({ issue }: { issue: Issue }): ReactNode {
+  const moving = useAction((status: IssueStatus) => changeIssue(issue.id, { status }));
+  return (
+    <Facts
+      facts={{
+        Status: (
+          <StatusMenu
+            move={moving.mutate}
+            trigger={
+              <Button>
+                <span className="sr-only">Status:</span>
+                <Status state={issue.status} />
+              </Button>
+            }
+          />
+        ),
+        Assignee: (
+          <Assign issue={issue}>
+            {issue.assignee ? (
+              <span className="max-w-36">
+                <Named who={issue.assignee} />
+              </span>
+            ) : (
+              "Assign"
+            )}
+          </Assign>
+        ),
+        Waits: issue.held && "for its dependencies",
+        Branch: issue.branch && <span className="code">{issue.branch}</span>,
+        Spent: cost(issue.usage),
+      }}
+    />
+  );
+}
+
+function Body({ issue }: { issue: Issue }): ReactNode {
+  return (
+    <div className="grid grid-cols-1 items-start gap-x-10 gap-y-6 lg:grid-cols-[minmax(0,1fr)_18rem] lg:grid-rows-[auto_1fr]">
+      <div className="flex flex-col gap-3">
+        <h2 className="font-semibold text-lg tracking-tight">{issue.title}</h2>
+        {issue.body && <Markdown text={issue.body} />}
+        <Related title="Part of" issues={issue.parent ? [issue.parent] : []} />
+        <Related title="Depends on" issues={issue.dependencies} />
+        <Related title="Sub-issues" issues={issue.children} />
+      </div>
+      <div className="flex flex-col gap-5 lg:sticky lg:top-6 lg:row-span-2">
+        <Properties issue={issue} />
+        {issue.jobs.length > 0 && (
+          <Section title="Jobs">
+            <Rows items={issue.jobs}>{(job) => <JobLine job={job} />}</Rows>
+          </Section>
+        )}
+      </div>
+      <Section title="Timeline">
+        <ol className="mb-2 flex flex-col gap-3">
+          {issue.timeline.map((entry) => (
+            <li key={entry.id}>
+              <Entry issue={issue} entry={entry} />
+            </li>
+          ))}
+        </ol>
+        <CommentBox issueId={issue.id} />
+      </Section>
+    </div>
+  );
+}
+
+export function IssuePage({ id }: { id: string }): ReactNode {
+  const query = useRead("GET /issues/{id}", { id });
+  const issue = query.data;
+  return (
+    <Page
+      title={issue ? `#${issue.number}` : "Issue"}
+      trail={[["/issues", "Issues"]]}
+      actions={
+        issue && (
+          <>
+            <NewIssue parent={issue} />
+            {issue.canManage && <EditIssue issue={issue} />}
+          </>
+        )
+      }
+    >
+      <Loaded query={query}>{(loaded) => <Body issue={loaded} />}</Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,30 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api, type Input } from "../api/client";
+import type { TriggerOutcome } from "../api/schema";
+import { Status } from "../ui/status";
+import { tell } from "../ui/toasts";
+
+/** Whom something woke, or why it did not. */
+export function Triggers({ triggers }: { triggers: TriggerOutcome[] }): ReactNode {
+  return triggers.map(({ target, outcome, message, fallback, jobId }) => (
+    <p key={`${target.id} ${outcome} ${fallback}`} className="flex flex-wrap items-center gap-x-2 text-xs">
+      <Status state={outcome} />
+      {jobId && outcome !== "deferred" ? (
+        <Link href={`/jobs/${jobId}`} className="link">
+          {target.name}
+        </Link>
+      ) : (
+        <span className="font-medium">{target.name}</span>
+      )}
+      <span className="text-dim">{fallback ? "if the comment gets no answer" : message}</span>
+    </p>
+  ));
+}
+
+/** A change can succeed and still fail to wake the assignee, which the person must hear of. */
+export async function changeIssue(id: string, body: Input<"PATCH /issues/{id}">["body"]): Promise<void> {
+  const { triggers } = await api("PATCH /issues/{id}", { id, body });
+  for (const { outcome, target, message } of triggers)
+    if (outcome === "blocked") tell(`${target.name} was not woken. ${message}`);
+}

@@ -1,0 +1,107 @@
+import { Play, Square } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import { useRead } from "../api/queries";
+import type { Job } from "../api/schema";
+import { BudgetFields, budgetOf } from "../jobs/budget-fields";
+import { Button } from "../ui/button";
+import { Field, TextField, type Values } from "../ui/fields";
+import { count, tokens } from "../ui/figures";
+import { FormDialog } from "../ui/form-dialog";
+import { tell } from "../ui/toasts";
+import { isOver } from "./phase";
+
+type Props = { job: Pick<Job, "id" | "budget" | "usage" | "paused"> };
+
+const MINUTE_MS = 60_000;
+
+export function ResumeJob({ job: { id, budget, usage, paused } }: Props): ReactNode {
+  function resume(values: Values): Promise<unknown> {
+    const minutes = values.number("minutes");
+    const more = { maxRuns: values.number("maxRuns"), maxTimeMs: minutes && Math.ceil(minutes * MINUTE_MS) };
+    return api("POST /jobs/{id}/resume", { id, body: { ...budgetOf(values), ...more } });
+  }
+  const label = paused?.kind === "budget" ? "Raise budget" : "Resume";
+  return (
+    <FormDialog
+      trigger={
+        <Button>
+          <Play /> {label}
+        </Button>
+      }
+      title={label}
+      description={`Limits cover the whole job, which has used ${tokens(usage.tokens)}.`}
+      verb="Resume"
+      submit={resume}
+    >
+      <BudgetFields budget={budget} />
+      {budget.maxTimeMs && (
+        <Field
+          label="Time limit (minutes)"
+          name="minutes"
+          type="number"
+          step="any"
+          defaultValue={budget.maxTimeMs / MINUTE_MS}
+        />
+      )}
+      {budget.maxRuns && <Field label="Run limit" name="maxRuns" type="number" defaultValue={budget.maxRuns} />}
+    </FormDialog>
+  );
+}
+
+export function ContinueJob({ job: { id } }: Props): ReactNode {
+  return (
+    <FormDialog
+      trigger={<Button>Continue</Button>}
+      title="Give this job more work"
+      description="The lead goes on with what it already knows."
+      verb="Continue"
+      submit={({ text }) => api("POST /jobs/{id}/continue", { id, body: { text: text("text") } })}
+    >
+      <TextField label="What next?" name="text" required />
+    </FormDialog>
+  );
+}
+
+const CHECKOUT = {
+  worktree: ["Apply", "Brings this job's changes into the project's checkout.", "POST /jobs/{id}/apply"],
+  shared: ["Undo", "Takes back what this job changed in the project's folder.", "POST /jobs/{id}/undo"],
+} as const;
+
+export function JobActions({ job }: { job: Job }): ReactNode {
+  const { id } = job;
+  const isAdmin = useRead("GET /me", {}).data?.role !== "member";
+  if (!isOver(job.status)) {
+    return (
+      <>
+        {job.paused && job.paused.kind !== "approval" && <ResumeJob job={job} />}
+        <FormDialog
+          trigger={
+            <Button>
+              <Square /> Stop job
+            </Button>
+          }
+          title="Stop this job?"
+          description="Its unfinished tasks are cancelled. Changes that were made stay."
+          verb="Stop"
+          submit={() => api("POST /jobs/{id}/stop", { id })}
+        />
+      </>
+    );
+  }
+  const [verb, description, operation] = CHECKOUT[job.isolation];
+  return (
+    <>
+      {isAdmin && (
+        <FormDialog
+          trigger={<Button>{verb}</Button>}
+          title={`${verb} this job?`}
+          description={description}
+          verb={verb}
+          submit={async () => tell(`${count((await api(operation, { id })).paths.length, "file")} changed.`)}
+        />
+      )}
+      <ContinueJob job={job} />
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import { lazy, type ReactNode, Suspense } from "react";
+import { Link } from "wouter";
+import { useRead } from "../api/queries";
+import type { Job } from "../api/schema";
+import { JobDiff } from "../diff/job-diff";
+import { ApprovalCard } from "../needs/approval-card";
+import { MemberPage, TaskPage } from "../task/task-page";
+import { Page } from "../ui/page";
+import { Empty, Loaded, Loading } from "../ui/states";
+import { Assignments } from "./assignments";
+import { Costs } from "./costs";
+import { JobActions } from "./job-actions";
+import { Messages } from "./messages";
+import { Overview } from "./overview";
+import { Timeline } from "./timeline";
+
+const TABS = [
+  ["", "Assignments", Assignments],
+  ["graph", "Graph", lazy(() => import("../graph/graph"))],
+  ["timeline", "Timeline", Timeline],
+  ["diff", "Diff", JobDiff],
+  ["messages", "Messages", Messages],
+  ["cost", "Cost", Costs],
+] as const;
+
+function Body({ job, view }: { job: Job; view: string }): ReactNode {
+  const Tab = TABS.find(([name]) => name === view)?.[2];
+  return (
+    <>
+      <Overview job={job} />
+      {job.approvals
+        .filter(({ status }) => status === "pending")
+        .map((approval) => (
+          <ApprovalCard key={approval.id} job={job} approval={approval} />
+        ))}
+      <nav aria-label="Views of the job" className="flex flex-wrap gap-x-3 border-b sm:gap-x-5">
+        {TABS.map(([name, label]) => (
+          <Link
+            key={name}
+            href={`/jobs/${job.id}${name && `/${name}`}`}
+            aria-current={name === view ? "page" : undefined}
+            className="-mb-px border-transparent border-b-2 pb-2 font-medium text-dim hover:text-ink aria-[current]:border-brand aria-[current]:text-ink max-sm:text-xs"
+          >
+            {label}
+          </Link>
+        ))}
+      </nav>
+      <Suspense fallback={<Loading />}>{Tab ? <Tab job={job} /> : <Empty title="A job has no such view" />}</Suspense>
+    </>
+  );
+}
+
+export function JobPage({ id, view = "" }: { id: string; view?: string }): ReactNode {
+  const query = useRead("GET /jobs/{id}", { id });
+  const job = query.data;
+  if (job && view === "task") return <TaskPage job={job} />;
+  if (job && view === "member") return <MemberPage job={job} />;
+  return (
+    <Page title={id} trail={[["/jobs", "Jobs"]]} actions={job?.canManage && <JobActions job={job} />}>
+      <Loaded query={query}>{(loaded) => <Body job={loaded} view={view} />}</Loaded>
+    </Page>
+  );
+}

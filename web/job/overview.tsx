@@ -1,0 +1,98 @@
+import type { ReactNode } from "react";
+import type { Job } from "../api/schema";
+import { count, dollars, duration, firstLine, some, tokens } from "../ui/figures";
+import { Fold } from "../ui/fold";
+import { Markdown } from "../ui/markdown";
+import { Meter, Status, Tag } from "../ui/status";
+import { useNow } from "../ui/time";
+import { holdUpOf, isOver, phaseOf, resultOf, stateOfJob, waitOf } from "./phase";
+
+function Figure({ name, note, children }: { name: string; note: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <div className="min-w-0 bg-panel px-3.5 py-2.5">
+      <dt className="text-dim text-xs">{name}</dt>
+      <dd className="flex h-7 items-center gap-3 whitespace-nowrap font-semibold text-[0.9375rem] tabular-nums">
+        {children}
+      </dd>
+      <dd className="text-dim text-xs">{note}</dd>
+    </div>
+  );
+}
+
+function Elapsed({ job }: { job: Job }): ReactNode {
+  return duration(useNow(1000, job.endedAt) - job.createdAt);
+}
+
+function Figures({ job }: { job: Job }): ReactNode {
+  const { usage, budget } = job;
+  const root = job.tasks.find(({ kind }) => kind === "root");
+  const under = job.tasks.filter(({ kind }) => kind === "team" || kind === "subagent");
+  const tasks = under.length > 0 ? under : job.tasks.filter((task) => task === root);
+  const results = tasks.flatMap((task) => resultOf(task) ?? []);
+  const running = job.tasks.filter((task) => phaseOf(task) === "running").map(({ name }) => name);
+  const stuck = tasks.filter((task) => ["failed", "blocked", "paused"].includes(phaseOf(task))).length;
+  const result = resultOf(root);
+  return (
+    <dl className="card grid grid-cols-2 gap-px overflow-hidden bg-line lg:grid-cols-4">
+      <Figure
+        name="Status"
+        note={
+          <>
+            <Elapsed job={job} />
+            {running.length > 0 && ` · at work: ${some(running, 2)}`}
+          </>
+        }
+      >
+        <Status state={stateOfJob(job)} />
+      </Figure>
+      <Figure name="Progress" note={`of ${count(tasks.length, "task")}${stuck > 0 ? ` · ${stuck} stuck` : ""}`}>
+        {results.length.toLocaleString("en")} done{" "}
+        <Meter part={results.length} whole={tasks.length} className="max-w-28 flex-1" />
+      </Figure>
+      <Figure
+        name="Result"
+        note={`${results.filter(({ checked }) => checked).length} of ${results.length} done passed a check`}
+      >
+        {result ? <Status state={result.checked ? "checked" : "unchecked"} /> : isOver(job.status) ? "None" : "Not yet"}
+      </Figure>
+      <Figure
+        name="Cost"
+        note={
+          usage.costUsd === null
+            ? "No price is known"
+            : `${tokens(usage.tokens)}${budget.maxCostUsd ? ` · limit ${dollars(budget.maxCostUsd)}` : ""}`
+        }
+      >
+        {usage.costUsd === null ? tokens(usage.tokens) : dollars(usage.costUsd)}
+      </Figure>
+    </dl>
+  );
+}
+
+/** What runs, what is stuck, what it has cost, and whether the result was checked. */
+export function Overview({ job }: { job: Job }): ReactNode {
+  const title = firstLine(job.goal);
+  const root = job.tasks.find(({ kind }) => kind === "root");
+  const pause = job.paused && job.paused.kind !== "approval" && waitOf(job.paused);
+  const trouble = root && isOver(job.status) ? holdUpOf(root) : pause;
+  return (
+    <div className="flex flex-col gap-3">
+      <h2 className="font-semibold text-lg tracking-tight">
+        {title} {job.branch && <Tag title="Its branch">{job.branch}</Tag>}
+      </h2>
+      {title !== job.goal.trim() && (
+        <Fold line={<span className="text-dim">The whole goal</span>}>
+          <Markdown text={job.goal} />
+        </Fold>
+      )}
+      <Figures job={job} />
+      {trouble && (
+        <p className="card flex gap-2 p-3">
+          <Status bare state={stateOfJob(job)} />
+          <span className="min-w-0 whitespace-pre-wrap">{trouble}</span>
+        </p>
+      )}
+      {job.status === "completed" && job.summary && <Markdown text={job.summary} />}
+    </div>
+  );
+}

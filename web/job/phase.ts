@@ -1,0 +1,52 @@
+import type { Delivery, Job, Task, TaskStatus, WaitingFor } from "../api/schema";
+import { some } from "../ui/figures";
+import type { State } from "../ui/status";
+
+export function isOver(status: TaskStatus): status is "completed" | "failed" | "cancelled" {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+export function stateOfJob({ status, paused }: Pick<Job, "status" | "paused">): State {
+  if (isOver(status)) return status;
+  return paused ? "paused" : "running";
+}
+
+/** Tells a task that is being worked on from one that is open but waits. */
+export function phaseOf({ status, waitingFor }: Task): State {
+  if (waitingFor && ["approval", "person", "budget"].includes(waitingFor.kind)) return "paused";
+  if (status !== "in_progress") return status;
+  return waitingFor ? "waiting" : "running";
+}
+
+export function waitOf(wait: WaitingFor): string {
+  switch (wait.kind) {
+    case "dependency":
+    case "children":
+      return `Waits for ${some(wait.tasks)}`;
+    case "reply":
+      return `Waits for a reply from ${wait.from}`;
+    case "approval":
+      return "Waits for an approval";
+    case "person":
+      return `Waits for a person: ${wait.reason}`;
+    case "budget":
+      return `Waits for a higher budget: ${wait.reason}`;
+    case "retry":
+      return `Tries again at ${new Date(wait.at).toLocaleTimeString()}: ${wait.reason}`;
+    case "lock":
+      return `Waits for files that ${wait.holder} is writing`;
+    case "worker":
+      return `Waits for its turn: ${wait.reason}`;
+  }
+}
+
+/** Why a task is not advancing, or ended without a result. */
+export function holdUpOf({ status, failure, cancelReason, waitingFor }: Task): string | null | undefined {
+  if (status === "failed") return failure?.message;
+  if (status === "cancelled") return cancelReason;
+  return waitingFor && waitOf(waitingFor);
+}
+
+export function resultOf(task: Task | undefined): Delivery | undefined {
+  return task?.status === "completed" ? task.deliveries.findLast(({ verdict }) => verdict === "accepted") : undefined;
+}

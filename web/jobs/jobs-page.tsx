@@ -1,0 +1,90 @@
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import type { Input } from "../api/client";
+import { useList, useRead } from "../api/queries";
+import type { JobListing } from "../api/schema";
+import { stateOfJob, waitOf } from "../job/phase";
+import { Button } from "../ui/button";
+import { Checkbox, Select } from "../ui/fields";
+import { cost, firstLine } from "../ui/figures";
+import { Page } from "../ui/page";
+import { Empty, Loaded, Rows } from "../ui/states";
+import { labelOf, Meter, Status } from "../ui/status";
+import { Ago } from "../ui/time";
+import { useParam } from "../ui/use-param";
+import { NewJob } from "./new-job";
+import { ProjectFilter } from "./project-fields";
+
+const STATES = ["running", "paused", "completed", "failed", "cancelled"] as const;
+const STRETCH = 50;
+
+function JobLine({ job }: { job: JobListing }): ReactNode {
+  const { completed, total } = job.progress;
+  const note = job.paused ? waitOf(job.paused) : job.status === "failed" && job.failure?.message;
+  return (
+    <>
+      <Status state={stateOfJob(job)} className="w-24" />
+      <div className="min-w-0 max-lg:order-first max-lg:w-full lg:flex-1">
+        <Link href={`/jobs/${job.id}`} className="link block truncate">
+          {firstLine(job.goal)}
+        </Link>
+        {note && <p className="truncate text-dim">{note}</p>}
+      </div>
+      <span className="flex items-center gap-2 text-dim tabular-nums lg:w-32">
+        <Meter part={completed} whole={total} className="w-14 max-sm:hidden" /> {completed}/{total}
+      </span>
+      <span className="text-right text-dim tabular-nums max-lg:ml-auto lg:w-24">{cost(job.usage)}</span>
+      <Ago at={job.createdAt} className="w-14 text-right" />
+    </>
+  );
+}
+
+export function JobsPage(): ReactNode {
+  const [state, setState] = useParam("state");
+  const [project] = useParam("project");
+  const [mine, setMine] = useParam("mine");
+  const [most, setMost] = useState(STRETCH);
+  const me = useRead("GET /me", {}).data;
+  const query: Input<"GET /jobs">["query"] = {
+    state: STATES.find((each) => each === state),
+    project: project || undefined,
+    originatorId: mine ? me?.id : undefined,
+  };
+  const jobs = useList("GET /jobs", { query }, most);
+  const empty =
+    state || project || mine ? (
+      <Empty title="No job matches these filters" />
+    ) : (
+      <Empty title="No jobs yet">Start one with a goal. A lead plans it, and Muster checks the result.</Empty>
+    );
+  return (
+    <Page title="Jobs" actions={<NewJob />}>
+      <div className="flex flex-wrap items-center gap-3">
+        <Select
+          aria-label="Status"
+          value={state}
+          onChange={({ target }) => setState(target.value)}
+          options={[["", "Any status"], ...STATES.map((each) => [each, labelOf(each)] as const)]}
+        />
+        <ProjectFilter />
+        <Checkbox
+          label="Started by me"
+          checked={mine !== ""}
+          onChange={({ target }) => setMine(target.checked ? "1" : "")}
+        />
+      </div>
+      <Loaded query={jobs}>
+        {(items) => (
+          <Rows items={items} empty={empty}>
+            {(job) => <JobLine job={job} />}
+          </Rows>
+        )}
+      </Loaded>
+      {jobs.data?.length === most && (
+        <div className="text-center">
+          <Button onClick={() => setMost(most + STRETCH)}>Show older jobs</Button>
+        </div>
+      )}
+    </Page>
+  );
+}

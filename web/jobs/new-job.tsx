@@ -1,0 +1,79 @@
+import { Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { navigate } from "wouter/use-browser-location";
+import { api } from "../api/client";
+import { useRead } from "../api/queries";
+import { Button } from "../ui/button";
+import { SelectField, TextField, type Values } from "../ui/fields";
+import { FormDialog } from "../ui/form-dialog";
+import { BudgetFields, budgetOf } from "./budget-fields";
+import { ProjectField, useProjects } from "./project-fields";
+
+const ISOLATIONS = [
+  ["shared", "The project's folder"],
+  ["worktree", "A git worktree"],
+] as const;
+
+async function start(values: Values): Promise<void> {
+  const { text, given } = values;
+  const { id } = await api("POST /jobs", {
+    body: {
+      goal: text("goal"),
+      project: given("project"),
+      profile: given("profile"),
+      checks: given("checks")?.split(/\s*\n\s*/),
+      isolation: ISOLATIONS.find(([value]) => value === text("isolation"))?.[0],
+      ...budgetOf(values),
+    },
+  });
+  navigate(`/jobs/${id}`);
+}
+
+function JobFields(): ReactNode {
+  const [picked, pick] = useState<string>();
+  const projects = useProjects();
+  const id = picked ?? projects[0]?.[0];
+  const project = useRead("GET /projects/{id}", id ? { id } : undefined).data;
+  const profiles = (project?.profiles ?? []).map(({ name }) => [name, name] as const);
+  return (
+    <>
+      <TextField
+        label="Goal"
+        name="goal"
+        required
+        placeholder="What should be done?"
+        hint={project?.model ? `Runs on ${project.model}.` : undefined}
+      />
+      <ProjectField onPick={pick} />
+      <TextField
+        label="Checks"
+        name="checks"
+        rows={2}
+        placeholder="npm test"
+        hint="One command a line. They must pass before the job is done."
+      />
+      <div className="grid grid-cols-2 gap-3">
+        <SelectField label="Lead's profile" name="profile" options={[["", "Default"], ...profiles]} />
+        <SelectField label="Works in" name="isolation" options={[["", "Default"], ...ISOLATIONS]} />
+      </div>
+      <BudgetFields />
+    </>
+  );
+}
+
+export function NewJob(): ReactNode {
+  return (
+    <FormDialog
+      trigger={
+        <Button look="primary">
+          <Plus /> New job
+        </Button>
+      }
+      title="New job"
+      verb="Start"
+      submit={start}
+    >
+      <JobFields />
+    </FormDialog>
+  );
+}

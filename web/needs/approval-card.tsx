@@ -1,0 +1,98 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api } from "../api/client";
+import type { Approval, JobListing } from "../api/schema";
+import { ActionButton, Button } from "../ui/button";
+import { TextField } from "../ui/fields";
+import { firstLine } from "../ui/figures";
+import { FormDialog } from "../ui/form-dialog";
+import { Markdown } from "../ui/markdown";
+import { Arguments, fieldsOf } from "../ui/output";
+import { Status } from "../ui/status";
+import { Ago } from "../ui/time";
+
+interface ApprovalProps {
+  job: Pick<JobListing, "id" | "goal" | "canManage">;
+  approval: Approval;
+  namesJob?: boolean;
+}
+
+function Answers({ job: { id }, approval: { id: approvalId, member, tool, like } }: ApprovalProps): ReactNode {
+  const approve = (always: boolean): Promise<unknown> =>
+    api("POST /jobs/{id}/approvals/{approvalId}/approve", { id, approvalId, body: { always } });
+  const isQuestion = tool === "ask_user";
+  const refuse = isQuestion ? "Decline" : "Deny";
+  return (
+    <div className="flex flex-wrap gap-2">
+      {isQuestion ? (
+        <FormDialog
+          trigger={<Button look="primary">Answer</Button>}
+          title={`Answer ${member}`}
+          verb="Send"
+          submit={({ text }) => api("POST /jobs/{id}/messages", { id, body: { to: member, text: text("text") } })}
+        >
+          <TextField label="Answer" name="text" required />
+        </FormDialog>
+      ) : (
+        <ActionButton look="primary" act={() => approve(false)}>
+          Approve
+        </ActionButton>
+      )}
+      <FormDialog
+        trigger={<Button>{refuse}</Button>}
+        title={`${refuse} ${member}'s request`}
+        verb={refuse}
+        submit={({ given }) =>
+          api("POST /jobs/{id}/approvals/{approvalId}/deny", { id, approvalId, body: { reason: given("reason") } })
+        }
+      >
+        <TextField label="Reason" name="reason" rows={2} hint={`${member} reads this, and goes on.`} />
+      </FormDialog>
+      {like.length > 0 && (
+        <FormDialog
+          trigger={<Button look="quiet">Always allow…</Button>}
+          title="Allow calls like this one"
+          description="For the rest of this job, calls that match these rules do not ask."
+          verb="Allow"
+          submit={() => approve(true)}
+        >
+          <Arguments args={{ rules: like.join("\n") }} />
+        </FormDialog>
+      )}
+    </div>
+  );
+}
+
+export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactNode {
+  const { member, tool, args, reason, deniedBefore, createdAt } = approval;
+  const isQuestion = tool === "ask_user";
+  return (
+    <article className="card flex flex-col gap-2.5 border-warn/40 p-3">
+      <div className="flex flex-wrap items-center gap-x-2">
+        <Status bare state="paused" />
+        <p className="min-w-0 font-medium">
+          {member} {isQuestion ? "asks you" : `asks to use ${tool}`}
+        </p>
+        {namesJob && (
+          <Link
+            href={`/jobs/${job.id}`}
+            className="min-w-0 truncate text-dim hover:underline max-sm:order-last max-sm:w-full sm:flex-1"
+          >
+            {firstLine(job.goal)}
+          </Link>
+        )}
+        <Ago at={createdAt} className="ml-auto" />
+      </div>
+      {isQuestion ? <Markdown text={String(fieldsOf(args).question ?? reason)} /> : <Arguments args={args} />}
+      {deniedBefore !== null && <p className="text-bad">Denied before: {deniedBefore || "no reason was given"}</p>}
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        {job.canManage ? (
+          <Answers job={job} approval={approval} />
+        ) : (
+          <p>Whoever started the job, or an admin, can answer.</p>
+        )}
+        {!isQuestion && <p className="min-w-0 text-dim">{reason}</p>}
+      </div>
+    </article>
+  );
+}

@@ -1,0 +1,101 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api } from "../api/client";
+import type { JobListing } from "../api/schema";
+import { IssueLine } from "../issue/issue-line";
+import { ContinueJob, ResumeJob } from "../job/job-actions";
+import { waitOf } from "../job/phase";
+import { NewJob } from "../jobs/new-job";
+import { ActionButton } from "../ui/button";
+import { firstLine } from "../ui/figures";
+import { Page, Section } from "../ui/page";
+import { Empty, Loaded, Rows } from "../ui/states";
+import { Status } from "../ui/status";
+import { Ago } from "../ui/time";
+import { ApprovalCard } from "./approval-card";
+import { useNeeds } from "./use-needs";
+
+const WHY = { mention: "You were mentioned", hop_limit: "Agents kept waking each other", failure: "Its job failed" };
+
+function StuckJobs({ title, jobs }: { title: string; jobs: JobListing[] }): ReactNode {
+  if (jobs.length === 0) return null;
+  return (
+    <Section title={title}>
+      <Rows items={jobs}>
+        {(job) => (
+          <>
+            <div className="flex min-w-0 flex-1 basis-64 gap-2">
+              <Status bare state={job.paused ? "paused" : "failed"} />
+              <div className="min-w-0">
+                <Link href={`/jobs/${job.id}`} className="link block truncate">
+                  {firstLine(job.goal)}
+                </Link>
+                <p className="line-clamp-2 text-dim">{job.paused ? waitOf(job.paused) : job.failure?.message}</p>
+              </div>
+            </div>
+            <Ago at={job.endedAt ?? job.createdAt} />
+            {job.paused ? <ResumeJob job={job} /> : <ContinueJob job={job} />}
+          </>
+        )}
+      </Rows>
+    </Section>
+  );
+}
+
+export function NeedsPage(): ReactNode {
+  const { query, approvals, paused, failed, inReview, raised, count } = useNeeds();
+  return (
+    <Page title="Needs you" width="max-w-4xl" actions={<NewJob />}>
+      <Loaded query={query}>
+        {() => (
+          <>
+            {count === 0 && (
+              <Empty title="Nothing needs you">
+                Approvals, spent budgets, failures and issues in review appear here.
+              </Empty>
+            )}
+            {approvals.length > 0 && (
+              <Section title="Approvals and questions">
+                {approvals.map((each) => (
+                  <ApprovalCard key={each.job.id + each.id} job={each.job} approval={each} namesJob />
+                ))}
+              </Section>
+            )}
+            <StuckJobs title="Paused" jobs={paused} />
+            <StuckJobs title="Failed" jobs={failed} />
+            {raised.length > 0 && (
+              <Section title="Put before you">
+                <Rows items={raised}>
+                  {(issue) => (
+                    <>
+                      <IssueLine issue={issue} />
+                      <span className="text-dim">{issue.attention && WHY[issue.attention]}</span>
+                      <ActionButton act={() => api("POST /issues/{id}/dismiss", { id: issue.id })}>
+                        Dismiss
+                      </ActionButton>
+                    </>
+                  )}
+                </Rows>
+              </Section>
+            )}
+            {inReview.length > 0 && (
+              <Section title="Issues in review">
+                <Rows items={inReview}>
+                  {(issue) => (
+                    <>
+                      <IssueLine issue={issue} />
+                      <Ago at={issue.updatedAt} />
+                      <ActionButton act={() => api("PATCH /issues/{id}", { id: issue.id, body: { status: "done" } })}>
+                        Mark done
+                      </ActionButton>
+                    </>
+                  )}
+                </Rows>
+              </Section>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,32 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { useList } from "../api/queries";
+import type { Approval, IssueListing, JobListing, Need } from "../api/schema";
+
+interface Needs {
+  /** The first query that has no answer yet, if there is one. */
+  query: UseQueryResult<unknown>;
+  approvals: (Approval & { job: JobListing })[];
+  paused: JobListing[];
+  failed: JobListing[];
+  inReview: IssueListing[];
+  raised: IssueListing[];
+  count: number;
+}
+
+export function useNeeds(): Needs {
+  const jobs = useList("GET /needs-you", {});
+  const reviews = useList("GET /issues", { query: { status: "in_review" } });
+  const attention = useList("GET /issues", { query: { attention: "true" } });
+  const needs: Need[] = jobs.data ?? [];
+  const lists = {
+    approvals: needs.flatMap(({ job, approvals }) => approvals.map((approval) => ({ ...approval, job }))),
+    paused: needs
+      .filter(({ job, approvals }) => job.paused && (approvals.length === 0 || job.paused.kind === "budget"))
+      .map(({ job }) => job),
+    failed: needs.map(({ job }) => job).filter(({ status }) => status === "failed"),
+    inReview: (reviews.data ?? []).filter((issue) => !issue.attention),
+    raised: attention.data ?? [],
+  };
+  const query = [jobs, reviews, attention].find(({ data }) => !data) ?? jobs;
+  return { ...lists, query, count: Object.values(lists).flat().length };
+}

@@ -1,0 +1,63 @@
+import { Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import { useList } from "../api/queries";
+import type { User } from "../api/schema";
+import { Button } from "../ui/button";
+import { Field } from "../ui/fields";
+import { FormDialog } from "../ui/form-dialog";
+import { Section } from "../ui/page";
+import { Secret } from "../ui/secret";
+import { Empty, Loaded, Rows } from "../ui/states";
+import { Tag } from "../ui/status";
+import { Ago } from "../ui/time";
+
+const KINDS = { api: "API token", login: "unused link", browser: "signed-in browser", run: "run" };
+
+export function Tokens({ users }: { users: User[] }): ReactNode {
+  const add = (
+    <FormDialog
+      trigger={
+        <Button>
+          <Plus /> New token
+        </Button>
+      }
+      title="New token"
+      description="It has your rights, for scripts and for --server."
+      verb="Create"
+      submit={({ text }) => api("POST /tokens", { body: { name: text("name") } })}
+      outcome={({ token }) => <Secret label="Token" value={token} />}
+    >
+      <Field label="What is it for?" name="name" required />
+    </FormDialog>
+  );
+  return (
+    <Section title="Tokens" actions={add}>
+      <Loaded query={useList("GET /tokens", {})}>
+        {(tokens) => (
+          <Rows items={tokens} empty={<Empty title="No tokens" />}>
+            {({ id, name, kind, userId, createdAt }) => (
+              <>
+                <span className="flex min-w-0 flex-1 basis-56 items-center gap-2">
+                  <span className="truncate font-medium">{name}</span>
+                  <Tag>{KINDS[kind]}</Tag>
+                </span>
+                <span className="text-dim">{users.find((user) => user.id === userId)?.name}</span>
+                <Ago at={createdAt} />
+                <span className="-my-1 ml-auto">
+                  <FormDialog
+                    trigger={<Button look="quiet">Revoke</Button>}
+                    title={`Revoke ${name}?`}
+                    description="Whatever uses it stops working at once."
+                    verb="Revoke"
+                    submit={() => api("DELETE /tokens/{id}", { id })}
+                  />
+                </span>
+              </>
+            )}
+          </Rows>
+        )}
+      </Loaded>
+    </Section>
+  );
+}

@@ -1,0 +1,77 @@
+import type { ReactNode } from "react";
+import { Link, Route, Switch } from "wouter";
+import { AgentsPage } from "../agents/agents-page";
+import { Refused } from "../api/client";
+import { useRead } from "../api/queries";
+import { AutopilotPage } from "../autopilots/autopilot-page";
+import { AutopilotsPage } from "../autopilots/autopilots-page";
+import { BoardPage } from "../board/board-page";
+import { IssuePage } from "../issue/issue-page";
+import { JobPage } from "../job/job-page";
+import { JobsPage } from "../jobs/jobs-page";
+import { NeedsPage } from "../needs/needs-page";
+import { PeoplePage } from "../people/people-page";
+import { SquadPage } from "../squads/squad-page";
+import { SquadsPage } from "../squads/squads-page";
+import { Page } from "../ui/page";
+import { Empty, Loaded } from "../ui/states";
+import { Toasts } from "../ui/toasts";
+import { Boundary } from "./boundary";
+import { Sidebar } from "./sidebar";
+import { SignedOut } from "./signed-out";
+
+export function App(): ReactNode {
+  const me = useRead("GET /me", {});
+  if (me.error instanceof Refused && me.error.status === 401) return <SignedOut />;
+  return (
+    <Loaded query={me}>
+      {(person) => (
+        <div className="flex h-dvh flex-col md:flex-row">
+          <a href="#main" className="button fixed -top-10 left-2 z-50 focus:top-2">
+            Skip to the content
+          </a>
+          <Sidebar me={person} />
+          <Boundary>
+            <Switch>
+              <Route path="/">
+                <NeedsPage />
+              </Route>
+              <Route path="/jobs">
+                <JobsPage />
+              </Route>
+              <Route path="/jobs/:id/:view?">{({ id, view }) => <JobPage key={id} id={id} view={view} />}</Route>
+              <Route path="/issues">
+                <BoardPage />
+              </Route>
+              <Route path="/issues/:id">{({ id }) => <IssuePage key={id} id={id} />}</Route>
+              <Route path="/squads">
+                <SquadsPage />
+              </Route>
+              <Route path="/squads/:id">{({ id }) => <SquadPage id={id} />}</Route>
+              <Route path="/agents">
+                <AgentsPage />
+              </Route>
+              <Route path="/autopilots">
+                <AutopilotsPage />
+              </Route>
+              <Route path="/autopilots/:id">{({ id }) => <AutopilotPage id={id} />}</Route>
+              <Route path="/people">
+                <PeoplePage me={person} />
+              </Route>
+              <Route>
+                <Page title="Not found">
+                  <Empty title="There is no such page">
+                    <Link href="/" className="underline">
+                      See what needs you
+                    </Link>
+                  </Empty>
+                </Page>
+              </Route>
+            </Switch>
+          </Boundary>
+          <Toasts />
+        </div>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,66 @@
+import { Bot, CalendarClock, Inbox, Kanban, KeyRound, LogOut, Users, WifiOff, Workflow } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "wouter";
+import { api } from "../api/client";
+import { useLive } from "../api/live";
+import type { Me } from "../api/schema";
+import { useNeeds } from "../needs/use-needs";
+import { Avatar } from "../ui/avatar";
+import { ActionButton } from "../ui/button";
+import mark from "./mark.svg";
+
+const PLACES = [
+  ["/", "Needs you", Inbox],
+  ["/jobs", "Jobs", Workflow],
+  ["/issues", "Issues", Kanban],
+  ["/squads", "Squads", Users],
+  ["/agents", "Agents", Bot],
+  ["/autopilots", "Autopilots", CalendarClock],
+  ["/people", "People", KeyRound],
+] as const;
+
+export function Sidebar({ me }: { me: Me }): ReactNode {
+  const [path] = useLocation();
+  const isLive = useLive();
+  const { count } = useNeeds();
+  return (
+    <header className="grid shrink-0 grid-cols-[auto_1fr] gap-x-4 gap-y-1 border-b bg-panel p-2 md:flex md:w-52 md:flex-col md:border-r md:border-b-0">
+      <p className="flex h-8 items-center gap-2 px-2 font-semibold md:mb-2">
+        <img src={mark} alt="" className="size-5" /> Muster
+      </p>
+      <nav
+        aria-label="Main"
+        className="col-span-2 row-start-2 flex justify-between gap-0.5 md:flex-1 md:flex-col md:justify-start"
+      >
+        {PLACES.map(([href, label, Icon]) => (
+          <Link
+            key={href}
+            href={href}
+            aria-current={path.split("/")[1] === href.slice(1) ? "page" : undefined}
+            className="group flex h-8 items-center gap-2 whitespace-nowrap rounded-md px-2.5 font-medium text-dim hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
+          >
+            <Icon />
+            <span className="max-md:not-group-aria-[current]:sr-only">{label}</span>
+            {href === "/" && count > 0 && (
+              <span className="ml-auto rounded-full bg-brand px-1.5 text-white text-xs">{count}</span>
+            )}
+          </Link>
+        ))}
+      </nav>
+      <div className="flex min-w-0 items-center justify-end gap-2 pl-2 md:flex-wrap md:justify-start">
+        <p role="status" className="flex items-center gap-2 text-warn md:w-full">
+          {!isLive && (
+            <>
+              <WifiOff /> Reconnecting…
+            </>
+          )}
+        </p>
+        <Avatar name={me.name} />
+        <span className="truncate md:flex-1">{me.name}</span>
+        <ActionButton look="quiet" aria-label="Sign out" title="Sign out" act={() => api("DELETE /session", {})}>
+          <LogOut />
+        </ActionButton>
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from "react";
+import type { Delivery } from "../api/schema";
+import { Select } from "../ui/fields";
+import { Section } from "../ui/page";
+import { labelOf } from "../ui/status";
+import { useParam } from "../ui/use-param";
+import { DeliveryCard } from "./delivery";
+
+/** The newest delivery, or any two side by side. */
+export function Deliveries({ deliveries }: { deliveries: Delivery[] }): ReactNode {
+  const [picked, pick] = useParam("delivery");
+  const [against, compare] = useParam("against");
+  const shown = deliveries[Number(picked) - 1] ?? deliveries.at(-1);
+  const other = deliveries[Number(against) - 1];
+  if (!shown) return null;
+
+  const options = deliveries.map(
+    ({ version, verdict }, index) => [String(index + 1), `${index + 1}. ${labelOf(verdict)} (v${version})`] as const,
+  );
+  const pickers = deliveries.length > 1 && (
+    <>
+      <Select
+        aria-label="Compare with"
+        value={against}
+        onChange={({ target }) => compare(target.value)}
+        options={[["", "Compare with…"], ...options]}
+      />
+      <Select
+        aria-label="Delivery shown"
+        value={deliveries.indexOf(shown) + 1}
+        onChange={({ target }) => pick(target.value)}
+        options={options}
+      />
+    </>
+  );
+  return (
+    <Section title="Delivery" actions={pickers}>
+      <div className={`grid gap-2 ${other ? "sm:grid-cols-2" : ""}`}>
+        {other && <DeliveryCard delivery={other} />}
+        <DeliveryCard delivery={shown} />
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,66 @@
+import type { ReactNode } from "react";
+import type { Delivery } from "../api/schema";
+import { duration, firstLine } from "../ui/figures";
+import { Fold } from "../ui/fold";
+import { Markdown } from "../ui/markdown";
+import { Arguments, Output } from "../ui/output";
+import { Status, Tag } from "../ui/status";
+
+const SET_BY = { person: "a person", delegator: "whoever delegated the task", author: "the author of the work" };
+
+export function CheckLine({ check }: { check: Delivery["checks"][number] }): ReactNode {
+  const line = (
+    <>
+      <Status bare state={check.passed ? "passed" : "failed"} />
+      <span className="truncate font-mono text-xs">{check.command}</span>
+      <span className="ml-auto text-dim text-xs">{duration(check.durationMs)}</span>
+    </>
+  );
+  return (
+    <Fold line={line}>
+      <p className="text-dim text-xs">
+        Set by {SET_BY[check.setBy]}. {check.exitCode === null ? "It did not finish." : `Exit code ${check.exitCode}.`}
+      </p>
+      <Output text={check.output} />
+    </Fold>
+  );
+}
+
+function Part({ name, lines, isCode }: { name: string; lines: string[]; isCode?: boolean }): ReactNode {
+  if (lines.length === 0) return null;
+  return (
+    <div>
+      <p className="text-dim text-xs">{name}</p>
+      <p className={isCode ? "code" : "whitespace-pre-wrap"}>{lines.join("\n")}</p>
+    </div>
+  );
+}
+
+/** What the author said, and beside it what the host found. */
+export function DeliveryCard({ delivery }: { delivery: Delivery }): ReactNode {
+  const { verdict, checked, risk, summary, findings, checks, review, inputs, output } = delivery;
+  return (
+    <div className="card flex min-w-0 flex-col gap-2 p-3">
+      <div className="flex flex-wrap items-center gap-x-3">
+        <Status state={verdict} />
+        {verdict === "accepted" && <Status state={checked ? "checked" : "unchecked"} />}
+        <Tag>Risk {risk}</Tag>
+      </div>
+      <Markdown text={summary} />
+      {output !== undefined && <Arguments args={output} />}
+      {findings.map((finding) => (
+        <Fold key={finding} line={<span className="truncate text-warn">{firstLine(finding)}</span>}>
+          <Output text={finding} />
+        </Fold>
+      ))}
+      {checks.map((check) => (
+        <CheckLine key={check.setBy + check.command} check={check} />
+      ))}
+      <Part name="Review" lines={review ? [`${review.accept ? "Accepted" : "Not accepted"}: ${review.reason}`] : []} />
+      <Part name="Changed files" lines={delivery.changedPaths} isCode />
+      <Part name="Skipped" lines={delivery.skipped} />
+      <Part name="Built on" lines={Object.entries(inputs).map(([name, version]) => `${name} v${version}`)} />
+      <Part name="Why this risk" lines={delivery.riskReasons} />
+    </div>
+  );
+}

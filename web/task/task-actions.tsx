@@ -1,0 +1,72 @@
+import { MessageSquare, RotateCcw, Square } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import type { Task } from "../api/schema";
+import { isOver } from "../job/phase";
+import { Button, type ButtonProps } from "../ui/button";
+import { Checkbox, TextField } from "../ui/fields";
+import { FormDialog } from "../ui/form-dialog";
+
+type Props = { jobId: string } & Pick<ButtonProps, "look">;
+
+export function Steer({ jobId: id, member: to, look }: Props & { member: string }): ReactNode {
+  return (
+    <FormDialog
+      trigger={
+        <Button look={look}>
+          <MessageSquare /> Steer
+        </Button>
+      }
+      title={`Steer ${to}`}
+      description="It reads this at its next step."
+      verb="Send"
+      submit={({ text }) =>
+        api("POST /jobs/{id}/messages", { id, body: { to, text: text("text"), interrupt: text("interrupt") !== "" } })
+      }
+    >
+      <TextField label="Message" name="text" required />
+      <Checkbox label="Interrupt what it is doing" name="interrupt" />
+    </FormDialog>
+  );
+}
+
+export function TaskActions({
+  jobId: id,
+  task: { name: task, status, owner },
+  look,
+}: Props & { task: Task }): ReactNode {
+  if (status === "cancelled") return null;
+  if (isOver(status)) {
+    return (
+      <FormDialog
+        trigger={
+          <Button look={look}>
+            <RotateCcw /> Revise
+          </Button>
+        }
+        title={`Revise ${task}`}
+        description="It reopens at a new version. Whatever was built on it is done again."
+        verb="Revise"
+        submit={({ text }) => api("POST /jobs/{id}/revise", { id, body: { task, instructions: text("text") } })}
+      >
+        <TextField label="What should change?" name="text" required />
+      </FormDialog>
+    );
+  }
+  return (
+    <>
+      {owner && <Steer jobId={id} member={owner} look={look} />}
+      <FormDialog
+        trigger={
+          <Button look={look}>
+            <Square /> Stop
+          </Button>
+        }
+        title={`Stop ${task}?`}
+        description="This also cancels the work under it, and unfinished work that depends on it."
+        verb="Stop"
+        submit={() => api("POST /jobs/{id}/stop", { id, body: { task } })}
+      />
+    </>
+  );
+}

@@ -1,0 +1,130 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Job, Task } from "../api/schema";
+import { JobDiff } from "../diff/job-diff";
+import { memberAddress, taskAddress } from "../job/addresses";
+import { holdUpOf, isOver, phaseOf } from "../job/phase";
+import { ApprovalCard } from "../needs/approval-card";
+import { Transcript } from "../transcript/transcript";
+import { cost, count } from "../ui/figures";
+import { Markdown } from "../ui/markdown";
+import { Facts, Page, Section } from "../ui/page";
+import { Empty } from "../ui/states";
+import { Status } from "../ui/status";
+import { useParam } from "../ui/use-param";
+import { Deliveries } from "./deliveries";
+import { Steer, TaskActions } from "./task-actions";
+
+const TALL = "max-h-[70dvh] lg:max-h-[calc(100dvh-8.5rem)]";
+
+function trailOf({ id }: Job): [string, string][] {
+  return [
+    ["/jobs", "Jobs"],
+    [`/jobs/${id}`, id],
+  ];
+}
+
+function About({ job, task }: { job: Job; task: Task }): ReactNode {
+  const owner = job.members.find(({ name }) => name === task.owner);
+  const links = (names: string[]): ReactNode =>
+    names.length > 0 &&
+    names.map((name) => (
+      <Link key={name} href={taskAddress(job.id, name)} className="link mr-3 inline-block text-busy">
+        {name}
+      </Link>
+    ));
+  const lines = (texts: string[], className: string): ReactNode =>
+    texts.length > 0 && <p className={className}>{texts.join("\n")}</p>;
+  return (
+    <Facts
+      facts={{
+        Phase: (
+          <>
+            <Status state={phaseOf(task)} /> <span className="ml-1 text-dim">{holdUpOf(task)}</span>
+          </>
+        ),
+        Goal: <Markdown text={task.goal} />,
+        Criteria: lines(task.criteria, "whitespace-pre-wrap"),
+        Owner: owner && (
+          <>
+            <Link href={memberAddress(job.id, owner.name)} className="link text-busy">
+              {owner.name}
+            </Link>{" "}
+            · {owner.profile} · {owner.model ?? owner.runner}
+          </>
+        ),
+        "Depends on": links(task.dependsOn),
+        Reviews: links(
+          job.tasks.filter(({ kind, parent }) => kind === "review" && parent === task.name).map(({ name }) => name),
+        ),
+        "May write": lines(task.roots, "code") || "Nothing",
+        Checks: lines(task.checks, "code"),
+        Spent: `${cost(task.usage)} in ${count(task.steps, "step")}`,
+      }}
+    />
+  );
+}
+
+/** The conversation, with the evidence and the diff beside it. */
+export function TaskPage({ job }: { job: Job }): ReactNode {
+  const [name] = useParam("task");
+  const task = job.tasks.find((each) => each.name === name);
+  if (!task)
+    return (
+      <Page title={name} trail={trailOf(job)}>
+        <Empty title="This job has no such task" />
+      </Page>
+    );
+  const asking = job.approvals.filter((approval) => approval.status === "pending" && approval.member === task.owner);
+  return (
+    <Page
+      key={name}
+      title={name}
+      trail={trailOf(job)}
+      width="max-w-none"
+      actions={job.canManage && <TaskActions jobId={job.id} task={task} />}
+    >
+      {asking.map((approval) => (
+        <ApprovalCard key={approval.id} job={job} approval={approval} />
+      ))}
+      <div className="grid grid-cols-1 items-start gap-6 lg:grid-cols-2">
+        <div className="max-lg:order-last lg:sticky lg:top-6">
+          <Section title="Transcript">
+            {task.owner ? (
+              <Transcript job={job} member={task.owner} className={TALL} />
+            ) : (
+              <Empty title="Nobody has taken this task yet" />
+            )}
+          </Section>
+        </div>
+        <div className="flex flex-col gap-5">
+          <Section title="Assignment">
+            <About job={job} task={task} />
+          </Section>
+          <Deliveries deliveries={task.deliveries} />
+          <Section title="Diff">
+            <JobDiff job={job} task={task.kind === "root" ? undefined : name} />
+          </Section>
+        </div>
+      </div>
+    </Page>
+  );
+}
+
+export function MemberPage({ job }: { job: Job }): ReactNode {
+  const [name] = useParam("member");
+  const member = job.members.find((each) => each.name === name);
+  return (
+    <Page
+      key={name}
+      title={name}
+      trail={trailOf(job)}
+      width="max-w-4xl"
+      actions={member && job.canManage && !isOver(job.status) && <Steer jobId={job.id} member={name} />}
+    >
+      <Section title="Transcript" actions={member && <Status state={member.status} />}>
+        <Transcript job={job} member={name} className={TALL} />
+      </Section>
+    </Page>
+  );
+}

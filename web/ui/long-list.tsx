@@ -1,0 +1,95 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+
+interface LongListProps<Item> {
+  label: string;
+  items: Item[];
+  keyOf(item: Item): string | number;
+  /** A guess: each row is measured when it is drawn. */
+  rowHeight: number;
+  /** Starts at the end, and stays there as items arrive, unless the reader has scrolled away. */
+  follows?: boolean;
+  className?: string;
+  children(item: Item): ReactNode;
+}
+
+/** Draws only the rows that the nearest `Scroller` shows. */
+export function LongList<Item>({
+  label,
+  items,
+  keyOf,
+  rowHeight,
+  follows,
+  className,
+  children,
+}: LongListProps<Item>): ReactNode {
+  const [list, setList] = useState<HTMLElement | null>(null);
+  const [offset, setOffset] = useState(0);
+  const scroller = list?.closest("[data-scroller]") ?? null;
+  const rows = useVirtualizer({
+    count: items.length,
+    getScrollElement: () => scroller,
+    initialOffset: () => scroller?.scrollTop ?? 0,
+    estimateSize: () => rowHeight,
+    // biome-ignore lint/correctness/useExhaustiveDependencies: a new function would lay every row out again on each scroll
+    getItemKey: useCallback((index: number) => keyOf(items[index] as Item), [items]),
+    scrollMargin: offset,
+    overscan: 8,
+  });
+
+  useLayoutEffect(() => {
+    if (!list || !scroller) return;
+    setOffset(Math.round(list.getBoundingClientRect().top - scroller.getBoundingClientRect().top + scroller.scrollTop));
+  });
+  useFollowing(follows ? scroller : null, rows.getTotalSize());
+
+  return (
+    <ul
+      ref={setList}
+      aria-label={label}
+      className={`relative box-content shrink-0 ${className ?? ""}`}
+      style={{ height: rows.getTotalSize() }}
+    >
+      {rows.getVirtualItems().map(({ key, index, start }) => (
+        <li
+          key={key}
+          ref={rows.measureElement}
+          data-index={index}
+          aria-posinset={index + 1}
+          aria-setsize={items.length}
+          className="absolute inset-x-0 top-0"
+          style={{ transform: `translateY(${start - offset}px)` }}
+        >
+          {children(items[index] as Item)}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function useFollowing(scroller: Element | null, height: number): void {
+  const isAtEnd = useRef(true);
+  useEffect(() => {
+    if (!scroller) return;
+    const leaving = new AbortController();
+    let last = scroller.scrollTop;
+    const onScroll = (): void => {
+      const isNear = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 24;
+      if (isNear || scroller.scrollTop < last) isAtEnd.current = isNear;
+      last = scroller.scrollTop;
+    };
+    scroller.addEventListener("scroll", onScroll, leaving);
+    // A row that was just opened must not be scrolled away.
+    scroller.addEventListener(
+      "click",
+      () => {
+        isAtEnd.current = false;
+      },
+      leaving,
+    );
+    return () => leaving.abort();
+  }, [scroller]);
+  useLayoutEffect(() => {
+    if (isAtEnd.current && height > 0) scroller?.scrollTo({ top: scroller.scrollHeight });
+  }, [scroller, height]);
+}

@@ -1,0 +1,35 @@
+import type { ReactNode } from "react";
+import { Scroller } from "./page";
+
+/** Characters that hide or reorder text are spelled out, so that what a person reads is what runs. */
+function plain(text: string): string {
+  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Cf}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+}
+
+export function Output({ text }: { text: string }): ReactNode {
+  return (
+    <Scroller className="max-h-72 rounded-md border bg-panel">
+      <pre className="code px-3 py-2">{plain(text) || "(no output)"}</pre>
+    </Scroller>
+  );
+}
+
+export function fieldsOf(args: unknown): Record<string, unknown> {
+  return typeof args === "object" && args !== null && !Array.isArray(args) ? { ...args } : { arguments: args };
+}
+
+/** Every argument of a call, with nothing cut. */
+export function Arguments({ args }: { args: unknown }): ReactNode {
+  const fields = Object.entries(fieldsOf(args));
+  if (fields.length === 0) return null;
+  return (
+    <dl className="code grid grid-cols-[auto_minmax(0,1fr)] gap-x-4 rounded-md border bg-panel px-3 py-2">
+      {fields.map(([name, value]) => (
+        <div key={name} className="contents">
+          <dt className="max-w-32 text-dim">{plain(name)}</dt>
+          <dd>{plain(typeof value === "string" ? value : JSON.stringify(value ?? null, null, 2))}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

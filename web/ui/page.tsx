@@ -1,0 +1,88 @@
+import { ChevronRight } from "lucide-react";
+import { type ReactNode, useEffect, useId } from "react";
+import { Link } from "wouter";
+
+interface PageProps {
+  title: string;
+  /** The pages above this one, as address and name. */
+  trail?: [string, string][];
+  actions?: ReactNode;
+  width?: "max-w-4xl" | "max-w-7xl" | "max-w-none";
+  children: ReactNode;
+}
+
+export function Page({ title, trail = [], actions, width = "max-w-7xl", children }: PageProps): ReactNode {
+  useEffect(() => {
+    document.title = `${title} · Muster`;
+  }, [title]);
+  return (
+    <main id="main" tabIndex={-1} className="flex min-h-0 min-w-0 flex-1 flex-col outline-none">
+      <div className="flex min-h-12 shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2 md:px-6">
+        <div className="flex min-w-0 flex-1 basis-24 items-center gap-1.5">
+          {trail.map(([href, name]) => (
+            <span key={href} className="flex shrink-0 items-center gap-1.5 text-dim">
+              <Link href={href} className="link">
+                {name}
+              </Link>
+              <ChevronRight />
+            </span>
+          ))}
+          <h1 className="truncate font-semibold">{title}</h1>
+        </div>
+        <div className="flex flex-wrap items-center gap-2">{actions}</div>
+      </div>
+      <Scroller className="flex-1">
+        <div className={`mx-auto flex min-h-full flex-col gap-5 p-4 md:p-6 ${width}`}>{children}</div>
+      </Scroller>
+    </main>
+  );
+}
+
+/** A box that scrolls, by keyboard too. A long list inside draws only what this shows. */
+export function Scroller({ className, children }: { className: string; children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll only what has the focus
+    <div data-scroller tabIndex={0} className={`relative overflow-auto ${className}`}>
+      {children}
+    </div>
+  );
+}
+
+export function Section({
+  title,
+  actions,
+  children,
+}: {
+  title: string;
+  actions?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  const id = useId();
+  return (
+    <section aria-labelledby={id} className="flex min-w-0 flex-col gap-2">
+      <div className="flex min-h-7 flex-wrap items-center gap-2">
+        <h2 id={id} className="mr-auto font-semibold">
+          {title}
+        </h2>
+        {actions}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** Named values in two columns. One with no value is left out. */
+export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="grid grid-cols-[6rem_minmax(0,1fr)] items-baseline gap-x-3 gap-y-2">
+      {Object.entries(facts).map(([name, value]) =>
+        value ? (
+          <div key={name} className="contents">
+            <dt className="text-dim">{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ) : null,
+      )}
+    </dl>
+  );
+}
