@@ -1,0 +1,102 @@
+// What is measured. A row runs each of its sides, `[file, function, options]` under trials/, and works out its lines
+// from their medians. `must` and `aim` are upper bounds.
+import { STEPS } from "./shapes.mjs";
+
+const CHAIN = { shape: "chain", size: 1000 };
+const GRID = { shape: "grid", size: 160 };
+
+function ratio(what, sides, figure, must, aim) {
+  const [over, under] = sides.map((side) => side[figure]);
+  return { what, value: over / under, from: [over, under], must, aim };
+}
+
+/** The cost for each task of a large plan over that of a small one, as a chain and as a pool. */
+function growth(label, [file, name], [small, large], figure) {
+  const shapes = ["chain", "pool"];
+  return {
+    sides: shapes.flatMap((shape) => [large, small].map((size) => [file, name, { shape, size }])),
+    lines: (...sides) =>
+      shapes.map((shape, n) =>
+        ratio(`${label}, ${shape} of ${large} ÷ of ${small}`, sides.slice(2 * n, 2 * n + 2), figure, 1.3, 1.1),
+      ),
+  };
+}
+
+export const ROWS = {
+  coordination: {
+    sides: [
+      ["program", "coordination", { members: 2, size: 2 }],
+      ["program", "coordination", { members: 8, size: 32 }],
+    ],
+    lines: (two, many) => [
+      { what: "Model calls by the lead of 2 members with 2 tasks", value: two.calls, must: 3 },
+      { what: "Model calls by the lead of 8 members with 32 tasks", value: many.calls, must: 3 },
+    ],
+  },
+  sqlite: {
+    sides: [
+      ["library", "graph", CHAIN],
+      ["langgraph", "graph", CHAIN],
+    ],
+    lines: (...sides) => [
+      ratio("CPU ms for a hand-off on SQLite ÷ LangGraph's functional API", sides, "cpuMs", 1, 0.5),
+    ],
+  },
+  postgres: {
+    needsPostgres: true,
+    sides: [
+      ["library", "graph", CHAIN],
+      ["dbos", "chain", { size: CHAIN.size, unit: "workflow" }],
+      ["dbos", "chain", { size: CHAIN.size, unit: "step" }],
+    ],
+    lines: (muster, workflows, steps) => [
+      ratio("CPU ms for a hand-off on PostgreSQL ÷ DBOS, a workflow a task", [muster, workflows], "cpuMs", 0.6, 0.25),
+      ratio("The same ÷ DBOS, a step a task", [muster, steps], "cpuMs"),
+    ],
+  },
+  grid: {
+    sides: [
+      ["library", "graph", GRID],
+      ["langgraph", "graph", GRID],
+    ],
+    lines: (muster, peer) => [
+      { what: "Time ÷ critical path, 20 × 8 graph", value: muster.stretch, must: 1.1, aim: 1.03 },
+      { what: "The same for LangGraph's functional API", value: peer.stretch },
+    ],
+  },
+  agent: {
+    sides: [
+      ["library", "agent", { steps: STEPS }],
+      ["langgraph", "agent", { steps: STEPS }],
+      ["library", "agent", { steps: STEPS / 2 }],
+    ],
+    lines: (muster, peer, half) => [
+      ratio(`CPU ms for a step of ${STEPS} ÷ LangGraph's createAgent`, [muster, peer], "cpuMs", 0.5, 0.2),
+      { what: `Database after ${STEPS} steps, MB`, value: muster.megabytes, must: 2, aim: 1 },
+      { what: `Database after ${STEPS / 2} steps, MB`, value: half.megabytes },
+      { what: `LangGraph's database after ${STEPS} steps, MB`, value: peer.megabytes },
+    ],
+  },
+  scale: growth("Time in ms for a function task", ["library", "graph"], [1000, 10_000], "wallMs"),
+  "plan-functions": growth("CPU ms for a function task", ["library", "graph"], [200, 2000], "cpuMs"),
+  "plan-model": growth("CPU ms for a model's task through the CLI", ["program", "plan"], [200, 2000], "cpuMs"),
+  "start-up": {
+    sides: [{ command: "status" }, { command: "--help" }, {}].map((options) => ["program", "startUp", options]),
+    lines: (status, help, peer) => [
+      ratio("Time in ms for muster status ÷ importing LangGraph", [status, peer], "wallMs", 0.5, 0.25),
+      ratio("Time in ms for muster --help ÷ importing LangGraph", [help, peer], "wallMs", 0.5, 0.25),
+    ],
+  },
+  members: {
+    sides: [["program", "members", { size: 200 }]],
+    lines: ({ megabytes }) => [
+      { what: "Peak memory with 200 live members, MB", value: megabytes, must: 500, aim: 250 },
+    ],
+  },
+  idle: {
+    sides: [["program", "idle", { size: 1000 }]],
+    lines: ({ percent }) => [
+      { what: "A server with 1,000 waiting jobs, % of a core", value: percent, must: 2, aim: 0.5 },
+    ],
+  },
+};
