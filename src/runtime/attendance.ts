@@ -1,22 +1,19 @@
 import { existsSync } from "node:fs";
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { commandEnvironment, redactor } from "../config/secrets.js";
-import { type Dispatched, dispatch, type Started, type Worker } from "../kernel/commands/dispatch.js";
+import { dispatchForClient, isLedByClient } from "../kernel/commands/client.js";
+import { type Dispatched, dispatch, type Worker } from "../kernel/commands/dispatch.js";
 import { endJob } from "../kernel/commands/job.js";
-import { type Ending, endRun, heartbeat, isSameNode } from "../kernel/commands/runs.js";
-import { liveRuns } from "../kernel/queries/members.js";
+import { isSameNode } from "../kernel/commands/runs.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import { messageOf } from "../nouns/refusal.js";
 import { isFinished } from "../nouns/task.js";
 import type { JobRow } from "../store/schema.js";
-import { openSites } from "../workspace/workplace/sites.js";
-import { Watch } from "../workspace/workplace/watch.js";
+import { Panes } from "./backends/panes.js";
 import type { Host } from "./host.js";
-import { projectOf } from "./project.js";
+import { Mailbox } from "./mailbox/mailbox.js";
+import { Performer, watchOf } from "./performer.js";
 import type { ProtocolOf } from "./protocols.js";
 import { claimDirectory } from "./reaper.js";
-import { Lease } from "./run/lease.js";
-import { perform, type Stage } from "./run/perform.js";
+import type { Lease } from "./run/lease.js";
 
 /** The longest delay that a timer can hold. */
 const LONGEST_MS = 2 ** 31 - 1;
@@ -33,25 +30,47 @@ export interface Duty {
 
 /** This process's work on one job: dispatching it, and the runs that come of that. It keeps nothing that matters. */
 export class Attendance {
-  readonly leases = new Map<Lease, Promise<void>>();
   closing = false;
-  private stage: Promise<Stage> | undefined;
+  private readonly performer: Performer;
+  private readonly mailbox: Mailbox;
+  private panes: Panes | undefined;
   private cancelTimer: (() => void) | undefined;
   private dispatching: Promise<void> | undefined;
   private isOwed = false;
+  private hasDispatched = false;
 
   constructor(
     readonly jobId: string,
     private readonly duty: Duty,
-  ) {}
+  ) {
+    const { host, worker, protocolOf, warn } = duty;
+    this.mailbox = new Mailbox(host, jobId, warn);
+    this.performer = new Performer(jobId, {
+      host,
+      leaseMs: worker.leaseMs,
+      protocolOf,
+      warn,
+      passOn: async (lease) => (await this.panesFor(lease.started.job)?.take(lease)) ?? false,
+      end: async (work) => {
+        const { pass } = await this.command(work);
+        if (pass?.over || pass?.needsDirectory) void this.dispatch();
+      },
+      onGone: () => this.isIdle && duty.onIdle(this),
+    });
+  }
+
+  /** The runs in this process. One that a pane has taken over is not among them. */
+  get leases(): ReadonlyMap<Lease, Promise<void>> {
+    return this.performer.leases;
+  }
 
   get isIdle(): boolean {
-    return this.leases.size === 0 && !this.dispatching && !this.cancelTimer;
+    return this.leases.size === 0 && !this.dispatching && !this.cancelTimer && (this.panes?.isEmpty ?? true);
   }
 
   /** The project's files are read again for the next run. */
   forgetProject(): void {
-    this.stage = undefined;
+    this.performer.forgetProject();
   }
 
   schedule(dueAt: number | null): void {
@@ -77,6 +96,9 @@ export class Attendance {
     this.isOwed = true;
     this.dispatching ??= (async () => {
       try {
+        // What was dropped while nobody ran the job is there for its members' first steps.
+        if (!this.hasDispatched) await this.mailbox.collect();
+        this.hasDispatched = true;
         while (this.isOwed && !this.closing) {
           this.isOwed = false;
           const { job, pass } = await this.command(async () => {});
@@ -93,27 +115,26 @@ export class Attendance {
     return this.dispatching;
   }
 
-  /** Has each run look at the store again, and stops those that the store says are over. */
+  /** Catches up with the store, and with the job's mail folder. */
   async look(): Promise<void> {
-    const leases = [...this.leases.keys()];
-    if (leases.length === 0) return;
-    const live = await this.duty.host.kernel.query(this.jobId, liveRuns);
-    const going = new Set(live.filter(({ stop }) => stop === null).map(({ id }) => id));
-    for (const lease of leases) {
-      if (going.has(lease.runId)) lease.poke();
-      else lease.abort({ by: "store" });
-    }
+    this.mailbox.tend();
+    await this.performer.look();
+    if (!this.panes || this.panes.isEmpty) return;
+    // Another process may have ended the job.
+    const hasEnded = await this.duty.host.kernel.query(this.jobId, async ({ job }) => job.endedAt !== null);
+    await (hasEnded ? this.panes.close() : this.panes.tidy());
   }
 
-  async heartbeat(): Promise<void> {
-    const runIds = [...this.leases.keys()].map(({ runId }) => runId);
-    if (runIds.length === 0) return;
-    await this.duty.host.kernel.command(this.jobId, (tx) => heartbeat(tx, runIds, this.duty.worker.leaseMs));
+  heartbeat(): Promise<void> {
+    return this.performer.heartbeat();
   }
 
   /** Resolves once nothing of the job is under way here. */
   async settled(): Promise<void> {
     while (this.leases.size > 0 || this.dispatching) await Promise.all([...this.leases.values(), this.dispatching]);
+    if (!this.closing) return;
+    await this.panes?.close();
+    await this.mailbox.pass();
   }
 
   /** Runs a command that ends in a dispatch, and begins the runs that this started. */
@@ -126,70 +147,27 @@ export class Attendance {
       if (this.closing) return { job: tx.job, pass: null };
       const { holder } = tx.job;
       if (holder && !isSameNode(holder, host.node) && host.isGone(holder)) tx.updateJob({ holder: host.node });
-      return { job: tx.job, pass: await dispatch(tx, worker) };
+      return { job: tx.job, pass: await (isLedByClient(tx.job) ? dispatchForClient : dispatch)(tx, worker) };
     });
-    for (const started of outcome.pass?.started ?? []) this.begin(started);
+    for (const started of outcome.pass?.started ?? []) {
+      const lease = this.performer.begin(started);
+      if (this.closing) lease.abort({ by: "closing" });
+    }
+    this.mailbox.tend();
     return outcome;
   }
 
-  private begin(started: Started): void {
-    const lease = new Lease(this.duty.host.kernel, started);
-    if (this.closing) lease.abort({ by: "closing" });
-    const done = this.see(lease)
-      .catch(this.duty.warn)
-      .finally(() => {
-        this.leases.delete(lease);
-        if (this.isIdle) this.duty.onIdle(this);
-      });
-    this.leases.set(lease, done);
-  }
-
-  private async see(lease: Lease): Promise<void> {
-    const { host, protocolOf, warn } = this.duty;
-    const { job, member } = lease.started;
-    // On SQLite a chain of runs would otherwise never let a timer or a signal in.
-    await nextTurn();
-    const ending = await perform(host, lease, this.stageOf(job), protocolOf(job, member.role)).catch(
-      (error): Ending => {
-        warn(error);
-        return {};
-      },
-    );
-    const { cut } = lease;
-    const { pass } = await this.command(async (tx) => {
-      if (cut?.by === "fault")
-        tx.emit({ type: "job.notice", text: `A run of "${member.name}" broke: ${messageOf(cut.error)}` });
-      await endRun(tx, lease.runId, ending);
-    });
-    if (pass?.over || pass?.needsDirectory) void this.dispatch();
-  }
-
-  private stageOf(job: Readonly<JobRow>): Promise<Stage> {
-    const { host } = this.duty;
-    this.stage ??= projectOf(host, job.dir, job.setup.trust).then(
-      (project) => ({
-        project,
-        env: commandEnvironment(host.env, project.settings),
-        redact: redactor(host.env, project.settings),
-        watch: this.watchOf(job),
-      }),
-      (error) => {
-        this.forgetProject();
-        throw error;
-      },
-    );
-    return this.stage;
-  }
-
-  private watchOf(job: Readonly<JobRow>): Watch {
-    const { kernel, home, env } = this.duty.host;
-    return new Watch(kernel, job.id, openSites(job, home, env));
+  private panesFor({ setup: { backend } }: Readonly<JobRow>): Panes | undefined {
+    if (backend !== "in-process") this.panes ??= new Panes(this.duty.host, this.jobId, backend, this.duty.warn);
+    return this.panes;
   }
 
   /** Tidies up after a job whose last run has ended, and ends it. */
   private async conclude(job: Readonly<JobRow>): Promise<void> {
     const { host, protocolOf } = this.duty;
-    const watch = this.watchOf(job);
+    await this.panes?.close();
+    await this.mailbox.pass();
+    const watch = watchOf(host, job);
     const notices: string[] = [];
     try {
       await watch.close(() => true);

@@ -1,3 +1,4 @@
+import { CLIENT_PROTOCOL } from "../kernel/commands/client.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
 import { squadProtocols } from "../protocols/squad/protocols.js";
 import { reviewProtocol, subagentProtocol } from "../protocols/subagent/protocol.js";
@@ -8,7 +9,11 @@ export type ProtocolOf = (job: Pick<JobRow, "setup">, role: MemberRow["role"]) =
 
 /** A job names the protocol of its lead. What every other member follows comes with its role. */
 export function protocolsWith(startJob: StartJob): ProtocolOf {
-  const byName: Record<string, Protocol> = { team: teamProtocol, ...squadProtocols(startJob) };
+  const byName: Record<string, Protocol> = {
+    team: teamProtocol,
+    [CLIENT_PROTOCOL]: teamProtocol,
+    ...squadProtocols(startJob),
+  };
   const byRole = { teammate: teamProtocol, subagent: subagentProtocol, reviewer: reviewProtocol };
   return ({ setup }, role) => {
     const protocol = role === "lead" ? byName[setup.protocol] : byRole[role];

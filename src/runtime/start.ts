@@ -1,13 +1,14 @@
 import { realpathSync } from "node:fs";
 import { parsePlan, toAssignment } from "../config/plan.js";
 import type { Project } from "../config/project.js";
+import { CLIENT_PROTOCOL } from "../kernel/commands/client.js";
 import { createJob, letTeamStart } from "../kernel/commands/job.js";
 import { addToTeam } from "../kernel/commands/team.js";
 import type { Command } from "../kernel/kernel.js";
 import { jobIdByKey } from "../kernel/queries/jobs.js";
 import { isOutsider } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Assignment } from "../nouns/assignment.js";
+import type { Assignment, Check } from "../nouns/assignment.js";
 import type { Profile } from "../nouns/profile.js";
 import { Refusal } from "../nouns/refusal.js";
 import { delegateTo, profileNamed } from "../protocols/delegate.js";
@@ -19,6 +20,7 @@ import { basePolicy } from "../tools/policy.js";
 import { sandboxStatus } from "../workspace/sandbox.js";
 import { branchOf } from "../workspace/workplace/sites.js";
 import { findRepository } from "../workspace/worktree/repository.js";
+import { chooseBackend } from "./backends/choose.js";
 import type { Host } from "./host.js";
 import { checkLimits } from "./limits.js";
 import { givenModel, projectOf } from "./project.js";
@@ -39,15 +41,7 @@ export async function draftJob(
   const { concurrency = host.options.concurrency ?? settings.concurrency, ...budget } = checkLimits(request);
   checkLimits({ concurrency });
 
-  const assignment = rootAssignment(
-    {
-      ...request,
-      goal: request.goal ?? plan?.goal,
-      roots,
-      checks: [...(plan?.checks ?? []), ...(request.checks ?? [])],
-    },
-    project,
-  );
+  const author = protocol === CLIENT_PROTOCOL ? "model" : "person";
   const model = givenModel(host) ?? settings.model ?? null;
   const person = {
     project,
@@ -56,12 +50,18 @@ export async function draftJob(
     profile: { ...profileNamed(project), runner: "model" as const, model: undefined },
   };
   const lead = delegateTo(leadProfile(host, request, project), person);
-  const declared = plan ? declare(plan, "person", { ...person, ...lead }) : [];
+  const declared = plan ? declare(plan, author, { ...person, ...lead }) : [];
+  // A client's job that only reads need not wait for the directory.
+  const onlyReads = author === "model" && declared.every(({ task }) => !task?.assignment.roots.length);
+  const checks = [...(plan?.checks ?? []), ...(request.checks ?? [])];
+  const goal = request.goal ?? plan?.goal;
+  const assignment = rootAssignment({ ...request, goal, checks, roots: onlyReads ? [] : roots }, author, project);
   if (!led && declared.length === 0) {
     throw new Refusal("bad_plan", "With lead: false and no members, nobody would work. Add members.", ["members"]);
   }
 
-  const profiles = [...(led ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
+  const runsLead = led && author === "person";
+  const profiles = [...(runsLead ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
   for (const name of new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))) {
     requireModel(host, name, project);
   }
@@ -81,7 +81,7 @@ export async function draftJob(
     protocol,
     led,
     ...placement,
-    backend: "in-process",
+    backend: chooseBackend(host, request.backend),
     model,
     trust: host.options.trust ?? null,
     maxResumes: settings.maxResumes,
@@ -97,15 +97,19 @@ export async function draftJob(
     const tx = await createJob(command, { ...fields, assignment, lead, leadName });
     for (const text of [...project.notices, ...notices]) tx.emit({ type: "job.notice", text });
     if (declared.length === 0) return tx;
-    if ((await addToTeam(tx, declared)).length > 0 || !led) await letTeamStart(tx);
+    if ((await addToTeam(tx, declared)).length > 0 || !runsLead) await letTeamStart(tx);
     return tx;
   };
 }
 
-function rootAssignment({ goal, roots, checks, outputSchema }: JobRequest, { settings }: Project): Assignment {
+function rootAssignment(
+  { goal, roots, checks, outputSchema }: JobRequest,
+  by: Check["by"],
+  { settings }: Project,
+): Assignment {
   // A person need not say how the whole job is judged.
   const spec = { goal, roots, checks, criteria: ["None."], output_schema: outputSchema };
-  return { ...toAssignment(spec, "person", settings.limits, []), criteria: [] };
+  return { ...toAssignment(spec, by, settings.limits, []), criteria: [] };
 }
 
 /** What the caller names beats what the lead's profile does. */

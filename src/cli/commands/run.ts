@@ -40,7 +40,8 @@ export function addRun(program: Command, cli: Cli): void {
       throw new Refusal("no_goal", 'Say what to do: muster run "GOAL", or muster run --plan FILE.');
     }
     const file = flags.plan === undefined ? undefined : await planAt(resolve(flags.plan), cli);
-    const { check: checks, profile, runner, isolation, backend } = flags;
+    const { check: checks, profile, runner, isolation } = flags;
+    const backend = flags.backend ?? (flags.server || flags.detach ? undefined : "auto");
     const options = { goal, plan: file?.plan, checks, profile, runner, isolation, backend, ...limitsOf(flags) };
     try {
       await launch(cli, flags, { kind: "start", options });

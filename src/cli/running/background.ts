@@ -10,10 +10,11 @@ import { type Output, outputTo } from "../terminal/output.js";
 import { attend } from "./attend.js";
 import type { BackgroundReply, BackgroundRequest } from "./detach.js";
 import { interruptible } from "./interrupt.js";
-import { begin } from "./work.js";
+import { signIn, signOut } from "./presence.js";
+import { type Begun, begin } from "./work.js";
 
 const { env } = process;
-const [{ flags, work }] = (await once(process, "message")) as [BackgroundRequest];
+const [{ flags, work, patient }] = (await once(process, "message")) as [BackgroundRequest];
 const nowhere = outputTo(process.stdout, env);
 const cli: Cli = { env, out: nowhere, err: nowhere, canAsk: false, program: "muster" };
 let log: Output | undefined;
@@ -39,17 +40,29 @@ async function fail(error: unknown): Promise<never> {
   return leave(EXIT.failed);
 }
 
+/** Signs out before its last look, so that whoever sets the job going again either is seen or finds nobody there. */
+async function stay(logging: Cli, begun: Begun, folder: string, signal: AbortSignal): Promise<number> {
+  const code = await attend(logging, begun, { json: flags.json, patient, signal });
+  signOut(folder);
+  const { endedAt, paused, seq } = await begun.job.status();
+  if (signal.aborted || endedAt !== null || paused) return code;
+  signIn(folder);
+  await begun.job.resume();
+  return stay(logging, { ...begun, after: seq }, folder, signal);
+}
+
 process.on("uncaughtException", fail);
 await interruptible((signal) =>
   withMuster(cli, flags, async (muster) => {
     const begun = await begin(muster, work);
-    const { id, folder } = await begun.job.status();
+    const { id, folder, members } = await begun.job.status();
     if (begun.over) return tell({ type: "over", id }).then(() => EXIT.ok);
 
     const path = join(folder, "output.log");
     mkdirSync(folder, { recursive: true });
     log = outputTo(createWriteStream(path, { fd: openSync(path, "a", 0o600) }), env);
-    await tell({ type: "running", id, log: path });
-    return attend({ ...cli, out: log, err: log }, begun, { json: flags.json, patient: true, signal });
+    signIn(folder);
+    await tell({ type: "running", id, log: path, backend: members[0]?.backend ?? "in-process" });
+    return stay({ ...cli, out: log, err: log }, begun, folder, signal);
   }),
 ).then(leave, fail);

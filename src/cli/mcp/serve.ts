@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import type { Server } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { MusterOptions } from "../../api.js";
+import type { JsonObject } from "../../nouns/json.js";
+import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { head, listed, paragraphs } from "../../nouns/text.js";
+import type { ToolResult } from "../../nouns/transcript.js";
+import { INSTRUCTIONS } from "../../protocols/client/text.js";
+import { profileList } from "../../protocols/subagent/text.js";
+import { openHost } from "../../runtime/host.js";
+import { projectOf } from "../../runtime/project.js";
+import { toolServer } from "../../tools/mcp/server-tools.js";
+import { parseArgs, specOf } from "../../tools/tool-spec.js";
+import { ClientJobs, type Terms } from "./jobs.js";
+import { clientTools } from "./tools.js";
+import type { Caller } from "./wait.js";
+
+const NO_MODEL = "Or have the person add --runner claude (or codex, opencode, gemini) to the `muster mcp` command.";
+
+type Call = (name: string, args: JsonObject, caller: Caller) => Promise<ToolResult>;
+
+/** Serves one client on standard input and output, until it goes away or `signal` says so. */
+export async function serveClient(options: MusterOptions, terms: Terms, signal: AbortSignal): Promise<void> {
+  const host = await openHost(options);
+  const jobs = new ClientJobs(host, terms);
+  const calls = new Set<Promise<unknown>>();
+  const leaving = new AbortController();
+  // What is wrong with the project's files is told by the first call, where the client's model sees it.
+  const project = await projectOf(host, host.dir, null).catch(() => null);
+  const instructions = paragraphs(INSTRUCTIONS, project && profileList([...project.profiles.values()]));
+
+  function call(name: string, args: JsonObject, caller: Caller): Promise<ToolResult> {
+    const result = answer(jobs, name, args, { ...caller, signal: AbortSignal.any([caller.signal, leaving.signal]) });
+    calls.add(result);
+    return result.finally(() => calls.delete(result));
+  }
+
+  const connection = serveStdio(() => serverFor(call, instructions));
+  await once(process.stdin, "close", { signal }).catch(() => {});
+  leaving.abort();
+  // A job that is being started gets its process first.
+  await Promise.all(calls);
+  await connection.close();
+  await host.close();
+}
+
+function serverFor(call: Call, instructions: string): Server {
+  const server = toolServer("muster", clientTools.map(specOf), () => Promise.reject(), instructions);
+  // These calls are long, and report their progress.
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { signal, notify, _meta } }) => {
+    const progressToken = _meta?.progressToken;
+    let reports = 0;
+    const progress = (message: string): void => {
+      if (progressToken === undefined) return;
+      notify({ method: "notifications/progress", params: { progressToken, progress: ++reports, message } }).catch(
+        () => {},
+      );
+    };
+    const { text, isError } = await call(params.name, (params.arguments ?? {}) as JsonObject, { signal, progress });
+    return { content: [{ type: "text", text }], isError };
+  });
+  return server;
+}
+
+async function answer(jobs: ClientJobs, name: string, args: JsonObject, caller: Caller): Promise<ToolResult> {
+  try {
+    const tool = clientTools.find((each) => each.name === name);
+    const known = listed(clientTools.map((each) => each.name));
+    if (!tool) throw new Refusal("unknown_tool", `There is no tool "${head(name, 80)}". The tools are: ${known}.`);
+    return { text: await tool.run(parseArgs(tool, args), jobs, caller), isError: false };
+  } catch (error) {
+    const hasNoModel = error instanceof Refusal && error.code === "no_model";
+    return { text: paragraphs(messageOf(error), hasNoModel && NO_MODEL), isError: true };
+  }
+}

@@ -1,0 +1,18 @@
+// The entry point of a member's process in a pane.
+import { messageOf } from "../../nouns/refusal.js";
+import { call, type Orders } from "../../runtime/backends/link.js";
+
+const link = call(process.argv[2] ?? "");
+const orders = await link.next<Orders>();
+if (!orders) process.exit(1);
+Object.assign(process.env, orders.options.env);
+// The terminal may have started it in a folder that will not last.
+process.chdir("/");
+
+try {
+  const { inhabit } = await import("./inhabit.js");
+  await inhabit(orders, link);
+} catch (error) {
+  await new Promise((written) => link.socket.end(`${JSON.stringify(messageOf(error))}\n`, () => written(null)));
+}
+process.exit();

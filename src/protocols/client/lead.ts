@@ -1,0 +1,87 @@
+import type { Project } from "../../config/project.js";
+import { reopenJob } from "../../kernel/commands/job.js";
+import { sendMessage } from "../../kernel/commands/messages.js";
+import type { Acting } from "../../kernel/commands/runs.js";
+import type { Command } from "../../kernel/kernel.js";
+import { unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Environment, Json } from "../../nouns/json.js";
+import type { Policy } from "../../nouns/policy.js";
+import { Refusal } from "../../nouns/refusal.js";
+import { isFinished } from "../../nouns/task.js";
+import { lines, listed } from "../../nouns/text.js";
+import { decide } from "../../tools/gate.js";
+import type { JobCall, JobTool } from "../../tools/job-tool.js";
+import { basePolicy, narrow } from "../../tools/policy.js";
+import type { Scope } from "../../workspace/scope.js";
+import { permitProfiles } from "../delegate.js";
+import type { TeamSpec } from "../team/declare.js";
+import { planTools } from "../team/plan-tools.js";
+import { WAIT_NOW } from "../team/text.js";
+import { TALKED_OUT, WAIT_NEXT } from "./text.js";
+
+// What an MCP client does as a job's lead. It has no run, so its commands need no fence.
+
+export interface Setting {
+  project: Project;
+  env: Environment;
+}
+
+export const replanTool = planTools.find(({ name }) => name === "team_replan") as JobTool;
+
+/** As much of a call as planning uses. A client cannot wait for an approval, so a rule that asks refuses. */
+function callOf({ project, env }: Setting, policy: Policy, commit?: JobCall["commit"]): JobCall {
+  const scope = { dir: project.dir, env, policy, granted: [] as string[] } as Scope;
+  const permit: JobCall["permit"] = (requests) =>
+    Promise.all(
+      requests.map(async ({ access }) => {
+        const decision = await decide(access, scope);
+        if (decision.verdict === "allow") return null;
+        return lines(
+          decision.reason,
+          decision.verdict === "ask" && "Nobody can be asked from here. Use another profile.",
+        );
+      }),
+    );
+  return { project, scope: async () => scope, permit, commit } as JobCall;
+}
+
+export function permitTeam(setting: Setting, { members = [] }: TeamSpec): Promise<void> {
+  const profiles = members.map(({ profile }) => profile);
+  return permitProfiles(
+    { name: "team_create", args: null },
+    profiles,
+    callOf(setting, basePolicy(setting.project.settings)),
+  );
+}
+
+export async function replan(command: Command, jobId: string, setting: Setting, args: Json): Promise<string> {
+  const tx = await command.job(jobId);
+  const [root, lead] = [await tx.root(), await tx.lead()];
+  if (tx.job.endedAt !== null) await reopenJob(tx, "Its lead changed the plan.", "team");
+  else await checkIsOpen(tx);
+
+  const commit: JobCall["commit"] = async (work) => {
+    const outcome = await work(tx, { member: lead, task: root } as Acting, command);
+    return typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
+  };
+  const policy = narrow(basePolicy(setting.project.settings), lead.profile);
+  const { text } = await replanTool.run(args, callOf(setting, policy, commit));
+  if (!root.writes && (await unfinishedChildrenOf(tx, root)).some(({ writes }) => writes)) {
+    tx.tasks.update(root, { assignment: { ...root.assignment, roots: ["."] }, writes: true, site: null });
+  }
+  return text.replace(WAIT_NOW, WAIT_NEXT);
+}
+
+export async function send(tx: JobTransaction, to: string, text: string): Promise<string> {
+  await checkIsOpen(tx);
+  const { reached, refused } = await sendMessage(tx, await tx.lead(), to, text);
+  const left = refused.length > 0 && `Not sent to ${listed(refused)}. ${TALKED_OUT}`;
+  return lines(reached.length > 0 && `Sent to ${listed(reached)}.`, left, WAIT_NEXT);
+}
+
+async function checkIsOpen(tx: JobTransaction): Promise<void> {
+  if (!isFinished((await tx.root()).status) && !(await tx.lead()).turn.open) return;
+  const advice = "Call team_wait for its result. After that, team_replan can revise a task or add one.";
+  throw new Refusal("job_finished", `Nobody in job ${tx.job.id} is working any more. ${advice}`);
+}

@@ -1,0 +1,112 @@
+import { commandEnvironment } from "../../config/secrets.js";
+import { handOver } from "../../kernel/commands/hand-over.js";
+import { messageOf } from "../../nouns/refusal.js";
+import type { JobRow, MemberRow } from "../../store/schema.js";
+import { inTurn } from "../../workspace/worktree/site.js";
+import type { Host } from "../host.js";
+import { reapJob } from "../reaper.js";
+import type { Lease } from "../run/lease.js";
+import { needsThisProcess } from "./choose.js";
+import { itermTerminal } from "./iterm2.js";
+import { launch, type PaneProcess } from "./launch.js";
+import type { Terminal } from "./terminal.js";
+import { tmuxTerminal } from "./tmux.js";
+
+const TERMINALS = { tmux: tmuxTerminal, iterm2: itermTerminal };
+/** Past this many panes, those of resting members close. */
+const PANES_KEPT = 8;
+
+/** A job's panes. A member keeps its pane between runs, so that a person can read it and type to it. */
+export class Panes {
+  /** By member, the least recently used first. */
+  private readonly open = new Map<number, PaneProcess>();
+  private readonly leaving = new Set<Promise<void>>();
+  private readonly terminal: Terminal;
+  private hasOpened = false;
+  private isHopeless = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly jobId: string,
+    backend: keyof typeof TERMINALS,
+    private readonly warn: (error: unknown) => void,
+  ) {
+    // A tmux server that starts now keeps this environment for the person's other sessions, so it gets no keys.
+    this.terminal = TERMINALS[backend](jobId, commandEnvironment(host.env, host.settings));
+  }
+
+  get isEmpty(): boolean {
+    return this.open.size + this.leaving.size === 0;
+  }
+
+  /** Hands a run to its member's pane. With no pane to be had, it says so and leaves the run to this process. */
+  async take(lease: Lease): Promise<boolean> {
+    const { job, member } = lease.started;
+    if (this.isHopeless || lease.signal.aborted || !this.suits(job, member)) return false;
+    try {
+      const pane = this.open.get(member.id) ?? (await this.start(lease));
+      this.open.delete(member.id);
+      this.open.set(member.id, pane);
+      await lease.act(async (tx, acting) => handOver(tx, acting, pane.node, this.host.settings.leaseSeconds * 1000));
+      return true;
+    } catch (error) {
+      if (lease.signal.aborted || this.isHopeless) return false;
+      this.isHopeless = !this.hasOpened;
+      const who = this.isHopeless ? "Members run" : `"${member.name}" runs`;
+      await this.tell(`${who} in Muster's own process, since no pane could be opened. ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  /** Closes the panes of members that will not run again, and makes room for `wanted` more. */
+  async tidy(wanted = 0): Promise<void> {
+    if (this.open.size === 0) return;
+    const members = await this.host.kernel.query(this.jobId, async (tx) => {
+      const rows: MemberRow[] = [];
+      for (const id of [...this.open.keys()]) rows.push(await tx.members.get(id));
+      return rows;
+    });
+    for (const { id, runId, role, owned, dismissed } of members) {
+      const isThrough = dismissed || (owned === 0 && (role === "subagent" || role === "reviewer"));
+      if (runId === null && (isThrough || this.open.size + wanted > PANES_KEPT)) this.dismiss(id);
+    }
+  }
+
+  /** Parks the runs in panes, and closes them all. */
+  async close(): Promise<void> {
+    for (const id of [...this.open.keys()]) this.dismiss(id);
+    while (this.leaving.size > 0) await Promise.all(this.leaving);
+  }
+
+  private suits({ setup }: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
+    return profile.runner !== "function" && (role !== "lead" || setup.led) && !needsThisProcess(this.host.options);
+  }
+
+  private async start({ started: { member }, signal }: Lease): Promise<PaneProcess> {
+    await this.tidy(1);
+    const open: Terminal["open"] = (command) => inTurn(`panes ${this.jobId}`, () => this.terminal.open(command));
+    const pane = await launch(this.host, open, member, signal);
+    this.hasOpened = true;
+    this.open.set(member.id, pane);
+    pane.gone.then(() => this.open.get(member.id) === pane && this.dismiss(member.id), this.warn);
+    if (pane.directions) await this.tell(pane.directions);
+    return pane;
+  }
+
+  private dismiss(memberId: number): void {
+    const pane = this.open.get(memberId);
+    if (!pane) return;
+    this.open.delete(memberId);
+    const left: Promise<void> = pane
+      .dismiss()
+      // If it went without parking its run, that is lost as in any crash.
+      .then(() => reapJob(this.host, this.jobId))
+      .catch(this.warn)
+      .finally(() => this.leaving.delete(left));
+    this.leaving.add(left);
+  }
+
+  private async tell(text: string): Promise<void> {
+    await this.host.kernel.command(this.jobId, async (tx) => tx.emit({ type: "job.notice", text })).catch(this.warn);
+  }
+}

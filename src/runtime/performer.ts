@@ -1,0 +1,116 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { commandEnvironment, redactor } from "../config/secrets.js";
+import type { Started } from "../kernel/commands/dispatch.js";
+import { type Ending, endRun, heartbeat } from "../kernel/commands/runs.js";
+import { liveRuns } from "../kernel/queries/members.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import { messageOf } from "../nouns/refusal.js";
+import type { JobRow } from "../store/schema.js";
+import { openSites } from "../workspace/workplace/sites.js";
+import { Watch } from "../workspace/workplace/watch.js";
+import type { Host } from "./host.js";
+import { projectOf } from "./project.js";
+import type { ProtocolOf } from "./protocols.js";
+import { Lease } from "./run/lease.js";
+import { perform, type Stage } from "./run/perform.js";
+
+export interface Engagement {
+  host: Host;
+  leaseMs: number;
+  protocolOf: ProtocolOf;
+  warn(error: unknown): void;
+  /** Offers a run to another process, and says whether that has it now. */
+  passOn?(lease: Lease): Promise<boolean>;
+  /** Commits the end of a run. */
+  end(work: (tx: JobTransaction) => Promise<void>): Promise<void>;
+  /** A run is no longer here. */
+  onGone(): void;
+}
+
+export function watchOf({ kernel, home, env }: Host, job: Readonly<JobRow>): Watch {
+  return new Watch(kernel, job.id, openSites(job, home, env));
+}
+
+/** The runs of one job that this process performs, be it the one that dispatches or a pane's. */
+export class Performer {
+  readonly leases = new Map<Lease, Promise<void>>();
+  private stage: Promise<Stage> | undefined;
+
+  constructor(
+    private readonly jobId: string,
+    private readonly engagement: Engagement,
+  ) {}
+
+  /** The project's files are read again for the next run. */
+  forgetProject(): void {
+    this.stage = undefined;
+  }
+
+  begin(started: Started): Lease {
+    const { host, warn, onGone } = this.engagement;
+    const lease = new Lease(host.kernel, started);
+    const done = this.see(lease)
+      .catch(warn)
+      .finally(() => {
+        this.leases.delete(lease);
+        onGone();
+      });
+    this.leases.set(lease, done);
+    return lease;
+  }
+
+  /** Has each run look at the store again, and stops those that the store says are over. */
+  async look(): Promise<void> {
+    const leases = [...this.leases.keys()];
+    if (leases.length === 0) return;
+    const live = await this.engagement.host.kernel.query(this.jobId, liveRuns);
+    const going = new Set(live.filter(({ stop }) => stop === null).map(({ id }) => id));
+    for (const lease of leases) {
+      if (going.has(lease.runId)) lease.poke();
+      else lease.abort({ by: "store" });
+    }
+  }
+
+  async heartbeat(): Promise<void> {
+    const { host, leaseMs } = this.engagement;
+    const runIds = [...this.leases.keys()].map(({ runId }) => runId);
+    if (runIds.length > 0) await host.kernel.command(this.jobId, (tx) => heartbeat(tx, runIds, leaseMs));
+  }
+
+  private async see(lease: Lease): Promise<void> {
+    const { host, protocolOf, warn, passOn, end } = this.engagement;
+    const { job, member } = lease.started;
+    // On SQLite a chain of runs would otherwise never let a timer or a signal in.
+    await nextTurn();
+    if (await passOn?.(lease)) return;
+    const ending = await perform(host, lease, this.stageOf(job), protocolOf(job, member.role)).catch(
+      (error): Ending => {
+        warn(error);
+        return {};
+      },
+    );
+    const { cut } = lease;
+    await end(async (tx) => {
+      if (cut?.by === "fault")
+        tx.emit({ type: "job.notice", text: `A run of "${member.name}" broke: ${messageOf(cut.error)}` });
+      await endRun(tx, lease.runId, ending);
+    });
+  }
+
+  private stageOf(job: Readonly<JobRow>): Promise<Stage> {
+    const { host } = this.engagement;
+    this.stage ??= projectOf(host, job.dir, job.setup.trust).then(
+      (project) => ({
+        project,
+        env: commandEnvironment(host.env, project.settings),
+        redact: redactor(host.env, project.settings),
+        watch: watchOf(host, job),
+      }),
+      (error) => {
+        this.forgetProject();
+        throw error;
+      },
+    );
+    return this.stage;
+  }
+}
