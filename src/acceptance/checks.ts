@@ -27,7 +27,12 @@ export async function permitChecks(checks: PlannedCheck[], call: JobCall): Promi
   const gated = checks.filter(({ setBy }) => setBy !== "person");
   if (gated.length === 0) return checks;
   const refusals = await call.permit(
-    gated.map(({ command }) => ({ name: "bash", args: { command }, access: [{ kind: "command", command }] })),
+    gated.map(({ command, setBy }) => ({
+      name: "bash",
+      args: { command },
+      access: [{ kind: "command", command }],
+      delegated: setBy === "delegator",
+    })),
   );
   return checks.map((check) => ({ ...check, refusal: refusals[gated.indexOf(check)] }));
 }

@@ -31,7 +31,7 @@ export async function verifyClaims(
 }
 
 /** What is wrong with a task's changes, whatever any check says. `roots` include those that a person approved. */
-export function faultsOf(changes: Change[], task: TaskRow, roots: string[], claim: Completion): string[] {
+export function faultsOf(changes: Change[], task: TaskRow, roots: string[], mayBeEmpty: boolean): string[] {
   const isRoot = task.kind === "root";
   const outside = changes.filter(({ path }) => !isInside(path, roots)).map(({ path }) => path);
   // The root task spans the whole directory, where a person may edit the settings while the job runs.
@@ -41,6 +41,6 @@ export function faultsOf(changes: Change[], task: TaskRow, roots: string[], clai
   return [
     outside.length > 0 && text.outsideRoots(outside, task.assignment.roots),
     guarded.length > 0 && text.protectedPaths(guarded),
-    task.writes && !isRoot && changes.length === 0 && !claim.no_changes && text.NOTHING_CHANGED,
+    task.writes && !isRoot && changes.length === 0 && !mayBeEmpty && text.NOTHING_CHANGED,
   ].filter((finding) => finding !== false);
 }

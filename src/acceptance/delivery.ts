@@ -1,5 +1,4 @@
 import { failTask, recordDelivery } from "../kernel/commands/finish.js";
-import type { Acting } from "../kernel/commands/runs.js";
 import { deliverSegments } from "../kernel/commands/segments.js";
 import { countInRound } from "../kernel/commands/steps.js";
 import { blockingLock, SHARED_SITE } from "../kernel/rules/sites.js";
@@ -10,16 +9,12 @@ import type { ToolResult } from "../nouns/transcript.js";
 import type { TaskRow } from "../store/schema.js";
 import { type JobCall, Waiting } from "../tools/job-tool.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
+import { checkNothingIsOpen, taskInHand } from "./case.js";
 import { sentBack } from "./findings.js";
 import { MOST_HOLDS } from "./hooks.js";
 
 const MOST_REFUSALS = 3;
 const OUTDATED = "outdated_offer";
-
-export function taskInHand({ task }: Acting): TaskRow {
-  if (task) return task;
-  throw new Refusal("no_task", "You hold no task now. Answer any message, then reply without a tool call.");
-}
 
 export function blankDelivery(task: TaskRow, summary: string, at: number): Delivery {
   const { version, inputs } = task;
@@ -68,19 +63,27 @@ function count(tx: JobTransaction, task: TaskRow, ground: Ground): number | null
   return null;
 }
 
-/** Lands an offer and completes its task, in one command. Resolves to `null` if the offer is out of date. */
+/** Completes a task whose work has passed. Resolves to `null` if the offer is out of date. */
 export async function accept(call: JobCall, delivery: Delivery, offer: Offer): Promise<ToolResult | null> {
   const { synced, changes } = offer;
   // Git and the store cannot commit together, so the store first learns what git is about to be told.
   if (synced) {
-    await call.act(async (tx, acting) =>
-      tx.tasks.update(taskInHand(acting), { landing: { ...synced, delivery, changes } }),
-    );
+    await call.act(async (tx, acting) => {
+      await checkNothingIsOpen(tx, acting);
+      tx.tasks.update(taskInHand(acting), { landing: { ...synced, delivery, changes } });
+    });
   }
+  return land(call, delivery, offer);
+}
+
+/** Lands an offer and completes its task, in one command. */
+export async function land(call: JobCall, delivery: Delivery, offer: Offer): Promise<ToolResult | null> {
   try {
     return await call.commit(async (tx, acting) => {
       const task = taskInHand(acting);
-      if (synced && !tx.job.setup.branch) awaitWriters(tx, task, offer);
+      // A person may have written, or reopened a task, while the checks ran.
+      if (!offer.synced && task.kind !== "team") await checkNothingIsOpen(tx, acting);
+      if (offer.synced && !tx.job.setup.branch) awaitWriters(tx, task, offer);
       if (!(await call.workplace.land(tx, task, offer))) throw new Refusal(OUTDATED, "The offer is out of date.");
       await deliverSegments(tx, task.id, await recordDelivery(tx, task, { ...delivery, at: tx.now }));
       return `Accepted at risk ${delivery.risk}.`;

@@ -23,16 +23,19 @@ export function dossier(
   draft: Delivery,
   patch: string,
 ): string {
-  const { riskReasons, changedPaths, checks, summary } = draft;
+  const { riskReasons, changedPaths, checks, summary, skipped, output } = draft;
   const results = checks.map(({ command, setBy, exitCode, output }) =>
     lines(`$ ${command}  (set by the ${setBy}, exit code ${exitCode})`, tail(output.trim(), 3000)),
   );
   return paragraphs(
     `Review the delivery of the task "${task}".`,
     lines("Its assignment:", assignment.goal, ...assignment.criteria.map((criterion) => `- ${criterion}`)),
+    `It could write in: ${listed(assignment.roots) || "nothing"}`,
     revision && `Its revision: ${revision}`,
     lines("Why it needs a review:", ...riskReasons.map((reason) => `- ${reason}`)),
     `The author's summary, an unverified claim:\n${summary}`,
+    skipped.length > 0 && `What the author says it left out: ${head(skipped.join("; "), 2000)}`,
+    output !== undefined && `Its output: ${head(JSON.stringify(output), 16_000)}`,
     results.length > 0 ? lines("Checks that the host ran:", ...results) : "No check was run.",
     `Changed files: ${listed(changedPaths, 200) || "none"}`,
     patch && `The diff:\n${head(patch, PATCH_CHARS)}`,

@@ -11,7 +11,8 @@ import { isFinished } from "../nouns/task.js";
 import { head } from "../nouns/text.js";
 import type { TaskRow } from "../store/schema.js";
 import { defineJobTool, type JobCall, Waiting } from "../tools/job-tool.js";
-import { blankDelivery, taskInHand } from "./delivery.js";
+import { taskInHand } from "./case.js";
+import { blankDelivery } from "./delivery.js";
 import { dossier, VERDICT } from "./review-text.js";
 
 type Review = NonNullable<Delivery["review"]>;

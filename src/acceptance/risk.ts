@@ -1,7 +1,7 @@
-import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Risk } from "../nouns/assignment.js";
 import { listed } from "../nouns/text.js";
+import { filesNamedBy, filesRunBy } from "./named-files.js";
 
 const LEVELS: Risk[] = ["D1", "D2", "D3"];
 const FAILED_CALLS = 5;
@@ -32,50 +32,46 @@ export interface Touched {
   rewiresTests: boolean;
 }
 
-export interface Evidence {
+export interface Grounds {
   declared: Risk | undefined;
   touched: Touched[];
-  /** The checks and hooks that judge the work. */
-  commands: string[];
+  /** The commands that judge the work, now or later. */
+  checks: string[];
+  hooks: string[];
   reviewPaths: string[];
   refusedWrites: number;
   failedCalls: number;
 }
 
 /** The higher of what was declared and what was observed, with the reasons for anything above a plain change. */
-export function gradeRisk(evidence: Evidence): { risk: Risk; reasons: string[] } {
-  const { declared = "D1", touched, refusedWrites, failedCalls } = evidence;
-  const dangers = dangersIn(evidence);
+export function gradeRisk(grounds: Grounds): { risk: Risk; reasons: string[] } {
+  const { declared = "D1", touched, refusedWrites, failedCalls } = grounds;
+  const dangers = dangersIn(grounds);
   const warnings = [
     ...(refusedWrites > 0 ? ["A write was refused."] : []),
     ...(failedCalls >= FAILED_CALLS ? [`${failedCalls} tool calls failed.`] : []),
   ];
-  const observed = (dangers.length > 0 ? 2 : Math.min(touched.length, 1)) + Math.min(warnings.length, 1);
+  const observed = dangers.length > 0 ? 2 : Math.min(touched.length, 1);
   const wished = LEVELS.indexOf(declared);
   const reasons = [...dangers, ...warnings, ...(wished > observed ? [`The assignment declares ${declared}.`] : [])];
-  return { risk: LEVELS[Math.max(observed, wished)] ?? "D3", reasons };
+  return { risk: LEVELS[Math.max(observed, wished) + Math.min(warnings.length, 1)] ?? "D3", reasons };
 }
 
-function dangersIn({ touched, commands, reviewPaths }: Evidence): string[] {
+function dangersIn({ touched, checks, hooks, reviewPaths }: Grounds): string[] {
   if (touched.length === 0) return [];
   const isSensitive = picomatch(reviewPaths, { dot: true });
-  const named = new Set(commands.flatMap(pathsIn));
+  const [checked, hooked] = [new Set(checks.flatMap(filesNamedBy)), new Set(hooks.flatMap(filesNamedBy))];
+  const run = new Set(hooks.flatMap(filesRunBy));
   const rules: [string, (file: Touched) => boolean][] = [
     ["Sensitive paths changed", ({ path }) => isSensitive(path)],
     ["Tests were deleted or shrank", ({ path, shrank }) => shrank && isTest(path)],
-    ["Files that a check names changed", ({ path, existed }) => existed && named.has(path)],
+    ["Files that a check names changed", ({ path, existed }) => existed && checked.has(path)],
+    // A hook has no sandbox, so even a new file matters if the hook would run it.
+    ["Files that a hook names changed", ({ path, existed }) => (existed ? hooked : run).has(path)],
     ["The tests' configuration changed", ({ path, rewiresTests }) => rewiresTests || configuresTests(path)],
   ];
   return rules.flatMap(([what, applies]) => {
     const paths = touched.filter(applies).map(({ path }) => path);
     return paths.length > 0 ? [`${what}: ${listed(paths, 10)}.`] : [];
   });
-}
-
-/** Every word that could be a path, also after a `cd`. One too many only costs a review. */
-function pathsIn(command: string): string[] {
-  const quoted = [...command.matchAll(/"([^"]*)"|'([^']*)'/g)].map((match) => match[1] ?? match[2] ?? "");
-  const words = [...quoted, ...command.split(/[\s;&|<>()"'`=,]+/)].filter(Boolean);
-  const folders = [".", ...words.filter((_, index) => words[index - 1] === "cd")];
-  return folders.flatMap((folder) => words.map((word) => posix.join(folder, word)));
 }

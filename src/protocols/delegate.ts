@@ -2,7 +2,7 @@ import type { Project } from "../config/project.js";
 import type { Delegate } from "../kernel/commands/create.js";
 import type { Acting } from "../kernel/commands/runs.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Assignment } from "../nouns/assignment.js";
+import type { Assignment, Isolation } from "../nouns/assignment.js";
 import { nameKey } from "../nouns/name.js";
 import type { Policy } from "../nouns/policy.js";
 import type { Profile } from "../nouns/profile.js";
@@ -11,6 +11,8 @@ import { isInside } from "../nouns/roots.js";
 import { head, listed } from "../nouns/text.js";
 import type { JobCall, Request } from "../tools/job-tool.js";
 import { narrow } from "../tools/policy.js";
+import type { Scope } from "../workspace/scope.js";
+import { findRepository } from "../workspace/worktree/repository.js";
 
 export const DEFAULT_PROFILE = "default";
 /** If a profile has this name, reviewers run by it. */
@@ -85,6 +87,15 @@ export function confine(assignment: Assignment, from: Policy, to: Policy | undef
     throw new Refusal("roots_exceeded", message, [...place, "roots"]);
   }
   return to?.roots.length === 0 ? { ...assignment, roots: [] } : assignment;
+}
+
+/** Refuses a worktree where there can be none, before anything is created. */
+export async function checkIsolation(asked: (Isolation | undefined)[], { dir, env }: Scope): Promise<void> {
+  if (!asked.includes("worktree") || (await findRepository(dir, env))) return;
+  throw new Refusal(
+    "not_a_repository",
+    `A worktree needs a git repository, and ${dir} is in none. Use isolation: "shared".`,
+  );
 }
 
 /** Puts a delegation to the gate. */

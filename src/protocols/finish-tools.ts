@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { taskInHand } from "../acceptance/delivery.js";
+import { taskInHand } from "../acceptance/case.js";
 import { judge } from "../acceptance/judge.js";
 import { failTask } from "../kernel/commands/finish.js";
 import type { Json } from "../nouns/json.js";

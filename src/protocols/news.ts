@@ -8,6 +8,7 @@ import type { MemberRow, MessageRow, TaskRow } from "../store/schema.js";
 
 const INPUT_CHARS = 100_000;
 const GOAL_CHARS = 4000;
+export const ROSTER_NAMES = 40;
 
 export function instructionsOf({ profile }: Pick<MemberRow, "profile">, briefing: string, project: Project): string {
   const skills = project.skills.filter(({ name }) => profile.skills?.includes(name) ?? true);
@@ -25,7 +26,9 @@ export function instructionsOf({ profile }: Pick<MemberRow, "profile">, briefing
 
 function termsOf({ assignment: { roots, criteria, checks, outputSchema } }: TaskRow): string {
   return lines(
-    roots.length > 0 ? `Roots, where you may write: ${listed(roots)}` : "It is read-only.",
+    roots.length > 0
+      ? `Roots, where you may write: ${roots.includes(".") ? "the whole workspace" : listed(roots)}`
+      : "It is read-only.",
     ...criteria.map((criterion) => `Criterion: ${criterion}`),
     ...checks.map(({ command }) => `Check, which the host runs when you deliver: ${command}`),
     outputSchema && `Your output must match this schema: ${JSON.stringify(outputSchema)}`,
@@ -79,19 +82,22 @@ export interface Standpoint {
   member: MemberRow;
   task: TaskRow | null;
   dir: string;
-  /** The first of the team's names, and how many it has in all. */
-  roster: { names: string[]; size: number };
+  /** The team's names, or more of them than are shown. */
+  roster: string[];
 }
 
 /** The last message of every request. Once the brief has been summarised away, it carries the whole goal. */
 export function situationOf({ member, task, dir, roster }: Standpoint): string {
-  const more = roster.size > roster.names.length ? " and others" : "";
-  const goalChars = member.turn.keepFrom > 0 ? Infinity : task?.kind === "review" ? 200 : GOAL_CHARS;
+  const more = roster.length > ROSTER_NAMES ? " and others" : "";
+  const isSummarised = member.turn.keepFrom > 0;
+  const goalChars = isSummarised ? Infinity : GOAL_CHARS;
+  const goal = task?.kind === "review" && !isSummarised ? "the review above." : task?.assignment.goal;
+  const title = task?.kind === "team" ? `Your task, "${task.name}"` : "Your task";
   return lines(
     "[Your situation. The host rewrites this at every step; it needs no answer.]",
     `You are "${member.name}", working in ${dir}.`,
-    roster.size > 0 && `The team: ${roster.names.join(", ")}${more}.`,
-    task ? `Your task: ${head(task.assignment.goal, goalChars)}` : "You hold no task now, so you cannot write.",
+    roster.length > 0 && `The team: ${roster.slice(0, ROSTER_NAMES).join(", ")}${more}.`,
+    goal ? `${title}: ${head(goal, goalChars)}` : "You hold no task now, so you cannot write.",
     task?.instructions && `Its latest revision: ${head(task.instructions, goalChars)}`,
     task && task.kind !== "review" && termsOf(task),
   );

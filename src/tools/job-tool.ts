@@ -19,6 +19,8 @@ export interface Request {
   name: string;
   args: Json;
   access: Access[];
+  /** Whoever delegated the task wrote it, so the member need not have the tool itself. */
+  delegated?: boolean;
 }
 
 /** One call of a tool that acts on the job itself. */

@@ -95,18 +95,28 @@ export async function decideApproval(
   }
   const member = await tx.members.get(approval.memberId);
   tx.approvals.update(approval, { status, answer });
-  if (always && status === "approved")
-    tx.updateJob({ granted: [...new Set([...tx.job.granted, ...approval.request.like])] });
+  if (always && status === "approved") await grant(tx, approval.request.like);
   tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status });
   tx.wake(member, "answer");
 }
 
+async function grant(tx: JobTransaction, rules: string[]): Promise<void> {
+  tx.updateJob({ granted: [...new Set([...tx.job.granted, ...rules])] });
+  // Others may be asking the same. Only the gate can tell, so they put their calls to it again.
+  for (const { status, request, memberId } of await allApprovals(tx)) {
+    if (status === "pending" && request.like.length > 0) tx.wake(await tx.members.get(memberId), "answer");
+  }
+}
+
+/** Its answer cannot be used again, and one that is still missing is not needed. */
+export function retire(tx: JobTransaction, member: MemberRow, approval: ApprovalRow): void {
+  tx.approvals.update(approval, { used: true });
+  if (approval.status !== "pending") return;
+  tx.approvals.update(approval, { status: "withdrawn" });
+  tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status: "withdrawn" });
+}
+
 /** The calls that asked are gone, so neither their questions nor their answers stand. */
 export async function withdrawApprovals(tx: JobTransaction, member: MemberRow): Promise<void> {
-  for (const approval of await openApprovals(tx, member)) {
-    tx.approvals.update(approval, { used: true });
-    if (approval.status !== "pending") continue;
-    tx.approvals.update(approval, { status: "withdrawn" });
-    tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status: "withdrawn" });
-  }
+  for (const approval of await openApprovals(tx, member)) retire(tx, member, approval);
 }

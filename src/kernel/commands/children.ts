@@ -2,11 +2,12 @@ import type { Assignment } from "../../nouns/assignment.js";
 import type { TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import { findMember } from "../queries/members.js";
-import { findTask } from "../queries/tasks.js";
+import { findTask, unfinishedChildrenOf } from "../queries/tasks.js";
 import { oldestFirst } from "../rows.js";
 import { checkName, REVIEW_SUFFIX } from "../rules/names.js";
 import type { JobTransaction } from "../transaction.js";
 import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
+import { cancelAll } from "./finish.js";
 
 interface Child {
   assignment: Assignment;
@@ -21,6 +22,13 @@ const ofCall = statement<{ jobId: string; callKey: string }, TaskRow>((db, p) =>
 
 export async function childOfCall(tx: JobTransaction, parent: TaskRow, callKey: string): Promise<TaskRow | undefined> {
   return (await tx.tasks.where(ofCall, { callKey })).sort(oldestFirst).find(({ parentId }) => parentId === parent.id);
+}
+
+/** A task, then each task above it. */
+export async function lineOf(tx: JobTransaction, task: TaskRow | null): Promise<TaskRow[]> {
+  const line = task ? [task] : [];
+  for (const { parentId } of line) if (parentId !== null) line.push(await tx.tasks.get(parentId));
+  return line;
 }
 
 async function freeName(tx: JobTransaction): Promise<string> {
@@ -47,4 +55,10 @@ export function startReview(tx: JobTransaction, parent: TaskRow, { assignment, d
   const name = parent.name + REVIEW_SUFFIX;
   const owner = createMember(tx, name, "reviewer", delegate);
   return createTask(tx, { name, kind: "review", parentId: parent.id, owner, assignment, callKey });
+}
+
+/** Cancels the review of a request to complete that was cut short, since nothing waits for its verdict. */
+export async function dropReviews(tx: JobTransaction, task: TaskRow): Promise<void> {
+  const reviews = (await unfinishedChildrenOf(tx, task)).filter(({ kind }) => kind === "review");
+  await cancelAll(tx, reviews, "The delivery under review was withdrawn.");
 }

@@ -7,15 +7,18 @@ export const SUBAGENT =
 export const TASK = {
   tool: "Hand bounded work to a subagent with a fresh context, and get its checked result. Several calls in one reply run side by side. It cannot ask back, so give it all that it needs.",
   name: "A short name, unique in the job.",
-  profile: "The profile that does the work.",
+  profile: "One of the profiles in your instructions. Default: default.",
   background: "true: go on at once, and get the result later as a message.",
 };
 
+export const CHILD = "The subagent's name.";
 export const TASK_STATUS = "Look at one of your subagents. Never poll: a result reaches you by itself.";
-export const TASK_STEER =
-  "Guide a subagent that is running, or have one that has finished revise its work. Its result comes as a message.";
+export const TASK_STEER = {
+  tool: "Guide a subagent that is running, or have one that has finished revise its work. Its result comes as a message.",
+  text: "What it should do differently. It keeps its context.",
+};
 export const TASK_STOP = {
-  tool: "Stop one of your subagents.",
+  tool: "Stop one of your subagents. Its changes stay unless you revert them.",
   revert: "true: also undo its changes, and reject its result if it has finished.",
 };
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { taskInHand } from "../../acceptance/delivery.js";
+import { taskInHand } from "../../acceptance/case.js";
 import { assignmentFields, toAssignment } from "../../config/plan.js";
 import { childOfCall, startSubagent } from "../../kernel/commands/children.js";
 import { cancelAll } from "../../kernel/commands/finish.js";
@@ -20,10 +20,10 @@ import { isFinished } from "../../nouns/task.js";
 import { head, lines, listed } from "../../nouns/text.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobCall, type JobTool, Waiting } from "../../tools/job-tool.js";
-import { confine, delegateTo, delegatorOf, permitProfiles, profileNamed } from "../delegate.js";
+import { checkIsolation, confine, delegateTo, delegatorOf, permitProfiles, profileNamed } from "../delegate.js";
 import * as text from "./text.js";
 
-const name = z.string();
+const name = z.string().describe(text.CHILD);
 const ENDING_POLL_MS = 25;
 
 async function outcome(tx: JobTransaction, child: TaskRow): Promise<string> {
@@ -50,7 +50,7 @@ const task = defineJobTool({
   name: "task",
   description: text.TASK.tool,
   schema: z.strictObject({
-    name: name.optional().describe(text.TASK.name),
+    name: z.string().optional().describe(text.TASK.name),
     profile: z.string().optional().describe(text.TASK.profile),
     ...assignmentFields,
     background: z.boolean().optional().describe(text.TASK.background),
@@ -65,10 +65,13 @@ const task = defineJobTool({
     if (!child) {
       const profile = profileNamed(call.project, args.profile);
       const asked = toAssignment(args, "model", call.project.settings.limits, []);
-      const { policy } = await call.scope();
+      const scope = await call.scope();
+      const { policy } = scope;
+      await checkIsolation([asked.isolation], scope);
       await permitProfiles({ name: "task", args: args as Json }, [args.profile], call);
       const start = async (tx: JobTransaction, acting: Acting): Promise<TaskRow> => {
         const parent = taskInHand(acting);
+        call.markStarted(tx, acting);
         const delegate = delegateTo(profile, await delegatorOf(tx, acting, policy, call));
         const assignment = confine(asked, policy, delegate.policy, []);
         const started = await startSubagent(tx, parent, args.name, { assignment, delegate, callKey: call.key });
@@ -103,8 +106,8 @@ const status = defineJobTool({
 
 const steer = defineJobTool({
   name: "task_steer",
-  description: text.TASK_STEER,
-  schema: z.object({ name, text: z.string() }),
+  description: text.TASK_STEER.tool,
+  schema: z.object({ name, text: z.string().describe(text.TASK_STEER.text) }),
   run: (args, call) =>
     call.commit(async (tx, acting) => {
       checkMessage(tx, args.text);

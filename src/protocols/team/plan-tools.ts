@@ -12,7 +12,7 @@ import { lines, listed } from "../../nouns/text.js";
 import type { ToolResult } from "../../nouns/transcript.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobCall, type JobTool } from "../../tools/job-tool.js";
-import { confine, type Delegator, delegatorOf, permitProfiles } from "../delegate.js";
+import { checkIsolation, confine, type Delegator, delegatorOf, permitProfiles } from "../delegate.js";
 import { queuedBehind } from "../subagent/text.js";
 import { declare, type TeamSpec } from "./declare.js";
 import * as text from "./text.js";
@@ -23,13 +23,14 @@ const OVERLAPS_NAMED = 10;
 const members = z.array(memberSchema).describe(text.TEAM_CREATE.members);
 const tasks = z.array(poolTaskSchema).optional().describe(text.TEAM_CREATE.tasks);
 const amendment = z.strictObject(assignmentFields).partial().extend({ name: z.string() });
+type Amendment = z.infer<typeof amendment>;
 
 const namesOf = (rows: { name: string }[]): string => listed(rows.map(({ name }) => name));
 
 /** Makes a change of plan in one command: first `before`, then the additions. */
 async function change(
   tool: string,
-  args: TeamSpec,
+  args: TeamSpec & { amend?: Amendment[] },
   call: JobCall,
   before: (tx: JobTransaction, from: Delegator) => Promise<string[]>,
 ): Promise<ToolResult> {
@@ -40,9 +41,13 @@ async function change(
   }
   const profiles = joining.map(({ profile }) => profile);
   await permitProfiles({ name: tool, args: args as Json }, profiles, call);
-  const { policy } = await call.scope();
+  const scope = await call.scope();
+  await checkIsolation(
+    [...joining, ...(args.tasks ?? []), ...(args.amend ?? [])].map(({ isolation }) => isolation),
+    scope,
+  );
   return call.commit(async (tx, acting) => {
-    const from = await delegatorOf(tx, acting, policy, call);
+    const from = await delegatorOf(tx, acting, scope.policy, call);
     const done = await before(tx, from);
     const created = await addToTeam(tx, declare(args, "model", from));
     if (joining.length > 0) done.push(`Members added: ${namesOf(joining)}.`);
@@ -73,11 +78,7 @@ async function teamTask(tx: JobTransaction, name: string): Promise<TaskRow> {
   throw new Refusal("unknown_task", `"${task.name}" is not a task of the team. ${advice}`);
 }
 
-async function amend(
-  tx: JobTransaction,
-  { name, ...patch }: z.infer<typeof amendment>,
-  from: Delegator,
-): Promise<void> {
+async function amend(tx: JobTransaction, { name, ...patch }: Amendment, from: Delegator): Promise<void> {
   const task = await teamTask(tx, name);
   const { checks, outputSchema, ...old } = task.assignment;
   const spec = { ...old, checks: checks.map(({ command }) => command), output_schema: outputSchema, ...patch };
@@ -124,8 +125,8 @@ const replan = defineJobTool({
 
 const dissolve = defineJobTool({
   name: "team_disband",
-  description: text.TEAM_DISBAND,
-  schema: z.object({ reason: z.string() }),
+  description: text.TEAM_DISBAND.tool,
+  schema: z.object({ reason: z.string().describe(text.TEAM_DISBAND.reason) }),
   run: ({ reason }, call) =>
     call.commit(async (tx) => `The team is disbanded. Cancelled: ${namesOf(await disband(tx, reason)) || "nothing"}.`),
 });

@@ -8,6 +8,7 @@ Do not delegate what takes a call or two, parts that share files, a judgement th
 - team_create starts a team, for parts that depend on each other or may need to talk. Declare the whole graph at once. Results pass from task to task without you.
 - Give each delegate a goal that stands alone, the narrowest roots that will do, and checks or criteria. Tasks whose roots overlap take turns.
 - To wait, reply in a few words with no tool call. That costs nothing, and you are woken when a task fails, a message comes, or all is delivered. Never poll, and never send a message just to acknowledge.
+- When a task fails or its result falls short, team_replan revises, amends or cancels it. The job cannot complete until a failed task is dealt with.
 - When all is delivered, see that the parts fit, then call complete with a summary for the person.`;
 
 export const TEAMMATE = `You are a member of a team of agents. You get one task at a time, with the results that it builds on.
@@ -31,7 +32,11 @@ export const TEAM_REPLAN = {
   amend: "Corrections to the assignments of unfinished tasks. Give only the fields that change.",
 };
 
-export const TEAM_DISBAND = "Cancel everything unfinished under you. What has been delivered stays.";
+export const TEAM_DISBAND = {
+  tool: "Cancel everything unfinished under you, and dismiss the team. What has been delivered stays.",
+  reason: "Why, for the record.",
+};
+
 export const TEAM_STATUS = "See where each task stands. It answers once for each time that you are woken: never poll.";
 export const ASK_USER =
   "Ask the person a question and wait for the answer. Only for an unclear goal that the project cannot settle.";

@@ -4,6 +4,8 @@ import { messageOf } from "../../nouns/refusal.js";
 import { untilAborted } from "../../tools/abortable.js";
 import type { Runner } from "../runner.js";
 
+const NO_SUMMARY = 'The function returned no summary. Return an object such as { summary: "Done.", paths: [] }.';
+
 type Work = (task: {
   name: string;
   goal: string;
@@ -26,7 +28,9 @@ export function functionRunner(work: Work): Runner {
         let call: { name: string; args: Json };
         try {
           const completion = await untilAborted(work({ name, goal, inputs, dir, signal }), signal);
-          call = { name: "complete", args: JSON.parse(JSON.stringify(completion ?? {})) };
+          // Asking again would only repeat the function's effects.
+          if (typeof completion?.summary !== "string") throw new Error(NO_SUMMARY);
+          call = { name: "complete", args: JSON.parse(JSON.stringify(completion)) };
         } catch (error) {
           signal.throwIfAborted();
           call = { name: "fail", args: { reason: messageOf(error) } };

@@ -9,10 +9,12 @@ import { messageOf, Refusal } from "../../nouns/refusal.js";
 import { head } from "../../nouns/text.js";
 import type { ToolCall, ToolResult } from "../../nouns/transcript.js";
 import type { OpenCall } from "../../store/schema.js";
+import { untilAborted } from "../../tools/abortable.js";
 import { type Act, type JobCall, type JobTool, type Request, Waiting } from "../../tools/job-tool.js";
 import type { Access, Tool } from "../../tools/tool.js";
 import { parseArgs } from "../../tools/tool-spec.js";
 import { resolvePath } from "../../workspace/paths.js";
+import { inTurn } from "../../workspace/worktree/site.js";
 import type { Lease } from "./lease.js";
 import { type Approver, permit } from "./permit.js";
 
@@ -83,13 +85,22 @@ class Attempt {
   }
 
   async use(tool: Tool, args: unknown): Promise<ToolResult> {
+    const { lease, workplace } = this.bench;
+    const access = tool.access(args);
+    const extra = await extraWrites(access, workplace.dir);
+    const run = (): Promise<ToolResult> => this.run(tool, args, access, extra);
+    // Members that each borrow a lock file for one command take turns, where they would otherwise be refused.
+    return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workplace.dir}`, run), lease.signal) : run();
+  }
+
+  private async run(tool: Tool, args: unknown, access: Access[], extra: string[]): Promise<ToolResult> {
     const { lease, workplace, approver } = this.bench;
-    const [scope, access] = [await this.bench.scope(), tool.access(args)];
+    const scope = await this.bench.scope();
     this.asked.push({ name: tool.name, args: this.call.args, access });
     const [refusal] = await permit(lease, scope, this.asked, approver);
     if (refusal) throw new Refusal("not_allowed", refusal);
 
-    const text = await workplace.widen(await extraWrites(access, scope.dir), async () => {
+    const text = await workplace.widen(extra, async () => {
       if (tool.effect === "write") {
         await lease.act(async (tx, acting) => {
           markStarted(tx, acting, this.open);

@@ -40,7 +40,7 @@ export async function settleCalls(bench: Bench, known: Map<string, ToolCall>): P
   return undefined;
 }
 
-/** Tries until there is nothing more to wait for. It serves an outside agent, whose process cannot be put aside. */
+/** Tries until there is nothing more to wait for. The run is held meanwhile, since an outside agent's process cannot be put aside. */
 export async function patiently<T>(lease: Lease, attempt: () => Promise<T>): Promise<T> {
   for (;;) {
     const since = lease.wakes;

@@ -1,10 +1,9 @@
 import { dirname, join } from "node:path";
 import { loadRules, type Project } from "../../config/project.js";
-import type { Acting } from "../../kernel/commands/runs.js";
-import type { JobTransaction } from "../../kernel/transaction.js";
+import { lineOf } from "../../kernel/commands/children.js";
 import type { Environment } from "../../nouns/json.js";
 import { intersectRoots } from "../../nouns/roots.js";
-import type { TaskRow } from "../../store/schema.js";
+import type { Lock } from "../../store/schema.js";
 import { basePolicy, intersect, narrow } from "../../tools/policy.js";
 import { memberFolder, projectFolder } from "../../workspace/folders.js";
 import type { Scope } from "../../workspace/scope.js";
@@ -32,17 +31,22 @@ export async function scopeOf(host: Host, lease: Lease, { project, env, site, di
     const { member } = acting;
     // Nobody delegated to the lead, so the settings reach it whichever way they change.
     const own = member.role === "lead" ? narrow(live, member.profile) : intersect(member.policy, live);
-    const [task, ...ancestors] = await lineOf(tx, acting);
+    const [task, ...ancestors] = await lineOf(tx, acting.task);
     const outerRoots = ancestors.reduce(
       (roots, { assignment }) => intersectRoots(roots, assignment.roots),
       task?.writes ? own.roots : [],
     );
     const line = new Set([task, ...ancestors].map((each) => each?.id));
+    const busy: Lock[] = [];
+    for (const lock of tx.job.locks.filter((each) => each.site === site && !line.has(each.taskId))) {
+      // A lock lasts until its run has ended, but a task whose work is accepted has nothing left to guard.
+      if ((await tx.tasks.get(lock.taskId)).status !== "completed") busy.push(lock);
+    }
     return {
       dir,
       policy: { ...own, roots: intersectRoots(outerRoots, task?.assignment.roots ?? []) },
       outerRoots,
-      busy: tx.job.locks.filter((lock) => lock.site === site && !line.has(lock.taskId)),
+      busy,
       granted: tx.job.granted,
       readable: project.skills.map(({ path }) => dirname(path)),
       home,
@@ -52,11 +56,4 @@ export async function scopeOf(host: Host, lease: Lease, { project, env, site, di
       commandSeconds: project.settings.limits.commandSeconds,
     };
   });
-}
-
-/** The task in hand, then each task above it. */
-async function lineOf(tx: JobTransaction, { task }: Acting): Promise<TaskRow[]> {
-  const line = task ? [task] : [];
-  for (const { parentId } of line) if (parentId !== null) line.push(await tx.tasks.get(parentId));
-  return line;
 }

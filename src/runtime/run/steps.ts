@@ -9,15 +9,13 @@ import { standstill } from "../../kernel/rules/budget.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Json } from "../../nouns/json.js";
 import { callsOf, type Reply, type Summary, type ToolCall } from "../../nouns/transcript.js";
-import { type Standpoint, situationOf } from "../../protocols/news.js";
+import { ROSTER_NAMES, situationOf } from "../../protocols/news.js";
 import type { Mail, Run, Step } from "../../runners/runner.js";
 import type { Access } from "../../tools/tool.js";
 import { answer, type Bench } from "./calls.js";
 import { patiently, settleCalls } from "./open-calls.js";
 import { permit } from "./permit.js";
 import { afterWords, isTurnOver, mailOf, openStep } from "./turns.js";
-
-const ROSTER_NAMES = 40;
 
 export interface Manner {
   provider: string | undefined;
@@ -35,7 +33,7 @@ export class Steps implements Pick<Run, Verbs> {
   ending: Ending | undefined;
   private stepped = false;
   private task: Step["task"] = null;
-  private roster: Standpoint["roster"] = { names: [], size: 0 };
+  private roster: string[] = [];
 
   constructor(
     private readonly bench: Bench,
@@ -52,11 +50,13 @@ export class Steps implements Pick<Run, Verbs> {
     if (lease.draining) this.ending ??= { reason: "parked" };
     if (this.ending) return null;
 
-    const next = await lease.act(async (tx, acting) => {
-      if (this.manner.reads && acting.member.role !== "subagent" && acting.member.role !== "reviewer")
-        await this.callRoll(tx);
-      return openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task });
-    });
+    const next = await patiently(lease, () =>
+      lease.act(async (tx, acting) => {
+        if (this.manner.reads && acting.member.role !== "subagent" && acting.member.role !== "reviewer")
+          this.roster = await rosterOf(tx);
+        return openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task });
+      }),
+    );
     if (!next.go) {
       this.ending = { wait: next.wait };
       return null;
@@ -144,12 +144,10 @@ export class Steps implements Pick<Run, Verbs> {
     const wait = await settleCalls(this.bench, known);
     if (wait) this.ending = { wait };
   }
+}
 
-  private async callRoll(tx: JobTransaction): Promise<void> {
-    const { counts, setup } = tx.job;
-    const size = counts.teammates === 0 ? 0 : counts.teammates + Number(setup.led);
-    if (size === this.roster.size) return;
-    const names = [...(setup.led ? [(await tx.lead()).name] : []), ...(await teammateNames(tx, ROSTER_NAMES))];
-    this.roster = { names, size };
-  }
+async function rosterOf(tx: JobTransaction): Promise<string[]> {
+  const { counts, setup } = tx.job;
+  if (counts.teammates === 0) return [];
+  return [...(setup.led ? [(await tx.lead()).name] : []), ...(await teammateNames(tx, ROSTER_NAMES + 1))];
 }

@@ -1,3 +1,4 @@
+import { dropReviews } from "../../kernel/commands/children.js";
 import { takeIn } from "../../kernel/commands/messages.js";
 import { type Acting, briefingOf } from "../../kernel/commands/runs.js";
 import { giveUp, obstacleToStep, withinStepLimit } from "../../kernel/commands/steps.js";
@@ -11,6 +12,8 @@ import { listed, paragraphs } from "../../nouns/text.js";
 import { briefOf, messageText } from "../../protocols/news.js";
 import type { Step } from "../../runners/runner.js";
 import type { MessageRow } from "../../store/schema.js";
+import { Waiting } from "../../tools/job-tool.js";
+import { nextTaskOf } from "./next-task.js";
 
 // The rules for when a member's turn goes on, and what joins its context when it does.
 
@@ -35,14 +38,19 @@ export function isTurnOver({ run, member }: Acting): boolean {
   return run.taskId !== member.taskId || !member.turn.open;
 }
 
-/** Decides whether the member takes another step, and if so gives it its news. */
+/** Decides whether the member takes another step, and if so gives it its news. It may throw `Waiting`. */
 export async function openStep(tx: JobTransaction, acting: Acting, opening: Opening): Promise<Next> {
   const { run, member, task } = acting;
   if (run.taskId !== member.taskId || (opening.stepped && !member.turn.open)) return { go: false };
   tx.members.update(member, { wake: null, wakeAt: null });
+  if (!opening.stepped && task && task.round.steps > 0) await dropReviews(tx, task);
   const messages = await unreadMessages(tx, member);
   const isUnbriefed = task !== null && member.turn.briefed !== briefingOf(task);
   if (!member.turn.open && !isUnbriefed && messages.every(({ quiet }) => quiet)) return { go: false };
+
+  const nextTask = await nextTaskOf(tx, member);
+  if (nextTask === "ready") return { go: false };
+  if (nextTask) throw new Waiting(nextTask);
 
   const wait = obstacleToStep(tx, opening.provider);
   if (wait) return { go: false, wait };
@@ -85,7 +93,7 @@ export async function afterWords(tx: JobTransaction, acting: Acting, reminder: s
   if (unread.some(({ quiet }) => !quiet)) return;
 
   if (!task || unread.length > 0 || (await canAdvance(tx, acting))) {
-    return tx.updateTurn(member, { open: false, reminders: 0 });
+    return tx.updateTurn(member, { open: false, reminders: 0, repeat: null });
   }
   if (member.turn.reminders < REMINDERS) {
     tx.updateTurn(member, { reminders: member.turn.reminders + 1 });

@@ -1,0 +1,95 @@
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { putFiles } from "./support/folders.js";
+import { assign, plan, setUp, subagent, taskOf, until } from "./support/jobs.js";
+import { call, complete, never } from "./support/model.js";
+
+test("functions do tasks, pass results on, and are held to the checks", async () => {
+  const w = await setUp(
+    {},
+    {
+      runners: {
+        count: ({ goal }) => ({ summary: goal, paths: [], output: 2 }),
+        save({ inputs, dir }) {
+          putFiles(dir, { "out/n": JSON.stringify(inputs.one?.output) });
+          return { summary: "Saved.", paths: ["out/n"] };
+        },
+      },
+    },
+  );
+  const job = await w.start(
+    plan([
+      assign("one", { profile: "count" }),
+      assign("two", { profile: "save", roots: ["out"], depends_on: ["one"], checks: ["grep -q 2 out/n"] }),
+    ]),
+  );
+  const seqs = [];
+  for await (const { seq } of job.events()) seqs.push(seq);
+  expect(seqs).toEqual(seqs.map((_, index) => index + 1));
+  expect(taskOf(await job.result(), "two").deliveries).toMatchObject([{ verdict: "accepted", checked: true }]);
+  expect(w.model.requests).toEqual([]);
+});
+
+test("a function that throws or returns nothing fails its task, and runs once", async () => {
+  let runs = 0;
+  const w = await setUp(
+    {},
+    { runners: { throws: () => Promise.reject(new Error("BOOM")), blank: () => void runs++ as never } },
+  );
+  const status = await w.run(plan(["throws", "blank"].map((name) => assign(name, { profile: name }))));
+  expect([taskOf(status, "throws").failure?.message, taskOf(status, "blank").failure?.message, runs]).toEqual([
+    "BOOM",
+    expect.stringContaining("no summary"),
+    1,
+  ]);
+});
+
+test("stopping a job aborts its function", async () => {
+  let signal: AbortSignal | undefined;
+  const w = await setUp(
+    {},
+    {
+      runners: {
+        hang: (task) => {
+          signal = task.signal;
+          return never();
+        },
+      },
+    },
+  );
+  const job = await w.start(plan([assign("a", { profile: "hang" })]));
+  await until(() => signal);
+  await job.stop();
+  expect([(await job.result()).status, signal?.aborted]).toEqual(["cancelled", true]);
+});
+
+test.each([
+  ["read", 0, 2],
+  ["idempotent", 1, 2],
+  ["write", 1, 1],
+] as const)("effect %s: approvals %i, and calls across a restart %i", async (effect, asks, runs) => {
+  let ran = 0;
+  const execute = () => (++ran === 1 ? never() : { sum: 3 });
+  const w = await setUp(
+    { lead: [call("own", { n: 1 }), complete("Done.")] },
+    { tools: { own: { description: "Adds.", inputSchema: z.object({ n: z.number() }), effect, execute } } },
+  );
+  await w.start();
+  await until(() => ran);
+  await w.muster.close();
+  const job = await (await w.open()).job();
+  await job.resume();
+  expect([(await job.result()).approvals.length, ran]).toEqual([asks, runs]);
+  expect(w.request("lead", 1).results).toContain(runs === 2 ? '{"sum":3}' : "outcome unknown");
+});
+
+test("a model object serves every member, and a key starts a job once", async () => {
+  const w = await setUp({ lead: [subagent("child"), complete("Done.")], child: [complete("Done.")] });
+  const muster = await w.open({ model: createOpenAICompatible({ name: "own", baseURL: w.model.url })("object") });
+  const start = () => muster.start({ goal: "Go.", key: "once" });
+  const [first, second] = await Promise.all([start(), start()]);
+  await first.result();
+  expect([second.id, (await start()).id]).toEqual([first.id, first.id]);
+  expect(w.model.requests.map(({ body }) => body.model)).toEqual(["object", "object", "object"]);
+});
