@@ -24,3 +24,14 @@ test("a job on an issue gets no budget of its own, and no more work once it has 
   await expect(job.revise("root", "Again.")).rejects.toThrow("muster issue comment 1");
   expect((await job.status()).status).toBe("failed");
 });
+
+test("a job that has spent its share says how to raise the issue's budget, and then goes on", async () => {
+  const { api } = await serverProject({ coder: [call("issue_read", {}), call("fail", { reason: "Stuck." })] });
+  const assignee = { type: "agent", id: (await api.post("/agents", { name: "coder" })).id };
+  await api.post("/issues", { title: "Fix login", assignee, budget: { maxTokens: 1 } });
+  await until(async () =>
+    expect((await api.get("/issues/1")).jobs[0].paused.reason).toContain("muster issue edit 1 --max-tokens"),
+  );
+  await api.patch("/issues/1", { budget: { maxTokens: 1e6 } });
+  await until(async () => expect((await api.get("/issues/1")).status).toBe("blocked"));
+});

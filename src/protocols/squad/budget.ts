@@ -2,6 +2,8 @@ import { standstill } from "../../kernel/rules/budget.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Usage } from "../../nouns/transcript.js";
 import { addUsage, NO_USAGE, totalOf } from "../../nouns/usage.js";
+import type { JobRow } from "../../store/schema.js";
+import type { IssueRow } from "../../store/squad-schema.js";
 import { type Desk, get, type View } from "./desk.js";
 import { jobsOfFamily } from "./queries.js";
 
@@ -15,6 +17,15 @@ export async function spendingOf(view: View, rootId: string): Promise<{ usage: U
     usage = addUsage(usage, tx?.job.usage ?? job.usage ?? NO_USAGE);
   }
   return { usage, active };
+}
+
+/** The kernel would speak of the job's own budget, which is only a share, and may be nothing. */
+export function whySpent({ budget, usage }: Readonly<JobRow>, { number }: IssueRow): string | null {
+  const { maxTokens = Infinity, maxCostUsd = Infinity } = budget;
+  const flag = totalOf(usage).tokens >= maxTokens ? "tokens" : (usage.costUsd ?? 0) >= maxCostUsd ? "cost" : null;
+  return (
+    flag && `Its share of issue #${number}'s budget is spent. Raise it: muster issue edit ${number} --max-${flag} N`
+  );
 }
 
 /** Deals out what is left of a family's budget evenly, so that its jobs cannot spend more between them. */
@@ -32,8 +43,8 @@ export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
     const wasStopped = standstill(tx.job, "step") !== null;
     tx.updateJob({ budget });
     const isStopped = standstill(tx.job, "step") !== null;
-    const text = `The budget of issue #${root.number} is spent. Raise it: muster issue edit ${root.number} --max-tokens N`;
-    if (isStopped && !wasStopped) tx.emit({ type: "job.notice", text });
+    const text = isStopped && !wasStopped && whySpent(tx.job, root);
+    if (text) tx.emit({ type: "job.notice", text });
     if (isStopped || !wasStopped) continue;
     tx.emit({ type: "job.resumed", budget });
     tx.stir();

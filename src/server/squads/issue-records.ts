@@ -1,6 +1,6 @@
 import { totalOf } from "../../nouns/usage.js";
 import type { Actor } from "../../people/actor.js";
-import { spendingOf } from "../../protocols/squad/budget.js";
+import { spendingOf, whySpent } from "../../protocols/squad/budget.js";
 import { get, type View } from "../../protocols/squad/desk.js";
 import type { Changed } from "../../protocols/squad/issues.js";
 import {
@@ -40,6 +40,12 @@ export async function toChanged(view: View, actor: Actor, { issue, triggers }: C
   return { ...(await toListing(view, actor, issue)), triggers: await toTriggers(view, triggers) };
 }
 
+async function pauseOf(view: View, { id, rootId }: IssueJobRow): Promise<IssueJob["paused"]> {
+  const { job } = await view.job(id);
+  if (job.paused?.kind !== "budget" || rootId === null) return job.paused;
+  return { ...job.paused, reason: whySpent(job, await get(view, "issues", rootId)) ?? job.paused.reason };
+}
+
 /** Gives nothing for a private agent's job, to those who could not have started it. */
 export async function toIssueJob(view: View, actor: Actor, job: IssueJobRow): Promise<IssueJob | undefined> {
   const { id, issueId, agentId, squadId, isLeader, originatorId, autopilotId, decision, createdAt, endedAt } = job;
@@ -48,7 +54,7 @@ export async function toIssueJob(view: View, actor: Actor, job: IssueJobRow): Pr
   return {
     ...{ id, issueId, agentId, agentName: agent.name, squadId, isLeader, originatorId, autopilotId },
     status: job.status !== "active" ? job.status : (await hasStarted(view, job)) ? "in_progress" : "queued",
-    paused: job.status === "active" ? (await view.job(id)).job.paused : null,
+    paused: job.status === "active" ? await pauseOf(view, job) : null,
     commentIds: job.causes.flatMap((cause) => (cause.type === "comment" ? cause.commentId : [])),
     ...{ decision, createdAt, endedAt },
   };
