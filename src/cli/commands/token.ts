@@ -26,8 +26,10 @@ export function addToken(program: Command, cli: Cli): void {
       if (flags.json) return cli.out.json(tokens, { pretty: true });
       const { table } = await import("../terminal/table.js");
       const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
-      const rows = tokens.map(({ id, userId, kind, createdAt, name }) => [id, userId, kind, day(createdAt), name]);
-      cli.out.lines(table([["TOKEN", "USER", "KIND", "MADE", "NAME"], ...rows]));
+      const rows = tokens.map(({ id, userId, kind, createdAt, expiresAt, name }) => {
+        return [id, userId, kind, day(createdAt), expiresAt === null ? "never" : day(expiresAt), name];
+      });
+      cli.out.lines(table([["TOKEN", "USER", "KIND", "MADE", "EXPIRES", "NAME"], ...rows]));
     });
 
   bareCommand(token, "revoke", "Revoke a token", ["ID"])
