@@ -227,7 +227,7 @@ describe("an agent's next run", () => {
     release();
     expect((await result(job)).solo?.status).toBe("completed");
     expect([logged("new").length, logged("load").length]).toEqual([1, 1]);
-    expect(prompt).toContain("Use green.");
+    expect(prompt).toMatch(/cut your last turn short[\s\S]*Use green\./);
     expect(prompt).not.toMatch(/I chose oak|Be brief/);
     expect(JSON.stringify(await eventsOf(job))).not.toContain("Replayed history");
   });

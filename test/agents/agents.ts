@@ -12,6 +12,8 @@ export interface RealAgent {
   model?: string;
   /** The names of its tools that start subagents. */
   subagents: string[];
+  /** Whether a message reaches it in the middle of a request to its model. */
+  steers?: boolean;
   muster(name: string, args: object): Call;
   read(path: string): Call;
   write(path: string, content: string): Call;
@@ -34,6 +36,7 @@ const claude: RealAgent = {
   },
   model: "claude-sonnet-4-5",
   subagents: ["Agent", "Task", "Workflow", "SendMessage"],
+  steers: true,
   muster: (name, args) => ({ name: `mcp__team__${name}`, args }),
   read: (file_path) => ({ name: "Read", args: { file_path } }),
   write: (file_path, content) => ({ name: "Write", args: { file_path, content } }),
@@ -65,6 +68,7 @@ env_key = "SCRIPTED_KEY"
   }),
   quiet: {},
   subagents: ["spawn_agent"],
+  steers: true,
   muster: (name, args) => ({ namespace: "mcp__team", name, args }),
   read: (path) => script(`tools.exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
   write(path, content) {

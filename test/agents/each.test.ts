@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { putFiles } from "../support/folders.js";
@@ -34,6 +34,7 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
 
     await run.until(() => model.of(name).some(({ step }) => step === 3));
     await muster("send", "painter", "Use green.");
+    if (agent.steers) await run.until(() => model.of(name).some(({ body }) => body.includes("Use green.")));
     sent.open();
     await run.until(() => processes().some(({ command }) => command === "sleep 600"));
     const before = model.of(name);
@@ -114,6 +115,27 @@ test.each([
   const run = start("run", "Paint.", "--runner", name);
   await run.exitsWith(3);
   expect(run.output()).toContain(remedy);
+});
+
+test("Claude Code, with a key that is refused, pauses the job", async () => {
+  const { start } = await setUp({ claude: [{ status: 401, message: "invalid x-api-key" }] });
+  const run = start("run", "Paint.", "--runner", "claude");
+  await run.exitsWith(3);
+  expect(run.output()).toContain("is not signed in");
+});
+
+test("Codex waits for an approval with no process, and gets a digest if its session is lost meanwhile", async () => {
+  const { codex } = AGENTS;
+  const { start, muster, status, processes, model, env, git } = await setUp({
+    codex: [codex.read("README.md"), codex.shell("touch fence.txt"), codex.muster("complete", { summary: "Painted." })],
+  });
+  await start("run", "Paint.", "--runner", "codex").exitsWith(3);
+  expect(processes()).toEqual([]);
+  rmSync(join(env.HOME, ".codex/sessions"), { recursive: true });
+  await muster("approve", (await status()).approvals[0]?.id ?? "");
+  await muster("resume");
+  expect(model.of("codex").at(-1)?.body).toContain("in a session that is gone");
+  expect(git("status", "--short")).toBe("?? fence.txt");
 });
 
 test("Codex's ordinary end of turn after its model failed is a failure, with the reason", async () => {

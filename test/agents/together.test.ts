@@ -45,7 +45,7 @@ test("all four and the built-in runner make one team, and each waits out a long 
 test("Codex reviews what Claude Code writes, can change nothing, and has it mended", async () => {
   const { claude, codex } = AGENTS;
   const deliver = claude.muster("complete", { summary: "Painted.", paths: ["fence.txt"] });
-  const { runPlan, status, model, home, dir } = await setUp({
+  const { start, status, model, dir } = await setUp({
     claude: [claude.write("fence.txt", "crimson\n"), deliver, claude.write("fence.txt", "teal\n"), deliver],
     "codex.review": [
       codex.write("note.txt", "mine\n"),
@@ -53,12 +53,14 @@ test("Codex reviews what Claude Code writes, can change nothing, and has it mend
       ({ body }) => codex.muster("verdict", { accept: !body.includes("crimson"), reason: "It must be teal." }),
     ],
   });
-  putFiles(home, { "agents/reviewer.md": "---\nname: reviewer\ndescription: d\nrunner: codex\n---\nBe strict.\n" });
-  const task = { goal: "Paint.", roots: ["fence.txt"], checks: ["ls"], risk: "D3" };
-  await runPlan({ name: "painter", profile: "by-claude", ...task }).exitsWith(0);
+  putFiles(dir, {
+    ".muster/agents/reviewer.md": "---\nname: reviewer\ndescription: d\nrunner: codex\n---\nBe strict.\n",
+    "muster.yaml": 'reviewPaths: ["**"]',
+  });
+  await start("run", "Paint.", "--runner", "claude", "--check", "ls", "--trust").exitsWith(0);
 
   const { tasks, members } = await status();
-  expect(tasks.find(({ name }) => name === "painter")?.deliveries).toMatchObject([
+  expect(tasks.find(({ name }) => name === "root")?.deliveries).toMatchObject([
     { verdict: "revise", review: { accept: false } },
     { verdict: "accepted", review: { accept: true }, changedPaths: ["fence.txt"] },
   ]);
@@ -102,6 +104,7 @@ test("Claude Code leads Codex, and has no process while it waits", async () => {
   expect(summary).toBe("All painted.");
   expect(runs.filter(({ member }) => member === "lead")).toHaveLength(2);
   expect(model.of("claude").find(({ step }) => step === 2)?.body).toContain("Painted in teal.");
+  expect(model.of("claude").at(-1)?.body).not.toContain("cut your last turn short");
   expect(builtInModel.requests).toEqual([]);
   if (branch) await muster("apply");
   expect(readFileSync(join(dir, "a.txt"), "utf8")).toBe("teal\n");

@@ -4,10 +4,10 @@ import { serveTools, type ToolEndpoint } from "../../tools/mcp/server.js";
 import { environmentOf } from "../command/environment.js";
 import type { Run, Step } from "../runner.js";
 import { Agent } from "./agent.js";
-import { failure, reported } from "./faults.js";
+import { failure, isAgentError, reported } from "./faults.js";
 import { presetOf } from "./presets.js";
-import { digestOf, END_TURN, GO_ON, newsOf, TOOLS_NOTE } from "./prompts.js";
-import { openSession, type Session } from "./session.js";
+import { CUT_SHORT, digestOf, END_TURN, GO_ON, newsOf, TOOLS_NOTE } from "./prompts.js";
+import { openSession, type Saved, type Session } from "./session.js";
 import { SERVER, setupOf } from "./setup.js";
 import { NO_ANSWER, Turn } from "./turn.js";
 import { usageOf } from "./updates.js";
@@ -22,11 +22,14 @@ export class Conversation {
   /** Unset between turns, which is also when a loaded session replays its history. */
   private turn: Turn | undefined;
   private notes: string[] = [];
+  private saved: Saved | null;
 
   constructor(
     private readonly run: Run,
     private readonly profile: Profile,
-  ) {}
+  ) {
+    this.saved = run.session as Saved | null;
+  }
 
   /** Gives the agent one turn, and stores how it ended. */
   async take(step: Step): Promise<void> {
@@ -44,12 +47,19 @@ export class Conversation {
       .catch(async (error) => {
         // Whatever befalls an agent after its last call takes nothing away from that call.
         if (turn.closing && !run.signal.aborted) return null;
+        // Codex takes up a session that it has lost, and finds that out only at the prompt.
+        if (first && session.resumed && !turn.begun && isAgentError(error)) return "lost" as const;
         await turn.updates.flush();
         throw error;
       })
       .finally(() => {
         this.turn = undefined;
       });
+    if (answer === "lost") {
+      this.saved = null;
+      await this.end();
+      return this.take(step);
+    }
     const parts = turn.updates.take();
     await turn.updates.flush();
     const usage = usageOf(answer?.usage, spend(session, turn.updates.costUsd));
@@ -86,7 +96,7 @@ export class Conversation {
     const agent = await Agent.start(run, presetOf(profile), setup, this.client());
     this.agent = agent;
     agent.busy = () => this.turn?.updates.busy ?? false;
-    const session = await openSession({ run, profile, instructions, agent, setup, endpoint });
+    const session = await openSession({ run, profile, instructions, agent, setup, endpoint, saved: this.saved });
     return { agent, session, callSeconds: setup.callSeconds };
   }
 
@@ -107,7 +117,9 @@ export class Conversation {
   /** What an agent that has just started must be told. The transcript decides, since a crash may have cut a prompt. */
   private async catchUp(session: Session, step: Step): Promise<string[]> {
     const history = await this.run.history();
-    if (session.resumed) return newsOf(history.filter((entry) => entry.seq > session.seen));
+    if (session.resumed) {
+      return [...(session.inTurn ? [CUT_SHORT] : []), ...newsOf(history.filter((entry) => entry.seq > session.seen))];
+    }
 
     const fresh = history.findLastIndex((entry) => entry.type !== "step.input") + 1;
     return [
@@ -118,7 +130,9 @@ export class Conversation {
   }
 
   private async markSeen({ id, dir, costUsd }: Session): Promise<void> {
-    await this.run.saveSession({ id, dir, costUsd, seen: (await this.run.history()).at(-1)?.seq ?? 0 });
+    const seen = (await this.run.history()).at(-1)?.seq ?? 0;
+    this.saved = { id, dir, costUsd, seen, inTurn: this.turn !== undefined };
+    await this.run.saveSession(this.saved);
   }
 }
 

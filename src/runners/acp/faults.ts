@@ -4,12 +4,17 @@ import type { Preset } from "./presets.js";
 
 const AUTH_REQUIRED = -32000;
 // Agents pass a provider's error on as prose, so its wording is all there is to go by.
-const SIGNED_OUT = /\b401\b|unauthori[sz]ed|authenticat|not logged in|\/login|api[ _-]key/i;
+const SIGNED_OUT = /\b401\b|unauthori[sz]ed|authenticat|not logged in|\/login|api[ _-]key|invalid credential/i;
 const SPENT = /\b402\b|usage ?limit|hit your .*limit|credit balance|billing|insufficient.quota/i;
 const TRANSIENT = /\b(429|50[0234]|529)\b|rate.?limit|overloaded|ECONNRESET|ECONNREFUSED|stream disconnected/i;
 
 export function failure(code: string, message: string): RunFault {
   return new RunFault(message, { kind: "fail", code });
+}
+
+/** Whether the agent answered with an error that neither time nor a person is known to mend. */
+export function isAgentError(error: unknown): boolean {
+  return error instanceof RunFault && error.remedy.kind === "fail" && error.remedy.code === "agent_error";
 }
 
 /** A message may be shown on one line, so it quotes any command that it names. */

@@ -7,6 +7,8 @@ const ENTRY_CHARS = 2000;
 export const TOOLS_NOTE = `The tools that these instructions name come from the MCP server "${SERVER}", perhaps with a prefix. Use your own tools for files and commands. Ending your turn delivers nothing.`;
 export const END_TURN = "End your turn now, with no further tool call.";
 export const STILL_RUNNING = `This call is still running. Do not repeat it: its result will come as your next message. ${END_TURN}`;
+export const CUT_SHORT =
+  "The host cut your last turn short. A call that was under way may show as rejected or failed, but its outcome is unknown: look at what it did, and make it again if you still need it.";
 export const GO_ON = "Go on with your work.";
 
 export function refusalNote(call: ToolCall, reason: string): string {

@@ -15,6 +15,8 @@ export type Saved = {
   seen: number;
   /** The running total that the agent last reported. */
   costUsd: number;
+  /** Whether a turn was under way. If the next run finds it so, that turn was cut short. */
+  inTurn: boolean;
 };
 
 export interface Session extends Saved {
@@ -32,11 +34,12 @@ interface Opening {
   agent: Agent;
   setup: Setup;
   endpoint: ToolEndpoint;
+  saved: Saved | null;
 }
 
 /** Takes up the member's session where the agent still has it, and otherwise starts one. */
 export async function openSession(opening: Opening): Promise<Session> {
-  const { run, profile, instructions, agent, setup, endpoint } = opening;
+  const { run, profile, instructions, agent, setup, endpoint, saved } = opening;
   const hello = await agent.ask((it) =>
     it.request("initialize", {
       protocolVersion: PROTOCOL_VERSION,
@@ -66,7 +69,6 @@ export async function openSession(opening: Opening): Promise<Session> {
     steers: (hello._meta?.steering as { supported?: boolean } | undefined)?.supported === true,
   };
 
-  const saved = run.session as Saved | null;
   // Agents tie a session to its folder: taken up elsewhere, it would go on writing in the old one.
   if (saved?.dir === run.dir) {
     const methods = [sessionCapabilities?.resume && "session/resume", loadSession && "session/load"];
@@ -81,7 +83,7 @@ export async function openSession(opening: Opening): Promise<Session> {
   }
   const answer = await agent.ask((it) => it.request<NewSessionResponse>("session/new", request));
   await configure(opening, answer);
-  return { id: answer.sessionId, seen: 0, costUsd: 0, ...traits, resumed: false };
+  return { id: answer.sessionId, seen: 0, costUsd: 0, inTurn: false, ...traits, resumed: false };
 }
 
 async function configure({ agent, profile, setup }: Opening, session: NewSessionResponse): Promise<void> {

@@ -41,7 +41,7 @@ export async function setupOf(context: Context): Promise<Setup> {
   return { ...setup, env: { ...context.env, ...setup.env } };
 }
 
-async function claude({ run, profile }: Context): Promise<Setup> {
+async function claude({ run, profile, env }: Context): Promise<Setup> {
   const { policy } = await run.scope();
   return {
     env: {
@@ -50,6 +50,8 @@ async function claude({ run, profile }: Context): Promise<Setup> {
       CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: "0",
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       CLAUDE_CODE_DISABLE_CRON: "1",
+      // Its own ten retries take minutes and show nothing, even for a refused key. Muster's have a reason on them.
+      CLAUDE_CODE_MAX_RETRIES: env.CLAUDE_CODE_MAX_RETRIES ?? "3",
       // Set when Muster itself was started from Claude Code, which then refuses to start again.
       CLAUDECODE: undefined,
       ...(profile.model && { ANTHROPIC_MODEL: profile.model }),

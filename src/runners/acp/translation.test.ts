@@ -86,9 +86,9 @@ const entries: Entry[] = [
 
 test("what agents are told", () => {
   const refusal = prompts.refusalNote({ id: "1", name: "write", args: { path: "a" } }, "It is outside your roots.");
-  const { TOOLS_NOTE, STILL_RUNNING, GO_ON } = prompts;
+  const { TOOLS_NOTE, STILL_RUNNING, CUT_SHORT, GO_ON } = prompts;
   const digest = prompts.digestOf(entries, "Your task: paint the fence.");
-  expect([TOOLS_NOTE, STILL_RUNNING, GO_ON, refusal, digest].join("\n\n")).toMatchSnapshot();
+  expect([TOOLS_NOTE, STILL_RUNNING, CUT_SHORT, GO_ON, refusal, digest].join("\n\n")).toMatchSnapshot();
 });
 
 test("a digest of a long history keeps its end and the assignment", () => {

@@ -33,8 +33,9 @@ export class Turn {
   readonly notes: string[] = [];
   /** Whether Muster ended the turn, so that its end says nothing about the agent. */
   closing = false;
+  /** Whether the agent's model has answered. */
+  begun = false;
   private over = false;
-  private begun = false;
   private waits = 0;
   private readonly late: Promise<unknown>[] = [];
   private readonly calls = new Set<() => void>();
