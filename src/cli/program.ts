@@ -12,6 +12,7 @@ import { addExport } from "./commands/export.js";
 import { addList } from "./commands/list.js";
 import { addLogin } from "./commands/login.js";
 import { addLogs } from "./commands/logs.js";
+import { addMcp } from "./commands/mcp.js";
 import { addPrune } from "./commands/prune.js";
 import { addReport } from "./commands/report.js";
 import { addResume } from "./commands/resume.js";
@@ -26,6 +27,7 @@ import { addTrust } from "./commands/trust.js";
 import { addUndo } from "./commands/undo.js";
 import { addUser } from "./commands/user.js";
 import { addWhy } from "./commands/why.js";
+import { addWorker } from "./commands/worker.js";
 import { offerServer } from "./remote/flags.js";
 import { SQUAD_COMMANDS } from "./squads/commands.js";
 
@@ -33,12 +35,12 @@ type Add = (program: Command, cli: Cli) => void;
 
 /** In the order of `--help`. Every start loads all of these, so they import what is heavy only when they act. */
 const GROUPS: Record<string, Add[]> = {
-  "Run a job:": [addRun, addResume, addContinue],
+  "Run a job:": [addRun, addResume, addContinue, addMcp],
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addRevise, addStop],
   "Take its result:": [addApply, addUndo],
   "Hand out issues:": SQUAD_COMMANDS,
-  "Share it:": [addServe, addLogin, addUser, addToken],
+  "Share it:": [addServe, addWorker, addLogin, addUser, addToken],
   "Set up:": [addDemo, addDoctor, addTrust, addPrune],
 };
 

@@ -1,3 +1,4 @@
+import { bridgeRoutes } from "./bridge/routes.js";
 import { eventRoutes } from "./jobs/event-routes.js";
 import { readRoutes } from "./jobs/read-routes.js";
 import { startRoutes } from "./jobs/start-routes.js";
@@ -10,6 +11,6 @@ import { squadRoutes } from "./squads/routes.js";
 
 /** The routes that need only the store. A listening server adds those for browsers. */
 export const ROUTES: Route[] = [
-  ...[startRoutes, readRoutes, eventRoutes, steerRoutes].flat(),
+  ...[startRoutes, readRoutes, eventRoutes, steerRoutes, bridgeRoutes].flat(),
   ...[userRoutes, tokenRoutes, projectRoutes, squadRoutes].flat(),
 ];

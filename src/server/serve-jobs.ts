@@ -1,10 +1,8 @@
 import { isFolder } from "../config/folders.js";
-import { originOf } from "../people/origins.js";
 import type { Host } from "../runtime/host.js";
+import { Membership } from "../runtime/nodes/membership.js";
 
-/** Runs the jobs that came through a server. One that was parked on the host is not taken up unasked. */
+/** Runs the jobs that came through a server, of every project whose registered directory is on this machine. */
 export async function serveJobs(host: Host): Promise<void> {
-  const hasOrigin = async (id: string): Promise<boolean> =>
-    (await host.kernel.store.read((session) => originOf(session, id))) !== undefined;
-  (await host.runtime()).serve(({ id, dir }) => isFolder(dir) && hasOrigin(id));
+  await (await host.runtime()).join(new Membership(host, ({ dir }) => (isFolder(dir) ? dir : undefined)));
 }

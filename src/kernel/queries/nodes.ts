@@ -1,13 +1,16 @@
 import { listed } from "../../nouns/text.js";
 import type { NodeRow } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
-import type { MemberRow, NodeId } from "../../store/schema.js";
+import type { JobRow, MemberRow, NodeId } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import { isAt, isBound, lackOf } from "../rules/hosts.js";
 import type { JobTransaction } from "../transaction.js";
 
 type IsGone = (node: NodeId) => boolean;
+
+/** Nodes look for work every second. A job that is left this long is one whose files they cannot get. */
+const PASSED_OVER_MS = 10_000;
 
 const all = statement<unknown, NodeRow>((db) => db.selectFrom("nodes").selectAll().orderBy("id"));
 const ofJob = statement<{ jobId: string }, ProjectRow>((db, p) =>
@@ -35,6 +38,12 @@ export function nodesFor(nodes: readonly NodeRow[], projectId: string, now: numb
   );
 }
 
+function noClone({ setup: { branch } }: Readonly<JobRow>): string | undefined {
+  if (!branch) return undefined;
+  const needs = `worktree.remote and a way to the commit ${branch.base.slice(0, 12)}`;
+  return `No running node can get this job's branch. One needs ${needs}.`;
+}
+
 /** Says why no node can run a member of the job, or with none, any member. It gives nothing if one can. */
 export async function whyUnserved(
   { session, job, now }: JobTransaction,
@@ -47,13 +56,15 @@ export async function whyUnserved(
   const stays = job.place?.home !== undefined && (isBound(job) || job.counts.liveRuns > 0);
   const able = stays ? having.filter(({ node }) => isAt(job, node)) : having;
   const where = stays ? ` on ${job.place?.host}, which has this job's files,` : "";
+  const isPassedOver =
+    (job.dueAt ?? now) < now - PASSED_OVER_MS && !(job.place && able.some(({ node }) => isAt(job, node)));
 
   return (member) => {
     if (able.length === 0) {
       return `No running node${where} serves the project "${project.name}". Start \`muster worker\` or \`muster serve\` with it.`;
     }
     const lacks = able.map(({ advert }) => member && lackOf(advert, member.profile, nodes));
-    if (lacks.includes(undefined)) return undefined;
+    if (lacks.includes(undefined)) return isPassedOver ? noClone(job) : undefined;
     return `No running node${where} has ${listed([...new Set(lacks as string[])])}. Start one that does.`;
   };
 }

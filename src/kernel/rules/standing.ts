@@ -56,10 +56,9 @@ export function waitingFor(task: TaskRow, around: Surroundings): WaitingFor | nu
 }
 
 function whyNoWorker(task: TaskRow, { job, owner, running, unserved }: Surroundings): string {
-  if (unserved && !running) return unserved;
   if (owner && owner.taskId !== task.id && (running || owner.taskId !== null)) return `"${owner.name}" is busy.`;
-  if (owner?.runId && !running) return "Its process is gone. Resume the job.";
+  if (owner?.runId && !running) return unserved ?? "Its process is gone. Resume the job.";
   if (job.counts.working >= job.concurrency) return `All ${job.concurrency} slots are in use.`;
   if (!owner && job.counts.liveRuns > 0) return "No member that could take it is free.";
-  return "No process has taken it up. Resume the job.";
+  return unserved ?? "No process has taken it up. Resume the job.";
 }

@@ -33,6 +33,7 @@ export class Membership {
   /** This host's directory of each project that it has seen, by id. */
   private dirs = new Map<string, string | undefined>();
   private nodes: NodeRow[] = [];
+  private readonly tried = new Map<string, number>();
   private hasLeft = false;
   private turn: Promise<unknown> = Promise.resolve();
 
@@ -66,7 +67,7 @@ export class Membership {
     if (!project) return false;
     if (!this.dirs.has(project.id)) await this.beat();
     const dir = this.dirs.get(project.id);
-    return dir !== undefined && takeJob(this.host, jobId, { project, dir, advert: this.advert });
+    return dir !== undefined && takeJob(this.host, jobId, { project, dir, advert: this.advert, tried: this.tried });
   }
 
   private async renew(): Promise<void> {

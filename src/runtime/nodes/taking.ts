@@ -12,6 +12,8 @@ import { moveHere } from "./moving.js";
 
 /** How long a new job is left for a node that suits it better. */
 const COURTESY_MS = 5000;
+/** A move that failed may have cost a fetch, so it is not tried at every sweep. */
+const RETRY_MS = 5000;
 const MEMBERS_WEIGHED = 64;
 
 interface Offer {
@@ -19,6 +21,8 @@ interface Offer {
   /** This host's clone. */
   dir: string;
   advert: Advert;
+  /** When this node last tried to move each job here, by job and stay. */
+  tried: Map<string, number>;
 }
 
 /** `attend`: the job stays where it is, and this node dispatches it. */
@@ -31,6 +35,11 @@ export async function takeJob(host: Host, jobId: string, offer: Offer): Promise<
     verdict: await weigh(host, tx, offer),
   }));
   if (verdict !== "move") return verdict === "attend";
+
+  const [{ tried }, move] = [offer, `${jobId} ${job.place?.stay}`];
+  for (const [key, at] of tried) if (at < Date.now() - RETRY_MS) tried.delete(key);
+  if (tried.has(move)) return false;
+  tried.set(move, Date.now());
   // With no remote, a branch is looked for in the project's registered directory, so it has to be made there.
   return moveHere(host, job, offer.dir, offer.dir === offer.project.dir);
 }

@@ -39,7 +39,7 @@ export class Mirror {
       inTurn(site.git.cwd, async () => {
         if (await custodyOf(site, this.place.stay)) return;
         const [packed, hidden] = [await fetchTip(remote, site.branch), await this.sites.branch.hidden()];
-        await unpack(site, this.place.stay, packed, () => prepare(site, preparation, hidden));
+        await unpack(site, this.place.stay, packed, () => prepare(site, { ...preparation, staysBehind: true }, hidden));
       }),
     );
   }

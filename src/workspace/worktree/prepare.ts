@@ -15,12 +15,15 @@ export interface Preparation {
   /** Untracked files, folders or globs to bring from the user's directory. */
   copy: readonly string[];
   setup?: (dir: string) => Promise<void>;
+  /** Its branch stays where it is even if the job's is ahead, since work that began there is to be laid over it. */
+  staysBehind?: boolean;
 }
 
 const ADD_ATTEMPTS = 8;
 
 /** Nobody works in a worktree until its record is ready, so one that was left half-made is simply made again. */
-export async function prepare(site: Site, { copy, setup }: Preparation, hidden: readonly string[]): Promise<void> {
+export async function prepare(site: Site, preparation: Preparation, hidden: readonly string[]): Promise<void> {
+  const { copy, setup, staysBehind } = preparation;
   const top = site.git.cwd;
   const found = await readRecord(site);
   if (isReady(site, found)) {
@@ -33,7 +36,7 @@ export async function prepare(site: Site, { copy, setup }: Preparation, hidden: 
 
   const tip = await requireTip(site.checkout, site.jobBranch);
   const saved = await tipOf(site.checkout, site.branch);
-  if (!saved || (await isAncestor(site.checkout.git, saved, tip))) {
+  if (!saved || (!staysBehind && (await isAncestor(site.checkout.git, saved, tip)))) {
     await moveRef(site.checkout, `refs/heads/${site.branch}`, saved, tip);
   }
   const head = await requireTip(site.checkout, site.branch);
