@@ -11,6 +11,12 @@ interface Page<Each> {
   nextCursor: string | null;
 }
 
+interface Log {
+  events: Event[];
+  /** The `seq` up to which the log has been looked through. */
+  after: number;
+}
+
 const PAGE_SIZE = 500;
 
 /** Without an input, it waits. */
@@ -18,21 +24,21 @@ export function useRead<Name extends Read>(name: Name, input: Input<Name> | unde
   return useQuery({ queryKey: [name, input], queryFn: input ? () => api(name, input) : skipToken });
 }
 
+/** `reached` is the cursor that the last page was asked with. */
 async function pagesOf<Name extends List>(
   name: Name,
   input: Input<Name>,
   most: number,
   after?: string,
-): Promise<Item<Name>[]> {
+): Promise<{ items: Item<Name>[]; reached?: string }> {
   const items: Item<Name>[] = [];
-  let cursor = after;
-  do {
+  for (let cursor = after; ; ) {
     const query = { ...(input as { query?: object }).query, cursor, limit: Math.min(PAGE_SIZE, most - items.length) };
     const page = (await api(name, { ...input, query })) as Page<Item<Name>>;
     items.push(...page.items);
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor && items.length < most);
-  return items;
+    if (page.nextCursor === null || items.length >= most) return { items, reached: cursor };
+    cursor = page.nextCursor;
+  }
 }
 
 /** A whole list, or its first `most` items. What is shown stays while a longer stretch loads. */
@@ -44,7 +50,7 @@ export function useList<Name extends List>(
   const list = JSON.stringify(input);
   return useQuery({
     queryKey: [name, list, String(most)],
-    queryFn: () => pagesOf(name, input, most),
+    queryFn: async () => (await pagesOf(name, input, most)).items,
     placeholderData: (shown, last) => (last?.queryKey[1] === list ? shown : undefined),
   });
 }
@@ -54,10 +60,14 @@ export function useLog(id: string, query: { member: string } | { type: Event["ty
   return useQuery({
     queryKey: ["GET /jobs/{id}/log", { id, query }],
     structuralSharing: false,
-    async queryFn({ client, queryKey }) {
-      const known = client.getQueryData<Event[]>(queryKey) ?? [];
-      const news = await pagesOf("GET /jobs/{id}/log", { id, query }, Infinity, known.at(-1)?.seq.toString());
-      return news.length > 0 ? known.concat(news) : known;
+    async queryFn({ client, queryKey }): Promise<Log> {
+      const { events, after } = client.getQueryData<Log>(queryKey) ?? { events: [], after: 0 };
+      const { items, reached } = await pagesOf("GET /jobs/{id}/log", { id, query }, Infinity, String(after));
+      return {
+        events: items.length > 0 ? events.concat(items) : events,
+        after: Math.max(Number(reached), items.at(-1)?.seq ?? 0),
+      };
     },
+    select: ({ events }) => events,
   });
 }

@@ -1,6 +1,6 @@
 import "./diff.css";
 import { memo, type ReactNode } from "react";
-import { Diff, type FileData, parseDiff } from "react-diff-view";
+import { Diff, type FileData, markEdits, parseDiff, tokenize } from "react-diff-view";
 import { useRead } from "../api/queries";
 import type { Job } from "../api/schema";
 import { Fold } from "../ui/fold";
@@ -13,6 +13,11 @@ const KINDS = { add: "new", delete: "deleted", rename: "renamed", copy: "copied"
 
 function pathOf({ type, oldPath, newPath }: FileData): string {
   return type === "delete" ? oldPath : newPath;
+}
+
+function Lines({ file: { type, hunks }, marksEdits }: { file: FileData; marksEdits: boolean }): ReactNode {
+  const tokens = marksEdits ? tokenize(hunks, { enhancers: [markEdits(hunks)] }) : undefined;
+  return <Diff viewType="unified" diffType={type} hunks={hunks} tokens={tokens} />;
 }
 
 const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
@@ -33,7 +38,7 @@ const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
       <Fold key={file.type + pathOf(file)} line={line} startsOpen={fits}>
         <div className="card overflow-hidden">
           {changes.length > 0 ? (
-            <Diff viewType="unified" diffType={file.type} hunks={file.hunks} />
+            <Lines file={file} marksEdits={fits} />
           ) : (
             <p className="p-3 text-dim">
               No lines to show: the file is binary or empty, or only its name or mode changed.

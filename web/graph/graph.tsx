@@ -8,8 +8,10 @@ import {
   type NodeProps,
   Position,
   ReactFlow,
+  useReactFlow,
+  useViewportStore,
 } from "@xyflow/react";
-import { type ReactNode, useMemo } from "react";
+import { type ReactNode, useEffect, useMemo } from "react";
 import { Link } from "wouter";
 import type { Job, Task } from "../api/schema";
 import { taskAddress } from "../job/addresses";
@@ -42,6 +44,17 @@ function TaskBox({ data: { task, href } }: NodeProps<TaskNode>): ReactNode {
 }
 
 const NODE_TYPES = { task: TaskBox };
+const FIT = { maxZoom: 1 };
+
+/** Brings the whole graph back into view when its box changes width. */
+function Refit(): ReactNode {
+  const { fitView } = useReactFlow();
+  const width = useViewportStore((state) => state.width);
+  useEffect(() => {
+    if (width > 0) fitView(FIT);
+  }, [width, fitView]);
+  return null;
+}
 
 export default function Graph({ job }: { job: Job }): ReactNode {
   const [around, setAround] = useParam("around");
@@ -84,14 +97,14 @@ export default function Graph({ job }: { job: Job }): ReactNode {
           />
         </label>
       )}
-      <div className="card relative min-h-96 flex-1 overflow-hidden [--xy-background-color:var(--color-panel)] [--xy-edge-stroke:var(--color-dim)]">
+      <div className="card relative min-h-96 flex-1 overflow-hidden [--xy-background-color:var(--color-panel)] [--xy-attribution-background-color:transparent] [--xy-edge-stroke:var(--color-dim)]">
         <div className="absolute inset-0">
           <ReactFlow
             key={shape}
             {...{ nodes, edges }}
             nodeTypes={NODE_TYPES}
             fitView
-            fitViewOptions={{ maxZoom: 1 }}
+            fitViewOptions={FIT}
             minZoom={0.1}
             nodesDraggable={false}
             nodesConnectable={false}
@@ -100,6 +113,7 @@ export default function Graph({ job }: { job: Job }): ReactNode {
             elementsSelectable={false}
           >
             <Background />
+            <Refit />
             <Controls showInteractive={false} />
           </ReactFlow>
         </div>

@@ -8,8 +8,9 @@ import { tell } from "../ui/toasts";
 /** Whom something woke, or why it did not. */
 export function Triggers({ triggers }: { triggers: TriggerOutcome[] }): ReactNode {
   return triggers.map(({ target, outcome, message, fallback, jobId }) => (
-    <p key={`${target.id} ${outcome} ${fallback}`} className="flex flex-wrap items-center gap-x-2 text-xs">
+    <p key={`${target.id} ${outcome} ${fallback}`} className="flex flex-wrap items-center gap-x-1.5 text-xs">
       <Status state={outcome} />
+      {outcome !== "coalesced" && outcome !== "blocked" && <span className="text-dim">a job for</span>}
       {jobId && outcome !== "deferred" ? (
         <Link href={`/jobs/${jobId}`} className="link">
           {target.name}

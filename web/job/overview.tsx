@@ -3,8 +3,10 @@ import type { Job } from "../api/schema";
 import { count, dollars, duration, firstLine, some, tokens } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { Markdown } from "../ui/markdown";
+import { Scroller } from "../ui/page";
 import { Meter, Status, Tag } from "../ui/status";
 import { useNow } from "../ui/time";
+import { IssueLink, Notices } from "./notes";
 import { holdUpOf, isOver, phaseOf, resultOf, stateOfJob, waitOf } from "./phase";
 
 function Figure({ name, note, children }: { name: string; note: ReactNode; children: ReactNode }): ReactNode {
@@ -45,15 +47,18 @@ function Figures({ job }: { job: Job }): ReactNode {
       >
         <Status state={stateOfJob(job)} />
       </Figure>
-      <Figure name="Progress" note={`of ${count(tasks.length, "task")}${stuck > 0 ? ` · ${stuck} stuck` : ""}`}>
-        {results.length.toLocaleString("en")} done{" "}
+      <Figure name="Progress" note={`tasks done${stuck > 0 ? ` · ${stuck} stuck` : ""}`}>
+        {results.length} of {tasks.length}{" "}
         <Meter part={results.length} whole={tasks.length} className="max-w-28 flex-1" />
       </Figure>
-      <Figure
-        name="Result"
-        note={`${results.filter(({ checked }) => checked).length} of ${results.length} done passed a check`}
-      >
-        {result ? <Status state={result.checked ? "checked" : "unchecked"} /> : isOver(job.status) ? "None" : "Not yet"}
+      <Figure name="Result" note={`${count(results.filter(({ checked }) => checked).length, "task")} passed a check`}>
+        {result ? (
+          <Status state={result.checked ? "checked" : "unchecked"} />
+        ) : isOver(job.status) ? (
+          "None"
+        ) : (
+          "Not delivered yet"
+        )}
       </Figure>
       <Figure
         name="Cost"
@@ -77,22 +82,28 @@ export function Overview({ job }: { job: Job }): ReactNode {
   const trouble = root && isOver(job.status) ? holdUpOf(root) : pause;
   return (
     <div className="flex flex-col gap-3">
-      <h2 className="font-semibold text-lg tracking-tight">
+      <h2 className="text-pretty font-semibold text-lg tracking-tight">
         {title} {job.branch && <Tag title="Its branch">{job.branch}</Tag>}
       </h2>
+      <IssueLink job={job} />
       {title !== job.goal.trim() && (
         <Fold line={<span className="text-dim">The whole goal</span>}>
           <Markdown text={job.goal} />
         </Fold>
       )}
       <Figures job={job} />
+      <Notices job={job} />
       {trouble && (
         <p className="card flex gap-2 p-3">
           <Status bare state={stateOfJob(job)} />
           <span className="min-w-0 whitespace-pre-wrap">{trouble}</span>
         </p>
       )}
-      {job.status === "completed" && job.summary && <Markdown text={job.summary} />}
+      {job.status === "completed" && job.summary && (
+        <Scroller className="max-h-56">
+          <Markdown text={job.summary} />
+        </Scroller>
+      )}
     </div>
   );
 }

@@ -30,7 +30,10 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
         </Link>
         {note && <p className="truncate text-dim">{note}</p>}
       </div>
-      <span className="flex items-center gap-2 text-dim tabular-nums lg:w-32">
+      {job.status === "completed" && (
+        <Status state={job.checked ? "checked" : "unchecked"} className="font-normal max-sm:*:last:sr-only" />
+      )}
+      <span className="flex items-center gap-2 text-dim tabular-nums lg:w-28">
         <Meter part={completed} whole={total} className="w-14 max-sm:hidden" /> {completed}/{total}
       </span>
       <span className="text-right text-dim tabular-nums max-lg:ml-auto lg:w-24">{cost(job.usage)}</span>

@@ -38,7 +38,7 @@ export function Tokens({ users }: { users: User[] }): ReactNode {
           <Rows items={tokens} empty={<Empty title="No tokens" />}>
             {({ id, name, kind, userId, createdAt }) => (
               <>
-                <span className="flex min-w-0 flex-1 basis-56 items-center gap-2">
+                <span className="flex min-w-0 flex-1 basis-72 items-center gap-2">
                   <span className="truncate font-medium">{name}</span>
                   <Tag>{KINDS[kind]}</Tag>
                 </span>

@@ -1,4 +1,4 @@
-import { Bot, CalendarClock, Inbox, Kanban, KeyRound, LogOut, Users, WifiOff, Workflow } from "lucide-react";
+import { LogOut, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 import { api } from "../api/client";
@@ -7,17 +7,9 @@ import type { Me } from "../api/schema";
 import { useNeeds } from "../needs/use-needs";
 import { Avatar } from "../ui/avatar";
 import { ActionButton } from "../ui/button";
+import { GoTo } from "./go-to";
 import mark from "./mark.svg";
-
-const PLACES = [
-  ["/", "Needs you", Inbox],
-  ["/jobs", "Jobs", Workflow],
-  ["/issues", "Issues", Kanban],
-  ["/squads", "Squads", Users],
-  ["/agents", "Agents", Bot],
-  ["/autopilots", "Autopilots", CalendarClock],
-  ["/people", "People", KeyRound],
-] as const;
+import { PLACES } from "./places";
 
 export function Sidebar({ me }: { me: Me }): ReactNode {
   const [path] = useLocation();
@@ -25,8 +17,8 @@ export function Sidebar({ me }: { me: Me }): ReactNode {
   const { count } = useNeeds();
   return (
     <header className="grid shrink-0 grid-cols-[auto_1fr] gap-x-4 gap-y-1 border-b bg-panel p-2 md:flex md:w-52 md:flex-col md:border-r md:border-b-0">
-      <p className="flex h-8 items-center gap-2 px-2 font-semibold md:mb-2">
-        <img src={mark} alt="" className="size-5" /> Muster
+      <p className="flex h-8 items-center gap-2 pl-2 font-semibold md:mb-2">
+        <img src={mark} alt="" className="size-5" /> Muster <GoTo />
       </p>
       <nav
         aria-label="Main"
@@ -37,12 +29,14 @@ export function Sidebar({ me }: { me: Me }): ReactNode {
             key={href}
             href={href}
             aria-current={path.split("/")[1] === href.slice(1) ? "page" : undefined}
-            className="group flex h-8 items-center gap-2 whitespace-nowrap rounded-md px-2.5 font-medium text-dim hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink"
+            className="relative flex items-center whitespace-nowrap rounded-md font-medium text-dim hover:bg-hover aria-[current]:bg-hover aria-[current]:text-ink max-md:flex-auto max-md:flex-col max-md:pt-1.5 max-md:text-[0.6875rem] md:h-8 md:gap-2 md:px-2.5"
           >
             <Icon />
-            <span className="max-md:not-group-aria-[current]:sr-only">{label}</span>
+            {label}
             {href === "/" && count > 0 && (
-              <span className="ml-auto rounded-full bg-brand px-1.5 text-white text-xs">{count}</span>
+              <span className="ml-auto rounded-full bg-brand px-1.5 text-white text-xs max-md:absolute max-md:top-0 max-md:right-0">
+                {count}
+              </span>
             )}
           </Link>
         ))}

@@ -41,7 +41,7 @@ function Call({ job, call: { tool, args, result } }: { job: Job; call: CallLine 
   const line = (
     <>
       <Status bare state={result ? (result.isError ? "failed" : "done") : job.endedAt ? "cancelled" : "waiting"} />
-      <span className="max-w-1/2 shrink-0 truncate font-medium font-mono text-xs">{tool}</span>
+      <span className="max-w-1/2 shrink-0 truncate font-semibold">{tool}</span>
       <span className="max-w-3/5 truncate font-mono text-xs">{firstLine(telling ?? "")}</span>
       <span className="min-w-0 flex-1 truncate text-right text-dim text-xs">{firstLine(result?.text ?? "")}</span>
     </>

@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type KeyboardEvent, type ReactElement, type ReactNode, useState } from "react";
 import { Button } from "./button";
 import { type Values, valuesOf } from "./fields";
+import { Modal } from "./modal";
 
 interface FormProps<Result> {
   title: string;
@@ -64,16 +65,9 @@ export function FormDialog<Result>({ trigger, ...form }: FormProps<Result> & { t
   return (
     <Dialog.Root open={isOpen} onOpenChange={setOpen} disablePointerDismissal>
       <Dialog.Trigger render={trigger} />
-      <Dialog.Portal>
-        <Dialog.Backdrop className="fixed inset-0 z-30 bg-[#0007]" />
-        <Dialog.Popup className="card fixed inset-x-3 top-[8dvh] z-40 mx-auto flex max-h-[84dvh] max-w-lg flex-col gap-3 overflow-auto p-5 shadow-2xl outline-none">
-          <div>
-            <Dialog.Title className="font-semibold text-base">{form.title}</Dialog.Title>
-            {form.description && <Dialog.Description className="mt-1 text-dim">{form.description}</Dialog.Description>}
-          </div>
-          <Form {...form} close={() => setOpen(false)} />
-        </Dialog.Popup>
-      </Dialog.Portal>
+      <Modal title={form.title} description={form.description}>
+        <Form {...form} close={() => setOpen(false)} />
+      </Modal>
     </Dialog.Root>
   );
 }

@@ -18,7 +18,7 @@ export function Page({ title, trail = [], actions, width = "max-w-7xl", children
   return (
     <main id="main" tabIndex={-1} className="flex min-h-0 min-w-0 flex-1 flex-col outline-none">
       <div className="flex min-h-12 shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2 md:px-6">
-        <div className="flex min-w-0 flex-1 basis-24 items-center gap-1.5">
+        <div className="flex min-w-0 flex-auto items-center gap-1.5">
           {trail.map(([href, name]) => (
             <span key={href} className="flex shrink-0 items-center gap-1.5 text-dim">
               <Link href={href} className="link">

@@ -24,7 +24,7 @@ export function Loading(): ReactNode {
 export function Failed({ error, retry }: { error: Error; retry(): void }): ReactNode {
   return (
     <div role="alert" className="grid justify-items-center gap-3 p-10 text-center">
-      <TriangleAlert className="size-5 text-bad" />
+      <TriangleAlert className="size-5! text-bad" />
       <p>{error.message}</p>
       <Button onClick={retry}>Try again</Button>
     </div>

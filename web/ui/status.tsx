@@ -52,8 +52,8 @@ const STATES = {
   offline: ["Offline", WifiOff, "text-warn"],
   archived: ["Archived", Archive, "text-dim"],
 
-  queued: ["Queued", CircleDot, "text-busy"],
-  coalesced: ["Joined a queued job", CircleDot, "text-busy"],
+  queued: ["Queued", CircleDot, "text-dim"],
+  coalesced: ["Joined the queued job of", CircleDot, "text-dim"],
   deferred: ["Deferred", Clock, "text-dim"],
   fired: ["Fired", CircleCheck, "text-good"],
   skipped: ["Skipped", Ban, "text-dim"],

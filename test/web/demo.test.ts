@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import type { Page } from "playwright-core";
+import { describe, expect, test } from "vitest";
+import { cliProject, until } from "../support/cli.js";
+import { assignment, button, flawsOf, hasChromium, link, region, sees, visit } from "./browser.js";
+
+const LOOKS = [
+  ["light", "light", 1360],
+  ["dark", "dark", 1360],
+  ["narrow", "light", 390],
+] as const;
+
+/** Checks a view in each look. With SCREENSHOTS set to a folder, it also saves pictures there. */
+async function inspect(page: Page, name: string) {
+  await page.getByText("Loading…").first().waitFor({ state: "detached" });
+  for (const [look, colorScheme, width] of LOOKS.toReversed()) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 860 });
+    const folder = process.env.SCREENSHOTS;
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}.png`) });
+    expect.soft(await flawsOf(page), `${name}, ${look}`).toEqual([]);
+  }
+}
+
+describe.skipIf(!hasChromium)("muster demo --web", () => {
+  test("shows a job, an approval and a squad; every view passes axe in light, dark and at 390 px", {
+    timeout: 600_000,
+  }, async () => {
+    const m = await cliProject();
+    const { child, output, ended } = m.start("demo", "--web", "--dir", m.top);
+    await until(() => expect(output.stdout).toContain("Ctrl-C"));
+    const page = await visit(/http:\S+/.exec(output.stdout)?.[0] ?? "");
+    const open = async (name: string, view = name) => {
+      await link(page, name).first().click();
+      await inspect(page, view);
+    };
+
+    await sees(page, "npm pkg set version=1.1.0");
+    await sees(region(page, "Issues in review"), "Notes have no creation date");
+    await inspect(page, "needs");
+    await button(page, "Approve").click();
+    await button(page, "New job").click();
+    await inspect(page, "form");
+    await button(page, "Cancel").click();
+
+    await open("Jobs");
+    await link(page, "Add paging to the notes API, and document it.").click();
+    await sees(assignment(page, "root"), "Completed");
+    await sees(assignment(page, "paging"), "sent back 1×");
+    await inspect(page, "job");
+    for (const tab of ["Graph", "Timeline", "Diff", "Messages", "Cost"]) await open(tab);
+    await link(page, "Assignments").click();
+    await open("paging", "task");
+
+    await open("Issues");
+    await open("Notes have no creation date", "issue");
+    await open("Squads");
+    await open("Notes API", "squad");
+    await page.keyboard.press("Control+k");
+    await page.getByRole("combobox").fill("largest page");
+    await page.getByRole("option", { name: "#2" }).waitFor();
+    await inspect(page, "go-to");
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { name: "Decide the largest page size" }).waitFor();
+    await open("Agents");
+    await open("Autopilots");
+    await open("Weekly docs check", "autopilot");
+    await open("People");
+
+    await page.goto("/jobs?state=completed");
+    await link(page, "Prepare release 1.1.0.").waitFor();
+    child.kill("SIGINT");
+    expect(await ended).toMatchObject({ code: 0, stderr: "" });
+  });
+});

@@ -1,0 +1,43 @@
+import { Info } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { useLog, useRead } from "../api/queries";
+import type { Job } from "../api/schema";
+import { count } from "../ui/figures";
+import { Fold } from "../ui/fold";
+import { Output } from "../ui/output";
+
+/** What the host had to say about the job, such as that a setting was ignored. The newest is in view. */
+export function Notices({ job }: { job: Job }): ReactNode {
+  const notices = (useLog(job.id, { type: "job.notice" }).data ?? []).filter((event) => event.type === "job.notice");
+  const newest = notices.at(-1);
+  if (!newest) return null;
+  const line = (
+    <>
+      <Info className="text-dim" />
+      <span className="shrink-0 font-medium">{count(notices.length, "notice")}</span>
+      <span className="truncate text-dim">{newest.text}</span>
+    </>
+  );
+  return (
+    <Fold line={line}>
+      <Output text={notices.map(({ at, text }) => `${new Date(at).toLocaleTimeString()}  ${text}`).join("\n")} />
+    </Fold>
+  );
+}
+
+export function IssueLink({ job: { id, goal } }: { job: Job }): ReactNode {
+  // The goal of a job on an issue starts with the issue's number.
+  const job = useRead("GET /issue-jobs/{id}", /^#\d/.test(goal) ? { id } : undefined).data;
+  if (!job?.issueId) return null;
+  return (
+    <p className="-mt-2 text-dim">
+      {job.agentName}
+      {job.isLeader && ", as its squad's leader,"} was woken for{" "}
+      <Link href={`/issues/${job.issueId}`} className="text-busy underline">
+        this issue
+      </Link>
+      .
+    </p>
+  );
+}
