@@ -7,10 +7,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { type JobEvent, openMuster } from "../src/index.js";
 import { openLocalApi } from "../src/server/local.js";
 import { startWorker } from "../src/server/nodes/worker.js";
+import { startServer } from "../src/server/server.js";
 import { cliProject, member, PROGRAM, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
 import { call, complete, never, type Script, write } from "./support/model.js";
 import { hasPostgres, usePostgres } from "./support/postgres.js";
+import { apiClient } from "./support/server.js";
 
 function gate() {
   let open = () => {};
@@ -64,8 +66,10 @@ describe.skipIf(!hasPostgres)("a cluster", () => {
           onTestFinished(() => worker.close());
           return worker;
         },
-        async process() {
-          const child = spawn(process.execPath, [PROGRAM, "worker", "--dir", `project=${clone}`], { env: own });
+        async process(...flags: string[]) {
+          const child = spawn(process.execPath, [PROGRAM, "worker", "--dir", `project=${clone}`, ...flags], {
+            env: own,
+          });
           const ended = once(child, "close");
           onTestFinished(async () => void (child.kill("SIGKILL") && (await ended)));
           let log = "";
@@ -145,6 +149,44 @@ describe.skipIf(!hasPostgres)("a cluster", () => {
     const { status, branch, runs } = await job.result();
     expect([status, endings(runs, "work")]).toEqual(["completed", ["lost", "parked", "completed"]]);
     expect(onRemote("show", `${branch}:work/a.txt`, `${branch}:work/b.txt`)).toBe("from the heir\nx\n");
+  });
+
+  test("a subagent goes on in its parent's worktree on another host", async () => {
+    const step = gate();
+    const { model, submit, host, onRemote } = await cluster({
+      work: [call("task", writer("work/part", { name: "part" })), complete("Done.", ["work/part/a.txt"])],
+      part: [
+        step.opened.then(() => write("work/part/a.txt")),
+        write("work/part/b.txt"),
+        complete("Done.", ["work/part/a.txt", "work/part/b.txt"]),
+      ],
+    });
+    const first = await host("one").here();
+    const job = await submit([writer("work")]);
+    await until(() => expect(model.of("part")).toHaveLength(1));
+    const drained = first.close();
+    await sleep(0);
+    step.open();
+    await drained;
+    await host("two").here();
+
+    const { status, branch, runs } = await job.result();
+    expect([status, endings(runs, "part")]).toEqual(["completed", ["parked", "completed"]]);
+    expect(onRemote("ls-tree", "--name-only", `${branch}:work/part`)).toBe("a.txt\nb.txt\n");
+  });
+
+  test("a server hands a task to the worker whose module has its function", async () => {
+    const { host, top, dir, env } = await cluster({});
+    putFiles(top, { "own.mjs": "export const runners = { count: ({ dir }) => ({ summary: dir, paths: [] }) };" });
+    const worker = host("one");
+    await worker.process("--module", join(top, "own.mjs"));
+    const server = await startServer({ dirs: [dir], env });
+    onTestFinished(() => server.close());
+    const api = apiClient(server.url, await server.token());
+
+    const plan = { goal: "Count.", lead: false, members: [member("counter", { profile: "count" })] };
+    const { status, tasks } = await api.settled((await api.post("/jobs", { plan })).id);
+    expect([status, tasks[1]?.deliveries[0]?.summary]).toEqual(["completed", worker.clone]);
   });
 
   test("SIGTERM drains a worker, and a job that wrote in its directory waits for that host", async () => {
