@@ -15,6 +15,7 @@ const STAND_INS = {
   "node:timers/promises": "timers",
   "config/load-settings.ts": "settings",
   "config/project.ts": "settings",
+  "runtime/mailbox/mailbox.ts": "mailbox",
   "store/open.ts": "store",
   "workspace/memory.ts": "memory",
   "workspace/process-id.ts": "processes",
@@ -48,7 +49,7 @@ export async function loadSimulator(plant) {
   const file = join(CACHE, `simulator-${process.pid}.mjs`);
   mkdirSync(CACHE, { recursive: true });
   await build({
-    input: join(HERE, "seeds.ts"),
+    input: join(HERE, "simulator.ts"),
     platform: "node",
     plugins: [standIns, ...(plant ? [planting(plant)] : [])],
     // What the stand-ins leave out is undefined, so that using it fails.

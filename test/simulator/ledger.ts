@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import type { EventRow, JobRow, Tables } from "../../src/store/schema.js";
-import type { Statement } from "../../src/store/statement.js";
 
 export const MIRRORED = ["tasks", "members", "runs", "messages", "deliveries", "approvals"] as const;
 
@@ -14,7 +13,7 @@ export interface Book extends Rows {
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: rows of every table pass through here.
-type Row = any;
+export type Row = any;
 
 export interface Write {
   table: string;
@@ -26,25 +25,6 @@ export interface Change {
   before: Book | undefined;
   after: Book;
   events: EventRow[];
-}
-
-const shapes = new WeakMap<object, { table?: string; columns?: string[] }>();
-
-/** The rows that a statement writes, with only the columns that it sets. */
-export function writesOf(statement: Statement<unknown, unknown>, params: Row): Write[] {
-  let shape = shapes.get(statement);
-  if (!shape) {
-    const node: Row = statement.build().toOperationNode();
-    const table = (node.kind === "InsertQueryNode" ? node.into : node.table)?.table?.identifier?.name;
-    shape = { table, columns: node.updates?.map((update: Row) => update.column.column.name) };
-    shapes.set(statement, shape);
-  }
-  const { table, columns } = shape;
-  if (!table) return [];
-  if (!columns) return [params].flat().map((row) => ({ table, row: { ...row } }));
-  const row: Row = { jobId: params.jobId, id: params.id };
-  for (const column of columns) row[column] = params[column];
-  return [{ table, row }];
 }
 
 /** A copy of the database, kept from the writes of each commit, so that checking a commit needs no query. */
@@ -64,10 +44,8 @@ export class Ledger {
       const change = changes.get(jobId) ?? this.open(jobId);
       changes.set(jobId, change);
       const { before, after } = change as { before: Row; after: Row };
-      if (table === "jobs") {
-        const { jobId: _, ...columns } = row;
-        after.job = { ...after.job, ...columns };
-      } else if (table === "events" || table === "dependencies") {
+      if (table === "jobs") after.job = { ...after.job, ...row };
+      else if (table === "events" || table === "dependencies") {
         after[table].push(row);
         if (table === "events") change.events.push(row);
       } else {

@@ -3,15 +3,16 @@ import { Refusal } from "../../src/nouns/refusal.js";
 import type { Session, Store } from "../../src/store/store.js";
 import { Waiting } from "../../src/tools/job-tool.js";
 import { checkCommit } from "./invariants/commit.js";
-import { type Write, writesOf } from "./ledger.js";
+import type { Write } from "./ledger.js";
 import type { Process } from "./scheduler.js";
+import { watched } from "./session.js";
 import { world } from "./world.js";
 
-export const OUTAGE = new Error("The simulated store is down.");
+export const FULL_DISK = Object.assign(new Error("database or disk is full"), { code: "SQLITE_FULL" });
 const LOST = new Error("The simulated transaction was lost.");
 
 export function isExpected(error: unknown): boolean {
-  return error === OUTAGE || error instanceof Refusal || error instanceof RunOver || error instanceof Waiting;
+  return error === FULL_DISK || error instanceof Refusal || error instanceof RunOver || error instanceof Waiting;
 }
 
 /** One process's way to the database, along which things are late, fail, or happen twice. */
@@ -26,7 +27,7 @@ export class Link implements Store {
   }
 
   read<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.send(() => world.database.read(work));
+    return this.send(() => world.database.read((session) => work(watched(session))));
   }
 
   listen(listener: (jobId?: string) => void): () => void {
@@ -39,15 +40,12 @@ export class Link implements Store {
   private send<T>(transaction: () => Promise<T>): Promise<T> {
     const { scheduler, random, weather } = world;
     const delay = () => (random.chance(0.03) ? random.between(0, 40) : random.between(0, 2));
+    world.count("transactions");
     this.lastAt = Math.max(scheduler.now + delay(), weather.networked ? 0 : this.lastAt);
 
     return new Promise((resolve, reject) => {
       const answer = (settle: () => void) => (weather.networked ? scheduler.after(delay(), settle) : settle());
       const begin = () => {
-        if (world.stormy && random.chance(weather.storeErrors)) {
-          world.note("store errors");
-          return reject(OUTAGE);
-        }
         transaction().then(
           (result) => answer(() => resolve(result)),
           (error) => {
@@ -68,16 +66,12 @@ export class Link implements Store {
       await database.write((session) => work(session).then(() => Promise.reject(LOST))).catch(() => {});
     }
     const [writes, announced] = [[] as Write[], [] as string[]];
-    const result = await database.write((session) =>
-      work({
-        ...session,
-        run(statement, params) {
-          writes.push(...writesOf(statement as never, params));
-          return session.run(statement, params);
-        },
-        announce: async (jobId) => void announced.push(jobId),
-      }),
-    );
+    const result = await database.write(async (session) => {
+      const result = await work(watched(session, writes, announced));
+      if (writes.length === 0 || !world.stormy || !random.chance(weather.fullDisk)) return result;
+      world.note("commits refused for a full disk");
+      throw FULL_DISK;
+    });
     if (writes.length === 0) return result;
     world.count("commits");
     for (const change of world.ledger.apply(writes)) checkCommit(change);
@@ -89,7 +83,10 @@ export class Link implements Store {
   private wake(jobId: string): void {
     const { random, scheduler, weather } = world;
     if (this.process.dead) return;
-    if (random.chance(weather.lostWakes)) return world.count("wakes lost");
+    if (random.chance(weather.lostWakes)) {
+      world.count("wakes lost");
+      return;
+    }
     const hear = () => {
       for (const listener of this.listeners) listener(weather.networked ? jobId : undefined);
     };

@@ -21,7 +21,7 @@ export class Node implements Process {
     this.does(() => this.boot(), delay);
   }
 
-  /** Runs something in this process. It may be refused, or meet an outage. */
+  /** Runs something in this process. It may be refused, or meet a full disk. */
   does(work: () => Promise<unknown>, delay = 0): void {
     const begin = async () => work();
     const check = (error: Error) => world.expect(isExpected(error), "no request breaks", String(error?.stack));

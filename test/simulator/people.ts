@@ -54,10 +54,10 @@ export function attend(host: Host, book: Book): Promise<unknown> {
   if (paused?.kind === "approval" || (paused?.kind === "person" && paused.id)) return decide(job, book);
   const little = { maxTokens: usage.inputTokens + usage.outputTokens + 500, maxRuns: counts.runs + 4 };
   const rootId = world.ledger.issueJobs.get(id)?.rootId;
-  return Promise.all([
-    rootId && !world.stormy && editIssue(host, rootId, { budget: { maxTokens: PLENTY.maxTokens } }),
-    job.resume(world.stormy ? { ...PLENTY, ...little } : PLENTY),
-  ]);
+  if (!rootId) return job.resume(world.stormy ? { ...PLENTY, ...little } : PLENTY);
+  // The budget of a job on an issue is the issue's.
+  const maxTokens = world.stormy ? (world.ledger.issues.get(rootId)?.budget.maxTokens ?? 0) + 500 : PLENTY.maxTokens;
+  return paused?.kind === "budget" ? editIssue(host, rootId, { budget: { maxTokens } }) : job.resume();
 }
 
 /** One thing that a person might do at any moment. */

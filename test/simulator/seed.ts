@@ -1,4 +1,5 @@
 import { checkEnd } from "./invariants/end.js";
+import type { Book } from "./ledger.js";
 import { Node, readyNodes, strike } from "./node.js";
 import { ask, attend, meddle, startWork } from "./people.js";
 import { world } from "./world.js";
@@ -7,7 +8,7 @@ const TICK_MS = 250;
 const LONGEST_STORM_MS = 20_000;
 /** Virtual time and timers that the jobs get to end in, once the faults have stopped. */
 const PATIENCE_MS = 90_000;
-const PATIENCE_STEPS = 100_000;
+const PATIENCE_STEPS = 20_000;
 
 async function runWhile(goesOn: () => boolean): Promise<void> {
   while (!world.violation && goesOn()) await world.scheduler.step();
@@ -59,6 +60,17 @@ async function calm(): Promise<void> {
   await runWhile(() => ledger.unfinished().length > 0 && scheduler.now < until && steps++ < PATIENCE_STEPS);
 }
 
+function show({ job, members, runs }: Book, trace: (line: string) => void): void {
+  const { id, dueAt, paused, holder, locks } = job;
+  trace(JSON.stringify({ id, dueAt, paused, holder, locks }));
+  for (const { name, taskId, runId, wake, wait, turn } of members) {
+    const [{ open, calls, replyFrom }, run] = [turn, runs[(runId ?? 0) - 1]];
+    trace(
+      JSON.stringify({ name, taskId, runId, node: run?.node.pid, stop: run?.stop, wake, wait, open, calls, replyFrom }),
+    );
+  }
+}
+
 /** Plays the current world: a storm of faults and random acts, then a calm in which every job must end. */
 export async function play(): Promise<void> {
   const { weather, random } = world;
@@ -67,4 +79,5 @@ export async function play(): Promise<void> {
   await storm();
   await calm();
   if (!world.violation) await checkEnd();
+  if (world.violation && world.trace) for (const book of world.ledger.unfinished()) show(book, world.trace);
 }

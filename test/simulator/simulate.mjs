@@ -23,15 +23,27 @@ if (
   process.exit(2);
 }
 
-const { runSeeds } = await loadSimulator(PLANTS[values.plant]);
+const tally = new Map();
+const { openSimulator } = await loadSimulator(PLANTS[values.plant]);
+const play = await openSimulator(tally, values.trace ? console.log : undefined);
 const started = process.cpuUsage();
-const outcome = await runSeeds({ seeds, from, failures, trace: values.trace ? console.log : undefined });
-const { user, system } = process.cpuUsage(started);
+let [played, failed] = [0, 0];
 
-for (const [what, count] of [...outcome.tally].sort()) console.log(`${String(count).padStart(9)}  ${what}`);
-if (values.digests) for (const [index, digest] of outcome.digests.entries()) console.log(`${from + index} ${digest}`);
-for (const failure of outcome.failures) console.log(`\n${failure}`);
-const [played, failed] = [outcome.digests.length, outcome.failures.length];
-console.log(`\n${played - failed} of ${played} seeds passed in ${((user + system) / 1e6).toFixed(1)} s of CPU.`);
+function standing() {
+  const { user, system } = process.cpuUsage(started);
+  return `${played - failed} of ${played} seeds passed in ${((user + system) / 1e6).toFixed(1)} s of CPU.`;
+}
+
+while (played < seeds && failed < failures) {
+  if (played > 0 && played % 500 === 0) console.log(standing());
+  const { seed, violation, ledger } = await play(from + played++);
+  if (values.digests) console.log(`Digest of ${seed}: ${ledger.digest()}`);
+  if (!violation) continue;
+  failed++;
+  console.log(`Seed ${seed}: ${violation}`);
+}
+
+for (const [what, count] of [...tally].sort()) console.log(`${String(count).padStart(9)}  ${what}`);
+console.log(standing());
 if (failed > 0) console.log("To see one unfold: npm run simulate -- --seeds 1 --from SEED --trace");
 process.exitCode = failed > 0 ? 1 : 0;

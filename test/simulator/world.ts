@@ -21,11 +21,11 @@ function weatherOf(random: Random) {
     maxResumes: random.pick([0, 1, 3, 3]),
     hooks: random.chance(0.15),
     /** How many model calls are answered at random. */
-    moves: random.chance(0.04) ? random.between(40, 120) : random.between(4, 26),
+    moves: random.chance(0.015) ? random.between(30, 80) : random.between(2, 12),
     // For each commit:
     faults: random.pick([0, 0.01, 0.03, 0.06]),
     meddling: random.pick([0, 0.02, 0.06]),
-    storeErrors: random.pick([0, 0, 0, 0.02]),
+    fullDisk: random.pick([0, 0, 0, 0.02]),
     lostWakes: random.pick([0, 0.5, 0.9, 1]),
   };
 }

@@ -1,11 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import { Kernel } from "../../../src/kernel/kernel.js";
-import { allMembers } from "../../../src/kernel/queries/members.js";
 import { jobStatus } from "../../../src/kernel/queries/status.js";
-import { allTasks } from "../../../src/kernel/queries/tasks.js";
+import { statement } from "../../../src/store/statement.js";
+import { MIRRORED } from "../ledger.js";
 import { world } from "../world.js";
 
 const ENDS = "every job ends";
+
+const WHOLE = MIRRORED.map((table) =>
+  statement<{ jobId: string }, unknown>((db, p) =>
+    db.selectFrom(table).selectAll().where("jobId", "=", p.jobId).orderBy("id"),
+  ),
+);
+
+/** A column that an insert leaves out is null. */
+const plain = (rows: unknown) => JSON.parse(JSON.stringify(rows).replace(/,"\w+":null/g, ""));
 
 export async function checkEnd(): Promise<void> {
   const { ledger, database } = world;
@@ -21,9 +30,17 @@ export async function checkEnd(): Promise<void> {
     world.expect(status !== "active" && status !== "deferred", ENDS, `the turn ${id} on an issue is still ${status}`);
   }
   // All other checks read the ledger, so it has to be what the database holds.
-  for (const { job, tasks, members } of ledger.books.values()) {
-    const stored = await kernel.query(job.id, async (tx) => [tx.job, await allTasks(tx), await allMembers(tx)]);
-    const copied = JSON.parse(JSON.stringify([job, tasks, members]));
-    world.expect(isDeepStrictEqual(stored, copied), "the ledger is true", `it differs from the store on ${job.id}`);
+  for (const book of ledger.books.values()) {
+    const { job } = book;
+    const stored = await database.read(async (session) => [
+      await session.lockJob(job.id),
+      ...(await Promise.all(WHOLE.map((rows) => session.run(rows, { jobId: job.id })))),
+    ]);
+    const copied = [job, ...MIRRORED.map((table) => book[table])];
+    world.expect(
+      isDeepStrictEqual(plain(stored), plain(copied)),
+      "the ledger is true",
+      `it differs from the store on ${job.id}`,
+    );
   }
 }

@@ -28,7 +28,8 @@ export function checkProgress({ after: book }: Change): void {
   const live = runs.filter(({ finishReason }) => finishReason === null);
   if (job.endedAt !== null) {
     const isClean = live.length === 0 && job.locks.length === 0 && job.holder === null && job.dueAt === null;
-    return world.expect(isClean, "an ended job holds nothing", job.id);
+    world.expect(isClean, "an ended job holds nothing", job.id);
+    return;
   }
   const isMoving = job.dueAt !== null || job.counts.working > 0 || live.some(({ stop }) => stop !== null);
   const hasCause = job.halt !== null || isSpent(job, true) || approvals.some(({ status }) => status === "pending");
@@ -39,10 +40,12 @@ export function checkProgress({ after: book }: Change): void {
     if (!isOver(task))
       world.expect(isAccountedFor(book, task), SILENCE, `"${task.name}" is ${task.status} for nothing`);
   }
-  for (const { id, toId, consumedBy, quiet } of messages) {
+  // What was unread when a job ended wakes nobody if the job is given more work.
+  const endedAt = tasks[0]?.version === 1 ? 0 : book.events.findLast(({ body }) => body.type === "job.finished")?.at;
+  for (const { id, toId, consumedBy, quiet, createdAt } of messages) {
     const member = members[toId - 1] as MemberRow;
     const listens = !member.dismissed && (member.role === "teammate" || member.taskId !== null);
-    if (consumedBy !== null || quiet || !listens) continue;
+    if (consumedBy !== null || quiet || !listens || createdAt <= (endedAt ?? 0)) continue;
     world.expect(willAct(book, member), SILENCE, `"${member.name}" sleeps on message ${id}`);
   }
 }

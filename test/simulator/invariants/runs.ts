@@ -23,8 +23,6 @@ export function checkRuns({ before, after, events }: Change): void {
     world.expect(holds, "only a live run writes", `"${body.member}" replied without one`);
   }
 
-  // A run that is told to stop may still be writing, so it counts.
-  const writers = live.flatMap(({ taskId, stop }) => (stop === "lost" ? [] : (tasks[(taskId ?? 0) - 1] ?? [])));
   for (const run of runs.slice(before?.runs.length ?? 0)) {
     const task = tasks[(run.taskId ?? 0) - 1];
     if (!task?.writes || task.kind === "root") continue;
@@ -35,9 +33,11 @@ export function checkRuns({ before, after, events }: Change): void {
     const isLocked = job.locks.some(({ taskId }) => taskId === task.id) && job.holder !== null;
     world.expect(isLocked && !rival, "one writer to a root", `"${task.name}" started beside "${rival?.task}"`);
   }
-  for (const { id, name } of writers) {
-    const isLocked = (book: typeof before) => book?.job.locks.some(({ taskId }) => taskId === id);
-    world.expect(isLocked(after) || !isLocked(before), "one writer to a root", `"${name}" lost its lock in mid-run`);
+  for (const { taskId, task } of before?.job.locks ?? []) {
+    if (job.locks.some((lock) => lock.taskId === taskId)) continue;
+    // A run that has been told to stop may still be writing.
+    const writer = live.find((run) => run.taskId === taskId && run.id <= (before?.runs.length ?? 0));
+    world.expect(!writer, "one writer to a root", `"${task}" lost its lock in mid-run`);
   }
   if (!job.holder || before?.job.holder) return;
   const rival = world.ledger.unfinished().find((book) => book !== after && book.job.holder?.host === job.holder?.host);

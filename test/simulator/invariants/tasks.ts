@@ -31,6 +31,9 @@ export function checkTasks({ before, after }: Change): void {
     if (parent && isOver(parent))
       world.expect(!/claimable|in_progress/.test(status), CANCELLED, `"${name}" is ${status} under a task that ended`);
 
+    // No runner here has faults of its own, so this would be the host's or the store's.
+    world.expect(task.failure?.code !== "runner_error", "a crash loses nothing", `"${name}": ${task.failure?.message}`);
+
     const owner = after.members[(task.ownerId ?? 0) - 1];
     const isHeld = owner?.taskId === task.id;
     world.expect(isHeld === (status === "in_progress"), "one owner a task", `"${name}" is ${status}, held: ${isHeld}`);

@@ -3,17 +3,9 @@ import { migrate } from "../../src/store/migrate.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { builder } from "../../src/store/statement.js";
 import type { Store } from "../../src/store/store.js";
-import { OUTAGE } from "./link.js";
+import { FULL_DISK } from "./link.js";
 import { play } from "./seed.js";
 import { takeOverGlobals, World, world } from "./world.js";
-
-export interface Options {
-  from: number;
-  seeds: number;
-  /** Stop after this many seeds have failed. */
-  failures: number;
-  trace?: (line: string) => void;
-}
 
 const raw = (text: string) => ({ build: () => ({ toOperationNode: () => sql.raw(text).toOperationNode() }) });
 
@@ -32,21 +24,19 @@ async function emptier(database: Store): Promise<() => Promise<void>> {
     });
 }
 
-export async function runSeeds({ from, seeds, failures: most, trace }: Options) {
+/** Takes over this process, and returns a function that plays one seed. `tally` counts what has happened in all. */
+export async function openSimulator(tally: Map<string, number>, trace?: (line: string) => void) {
   const database = await openSqlite(":memory:", () => Date.now());
   await migrate(database);
   const empty = await emptier(database);
   takeOverGlobals();
-  process.emitWarning = (warning) => world.expect(warning === OUTAGE.message, "nothing warns", String(warning));
+  process.emitWarning = (warning) => world.expect(warning === FULL_DISK.message, "nothing warns", String(warning));
   process.on("unhandledRejection", (error: Error) => world.expect(false, "no error escapes", String(error?.stack)));
 
-  const [tally, failures, digests] = [new Map<string, number>(), [] as string[], [] as string[]];
-  for (let seed = from; seed < from + seeds && failures.length < most; seed++) {
-    new World(seed, database, tally, trace);
-    await play();
-    if (world.violation) failures.push(`Seed ${seed}: ${world.violation}`);
-    digests.push(world.ledger.digest());
+  return async (seed: number): Promise<World> => {
     await empty();
-  }
-  return { tally, failures, digests };
+    const played = new World(seed, database, tally, trace);
+    await play();
+    return played;
+  };
 }
