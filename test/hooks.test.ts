@@ -17,7 +17,8 @@ test("hooks get the facts on standard input, and one that merely fails blocks no
   expect(
     w
       .text("../hooks.log")
-      ?.split("\n", 2)
+      ?.trim()
+      .split("\n")
       .map((line) => JSON.parse(line)),
   ).toEqual([
     {

@@ -52,7 +52,7 @@ export function refuse(call: JobCall, draft: Delivery, findings: string[], groun
 }
 
 function count(tx: JobTransaction, task: TaskRow, ground: Ground): number | null {
-  // With no lead, nobody could mend what the job's own checks or hooks found.
+  // With no lead, nobody could mend what the job's own checks found.
   const isFinal = ground === "stop" || (task.kind === "root" && !tx.job.setup.led);
   if (isFinal) return 0;
   if (ground === "hook") return MOST_HOLDS - countInRound(tx, task, "hookHolds");

@@ -58,6 +58,8 @@ async function weigh(claim: Completion, matter: Case, call: JobCall, appoint: Ap
     if (!draft.review.accept) return refuse(call, draft, [text.reviewRefused(draft.review.reason)], "evidence");
   }
 
+  // A job with no lead is done when its tasks are and its checks pass: its root delivers nothing for a hook to hold.
+  if (!matter.authored) return accept(call, draft, offer);
   const facts = {
     task_id: `${task.jobId}-${task.id}`,
     task_subject: task.name,
