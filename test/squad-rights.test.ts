@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { insertRows } from "../src/store/writes.js";
+import { NODE } from "./support/kernel.js";
 import { outcomes, squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";
 
@@ -87,7 +89,10 @@ describeStores((fresh) => {
   });
 
   test("a member's status follows its jobs, its node and archiving", async () => {
-    const { owner, core, coder, clock, start } = await setUp();
+    const { owner, core, coder, clock, start, kernel, project } = await setUp();
+    const advert = { projects: [project.id], runners: [], functions: [], tools: [] };
+    const node = { id: "node", node: NODE, advert, aliveUntil: clock.now + 30_000 };
+    await kernel.store.write((session) => insertRows(session, "nodes", [node]));
     const seen: string[] = [];
     const look = async () => seen.push((await owner.get(`/squads/${core.id}`)).members[0].status);
     await look();

@@ -1,4 +1,5 @@
 import { liveRuns } from "../../kernel/queries/members.js";
+import { whyUnserved } from "../../kernel/queries/nodes.js";
 import type { AgentRow, IssueJobRow } from "../../store/squad-schema.js";
 import type { View } from "./desk.js";
 import { openJobsOfAgent } from "./queries.js";
@@ -6,9 +7,6 @@ import { openJobsOfAgent } from "./queries.js";
 /** Of an agent's jobs, the one that comes first here speaks for it. */
 export const PRESENCES = ["archived", "working", "offline", "waiting", "idle"] as const;
 type Presence = (typeof PRESENCES)[number];
-
-/** A node that serves takes a due job within milliseconds. One that is left this long has no node. */
-const UNSERVED_MS = 10_000;
 
 /** What an agent is doing. It is derived, never stored. */
 export async function presenceOf(view: View, agent: AgentRow): Promise<Presence> {
@@ -23,5 +21,5 @@ async function presenceIn(view: View, job: IssueJobRow): Promise<Presence> {
   if (tx.job.paused || tx.job.heldUpBy) return "waiting";
   const runs = await liveRuns(tx);
   if (runs.length > 0) return runs.some(({ leaseUntil }) => (leaseUntil ?? 0) > tx.now) ? "working" : "offline";
-  return (tx.job.dueAt ?? tx.now) < tx.now - UNSERVED_MS ? "offline" : "waiting";
+  return (await whyUnserved(tx))(await tx.lead()) ? "offline" : "waiting";
 }
