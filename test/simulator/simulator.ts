@@ -34,8 +34,8 @@ export async function openSimulator(tally: Map<string, number>, trace?: (line: s
   process.on("unhandledRejection", (error: Error) => world.expect(false, "no error escapes", String(error?.stack)));
 
   return async (seed: number): Promise<World> => {
-    await empty();
     const played = new World(seed, database, tally, trace);
+    await empty();
     await play();
     return played;
   };

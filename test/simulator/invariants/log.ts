@@ -17,6 +17,8 @@ export function checkTranscripts({ after, events }: Change): void {
       );
       const detail = `"${body.member}" was asked again after ${said?.[2]}`;
       world.expect(said?.[2] === (last?.[0] ?? "nothing"), "no model call is paid for twice", detail);
+      const hasNews = earlier.at(-1)?.type !== "step.reply";
+      world.expect(hasNews, "waiting is free", `"${body.member}" was asked with nothing new to read`);
     }
   }
 }
