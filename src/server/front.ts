@@ -48,7 +48,9 @@ export function createFront(options: FrontOptions, over: "network" | "socket"): 
 
   app.use(observed(options), pageHeaders, async (http, next) => {
     await next();
-    http.res.headers.set("cache-control", "no-store");
+    // The name of each of the app's files changes with its content.
+    const isAsset = http.res.ok && http.req.path.startsWith("/assets/");
+    http.res.headers.set("cache-control", isAsset ? "max-age=31536000, immutable" : "no-store");
   });
   app.get("/healthz", async (http) => {
     await store.read((session) => session.run(ping, {}));

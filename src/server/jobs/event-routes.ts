@@ -77,7 +77,7 @@ const exportJob = route({
   path: "/jobs/{id}/export",
   summary: "Get a job's whole record",
   reply: z.object({
-    status: jobSchema.omit({ projectId: true, originatorId: true, canManage: true }),
+    status: jobSchema.omit({ projectId: true, originatorId: true, issue: true, canManage: true }),
     events: z.array(eventSchema),
   }),
   async handle({ host, actor, params, read }) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord } from "../../nouns/status.js";
 import { timeSchema } from "../fields.js";
+import { jobIssueSchema } from "./job-issue.js";
 import {
   failureSchema,
   jsonSchema,
@@ -90,6 +91,7 @@ const jobFields = {
   endedAt: timeSchema.nullable(),
   projectId: z.string().nullable(),
   originatorId: z.string().nullable().describe("null: it was started on the host, not through a server."),
+  issue: jobIssueSchema.nullable().describe("Set if it is an agent's turn on an issue."),
   canManage: z.boolean().describe("Whether the caller may approve for it, steer it and stop it."),
 };
 

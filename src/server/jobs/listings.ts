@@ -10,6 +10,7 @@ import type { ApprovalRow, JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, placeholder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import type { Position } from "../paging.js";
+import { issueOfJob } from "./job-issue.js";
 import type { JobListing } from "./job-schema.js";
 
 /** A failure needs a person for this long. After that it is only in the list of jobs. */
@@ -105,6 +106,7 @@ async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<
       ...job,
       ...toSummary({ ...job, assignment, delivery }),
       progress,
+      issue: await issueOfJob(session, job.id),
       canManage: managesJob(actor, job),
     });
   }

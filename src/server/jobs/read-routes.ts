@@ -8,6 +8,7 @@ import { jobOf } from "../../runtime/job.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
 import { type Route, route } from "../route.js";
+import { issueOfJob } from "./job-issue.js";
 import { approvalSchema, jobListingSchema, jobSchema } from "./job-schema.js";
 import { jobsInNeed, jobsMatching, pendingApprovals } from "./listings.js";
 import { texts } from "./task-schema.js";
@@ -69,7 +70,9 @@ const getJob = route({
     const job = await read((session) => readableJob(session, actor, params.id));
     if (actor.run) await checkRunSees(host, actor.run, job.id);
     const { projectId, originatorId } = job;
-    return { ...(await jobOf(host, job.id).status()), projectId, originatorId, canManage: managesJob(actor, job) };
+    const issue = await read((session) => issueOfJob(session, job.id));
+    const status = await jobOf(host, job.id).status();
+    return { ...status, projectId, originatorId, issue, canManage: managesJob(actor, job) };
   },
 });
 

@@ -17,7 +17,9 @@ const memberSchema = z
     name: z.string(),
     role: z.string(),
     joinedAt: timeSchema,
-    status: presenceSchema.nullable().describe("null for a person, and for an agent that the caller may not invoke."),
+    status: z
+      .union([presenceSchema, z.null()])
+      .describe("null for a person, and for an agent that the caller may not invoke."),
   })
   .meta({ id: "SquadMember" });
 

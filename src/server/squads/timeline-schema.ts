@@ -31,7 +31,9 @@ export const decisionSchema = z.object({ outcome: z.enum(DECISIONS), reason: z.s
 const entry = z.object({
   id: z.string(),
   author: authorSchema,
-  originator: partySchema.nullable().describe("On whose authority. null for GitHub, and after someone else's edit."),
+  originator: z
+    .union([partySchema, z.null()])
+    .describe("On whose authority. null for GitHub, and after someone else's edit."),
   jobId: z.string().nullable().describe("The job that wrote it, or that it is about."),
   createdAt: timeSchema,
 });
@@ -49,7 +51,7 @@ export const entrySchema = z
     entry.extend({ type: z.literal("decision"), ...decisionSchema.shape }),
     entry.extend({ type: z.literal("created") }),
     entry.extend({ type: z.literal("edited"), fields: z.array(z.string()) }),
-    entry.extend({ type: z.literal("assigned"), assignee: partySchema.nullable() }),
+    entry.extend({ type: z.literal("assigned"), assignee: z.union([partySchema, z.null()]) }),
     entry.extend({ type: z.literal("status"), from: statusSchema, to: statusSchema }),
     entry.extend({
       type: z.literal("trigger"),
