@@ -11,6 +11,23 @@ const MOST_DRAWN = 80;
 const scrollTo = (list: Locator, share: number) =>
   list.evaluate((element, to) => element.closest("[data-scroller]")?.scrollTo(0, element.scrollHeight * to), share);
 
+/** With MEASURE set, prints what a frame of scrolling costs the page's main thread, in CPU time. */
+async function measure(list: Locator) {
+  if (!process.env.MEASURE) return;
+  const frames = 300;
+  const session = await list.page().context().newCDPSession(list.page());
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  await list.evaluate(async (element, left) => {
+    while (left-- > 0) {
+      element.closest("[data-scroller]")?.scrollBy(0, 60);
+      await new Promise(requestAnimationFrame);
+    }
+  }, frames);
+  const { metrics } = await session.send("Performance.getMetrics");
+  const seconds = metrics.find(({ name }) => name === "TaskDuration")?.value ?? Number.NaN;
+  console.info(`${await list.getAttribute("aria-label")}: ${((seconds * 1000) / frames).toFixed(1)} ms a frame`);
+}
+
 describe.skipIf(!hasChromium)("long lists", () => {
   test("a job of 2,000 tasks draws only what is in view", async () => {
     const { api } = await serverProject({ "*": () => call("read", { path: "none" }) });
@@ -25,6 +42,7 @@ describe.skipIf(!hasChromium)("long lists", () => {
     await page.goto(`/jobs/${id}`);
     const list = page.getByRole("list", { name: "Assignments" });
     await assignment(page, "t0").waitFor();
+    await measure(list);
     await scrollTo(list, 2);
     await assignment(page, "t1999").waitFor();
     expect(await list.getByRole("article").count()).toBeLessThan(MOST_DRAWN);
@@ -53,5 +71,6 @@ describe.skipIf(!hasChromium)("long lists", () => {
     expect(await list.getByRole("listitem").count()).toBeLessThan(MOST_DRAWN);
     await scrollTo(list, 0);
     await sees(list, "The first word.");
+    await measure(list);
   });
 });

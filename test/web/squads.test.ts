@@ -43,6 +43,22 @@ describe.skipIf(!hasChromium)("squads in the browser", () => {
     expect((await api.get("/issues/1")).status).toBe("done");
   });
 
+  test("sends a job that has spent its issue's budget to the issue, where it is raised", async () => {
+    const { api } = await serverProject({
+      Reader: [call("find", { pattern: "*" }), complete("Read it all.", [], { no_changes: true })],
+    });
+    const agent = await api.post("/agents", { name: "Reader" });
+    await api.post("/issues", { title: "Read", assignee: { type: "agent", id: agent.id }, budget: { maxTokens: 500 } });
+    const page = await visit(await api.server.loginUrl());
+    await link(page, "Raise the budget of #1").click();
+    await submit(button(page, "500 tokens"), { "Token limit": "100000" });
+    await sees(region(page, "Timeline"), "Read it all.");
+
+    await link(region(page, "Jobs"), "Reader").click();
+    await link(page, "Comment on #1").waitFor();
+    expect(await button(page, "Revise").count()).toBe(0);
+  });
+
   test("moves a card by keyboard, and keeps the focus on it", async () => {
     const { api } = await serverProject();
     await api.post("/issues", { title: "Walk" });

@@ -57,7 +57,7 @@ export function BoardPage(): ReactNode {
         onDragEnd={drop}
         onDragCancel={() => setDragged(undefined)}
       >
-        <div className="flex flex-1 flex-col gap-2 md:flex-row md:overflow-x-auto">
+        <div className="flex flex-1 flex-col gap-2 md:max-h-[calc(100dvh-7.5rem)] md:flex-row md:overflow-x-auto">
           {STATUSES.map((status) => (
             <Column key={status} status={status} moves={moves} />
           ))}

@@ -30,7 +30,7 @@ export function CardFace({
       <div className="flex h-7 items-center gap-2 text-dim text-xs">
         <span className="mr-auto tabular-nums">#{issue.number}</span>
         {issue.held && <Tag title="It starts once its dependencies are in review or done">held</Tag>}
-        {issue.openJobs > 0 && <Tag>{count(issue.openJobs, "open job")}</Tag>}
+        {issue.openJobs > 0 && <Tag title="Jobs that have not ended">{count(issue.openJobs, "job")}</Tag>}
         {control}
       </div>
       {title ?? <p className="font-medium">{issue.title}</p>}

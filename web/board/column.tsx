@@ -16,7 +16,7 @@ export function Column({ status, moves }: { status: IssueStatus; moves: Moves })
   const issues = useList("GET /issues", { query: { status, project: project || undefined } }, most);
   const { setNodeRef, isOver } = useDroppable({ id: status });
   const count = issues.data?.length ?? 0;
-  const width = count > 0 ? "md:min-w-48 md:flex-[2]" : "md:min-w-28 md:flex-1";
+  const width = count > 0 ? "md:min-w-39 md:flex-[2] md:overflow-y-auto" : "md:min-w-28 md:flex-1";
   return (
     <section
       ref={setNodeRef}

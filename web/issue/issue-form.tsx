@@ -92,12 +92,23 @@ export function EditIssue({ issue }: { issue: Issue }): ReactNode {
       }
       title={`Edit #${issue.number}`}
       verb="Save"
-      submit={(values) =>
-        changeIssue(issue.id, { ...fieldsOf(values), budget: issue.parent ? undefined : budgetOf(values) })
-      }
+      submit={(values) => changeIssue(issue.id, fieldsOf(values))}
     >
       <IssueFields issue={issue} />
-      {!issue.parent && <BudgetFields budget={issue.budget} />}
+    </FormDialog>
+  );
+}
+
+export function IssueBudget({ issue, children }: { issue: Issue; children: ReactNode }): ReactNode {
+  return (
+    <FormDialog
+      trigger={<Button>{children}</Button>}
+      title={`Budget of #${issue.number}`}
+      description="It covers every job on this issue and on its sub-issues."
+      verb="Save"
+      submit={(values) => changeIssue(issue.id, { budget: budgetOf(values) })}
+    >
+      <BudgetFields budget={issue.budget} />
     </FormDialog>
   );
 }

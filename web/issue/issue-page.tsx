@@ -5,7 +5,7 @@ import type { Issue, IssueJob, IssueListing, IssueStatus } from "../api/schema";
 import { waitOf } from "../job/phase";
 import { Named } from "../ui/avatar";
 import { Button, useAction } from "../ui/button";
-import { cost } from "../ui/figures";
+import { cost, dollars, tokens } from "../ui/figures";
 import { Markdown } from "../ui/markdown";
 import { Facts, Page, Section } from "../ui/page";
 import { Loaded, Rows } from "../ui/states";
@@ -13,7 +13,7 @@ import { Status, Tag } from "../ui/status";
 import { Ago } from "../ui/time";
 import { CommentBox } from "./comment-box";
 import { Entry } from "./entry";
-import { Assign, EditIssue, NewIssue } from "./issue-form";
+import { Assign, EditIssue, IssueBudget, NewIssue } from "./issue-form";
 import { IssueLine } from "./issue-line";
 import { StatusMenu } from "./status-menu";
 import { changeIssue } from "./triggers";
@@ -50,6 +50,8 @@ function JobLine({ job }: { job: IssueJob }): ReactNode {
 
 function Properties({ issue }: { issue: Issue }): ReactNode {
   const moving = useAction((status: IssueStatus) => changeIssue(issue.id, { status }));
+  const { maxTokens, maxCostUsd } = issue.budget;
+  const limits = [maxTokens && tokens(maxTokens), maxCostUsd && dollars(maxCostUsd)].filter(Boolean).join(", ");
   return (
     <Facts
       facts={{
@@ -78,6 +80,12 @@ function Properties({ issue }: { issue: Issue }): ReactNode {
         Waits: issue.held && "for its dependencies",
         Branch: issue.branch && <span className="code">{issue.branch}</span>,
         Spent: cost(issue.usage),
+        Budget:
+          issue.canManage && !issue.parent ? (
+            <IssueBudget issue={issue}>{limits || "Set a budget"}</IssueBudget>
+          ) : (
+            limits
+          ),
       }}
     />
   );

@@ -11,7 +11,7 @@ import { Empty } from "../ui/states";
 import { labelOf, type State, Status, Tag } from "../ui/status";
 import { useParam } from "../ui/use-param";
 import { taskAddress } from "./addresses";
-import { holdUpOf, phaseOf, resultOf } from "./phase";
+import { canSteer, holdUpOf, phaseOf, resultOf } from "./phase";
 
 /** A longer list gets filters. */
 const SHORT = 8;
@@ -114,7 +114,7 @@ export function Assignments({ job }: { job: Job }): ReactNode {
       {tasks.length === 0 && <Empty title="No task matches" />}
       <LongList label="Assignments" items={tasks} keyOf={({ name }) => name} rowHeight={86} className="-mt-4">
         {(task) => (
-          <Assignment jobId={job.id} canManage={job.canManage} task={task} profile={profiles.get(task.owner ?? "")} />
+          <Assignment jobId={job.id} canManage={canSteer(job)} task={task} profile={profiles.get(task.owner ?? "")} />
         )}
       </LongList>
     </>

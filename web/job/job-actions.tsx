@@ -1,5 +1,6 @@
-import { Play, Square } from "lucide-react";
+import { CircleStop, Play } from "lucide-react";
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import type { Job } from "../api/schema";
@@ -11,16 +12,22 @@ import { FormDialog } from "../ui/form-dialog";
 import { tell } from "../ui/toasts";
 import { isOver } from "./phase";
 
-type Props = { job: Pick<Job, "id" | "budget" | "usage" | "paused"> };
+type Props = { job: Pick<Job, "id" | "budget" | "usage" | "paused" | "issue"> };
 
 const MINUTE_MS = 60_000;
 
-export function ResumeJob({ job: { id, budget, usage, paused } }: Props): ReactNode {
+export function ResumeJob({ job: { id, budget, usage, paused, issue } }: Props): ReactNode {
   function resume(values: Values): Promise<unknown> {
     const minutes = values.number("minutes");
     const more = { maxRuns: values.number("maxRuns"), maxTimeMs: minutes && Math.ceil(minutes * MINUTE_MS) };
     return api("POST /jobs/{id}/resume", { id, body: { ...budgetOf(values), ...more } });
   }
+  if (issue && paused?.kind === "budget")
+    return (
+      <Link href={`/issues/${issue.rootNumber}`} className="button">
+        Raise the budget of #{issue.rootNumber}
+      </Link>
+    );
   const label = paused?.kind === "budget" ? "Raise budget" : "Resume";
   return (
     <FormDialog
@@ -34,7 +41,7 @@ export function ResumeJob({ job: { id, budget, usage, paused } }: Props): ReactN
       verb="Resume"
       submit={resume}
     >
-      <BudgetFields budget={budget} />
+      {!issue && <BudgetFields budget={budget} />}
       {budget.maxTimeMs && (
         <Field
           label="Time limit (minutes)"
@@ -49,7 +56,14 @@ export function ResumeJob({ job: { id, budget, usage, paused } }: Props): ReactN
   );
 }
 
-export function ContinueJob({ job: { id } }: Props): ReactNode {
+export function ContinueJob({ job: { id, issue } }: Props): ReactNode {
+  // An agent's turn on an issue cannot be reopened. A comment starts the next.
+  if (issue)
+    return (
+      <Link href={`/issues/${issue.number}`} className="button">
+        Comment on #{issue.number}
+      </Link>
+    );
   return (
     <FormDialog
       trigger={<Button>Continue</Button>}
@@ -72,13 +86,16 @@ export function JobActions({ job }: { job: Job }): ReactNode {
   const { id } = job;
   const isAdmin = useRead("GET /me", {}).data?.role !== "member";
   if (!isOver(job.status)) {
+    // A job that was started in a terminal and left there runs again only when someone takes it over.
+    const isLeft = job.originatorId === null && job.runs.every(({ endedAt }) => endedAt !== null);
+    const canResume = job.paused ? job.paused.kind !== "approval" : isLeft;
     return (
       <>
-        {job.paused && job.paused.kind !== "approval" && <ResumeJob job={job} />}
+        {canResume && <ResumeJob job={job} />}
         <FormDialog
           trigger={
             <Button>
-              <Square /> Stop job
+              <CircleStop /> Stop job
             </Button>
           }
           title="Stop this job?"

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import type { Job } from "../api/schema";
 import { count, dollars, duration, firstLine, some, tokens } from "../ui/figures";
 import { Fold } from "../ui/fold";
@@ -6,7 +7,7 @@ import { Markdown } from "../ui/markdown";
 import { Scroller } from "../ui/page";
 import { Meter, Status, Tag } from "../ui/status";
 import { useNow } from "../ui/time";
-import { IssueLink, Notices } from "./notes";
+import { Notices } from "./notices";
 import { holdUpOf, isOver, phaseOf, resultOf, stateOfJob, waitOf } from "./phase";
 
 function Figure({ name, note, children }: { name: string; note: ReactNode; children: ReactNode }): ReactNode {
@@ -85,7 +86,14 @@ export function Overview({ job }: { job: Job }): ReactNode {
       <h2 className="text-pretty font-semibold text-lg tracking-tight">
         {title} {job.branch && <Tag title="Its branch">{job.branch}</Tag>}
       </h2>
-      <IssueLink job={job} />
+      {job.issue && (
+        <p className="-mt-2 text-dim">
+          A turn of {job.issue.agentName} on{" "}
+          <Link href={`/issues/${job.issue.number}`} className="text-busy underline">
+            issue #{job.issue.number}
+          </Link>
+        </p>
+      )}
       {title !== job.goal.trim() && (
         <Fold line={<span className="text-dim">The whole goal</span>}>
           <Markdown text={job.goal} />

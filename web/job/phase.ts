@@ -6,6 +6,11 @@ export function isOver(status: TaskStatus): status is "completed" | "failed" | "
   return status === "completed" || status === "failed" || status === "cancelled";
 }
 
+/** Whether the person can steer, stop or revise its tasks. An agent's turn on an issue stays ended. */
+export function canSteer({ canManage, issue, status }: Job): boolean {
+  return canManage && !(issue && isOver(status));
+}
+
 export function stateOfJob({ status, paused }: Pick<Job, "status" | "paused">): State {
   if (isOver(status)) return status;
   return paused ? "paused" : "running";
@@ -30,7 +35,8 @@ export function waitOf(wait: WaitingFor): string {
     case "person":
       return `Waits for a person: ${wait.reason}`;
     case "budget":
-      return `Waits for a higher budget: ${wait.reason}`;
+      // The reason ends with what to type in a terminal, and here there is a button for that.
+      return wait.reason.replace(/ Raise .*/, "");
     case "retry":
       return `Tries again at ${new Date(wait.at).toLocaleTimeString()}: ${wait.reason}`;
     case "lock":

@@ -9,7 +9,7 @@ import { Checkbox, Select } from "../ui/fields";
 import { cost, firstLine } from "../ui/figures";
 import { Page } from "../ui/page";
 import { Empty, Loaded, Rows } from "../ui/states";
-import { labelOf, Meter, Status } from "../ui/status";
+import { labelOf, Meter, Status, Tag } from "../ui/status";
 import { Ago } from "../ui/time";
 import { useParam } from "../ui/use-param";
 import { NewJob } from "./new-job";
@@ -25,9 +25,12 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
     <>
       <Status state={stateOfJob(job)} className="w-24" />
       <div className="min-w-0 max-lg:order-first max-lg:w-full lg:flex-1">
-        <Link href={`/jobs/${job.id}`} className="link block truncate">
-          {firstLine(job.goal)}
-        </Link>
+        <p className="flex items-center gap-2">
+          <Link href={`/jobs/${job.id}`} className="link truncate">
+            {firstLine(job.goal)}
+          </Link>
+          {job.issue && <Tag title="Agent">{job.issue.agentName}</Tag>}
+        </p>
         {note && <p className="truncate text-dim">{note}</p>}
       </div>
       {job.status === "completed" && (

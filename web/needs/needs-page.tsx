@@ -24,7 +24,7 @@ function StuckJobs({ title, jobs }: { title: string; jobs: JobListing[] }): Reac
       <Rows items={jobs}>
         {(job) => (
           <>
-            <div className="flex min-w-0 flex-1 basis-64 gap-2">
+            <div className="flex min-w-0 flex-1 basis-80 gap-2">
               <Status bare state={job.paused ? "paused" : "failed"} />
               <div className="min-w-0">
                 <Link href={`/jobs/${job.id}`} className="link block truncate">

@@ -1,4 +1,4 @@
-import { MessageSquare, RotateCcw, Square } from "lucide-react";
+import { CircleStop, MessageSquare, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "../api/client";
 import type { Task } from "../api/schema";
@@ -59,7 +59,7 @@ export function TaskActions({
       <FormDialog
         trigger={
           <Button look={look}>
-            <Square /> Stop
+            <CircleStop /> Stop
           </Button>
         }
         title={`Stop ${task}?`}

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import type { Job, Task } from "../api/schema";
 import { JobDiff } from "../diff/job-diff";
 import { memberAddress, taskAddress } from "../job/addresses";
-import { holdUpOf, isOver, phaseOf } from "../job/phase";
+import { canSteer, holdUpOf, isOver, phaseOf } from "../job/phase";
 import { ApprovalCard } from "../needs/approval-card";
 import { Transcript } from "../transcript/transcript";
 import { cost, count } from "../ui/figures";
@@ -82,7 +82,7 @@ export function TaskPage({ job }: { job: Job }): ReactNode {
       title={name}
       trail={trailOf(job)}
       width="max-w-none"
-      actions={job.canManage && <TaskActions jobId={job.id} task={task} />}
+      actions={canSteer(job) && <TaskActions jobId={job.id} task={task} />}
     >
       {asking.map((approval) => (
         <ApprovalCard key={approval.id} job={job} approval={approval} />

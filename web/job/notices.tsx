@@ -1,7 +1,7 @@
 import { Info } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
-import { useLog, useRead } from "../api/queries";
+
+import { useLog } from "../api/queries";
 import type { Job } from "../api/schema";
 import { count } from "../ui/figures";
 import { Fold } from "../ui/fold";
@@ -23,21 +23,5 @@ export function Notices({ job }: { job: Job }): ReactNode {
     <Fold line={line}>
       <Output text={notices.map(({ at, text }) => `${new Date(at).toLocaleTimeString()}  ${text}`).join("\n")} />
     </Fold>
-  );
-}
-
-export function IssueLink({ job: { id, goal } }: { job: Job }): ReactNode {
-  // The goal of a job on an issue starts with the issue's number.
-  const job = useRead("GET /issue-jobs/{id}", /^#\d/.test(goal) ? { id } : undefined).data;
-  if (!job?.issueId) return null;
-  return (
-    <p className="-mt-2 text-dim">
-      {job.agentName}
-      {job.isLeader && ", as its squad's leader,"} was woken for{" "}
-      <Link href={`/issues/${job.issueId}`} className="text-busy underline">
-        this issue
-      </Link>
-      .
-    </p>
   );
 }
