@@ -171,6 +171,13 @@ describe("an agent at work", () => {
     expect(texts("answer")).toEqual(["option allow_once"]);
   });
 
+  test("is not taken to be looping when it works between two calls that are the same", async () => {
+    const work = { update: { sessionUpdate: "tool_call", toolCallId: "1", title: "make", status: "completed" } };
+    const rounds = Array.from({ length: 7 }, () => [work, { sleep: 100 }, { call: ["memory_list", {}] }]);
+    const { result } = await start({ turns: [[...rounds.flat(), complete]] });
+    expect((await result()).solo?.status).toBe("completed");
+  });
+
   test("waits for two subagents at once, with one slot for all three", async () => {
     const ask = (name: string) => [
       { call: ["task", { name, profile: "echo", goal: "Answer.", roots: [], criteria: ["Answered."] }] },
@@ -288,6 +295,14 @@ describe("a command", () => {
     const { solo, dir } = await run("if grep -q wrong-2; then echo green; else echo red; fi > fence.txt", { task });
     expect(solo?.deliveries.map(({ verdict }) => verdict)).toEqual(["revise", "accepted"]);
     expect(readFileSync(join(dir, "fence.txt"), "utf8")).toBe("green\n");
+  });
+
+  test("can be the reviewer, whose exit code is its verdict", async () => {
+    const reviewer = { runner: "command", command: ["sh", "-c", "grep -q +green || { echo Use green.; exit 1; }"] };
+    const task = { roots: ["fence.txt"], checks: ["true"], risk: "D3" };
+    const shell = "if grep -q 'Use green'; then echo green; else echo red; fi > fence.txt";
+    const { solo } = await run(shell, { task, profiles: { reviewer } });
+    expect(solo?.deliveries.map(({ review }) => review?.accept)).toEqual([false, true]);
   });
 
   test("may rightly change nothing", async () => {

@@ -12,7 +12,7 @@ export interface RealAgent {
   model?: string;
   /** The names of its tools that start subagents. */
   subagents: string[];
-  /** Whether a message reaches it in the middle of a request to its model. */
+  /** Whether a message always cuts into a request to its model that is under way. */
   steers?: boolean;
   muster(name: string, args: object): Call;
   read(path: string): Call;
@@ -68,7 +68,6 @@ env_key = "SCRIPTED_KEY"
   }),
   quiet: {},
   subagents: ["spawn_agent"],
-  steers: true,
   muster: (name, args) => ({ namespace: "mcp__team", name, args }),
   read: (path) => script(`tools.exec_command(${JSON.stringify({ cmd: `cat ${path}` })})`),
   write(path, content) {

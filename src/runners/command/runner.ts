@@ -53,13 +53,15 @@ async function attempt(run: Run, profile: Profile, input: string): Promise<{ nam
   const isError = result.exitCode !== 0;
   await run.report({ activity: { title: [program, ...args].join(" "), output: result.output, isError } });
 
-  if (isError) {
-    const reason = `"${program}" ${endingOf(result, commandSeconds)}\n${tail(result.output, REASON_CHARS)}`;
-    return { name: "fail", args: { reason: reason.trim() } };
+  const said = isError
+    ? `"${program}" ${endingOf(result, commandSeconds)}\n${tail(result.output, REASON_CHARS)}`.trim()
+    : tail(result.stdout, SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
+  if (run.tools.some(({ name }) => name === "verdict")) {
+    return { name: "verdict", args: { accept: !isError, reason: said } };
   }
-  const summary = tail(result.stdout, SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
+  if (isError) return { name: "fail", args: { reason: said } };
   // A program has no other way than its exit code to say that there was nothing to change.
-  return { name: "complete", args: { summary, no_changes: true, ...outputOf(result.stdout) } };
+  return { name: "complete", args: { summary: said, no_changes: true, ...outputOf(result.stdout) } };
 }
 
 function endingOf({ timedOut, exitCode }: ProcessResult, seconds: number): string {

@@ -47,7 +47,7 @@ export async function play(
       folder: memberFolder(host.home, job.id, member.id),
       env: host.env,
       instructions: reads ? instructionsOf(member, briefing, project) : "",
-      tools: reads ? [...tools.values()].map(specOf) : [],
+      tools: reads || member.role === "reviewer" ? [...tools.values()].map(specOf) : [],
       signal: lease.signal,
       processes: lease.processes,
       session: member.session,

@@ -115,6 +115,8 @@ export class Steps implements Pick<Run, Verbs> {
       else {
         const output = this.bench.redact(progress.activity.output);
         tx.append(acting.member, { type: "step.activity", ...progress.activity, output });
+        // Work with its own tools is progress, as a step is.
+        tx.updateTurn(acting.member, { repeat: null, resumes: 0 });
       }
     });
 
