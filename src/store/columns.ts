@@ -22,19 +22,31 @@ const FLAG_COLUMNS: ReadonlySet<string> = new Set([
   ...SQUAD_COLUMNS.flags,
 ]);
 
-export function encode(column: string, value: unknown): unknown {
-  if (value === null || value === undefined) return null;
-  if (JSON_COLUMNS.has(column)) return JSON.stringify(value);
-  return typeof value === "boolean" ? Number(value) : value;
+type Convert = (value: unknown) => unknown;
+
+const asJson: Convert = (value) => (value === null || value === undefined ? null : JSON.stringify(value));
+const asPlain: Convert = (value) => (typeof value === "boolean" ? Number(value) : (value ?? null));
+
+export function encoderOf(column: string): Convert {
+  return JSON_COLUMNS.has(column) ? asJson : asPlain;
 }
 
-/** Turns a row as the driver gave it into one as the schema types it, in place. */
-export function decode<Row>(row: Record<string, unknown>): Row {
-  for (const column in row) {
-    const value = row[column];
-    if (value === null) continue;
-    if (JSON_COLUMNS.has(column)) row[column] = JSON.parse(value as string);
-    else if (FLAG_COLUMNS.has(column)) row[column] = value === 1;
-  }
-  return row as Row;
+const fromJson: Convert = (value) => JSON.parse(value as string);
+const fromFlag: Convert = (value) => value === 1;
+
+export type Decoder = <Row>(values: unknown[]) => Row;
+
+/** Makes rows as the schema types them from a driver's lists of values, which it gives faster than objects. */
+export function decoderOf(columns: string[]): Decoder {
+  const blank = Object.fromEntries(columns.map((column) => [column, null]));
+  const converts = columns.map((name) => (JSON_COLUMNS.has(name) ? fromJson : FLAG_COLUMNS.has(name) && fromFlag));
+  return <Row>(values: unknown[]): Row => {
+    const row: Record<string, unknown> = { ...blank };
+    for (let index = 0; index < columns.length; index++) {
+      const value = values[index];
+      const convert = converts[index];
+      if (value !== null) row[columns[index] as string] = convert ? convert(value) : value;
+    }
+    return row as Row;
+  };
 }

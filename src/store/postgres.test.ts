@@ -1,4 +1,5 @@
 import { type AddressInfo, connect, createServer } from "node:net";
+import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startJob } from "../../test/support/kernel.js";
 import { hasPostgres, sqlOn, usePostgres } from "../../test/support/postgres.js";
@@ -22,23 +23,34 @@ function gate() {
   return { open, opened };
 }
 
-/** Stands before the server, and cuts the connection of the next commit: before it arrives, or before its answer does. */
+/**
+ * Stands before the server, and cuts the connection of the next commit: before it arrives, before its answer does,
+ * or with the commit held back until `deliver`, which gives the server's answer.
+ */
 async function relay(database: string) {
   const url = new URL(database);
   const port = Number(url.port);
-  const control = { url: "", cut: null as "request" | "answer" | null };
+  const control = { url: "", cut: null as "request" | "answer" | "late" | null, deliver: async () => "" };
   const server = createServer((client) => {
     const upstream = connect(port, "127.0.0.1");
-    for (const socket of [client, upstream]) {
-      socket.on("error", () => {}).on("close", () => [client.destroy(), upstream.destroy()]);
-    }
+    const hangUp = () => [client.destroy(), upstream.destroy()];
+    for (const socket of [client, upstream]) socket.on("error", () => {}).on("close", hangUp);
     const pass = (to: typeof client, side: string, mark: string) => (data: Buffer) => {
       if (control.cut !== side || !data.includes(mark)) return void to.write(data);
       control.cut = null;
       client.destroy();
     };
     // The commit travels in one packet with the update before it.
-    client.on("data", pass(upstream, "request", 'update "jobs"'));
+    client.on("data", (data: Buffer) => {
+      if (control.cut !== "late" || !data.includes('update "jobs"'))
+        return pass(upstream, "request", 'update "jobs"')(data);
+      control.cut = null;
+      client.off("close", hangUp).destroy();
+      control.deliver = async () => {
+        upstream.removeAllListeners("data").end(data);
+        return text(upstream);
+      };
+    });
     upstream.on("data", pass(client, "answer", "COMMIT\0"));
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -82,6 +94,19 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     const result = await store.write(work);
     expect([between.cut, result, (await job.row()).concurrency]).toEqual([null, 1, 1]);
     expect(work).toHaveBeenCalledTimes(side === "request" ? 2 : 1);
+  });
+
+  test("a commit that arrives after it was given up for lost takes no effect", async () => {
+    const { url, job } = await opened();
+    const between = await relay(url);
+    const store = await testStore(storeOptions(between.url));
+    between.cut = "late";
+    const row = { id: job.id, concurrency: 1 };
+    // It takes no lock before its commit, so only its receipt can stop it.
+    await store.write((session) => updateRow(session, "jobs", row, ["concurrency"]));
+    await store.write((session) => increment(session, job.id));
+    expect(await between.deliver()).toContain("commit_receipts");
+    expect((await job.row()).concurrency).toBe(2);
   });
 
   test("a crash of the server pauses commands, hints and the queue, and loses nothing", async () => {

@@ -6,7 +6,7 @@ import { hear, takeDue } from "./postgres/hints.js";
 import { install } from "./postgres/install.js";
 import { commandPool, isPassing } from "./postgres/pool.js";
 import { type Receipt, sign, wasCommitted } from "./postgres/receipts.js";
-import { NOW, PostgresSession } from "./postgres/session.js";
+import { PostgresSession } from "./postgres/session.js";
 import { closed, type Session, type Store } from "./store.js";
 
 const FIRST_PAUSE_MS = 10;
@@ -33,24 +33,23 @@ class PostgresStore implements Store {
     setMaxListeners(0, this.closing.signal);
   }
 
-  write<T>(work: (session: Session) => Promise<T>): Promise<T> {
+  write<T>(work: (session: Session) => Promise<T>, jobId?: string): Promise<T> {
     let sent: { receipt: Receipt; result: T } | undefined;
     return this.persist(true, async (session, client) => {
       if (sent && (await wasCommitted(session, sent.receipt))) return sent.result;
       sent = undefined;
-      session.tell("begin isolation level read committed");
-      const receipt = await sign(session, client);
+      await session.begin(jobId);
       const result = await work(session);
-      sent = { receipt, result };
-      await session.ask("commit");
+      if (session.hasWritten) sent = { receipt: sign(session, client), result };
+      // To commit nothing but a lock would still wait for the disk.
+      await (sent ? session.ask("commit") : session.rollBack());
       return result;
     });
   }
 
   read<T>(work: (session: Session) => Promise<T>): Promise<T> {
     return this.persist(false, async (session) => {
-      session.tell("begin isolation level repeatable read read only");
-      await session.askWithClock(`select ${NOW}`);
+      await session.begin();
       const result = await work(session);
       await session.ask("commit");
       return result;
@@ -119,7 +118,7 @@ class PostgresStore implements Store {
     try {
       return await work(session, client);
     } catch (error) {
-      if (!session.fault) await session.ask("rollback").catch(() => {});
+      await session.rollBack().catch(() => {});
       if (session.fault && isPassing(session.fault)) return AGAIN;
       throw error;
     } finally {

@@ -2,10 +2,10 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { SqliteQueryCompiler } from "kysely";
+import { type LimitNode, SqliteQueryCompiler } from "kysely";
 import { messageOf, Refusal } from "../nouns/refusal.js";
 import { Bell } from "./bell.js";
-import { decode } from "./columns.js";
+import { type Decoder, decoderOf } from "./columns.js";
 import type { JobRow } from "./schema.js";
 import { type Compiled, compile, type Statement, statement } from "./statement.js";
 import { closed, type Session, type Store } from "./store.js";
@@ -20,6 +20,8 @@ export async function openSqlite(path: string, clock: () => number): Promise<Sto
     const onDisk = path !== ":memory:";
     if (onDisk) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     const db = new Database(path, { timeout: BUSY_TIMEOUT_MS });
+    // A commit changes a few bytes in each of some ten pages, and logs the whole of them. Only a new file takes this.
+    db.pragma("page_size = 2048");
     await switchToWal(db);
     db.pragma("synchronous = NORMAL");
     return new SqliteStore(db, clock, onDisk ? new Bell(`${path}-bell`) : null);
@@ -44,8 +46,22 @@ async function switchToWal(db: Database.Database): Promise<void> {
   }
 }
 
+class Compiler extends SqliteQueryCompiler {
+  /** SQLite plans a statement anew each time that a bare `limit ?` is bound. */
+  protected override visitLimit(node: LimitNode): void {
+    super.visitLimit(node);
+    this.append(" + 0");
+  }
+}
+
+interface Prepared extends Compiled {
+  statement: Database.Statement;
+  /** Unset for a statement that gives no rows. */
+  decode?: Decoder;
+}
+
 class SqliteStore implements Store {
-  private readonly prepared = new WeakMap<object, { compiled: Compiled; statement: Database.Statement }>();
+  private readonly prepared = new WeakMap<object, Prepared>();
   private readonly control: Record<"write" | "read" | "commit" | "rollback" | "version", Database.Statement>;
   /** There is one connection, so transactions take turns. */
   private queue: Promise<unknown> = Promise.resolve();
@@ -123,15 +139,19 @@ class SqliteStore implements Store {
   }
 
   private execute<Params, Row>(source: Statement<Params, Row>, params: Params): Row[] {
-    let entry = this.prepared.get(source);
-    if (!entry) {
-      const compiled = compile(source.build(), new SqliteQueryCompiler());
-      entry = { compiled, statement: this.db.prepare(compiled.sql) };
-      this.prepared.set(source, entry);
-    }
-    const values = entry.compiled.bind(params);
-    if (entry.statement.reader) return (entry.statement.all(values) as Record<string, unknown>[]).map(decode<Row>);
-    entry.statement.run(values);
+    const { statement, bind, decode } = this.prepared.get(source) ?? this.prepare(source);
+    if (decode) return (statement.all(bind(params)) as unknown[][]).map(decode<Row>);
+    statement.run(bind(params));
     return [];
+  }
+
+  private prepare(source: Pick<Statement<never, never>, "build">): Prepared {
+    const compiled = compile(source.build(), new Compiler());
+    const statement = this.db.prepare(compiled.sql);
+    const columns = (): string[] => statement.columns().map(({ name }) => name);
+    const prepared = { ...compiled, statement, ...(statement.reader && { decode: decoderOf(columns()) }) };
+    if (statement.reader) statement.raw();
+    this.prepared.set(source, prepared);
+    return prepared;
   }
 }

@@ -10,7 +10,7 @@ import {
   SqliteQueryCompiler,
   sql,
 } from "kysely";
-import { encode } from "./columns.js";
+import { encoderOf } from "./columns.js";
 import type { Tables } from "./schema.js";
 
 export type Builder = Kysely<Tables>;
@@ -63,11 +63,12 @@ export function compile(query: Query, compiler: QueryCompiler): Compiled {
   const { sql, parameters } = compiler.compileQuery(query.toOperationNode(), createQueryId());
   // A name such as `3.body` is a column of one row among several.
   const getters = parameters.map((parameter): ((params: unknown) => unknown) => {
-    if (!(parameter instanceof Placeholder)) return () => encode("", parameter);
+    if (!(parameter instanceof Placeholder)) return () => encoderOf("")(parameter);
     const [first = "", column] = parameter.name.split(".");
-    if (column === undefined) return (params) => encode(first, (params as Record<string, unknown>)[first]);
+    const encode = encoderOf(column ?? first);
+    if (column === undefined) return (params) => encode((params as Record<string, unknown>)[first]);
     const index = Number(first);
-    return (rows) => encode(column, (rows as Record<string, unknown>[])[index]?.[column]);
+    return (rows) => encode((rows as Record<string, unknown>[])[index]?.[column]);
   });
   return { sql, bind: (params) => getters.map((get) => get(params)) };
 }

@@ -20,7 +20,8 @@ export interface Session {
 
 /** `work` is run again if its transaction was lost, so it must have no effect outside its session. */
 export interface Store {
-  write<T>(work: (session: Session) => Promise<T>): Promise<T>;
+  /** Name a job if `work` locks it before all else. That saves a trip to a server. */
+  write<T>(work: (session: Session) => Promise<T>, jobId?: string): Promise<T>;
   /** Sees one consistent state. */
   read<T>(work: (session: Session) => Promise<T>): Promise<T>;
   /** Hints at what another process announced, or with no id, at anything. Returns a function that stops them. */

@@ -3,23 +3,6 @@ import pg from "pg";
 const CONNECT_TIMEOUT_MS = 10_000;
 const KEEP_ALIVE_MS = 10_000;
 
-// PostgreSQL's text cannot hold a NUL, so one is stored behind an escape. JSON text holds neither character.
-const ESCAPE = "\u0001";
-
-export function escapeNul(value: unknown): unknown {
-  if (typeof value !== "string") return value;
-  return value.replaceAll(ESCAPE, `${ESCAPE}1`).replaceAll("\0", `${ESCAPE}0`);
-}
-
-function restoreNul(text: string): string {
-  return text.includes(ESCAPE) ? text.replaceAll(`${ESCAPE}0`, "\0").replaceAll(`${ESCAPE}1`, ESCAPE) : text;
-}
-
-const types = new pg.TypeOverrides();
-types.setTypeParser(pg.types.builtins.INT8, Number);
-types.setTypeParser(pg.types.builtins.NUMERIC, Number);
-types.setTypeParser(pg.types.builtins.TEXT, restoreNul);
-
 export function connectionTo(url: string): pg.ClientConfig {
   return {
     connectionString: url,
@@ -46,11 +29,10 @@ export const PLANNING = [
 export function commandPool(url: string, leaseMs: number): pg.Pool {
   return poolOf({
     ...connectionTo(url),
-    types,
-    pipeline: true,
     // A frozen process must not keep a job locked for longer than it keeps a run.
     idle_in_transaction_session_timeout: Math.ceil(leaseMs),
-  }).on("connect", (client) => void client.query(PLANNING).catch(() => {}));
+    onConnect: (client) => client.query(PLANNING),
+  });
 }
 
 /** Lost connections, shutdowns, too many clients, an ended idle transaction, a standby, and lost races. */

@@ -1,13 +1,12 @@
 import { PostgresQueryCompiler } from "kysely";
 import type pg from "pg";
-import { decode } from "../columns.js";
 import type { JobRow } from "../schema.js";
 import { type Compiled, compile, type Statement } from "../statement.js";
 import type { Session } from "../store.js";
+import { runBatch, type Step } from "./batch.js";
 import { CHANNEL, DUE_TASK } from "./hints.js";
-import { escapeNul } from "./pool.js";
 
-export const NOW = "(extract(epoch from clock_timestamp()) * 1000)::bigint as now";
+const NOW = "(extract(epoch from clock_timestamp()) * 1000)::bigint as now";
 
 const READ_JOB = "select * from jobs where id = $1";
 // The outer query reads the clock, and so only after any wait for the lock.
@@ -17,24 +16,21 @@ const NOTIFY = `select pg_notify('${CHANNEL}', $1)`;
 const ENQUEUE = `${NOTIFY} from graphile_worker.add_job('${DUE_TASK}', json_build_object('jobId', $2::text),
   run_at => to_timestamp($3::float8 / 1000), max_attempts => 1, job_key => $2)`;
 
-type Row = Record<string, unknown>;
-
-const names = new Map<string, string>();
-const compiled = new WeakMap<object, Compiled & { givesRows: boolean }>();
-
-function nameOf(text: string): string {
-  const name = names.get(text) ?? `muster_${names.size}`;
-  names.set(text, name);
-  return name;
+interface Known extends Compiled {
+  givesRows: boolean;
+  onlyReads: boolean;
 }
 
-function compiledOnce(statement: Pick<Statement<never, never>, "build">): Compiled & { givesRows: boolean } {
+const compiled = new WeakMap<object, Known>();
+
+function compiledOnce(statement: Pick<Statement<never, never>, "build">): Known {
   const known = compiled.get(statement);
   if (known) return known;
   const query = statement.build();
   const node = query.toOperationNode();
   const givesRows = node.kind === "SelectQueryNode" || node.kind === "RawNode" || "returning" in node;
-  const entry = { ...compile(query, new PostgresQueryCompiler()), givesRows };
+  const onlyReads = node.kind === "SelectQueryNode" && !node.with;
+  const entry = { ...compile(query, new PostgresQueryCompiler()), givesRows, onlyReads };
   compiled.set(statement, entry);
   return entry;
 }
@@ -47,7 +43,10 @@ export class PostgresSession implements Session {
   now = 0;
   /** The driver's first error. Any later one only follows from it. */
   fault: unknown;
-  private held = false;
+  hasWritten = false;
+  private unsent: Step[] = [];
+  /** The job that was locked as the transaction began, until it is asked for. */
+  private first: JobRow | undefined;
 
   constructor(
     private readonly client: pg.PoolClient,
@@ -56,16 +55,30 @@ export class PostgresSession implements Session {
     private readonly sender: string,
   ) {}
 
+  async begin(jobId?: string): Promise<void> {
+    this.tell(`begin isolation level ${this.writes ? "read committed" : "repeatable read read only"}`);
+    if (jobId === undefined) await this.askWithClock(`select ${NOW}`);
+    else this.first = await this.lockJob(jobId);
+  }
+
+  async rollBack(): Promise<void> {
+    this.unsent = [];
+    await this.ask("rollback");
+  }
+
   async run<Params, Result>(statement: Statement<Params, Result>, params: Params): Promise<Result[]> {
-    const { sql, bind, givesRows } = compiledOnce(statement);
-    if (givesRows) return (await this.ask(sql, bind(params))).map(decode<Result>);
+    const { sql, bind, givesRows, onlyReads } = compiledOnce(statement);
+    this.hasWritten ||= !onlyReads;
+    if (givesRows) return this.ask(sql, bind(params));
     this.tell(sql, bind(params));
     return [];
   }
 
   async lockJob(id: string): Promise<JobRow | undefined> {
-    const row = this.writes ? await this.askWithClock(LOCK_JOB, [id]) : (await this.ask(READ_JOB, [id]))[0];
-    return row && decode<JobRow>(row);
+    const { first } = this;
+    this.first = undefined;
+    if (first?.id === id && !this.hasWritten) return first;
+    return this.writes ? this.askWithClock<JobRow>(LOCK_JOB, [id]) : (await this.ask<JobRow>(READ_JOB, [id]))[0];
   }
 
   async lock(name: string): Promise<void> {
@@ -74,51 +87,31 @@ export class PostgresSession implements Session {
 
   async announce(jobId: string, dueAt: number | null): Promise<void> {
     const payload = `${this.sender} ${jobId}`;
+    this.hasWritten = true;
     if (dueAt === null) this.tell(NOTIFY, [payload]);
     else this.tell(ENQUEUE, [payload, jobId, dueAt]);
   }
 
   tell(text: string, values: unknown[] = []): void {
-    void this.send(text, values);
+    this.unsent.push({ text, values });
   }
 
-  async ask(text: string, values: unknown[] = []): Promise<Row[]> {
-    const rows = await this.send(text, values);
+  async ask<Row>(text: string, values: unknown[] = []): Promise<Row[]> {
     if (this.fault) throw this.fault;
-    return rows;
+    try {
+      return await runBatch<Row>(this.client, [...this.unsent.splice(0), { text, values }]);
+    } catch (error) {
+      this.fault ??= error;
+      throw this.fault;
+    }
   }
 
   /** For a statement that gives at most one row, with the column `now`. */
-  async askWithClock(text: string, values: unknown[] = []): Promise<Row | undefined> {
-    const [row] = await this.ask(text, values);
+  private async askWithClock<Row>(text: string, values: unknown[] = []): Promise<Row | undefined> {
+    const [row] = await this.ask<{ now: number }>(text, values);
     if (!row) return undefined;
     const { now, ...rest } = row;
-    this.now = now as number;
-    return rest;
-  }
-
-  private send(text: string, values: unknown[]): Promise<Row[]> {
-    this.holdUntilIdle();
-    return this.client.query({ name: nameOf(text), text, values: values.map(escapeNul) }).then(
-      ({ rows }) => rows,
-      (error) => {
-        this.fault ??= error;
-        return [];
-      },
-    );
-  }
-
-  /** Statements that follow each other without a wait leave in one packet. */
-  private holdUntilIdle(): void {
-    if (this.held) return;
-    const { stream } = this.client.connection;
-    this.held = true;
-    stream.cork();
-    queueMicrotask(() =>
-      process.nextTick(() => {
-        this.held = false;
-        stream.uncork();
-      }),
-    );
+    this.now = now;
+    return rest as Row;
   }
 }
