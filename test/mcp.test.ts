@@ -81,6 +81,11 @@ test("the work outlives its client and its process, and a later client revises i
   await use("team_replan", { revise: [{ name: "subagent", instructions: "Count again." }] });
   expect(await use("team_wait")).toMatch(/is completed.*version 2.*It is 43/s);
   expect(await use("team_status", { task: "subagent" })).toContain("It is 43.");
+
+  const job = await muster.job();
+  await job.continue("Count once more.");
+  expect((await job.result()).paused).toMatchObject({ kind: "person" });
+  expect(await use("team_wait")).toContain("Message from the person you work for:\nCount once more.");
 });
 
 test("a client's checks are a model's, which only a person can approve", async () => {

@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { finished } from "node:stream/promises";
 import type { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { MusterOptions } from "../../api.js";
@@ -37,7 +37,7 @@ export async function serveClient(options: MusterOptions, terms: Terms, signal: 
   }
 
   const connection = serveStdio(() => serverFor(call, instructions));
-  await once(process.stdin, "close", { signal }).catch(() => {});
+  await finished(process.stdin, { signal, writable: false }).catch(() => {});
   leaving.abort();
   // A job that is being started gets its process first.
   await Promise.all(calls);

@@ -42,10 +42,12 @@ export async function waitForNews(jobs: ClientJobs, id: string, caller: Caller, 
   } finally {
     for (const timer of timers) clearTimeout(timer);
   }
-  await jobs.keepGoing(id);
   // News that nobody is listening for any more stays news.
   caller.signal.throwIfAborted();
-  return host.kernel.command(id, tellNews);
+  const news = await host.kernel.command(id, tellNews);
+  // The next wait reports a process that cannot be started. This one must not lose its news to that.
+  await jobs.keepGoing(id).catch(() => {});
+  return news;
 }
 
 const MAY_BE_NEWS = new Set<JobEvent["type"]>(["message.sent", "approval.requested", "job.paused"]);

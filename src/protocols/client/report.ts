@@ -7,12 +7,12 @@ import { jobStatus } from "../../kernel/queries/status.js";
 import { acceptedDelivery, childrenOf, taskNamed } from "../../kernel/queries/tasks.js";
 import { describeLooseEnds } from "../../kernel/queries/waits.js";
 import { type JobTransaction, LEAD_ID } from "../../kernel/transaction.js";
-import { HOST } from "../../nouns/name.js";
+import { HOST, PERSON } from "../../nouns/name.js";
 import { isFinished } from "../../nouns/task.js";
 import { head, lines, listed, paragraphs } from "../../nouns/text.js";
 import type { MessageRow, TaskRow } from "../../store/schema.js";
 import { messageText } from "../news.js";
-import { TELL_PERSON, WAIT_NEXT, YOUR_MOVE } from "./text.js";
+import { REOPEN, TELL_PERSON, WAIT_NEXT, YOUR_MOVE } from "./text.js";
 
 /** Clients cut off longer results. */
 const REPORT_CHARS = 40_000;
@@ -40,6 +40,8 @@ export async function tellNews(tx: JobTransaction): Promise<string> {
     const { open } = lead.turn;
     takeIn(tx, lead, fitted(unread.map(messageText)), unread);
     tx.updateTurn(lead, { open });
+    // A job is not closed while a person's message to its lead is unread.
+    if (unread.some(({ sender }) => sender === PERSON)) tx.stir();
   }
   tx.members.update(lead, { session: { seq: tx.job.seq, message: tx.job.counts.messages } });
   // A client that comes back to a job that has ended may never have seen what it was told.
@@ -82,7 +84,7 @@ async function headline(tx: JobTransaction): Promise<string> {
   const last = root?.deliveries.at(-1);
   return lines(
     `Job ${id} is ${status}, after ${usage.tokens} tokens.`,
-    root?.failure && head([root.failure.message, ...(last?.findings ?? [])].join("\n"), 8000),
+    root?.failure && `${root.failure.message}\n${REOPEN}`,
     status === "completed" && last?.checks.length && `Its checks passed: ${listed(last.checks.map((c) => c.command))}`,
     branch && `The work is on the branch ${branch}. \`muster apply ${id}\` brings it into the checkout.`,
   );

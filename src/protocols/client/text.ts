@@ -37,3 +37,4 @@ export const WAIT_NEXT = "Call team_wait to wait for what follows.";
 export const YOUR_MOVE = "Answer with team_send_message, change the plan with team_replan, or end it with team_stop.";
 export const TELL_PERSON = "Only the person can do that, so tell them. Then call team_wait.";
 export const TALKED_OUT = "You have exchanged too many messages with no delivery. Change the plan instead.";
+export const REOPEN = "To mend it, revise a task or add one with team_replan.";

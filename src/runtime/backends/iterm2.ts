@@ -2,7 +2,7 @@ import type { Environment } from "../../nouns/json.js";
 import { type Pane, type Terminal, toolOf } from "./terminal.js";
 
 /** Splits the person's own session with `it2`, and after that only the panes that came of it. */
-export function itermTerminal(_jobId: string, env: Environment): Terminal {
+export function itermTerminal(env: Environment): Terminal {
   const it2 = toolOf("it2", env);
   /** The one that was split longest ago comes first. */
   const own = new Set<string>();

@@ -32,7 +32,7 @@ export class Panes {
     private readonly warn: (error: unknown) => void,
   ) {
     // A tmux server that starts now keeps this environment for the person's other sessions, so it gets no keys.
-    this.terminal = TERMINALS[backend](jobId, commandEnvironment(host.env, host.settings));
+    this.terminal = TERMINALS[backend](commandEnvironment(host.env, host.settings), jobId);
   }
 
   get isEmpty(): boolean {

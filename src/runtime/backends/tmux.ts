@@ -5,7 +5,7 @@ import { type Pane, type Terminal, toolOf } from "./terminal.js";
 const MARK = "@muster-job";
 const PRINT_ID = ["-d", "-P", "-F", "#{pane_id}"];
 /** A half with fewer cells than this cannot be read, so the pane gets a new window. */
-const FEWEST_CELLS = 480;
+const FEWEST_CELLS = 800;
 
 interface Area {
   id: string;
@@ -24,7 +24,7 @@ export function howToAttach(jobId: string): string {
 }
 
 /** Inside tmux, panes share the person's window. Outside, they get a session. A pane closes when its process ends. */
-export function tmuxTerminal(jobId: string, env: Environment): Terminal {
+export function tmuxTerminal(env: Environment, jobId: string): Terminal {
   const tmux = toolOf("tmux", env);
   const session = sessionOf(jobId);
 
@@ -45,7 +45,7 @@ export function tmuxTerminal(jobId: string, env: Environment): Terminal {
     const roomiest = own[0] ?? here;
     if (roomiest && cellsOf(roomiest) / 2 >= FEWEST_CELLS) {
       // A cell is about twice as high as it is wide, and text wants wide panes.
-      const way = roomiest.width > roomiest.height * 3 ? "-h" : "-v";
+      const way = roomiest.width >= Math.max(120, roomiest.height * 3) ? "-h" : "-v";
       return { id: await tmux("split-window", way, "-t", roomiest.id, ...PRINT_ID, ...command), isOwnWindow: false };
     }
     const within = (roomiest ?? all.find((each) => each.session === session))?.session;
