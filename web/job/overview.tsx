@@ -65,7 +65,7 @@ function Figures({ job }: { job: Job }): ReactNode {
         name="Cost"
         note={
           usage.costUsd === null
-            ? "No price is known"
+            ? usage.tokens > 0 && "No price is known"
             : `${tokens(usage.tokens)}${budget.maxCostUsd ? ` · limit ${dollars(budget.maxCostUsd)}` : ""}`
         }
       >

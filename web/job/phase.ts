@@ -13,7 +13,8 @@ export function canSteer({ canManage, issue, status }: Job): boolean {
 
 export function stateOfJob({ status, paused }: Pick<Job, "status" | "paused">): State {
   if (isOver(status)) return status;
-  return paused ? "paused" : "running";
+  if (paused) return "paused";
+  return status === "in_progress" ? "running" : "queued";
 }
 
 /** Tells a task that is being worked on from one that is open but waits. */

@@ -34,7 +34,7 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
         {note && <p className="truncate text-dim">{note}</p>}
       </div>
       {job.status === "completed" && (
-        <Status state={job.checked ? "checked" : "unchecked"} className="font-normal max-sm:*:last:sr-only" />
+        <Status state={job.checked ? "checked" : "unchecked"} className="font-normal lg:w-26 max-sm:*:last:sr-only" />
       )}
       <span className="flex items-center gap-2 text-dim tabular-nums lg:w-28">
         <Meter part={completed} whole={total} className="w-14 max-sm:hidden" /> {completed}/{total}

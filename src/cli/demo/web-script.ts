@@ -31,7 +31,7 @@ function record(outcome: string, reason: string): Move {
 function release(prompt: string): Move[] {
   const asking = [read("package.json"), { tool: "bash", args: { command: VERSION } }];
   const declined = { tool: "fail", args: { reason: "Setting the version was denied." } };
-  const wasDenied = /denied/i.test(JSON.parse(prompt).messages.at(-1).content);
+  const wasDenied = prompt.includes("and was denied");
   return [...asking, wasDenied ? declined : complete("The version is 1.1.0.", "package.json")];
 }
 
