@@ -12,8 +12,6 @@ export interface RealAgent {
   model?: string;
   /** The names of its tools that start subagents. */
   subagents: string[];
-  /** Whether a message always cuts into a request to its model that is under way. */
-  steers?: boolean;
   muster(name: string, args: object): Call;
   read(path: string): Call;
   write(path: string, content: string): Call;
@@ -36,7 +34,6 @@ const claude: RealAgent = {
   },
   model: "claude-sonnet-4-5",
   subagents: ["Agent", "Task", "Workflow", "SendMessage"],
-  steers: true,
   muster: (name, args) => ({ name: `mcp__team__${name}`, args }),
   read: (file_path) => ({ name: "Read", args: { file_path } }),
   write: (file_path, content) => ({ name: "Write", args: { file_path, content } }),

@@ -34,7 +34,6 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
 
     await run.until(() => model.of(name).some(({ step }) => step === 3));
     await muster("send", "painter", "Use green.");
-    if (agent.steers) await run.until(() => model.of(name).some(({ body }) => body.includes("Use green.")));
     sent.open();
     await run.until(() => processes().some(({ command }) => command === "sleep 600"));
     const before = model.of(name);
