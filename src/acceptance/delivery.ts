@@ -82,7 +82,7 @@ export async function land(call: JobCall, delivery: Delivery, offer: Offer): Pro
     return await call.commit(async (tx, acting) => {
       const task = taskInHand(acting);
       // A person may have written, or reopened a task, while the checks ran.
-      if (!offer.synced && task.kind !== "team") await checkNothingIsOpen(tx, acting);
+      if (!offer.synced) await checkNothingIsOpen(tx, acting);
       if (offer.synced && !tx.job.setup.branch) awaitWriters(tx, task, offer);
       if (!(await call.workplace.land(tx, task, offer))) throw new Refusal(OUTDATED, "The offer is out of date.");
       await deliverSegments(tx, task.id, await recordDelivery(tx, task, { ...delivery, at: tx.now }));

@@ -3,7 +3,7 @@ import { isFinished } from "../../nouns/task.js";
 import { NO_USAGE } from "../../nouns/usage.js";
 import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
 import { hasMail } from "../queries/inbox.js";
-import { freeMembers, taskOf, wokenMembers } from "../queries/members.js";
+import { freeMembers, isCloser, taskOf, wokenMembers } from "../queries/members.js";
 import { claimableBy, dependenciesOf, poolFor, poolHasWork } from "../queries/tasks.js";
 import { standstill } from "../rules/budget.js";
 import { restingSite, siteFor } from "../rules/sites.js";
@@ -127,8 +127,7 @@ async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
 }
 
 function mayStart(tx: JobTransaction, pass: Pass, member: MemberRow): boolean {
-  // Closing a job that has no lead calls no model.
-  if ((member.role !== "lead" || tx.job.setup.led) && standstill(tx.job, "run")) {
+  if (!isCloser(tx, member) && standstill(tx.job, "run")) {
     pass.stopped = true;
     return false;
   }

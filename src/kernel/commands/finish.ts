@@ -57,6 +57,8 @@ export async function cancelAll(tx: JobTransaction, targets: TaskRow[], reason: 
     await move(tx, task, "cancel", { cancelReason: reason });
     const owner = await ownerOf(tx, task);
     if (owner?.name === task.name && owner.owned === 0) await dismiss(tx, owner);
+    // A later call of the same reply may be what cancels it.
+    await wakeCaller(tx, task);
     cancelled.push(task);
   }
   return cancelled;
@@ -109,7 +111,14 @@ export async function report(tx: JobTransaction, task: TaskRow): Promise<void> {
 
   const parent = await tx.tasks.get(task.parentId);
   const delegator = await ownerOf(tx, parent);
-  if (!delegator || isFinished(parent.status)) return;
-  if (delegator.turn.calls.some((call) => keyOfCall(call) === task.callKey)) tx.wake(delegator, "answer");
-  else if (task.kind === "subagent") post(tx, HOST, delegator, outcome);
+  if (!delegator || isFinished(parent.status) || (await wakeCaller(tx, task))) return;
+  if (task.kind === "subagent") post(tx, HOST, delegator, outcome);
+}
+
+/** Wakes the member whose open call waits for a child, and says whether there is one. */
+async function wakeCaller(tx: JobTransaction, { parentId, callKey }: TaskRow): Promise<boolean> {
+  const caller = callKey === null || parentId === null ? null : await ownerOf(tx, await tx.tasks.get(parentId));
+  if (!caller?.turn.calls.some((call) => keyOfCall(call) === callKey)) return false;
+  tx.wake(caller, "answer");
+  return true;
 }

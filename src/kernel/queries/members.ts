@@ -68,6 +68,11 @@ export async function teamOf(tx: JobTransaction): Promise<MemberRow[]> {
   return [...(tx.job.setup.led ? [await tx.lead()] : []), ...(await tx.members.where(teammates, {}))];
 }
 
+/** The lead of a job that has none only closes it. That calls no model, so no budget stops it. */
+export function isCloser({ job }: JobTransaction, { role }: MemberRow): boolean {
+  return role === "lead" && !job.setup.led;
+}
+
 export async function teammateNames(tx: JobTransaction, limit: number): Promise<string[]> {
   return (await tx.members.select(roster, { limit })).map(({ name }) => name);
 }

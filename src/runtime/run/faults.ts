@@ -10,6 +10,15 @@ import type { Stage } from "./bench.js";
 import type { Lease } from "./lease.js";
 import { mailOf } from "./turns.js";
 
+/** As the system, git, SQLite and PostgreSQL say it. */
+const FULL_DISK = /no space left on device|disk quota exceeded|disk is full/i;
+
+function remedyFor(error: unknown): RunFault["remedy"] {
+  if (error instanceof RunFault) return error.remedy;
+  // A full disk is no fault of the task's.
+  return FULL_DISK.test(messageOf(error)) ? { kind: "retry" } : { kind: "fail", code: "runner_error" };
+}
+
 /** Records what a runner's fault means for its task. */
 export function meet(
   host: Host,
@@ -19,7 +28,7 @@ export function meet(
   redact: Stage["redact"],
 ): Promise<Ending> {
   const reason = redact(messageOf(error));
-  const remedy = error instanceof RunFault ? error.remedy : { kind: "fail" as const, code: "runner_error" };
+  const remedy = remedyFor(error);
   return lease.act(async (tx, acting) => {
     if (remedy.kind === "person") return { wait: haltJob(tx, reason) };
     if (remedy.kind === "retry") {

@@ -3,7 +3,7 @@ import { takeIn } from "../../kernel/commands/messages.js";
 import { type Acting, briefingOf } from "../../kernel/commands/runs.js";
 import { giveUp, obstacleToStep, withinStepLimit } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
-import { teamCanAdvance } from "../../kernel/queries/members.js";
+import { isCloser, teamCanAdvance } from "../../kernel/queries/members.js";
 import { inputsOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import { describeLooseEnds } from "../../kernel/queries/waits.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
@@ -52,7 +52,7 @@ export async function openStep(tx: JobTransaction, acting: Acting, opening: Open
   if (nextTask === "ready") return { go: false };
   if (nextTask) throw new Waiting(nextTask);
 
-  const wait = obstacleToStep(tx, opening.provider);
+  const wait = isCloser(tx, member) ? null : obstacleToStep(tx, opening.provider);
   if (wait) return { go: false, wait };
   if (!(await withinStepLimit(tx, acting))) return { go: false };
 
