@@ -9,6 +9,8 @@ interface Node {
 }
 
 const ADDRESS = /^mention:\/\/(agent|squad|user)\/([\w-]{1,64})$/i;
+/** A line that opens very many lists or quotations at once. Their cost to parse is the square of their number. */
+const TOO_DEEP = /^(?:[ \t]*(?:>|[-*+][ \t]|\d{1,9}[.)][ \t])){24}.*/gm;
 
 export function isSame(left: { type: string; id: string } | null, right: { type: string; id: string } | null): boolean {
   return left !== null && left.type === right?.type && left.id === right.id;
@@ -27,7 +29,7 @@ function startOf({ value = "", children }: Node): string {
 export function readMentions(markdown: string): Party[] {
   if (!/mention:/i.test(markdown)) return [];
   const found = new Map<string, Party>();
-  const unread: Node[] = [fromMarkdown(markdown)];
+  const unread: Node[] = [fromMarkdown(markdown.replace(TOO_DEEP, ">"))];
   for (let node = unread.pop(); node; node = unread.pop()) {
     // A link that does not read as a mention must not wake anyone.
     const isNamed = node.type === "link" && startOf(node).startsWith("@");
