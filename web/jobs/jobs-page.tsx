@@ -23,7 +23,7 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
   const note = job.paused ? waitOf(job.paused) : job.status === "failed" && job.failure?.message;
   return (
     <>
-      <Status state={stateOfJob(job)} className="w-24" />
+      <Status state={stateOfJob(job)} className="w-22 sm:w-24" />
       <div className="min-w-0 max-lg:order-first max-lg:w-full lg:flex-1">
         <p className="flex items-center gap-2">
           <Link href={`/jobs/${job.id}`} className="link truncate">
@@ -40,7 +40,7 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
         <Meter part={completed} whole={total} className="w-14 max-sm:hidden" /> {completed}/{total}
       </span>
       <span className="text-right text-dim tabular-nums max-lg:ml-auto lg:w-24">{cost(job.usage)}</span>
-      <Ago at={job.createdAt} className="w-14 text-right" />
+      <Ago at={job.createdAt} className="text-right sm:w-14" />
     </>
   );
 }
