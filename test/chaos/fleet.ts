@@ -47,8 +47,8 @@ export function startFleet({ dir, env }: { dir: string; env: Record<string, stri
     createInterface(child.stdout).once("line", (line) => {
       node.address = JSON.parse(line);
     });
-    child.on("exit", async () => {
-      if (node.address) deaths.push(log);
+    child.on("close", async (code, signal) => {
+      if (node.address) deaths.push(`Ended with ${signal ?? code}: ${log}`);
       node.address = undefined;
       await sleep(300);
       if (!isOver) start(slot);

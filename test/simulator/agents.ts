@@ -2,7 +2,7 @@ import type { CallOptions, ModelObject } from "../../src/runners/model/sdk.js";
 import { helpfulMove } from "./helpful-moves.js";
 import type { Call, Seat } from "./moves.js";
 import { randomMoves } from "./moves.js";
-import { world } from "./world.js";
+import { LEASE_MS, world } from "./world.js";
 
 const FAULTS = [
   { statusCode: 500 },
@@ -46,6 +46,11 @@ export const model = {
     world.count("model calls");
     world.moves++;
     const calls = isRandom ? randomMoves(seat) : helpfulMove(seat);
+    // Faults at random moments seldom leave a process with a reply to store after its lease is gone.
+    if (isRandom && world.weather.nodes > 1 && random.chance(2 * world.weather.faults)) {
+      world.note("freezes in a model call");
+      scheduler.current.frozenUntil = scheduler.now + 3 * LEASE_MS;
+    }
     await scheduler.sleep(random.chance(0.1) ? random.between(50, 400) : random.between(1, 30));
     if (isRandom && random.chance(0.04)) {
       world.note("model faults");

@@ -5,6 +5,8 @@ import { isExpected, Link } from "./link.js";
 import type { Process } from "./scheduler.js";
 import { DIR, LEASE_MS, world } from "./world.js";
 
+const THAW_MS = 60;
+
 /** One process of Muster's. */
 export class Node implements Process {
   readonly pid = world.nodes.push(this);
@@ -48,6 +50,17 @@ export function readyNodes(): Node[] {
   return world.nodes.filter(({ host }) => host);
 }
 
+/** A frozen node that has just lost a run wakes soon after, while its late writes can still do harm. */
+export function thawLosers(): void {
+  const { random, scheduler, ledger } = world;
+  for (const node of world.nodes) {
+    if (node.frozenUntil <= scheduler.now + THAW_MS) continue;
+    const runs = ledger.unfinished().flatMap((book) => book.runs);
+    const hasLost = runs.some(({ node: { pid }, stop, endedAt }) => pid === node.pid && stop === "lost" && !endedAt);
+    if (hasLost) node.frozenUntil = scheduler.now + random.between(0, THAW_MS);
+  }
+}
+
 /** Does one node some harm. */
 export function strike(): void {
   const { random, scheduler } = world;
@@ -57,7 +70,7 @@ export function strike(): void {
   const fault = random.pick(["crashes", "crashes", "freezes", "freezes", "shutdowns"]);
   world.note(fault, `node ${node.pid}`);
   if (fault === "crashes") node.kill();
-  else if (fault === "freezes") node.frozenUntil = scheduler.now + random.between(LEASE_MS / 3, 3 * LEASE_MS);
+  else if (fault === "freezes") node.frozenUntil = scheduler.now + random.pick([1, 3, 3]) * LEASE_MS;
   else {
     node.host = undefined;
     node.does(() => host.close({ drainMs: random.pick([0, 50]) }).finally(() => node.kill()));

@@ -1,6 +1,6 @@
 import { checkEnd } from "./invariants/end.js";
 import type { Book } from "./ledger.js";
-import { Node, readyNodes, strike } from "./node.js";
+import { Node, readyNodes, strike, thawLosers } from "./node.js";
 import { ask, attend, meddle, startWork } from "./people.js";
 import { world } from "./world.js";
 
@@ -26,6 +26,7 @@ async function storm(): Promise<void> {
   const { random, scheduler, weather, ledger } = world;
   const soon = (work: () => void) => scheduler.after(random.between(0, 5), work, scheduler.outside);
   world.onCommit = () => {
+    thawLosers();
     if (random.chance(weather.faults)) soon(strike);
     if (random.chance(weather.meddling)) soon(() => ask(meddle));
   };
@@ -37,7 +38,7 @@ async function storm(): Promise<void> {
   const until = scheduler.now + LONGEST_STORM_MS;
   await runWhile(() => world.moves < weather.moves && scheduler.now < until);
   tick.cancel();
-  world.onCommit = () => {};
+  world.onCommit = thawLosers;
   world.stormy = false;
   world.trace?.("* the faults stop");
 }
