@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { putFiles } from "./support/folders.js";
 import { assign, plan, setUp, subagent, taskOf, verdictsOf, type World } from "./support/jobs.js";
 import { bash, call, complete, write } from "./support/model.js";
 
@@ -130,6 +132,15 @@ test("a review that the assignment asks for sees what its subagents wrote", asyn
   });
   await w.run(one({ roots: ["src"], risk: "D3" }));
   expect(w.request("a.review", 0).text).toContain("+BY-CHILD");
+});
+
+test("settings that a person creates while the job runs are not held against it", async () => {
+  const byHand = () => {
+    putFiles(w.dir, { "muster.yaml": "sandbox: auto\n" });
+    return complete("Done.");
+  };
+  const w = await setUp({ lead: [bash("true"), () => sleep(50).then(byHand)] });
+  expect(verdictsOf(await w.run({}), "root")).toEqual(["accepted"]);
 });
 
 test("settings that a shell command created are refused", async () => {

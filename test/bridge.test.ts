@@ -155,3 +155,18 @@ test("only a peer's token is taken, and only the user's settings name peers", as
   putFiles(billing.dir, { "muster.yaml": "peers: { other: { socket: /nowhere, tokenEnv: PEER_PASS } }" });
   await expect((await billing.open()).start({ goal: "Go." })).rejects.toThrow("a project cannot name peers");
 });
+
+test("a lead may rest while a teammate waits for a peer", async () => {
+  let to = "";
+  const { shop, billing } = await pair(
+    { asker: [() => send(to, "Hi.", { wait_for_reply: true })], lead: () => "Waiting." },
+    { lead: never },
+  );
+  to = `billing:lead@${(await billing.listen()).id}`;
+  const job = await (await shop.open()).start({ plan: { goal: "Talk.", members: [member("asker")] } });
+  const endings = async () => (await job.status()).runs.map(({ finishReason }) => finishReason);
+  await until(async () => expect(await endings()).toEqual(["waiting"]));
+  await job.send("lead", "Any news?");
+  await until(async () => expect((await endings())[1]).toBeTruthy());
+  expect([await endings(), shop.model.of("lead").length]).toEqual([["waiting", "idle"], 1]);
+});

@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { issueRunToken } from "../src/people/tokens.js";
 import type { Issue } from "../src/server/squads/issue-schema.js";
-import { cliProject, until } from "./support/cli.js";
+import { cliProject, PROGRAM, until } from "./support/cli.js";
+import { putFiles } from "./support/folders.js";
 import { call, complete, type ModelRequest, never, type Script, write } from "./support/model.js";
 import { hasPostgres, usePostgres } from "./support/postgres.js";
 import { testStore } from "./support/stores.js";
@@ -149,6 +151,28 @@ test("a run's token drives the same commands, as the agent", async () => {
       { agentName: "tester", squadId: expect.any(String) },
     ]);
   });
+});
+
+test("an outside agent is given a token that lasts as long as its run", async () => {
+  const { serve, home, top } = await squadProject({});
+  const script = `echo "$MUSTER_TOKEN" > ${top}/token; ${process.execPath} ${PROGRAM} issue comment 1 FROM-THE-SHELL`;
+  const profile = JSON.stringify({
+    name: "shell",
+    description: "A script.",
+    runner: "command",
+    command: ["sh", "-c", script],
+  });
+  putFiles(home, { "agents/shell.md": `---\n${profile}\n---\n` });
+  const { api, url } = await serve();
+  const { id } = await api("/agents", { name: "scripted", profile: "shell" });
+  await api("/issues", { title: "Speak", body: "Say something.", assignee: { type: "agent", id } });
+
+  await until(async () => expect((await api("/issues/1")).status).toBe("in_review"));
+  expect((await api("/issues/1")).timeline).toContainEqual(
+    expect.objectContaining({ body: "FROM-THE-SHELL", author: expect.objectContaining({ type: "agent", id }) }),
+  );
+  const headers = { authorization: `Bearer ${readFileSync(`${top}/token`, "utf8").trim()}` };
+  expect((await fetch(`${url}/api/v1/issues/1`, { headers })).status).toBe(401);
 });
 
 test("a leader writes a quick create's issue, and one that only talks is recorded as failed", async () => {

@@ -4,6 +4,7 @@ import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
 import { ownChanges } from "../workspace/changes.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
+import { writtenByHand } from "./by-hand.js";
 import type { Case } from "./case.js";
 import { checksFor, type PlannedCheck, permitChecks, runChecks } from "./checks.js";
 import { faultsOf } from "./claims.js";
@@ -36,8 +37,11 @@ export async function gather(
   const { settings } = call.project;
   const changed = first.changes.length + passed.length > 0;
   const checks = checksFor(task.assignment.checks, settings.checks, changed, claim.checks);
-  const faultsIn = ({ changes }: Offer): string[] =>
-    authored ? faultsOf(changes, task, roots, claim.no_changes || changed) : [];
+  const byHand = authored ? await writtenByHand(first, call) : [];
+  const faultsIn = ({ changes }: Offer): string[] => {
+    const made = changes.filter(({ path }) => !byHand.includes(path));
+    return authored ? faultsOf(made, task, roots, claim.no_changes || changed) : [];
+  };
   const isWorthChecking = !doomed && faultsIn(first).length === 0;
   const { offer, results, others } = await check(isWorthChecking ? checks : [], first, task, call);
 

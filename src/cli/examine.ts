@@ -33,8 +33,9 @@ export async function examine(cli: Cli, flags: OpenFlags): Promise<Finding[]> {
     await storeFinding(cli, flags, settings?.database ? "the database that the settings name" : `SQLite, in ${home}`),
     await gitFinding(env),
     await sandboxFinding(env, settings),
-    ...agents.map(({ runner, title, found, remedy }): Finding => {
-      if (!found) return { name: runner, status: "absent", detail: `${title} was not found`, remedy };
+    ...agents.map(({ runner, title, program, found, remedy }): Finding => {
+      if (!found)
+        return { name: runner, status: "absent", detail: `${program}, which runs ${title}, was not found`, remedy };
       return {
         name: runner,
         status: "ok",

@@ -1,5 +1,5 @@
 /** Whether `path` is `root` or lies under it. Both are normalised POSIX paths, with `.` for the whole workspace. */
-export function isUnder(path: string, root: string): boolean {
+function isUnder(path: string, root: string): boolean {
   return root === "." || path === root || path.startsWith(`${root}/`);
 }
 

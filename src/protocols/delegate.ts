@@ -14,7 +14,7 @@ import { narrow } from "../tools/policy.js";
 import type { Scope } from "../workspace/scope.js";
 import { findRepository } from "../workspace/worktree/repository.js";
 
-export const DEFAULT_PROFILE = "default";
+const DEFAULT_PROFILE = "default";
 /** If a profile has this name, reviewers run by it. */
 const REVIEWER_PROFILE = "reviewer";
 
@@ -71,11 +71,10 @@ export async function appointReviewer(
   policy: Policy,
   call: JobCall,
 ): Promise<Delegate> {
-  const profile = call.project.profiles.get(REVIEWER_PROFILE) ?? {
-    name: REVIEWER_PROFILE,
-    description: "",
-    instructions: "",
-  };
+  const named = call.project.profiles.get(REVIEWER_PROFILE);
+  // A caller's function of that name does tasks, and gives no verdict.
+  const profile =
+    named && named.runner !== "function" ? named : { name: REVIEWER_PROFILE, description: "", instructions: "" };
   return delegateTo(profile, await delegatorOf(tx, acting, policy, call));
 }
 

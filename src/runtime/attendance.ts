@@ -97,18 +97,17 @@ export class Attendance {
     this.dispatching ??= (async () => {
       try {
         // What was dropped while nobody ran the job is there for its members' first steps.
-        if (!this.hasDispatched) await this.mailbox.collect();
+        await (this.hasDispatched ? null : this.mailbox.collect());
         this.hasDispatched = true;
         while (this.isOwed && !this.closing) {
           this.isOwed = false;
           const { job, pass } = await this.command(async () => {});
-          if (pass?.needsDirectory) await claimDirectory(this.duty.host, this.jobId);
+          if (pass?.needsDirectory && (await claimDirectory(this.duty.host, this.jobId))) this.isOwed = true;
           if (pass?.over) await this.conclude(job);
         }
       } catch (error) {
         this.duty.warn(error);
       }
-      await Promise.resolve();
       this.dispatching = undefined;
       if (this.isIdle) this.duty.onIdle(this);
     })();

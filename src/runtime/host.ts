@@ -17,6 +17,7 @@ import { isAlive } from "../workspace/process-id.js";
 import { openBridge } from "./bridge/peers.js";
 import { thisNode } from "./nodes/identity.js";
 import type { Runtime } from "./runtime.js";
+import { traceJobs } from "./traces.js";
 
 /** One process's hold on a store. Reading needs no more than this; the runtime is loaded when something is to run. */
 export interface Host {
@@ -31,6 +32,8 @@ export interface Host {
   node: NodeId;
   /** What it knows as a node, once it serves: its clones by registered directory, and all nodes' functions. */
   cluster?: { clones: ReadonlyMap<string, string>; functions: string[] };
+  /** Where the server in this process listens, if there is one. */
+  serverUrl?: string;
   /** Aborted once the host is closing. */
   closed: AbortSignal;
   newId(): string;
@@ -63,6 +66,7 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
   const node = thisNode(home, database !== undefined);
   const closed = new AbortController();
   let runtime: Promise<Runtime> | undefined;
+  let closeTraces: (() => Promise<void>) | undefined;
   let closing: Promise<void> | undefined;
 
   const host: Host = {
@@ -83,6 +87,7 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
     },
     runtime() {
       closed.signal.throwIfAborted();
+      closeTraces ??= traceJobs(host);
       runtime ??= import("./runtime.js").then(({ Runtime }) => new Runtime(host));
       return runtime;
     },
@@ -91,7 +96,7 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
         closed.abort(storeClosed());
         try {
           const parked = Promise.resolve(runtime).then((running) => running?.close(drainMs));
-          const done = parked.finally(closeBridge);
+          const done = parked.finally(closeBridge).finally(closeTraces);
           // With the database down, nothing can be parked. The leases then lapse as after a crash.
           await (database ? Promise.race([done, sleep(drainMs + PARKING_MS, undefined, { ref: false })]) : done);
         } finally {

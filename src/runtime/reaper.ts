@@ -70,13 +70,15 @@ export async function releaseDirectory(host: Host, jobId: string, holder: NodeId
   });
 }
 
-/** Takes a job's directory if it is free, or is held only by a process that is dead. */
-export async function claimDirectory(host: Host, jobId: string): Promise<void> {
+/** Takes a job's directory if it is free, or is held only by a process that is dead. Says whether it did. */
+export async function claimDirectory(host: Host, jobId: string): Promise<boolean> {
   const take = (): ReturnType<typeof takeDirectory> =>
     host.kernel.transact((command) => takeDirectory(command, jobId, host.node));
   const rival = await take();
-  if (!rival?.holder || !host.isGone(rival.holder)) return;
-  await reapJob(host, rival.id);
-  await releaseDirectory(host, rival.id, rival.holder);
-  await take();
+  if (rival?.holder && host.isGone(rival.holder)) {
+    await reapJob(host, rival.id);
+    await releaseDirectory(host, rival.id, rival.holder);
+    await take();
+  }
+  return host.kernel.query(jobId, async ({ job }) => job.holder !== null);
 }

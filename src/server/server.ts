@@ -16,11 +16,8 @@ import { openLog } from "./log.js";
 import { createMetrics } from "./metrics.js";
 import { loginUrl } from "./people/login.js";
 import { obstacleIn } from "./readiness.js";
-import { serveJobs } from "./serve-jobs.js";
+import { DRAIN_MS, serveJobs } from "./serve-jobs.js";
 import { runSquadTimers } from "./squads/background.js";
-
-/** How long a step may take to end when the server stops. Under the 30 seconds that supervisors commonly allow. */
-const DRAIN_MS = 20_000;
 
 interface ServerOptions extends Omit<MusterOptions, "dir"> {
   /** The projects to register. */
@@ -77,6 +74,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     listeners.push(listener);
     if (socket) listeners.push(await listenOnSocket(createFront(front, "socket"), socket));
     const owner = await store.write((session) => register(session, options));
+    const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
+    host.serverUrl = url;
     await serveJobs(host);
     stops.push(
       runSquadTimers(
@@ -86,7 +85,6 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       ),
     );
 
-    const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
     const issue = async (kind: "api" | "login", lifetimeMs?: number): Promise<string> =>
       (await store.write((session) => issueToken(session, owner, kind, "muster serve", lifetimeMs))).secret;
     log.info({ url, socket }, "serving");

@@ -1,5 +1,4 @@
 import { finished } from "node:stream/promises";
-import type { Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { MusterOptions } from "../../api.js";
 import type { JsonObject } from "../../nouns/json.js";
@@ -18,8 +17,6 @@ import type { Caller } from "./wait.js";
 
 const NO_MODEL = "Or have the person add --runner claude (or codex, opencode, gemini) to the `muster mcp` command.";
 
-type Call = (name: string, args: JsonObject, caller: Caller) => Promise<ToolResult>;
-
 /** Serves one client on standard input and output, until it goes away or `signal` says so. */
 export async function serveClient(options: MusterOptions, terms: Terms, signal: AbortSignal): Promise<void> {
   const host = await openHost(options);
@@ -30,37 +27,19 @@ export async function serveClient(options: MusterOptions, terms: Terms, signal: 
   const project = await projectOf(host, host.dir, null).catch(() => null);
   const instructions = paragraphs(INSTRUCTIONS, project && profileList([...project.profiles.values()]));
 
-  function call(name: string, args: JsonObject, caller: Caller): Promise<ToolResult> {
-    const result = answer(jobs, name, args, { ...caller, signal: AbortSignal.any([caller.signal, leaving.signal]) });
+  function call(name: string, args: JsonObject, waits: AbortSignal, progress: Caller["progress"]): Promise<ToolResult> {
+    const result = answer(jobs, name, args, { progress, signal: AbortSignal.any([waits, leaving.signal]) });
     calls.add(result);
     return result.finally(() => calls.delete(result));
   }
 
-  const connection = serveStdio(() => serverFor(call, instructions));
+  const connection = serveStdio(() => toolServer("muster", clientTools.map(specOf), call, instructions));
   await finished(process.stdin, { signal, writable: false }).catch(() => {});
   leaving.abort();
   // A job that is being started gets its process first.
   await Promise.all(calls);
   await connection.close();
   await host.close();
-}
-
-function serverFor(call: Call, instructions: string): Server {
-  const server = toolServer("muster", clientTools.map(specOf), () => Promise.reject(), instructions);
-  // These calls are long, and report their progress.
-  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { signal, notify, _meta } }) => {
-    const progressToken = _meta?.progressToken;
-    let reports = 0;
-    const progress = (message: string): void => {
-      if (progressToken === undefined) return;
-      notify({ method: "notifications/progress", params: { progressToken, progress: ++reports, message } }).catch(
-        () => {},
-      );
-    };
-    const { text, isError } = await call(params.name, (params.arguments ?? {}) as JsonObject, { signal, progress });
-    return { content: [{ type: "text", text }], isError };
-  });
-  return server;
 }
 
 async function answer(jobs: ClientJobs, name: string, args: JsonObject, caller: Caller): Promise<ToolResult> {

@@ -22,7 +22,7 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
 
   switch (event.type) {
     case "job.created":
-      return say("job", `${event.jobId} started${event.model ? ` with the model ${event.model}` : ""}`, event.goal);
+      return say("job", `${event.jobId} started${runsOn(event.model)}`, event.goal);
     case "job.notice":
       return say("job", [toned("warn", "note: "), brief(event.text, 2000)]);
     case "job.paused":
@@ -125,4 +125,9 @@ export function activityOf(event: JobEvent): { member?: string; task?: string; d
     default:
       return undefined;
   }
+}
+
+/** A model is always `provider/id`. Anything else names a runner. */
+function runsOn(model: string | null): string {
+  return model ? ` with the ${model.includes("/") ? "model" : "runner"} ${model}` : "";
 }

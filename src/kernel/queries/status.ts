@@ -90,7 +90,7 @@ export async function jobStatus(
     profile: member.profile.name,
     runner: member.profile.runner ?? "model",
     model: member.profile.model ?? null,
-    backend: job.setup.backend,
+    backend: member.profile.runner === "function" ? "in-process" : job.setup.backend,
     permissionMode:
       member.policy.roots.length > 0 && ownedBy(member.id).some(({ writes }) => writes) ? "read-write" : "read-only",
     sandbox: member.policy.sandbox,

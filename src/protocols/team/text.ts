@@ -43,7 +43,7 @@ export const ASK_USER =
 
 export const SEND = {
   tool: "Send a short message to a member of the team. It wakes them, so it costs a model call.",
-  to: 'A member\'s name, or "*" for everyone.',
+  to: 'A member\'s name, "*" for everyone, or peer:member@job for one in another Muster.',
   wait: "true: end your turn and keep your task until a message comes.",
 };
 

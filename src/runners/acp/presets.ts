@@ -45,9 +45,11 @@ export function presetOf({ runner, command, name }: Profile): Preset {
 }
 
 /** Which of the four are installed. `remedy` is the command that installs one, or signs in to one that was found. */
-export function findAgents(env: Environment): { runner: PresetName; title: string; found: boolean; remedy: string }[] {
+export function findAgents(
+  env: Environment,
+): { runner: PresetName; title: string; program: string; found: boolean; remedy: string }[] {
   return Object.entries(PRESETS).map(([runner, { title, command, install, signIn }]) => {
     const found = findProgram(command[0] ?? "", env, "/") !== undefined;
-    return { runner: runner as PresetName, title, found, remedy: found ? signIn : install };
+    return { runner: runner as PresetName, title, program: command[0] ?? "", found, remedy: found ? signIn : install };
   });
 }

@@ -12,6 +12,7 @@ import { equip } from "./equipment.js";
 import { beforeRest } from "./idle.js";
 import { isProgram } from "./runners.js";
 import { Steps } from "./steps.js";
+import { serverAccess } from "./token.js";
 
 /** Equips a member, and gives its runner the word until the run is over. */
 export async function play(
@@ -30,7 +31,10 @@ export async function play(
     // The protocol's own come last, so that nothing can take their names.
     const tools = new Map([...(equipment?.tools ?? []), ...protocol.tools(seat)].map((tool) => [tool.name, tool]));
     const briefing = reads ? await host.kernel.store.read((session) => protocol.briefing(seat, session)) : "";
-    const bench = { ...bare, tools };
+    const access = await serverAccess(host, lease);
+    const { MUSTER_RUN_TOKEN: token } = access;
+    const redact = (text: string): string => bare.redact(token ? text.replaceAll(token, "[redacted]") : text);
+    const bench = { ...bare, tools, redact };
     const steps = new Steps(bench, {
       reads,
       provider: runner.provider,
@@ -45,7 +49,7 @@ export async function play(
       profile: member.profile,
       dir: workplace.dir,
       folder: memberFolder(host.home, job.id, member.id),
-      env: host.env,
+      env: token ? { ...host.env, ...access } : host.env,
       instructions: reads ? instructionsOf(member, briefing, project) : "",
       tools: reads || member.role === "reviewer" ? [...tools.values()].map(specOf) : [],
       signal: lease.signal,

@@ -1,5 +1,6 @@
 import { dropReviews } from "../../kernel/commands/children.js";
 import { takeIn } from "../../kernel/commands/messages.js";
+import { awaitsPeer } from "../../kernel/commands/outbox.js";
 import { type Acting, briefingOf } from "../../kernel/commands/runs.js";
 import { giveUp, obstacleToStep, withinStepLimit } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
@@ -105,6 +106,6 @@ export async function afterWords(tx: JobTransaction, acting: Acting, reminder: s
 }
 
 async function canAdvance(tx: JobTransaction, { task }: Acting): Promise<boolean> {
-  if (task?.kind === "root") return teamCanAdvance(tx);
+  if (task?.kind === "root") return (await teamCanAdvance(tx)) || awaitsPeer(tx);
   return task !== null && (await unfinishedChildrenOf(tx, task)).length > 0;
 }

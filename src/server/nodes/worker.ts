@@ -8,9 +8,7 @@ import { Membership } from "../../runtime/nodes/membership.js";
 import { projectOf } from "../../runtime/project.js";
 import { statement } from "../../store/statement.js";
 import { openLog } from "../log.js";
-
-/** How long a step may take to end when the worker stops. Under the 30 seconds that supervisors commonly allow. */
-const DRAIN_MS = 20_000;
+import { DRAIN_MS } from "../serve-jobs.js";
 
 const namesIn = statement<{ workspace: string }, { name: string }>((db, p) =>
   db

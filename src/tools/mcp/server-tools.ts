@@ -4,8 +4,13 @@ import { messageOf } from "../../nouns/refusal.js";
 import type { ToolResult } from "../../nouns/transcript.js";
 import type { ToolSpec } from "../tool.js";
 
-/** `signal` is aborted when the client stops waiting for the result. */
-export type CallTool = (name: string, args: JsonObject, signal: AbortSignal) => Promise<ToolResult>;
+/** `signal` is aborted when the client stops waiting for the result. `progress` tells it that a long call is alive. */
+export type CallTool = (
+  name: string,
+  args: JsonObject,
+  signal: AbortSignal,
+  progress: (message: string) => void,
+) => Promise<ToolResult>;
 
 /** An MCP server for any transport. Arguments are not validated here, so that `call` words every refusal. */
 export function toolServer(name: string, tools: readonly ToolSpec[], call: CallTool, instructions?: string): Server {
@@ -19,12 +24,19 @@ export function toolServer(name: string, tools: readonly ToolSpec[], call: CallT
       _meta: { "anthropic/alwaysLoad": true },
     })),
   }));
-  server.setRequestHandler("tools/call", async ({ params }, context) => {
-    const { text, isError } = await call(
-      params.name,
-      (params.arguments ?? {}) as JsonObject,
-      context.mcpReq.signal,
-    ).catch((error) => ({ text: messageOf(error), isError: true }));
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { signal, notify, _meta } }) => {
+    const progressToken = _meta?.progressToken;
+    let reports = 0;
+    const progress = (message: string): void => {
+      if (progressToken === undefined) return;
+      const report = { progressToken, progress: ++reports, message };
+      notify({ method: "notifications/progress", params: report }).catch(() => {});
+    };
+    const args = (params.arguments ?? {}) as JsonObject;
+    const { text, isError } = await call(params.name, args, signal, progress).catch((error) => ({
+      text: messageOf(error),
+      isError: true,
+    }));
     return { content: [{ type: "text", text }], isError };
   });
   return server;
