@@ -4,7 +4,7 @@ export const PLANTS = {
     file: "kernel/commands/runs.ts",
     find: "if (run.finishReason !== null || run.stop !== null) throw new RunOver(",
     put: 'if (run.finishReason !== "lost" && (run.finishReason ?? run.stop) !== null) throw new RunOver(',
-    breaks: /only a live run writes|no model call is paid for twice/,
+    breaks: /only a live run writes|each call has one result|no model call is paid for twice/,
   },
   "unmet-dependency": {
     file: "kernel/commands/replan.ts",
