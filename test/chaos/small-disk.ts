@@ -6,17 +6,17 @@ import { expect, onTestFinished } from "vitest";
 import { available } from "../support/needs.js";
 
 const env = { PATH: "/usr/sbin:/usr/bin:/sbin:/bin" };
-const PRIVATELY = ["--map-root-user", "--mount"];
+const [UNSHARE, ...PRIVATELY] = ["unshare", "--map-root-user", "--mount"];
 
 export const hasSmallDisk = available(
   "a private mount namespace",
-  spawnSync("unshare", [...PRIVATELY, "true"], { env }).status === 0,
+  spawnSync(UNSHARE, [...PRIVATELY, "true"], { env }).status === 0,
 );
 
 /** Puts a tmpfs over Muster's home, seen only by what runs under `wrapper`. The settings file is carried over. */
 export async function smallDisk(home: string) {
   const script = 'mount -t tmpfs -o size=96m chaos "$0" && echo mounted && exec cat';
-  const holder = spawn("unshare", [...PRIVATELY, "sh", "-c", script, home], {
+  const holder = spawn(UNSHARE, [...PRIVATELY, "sh", "-c", script, home], {
     env,
     stdio: ["pipe", "pipe", "inherit"],
   });

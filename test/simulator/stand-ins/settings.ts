@@ -23,7 +23,7 @@ export async function loadUserSettings(): Promise<Settings> {
   return { ...DEFAULTS, maxResumes, permissions: world.rules, hooks: { TaskCompleted: hooks, TeammateIdle: hooks } };
 }
 
-export const loadRules = loadUserSettings;
+export const loadRules = async () => ({ permissions: world.rules, sandbox: DEFAULTS.sandbox });
 
 export async function loadProject({ dir, home }: ProjectOptions): Promise<Project> {
   const profiles = new Map([...BUILT_IN_PROFILES, CAREFUL].map((profile) => [profile.name, profile]));
