@@ -10,6 +10,8 @@ interface Node {
   /** Set once it serves. */
   address?: { url: string; token: string };
   isFrozen?: boolean;
+  /** Its first line may still be read after this, since it takes up jobs before it prints that. */
+  isKilled?: boolean;
 }
 
 const NODES = 3;
@@ -48,7 +50,7 @@ export function startFleet({ dir, env }: { dir: string; env: Record<string, stri
       node.address = JSON.parse(line);
     });
     child.on("close", async (code, signal) => {
-      if (node.address) deaths.push(`Ended with ${signal ?? code}: ${log}`);
+      if (node.address && !node.isKilled) deaths.push(`Ended with ${signal ?? code}: ${log}`);
       node.address = undefined;
       await sleep(300);
       if (!isOver) start(slot);
@@ -60,15 +62,14 @@ export function startFleet({ dir, env }: { dir: string; env: Record<string, stri
     await Promise.all(nodes.map(({ child }) => child.kill("SIGKILL") && once(child, "exit")));
   });
 
-  const ready = () => nodes.filter(({ address, isFrozen }) => address && !isFrozen);
+  const ready = () => nodes.filter(({ address, isFrozen, isKilled }) => address && !isFrozen && !isKilled);
 
   return {
     deaths,
     started: () => vi.waitUntil(() => ready().length === NODES, { timeout: 120_000 }),
     async kill(slot: number) {
       const node = nodes[slot] as Node;
-      node.address = undefined;
-      node.child.kill("SIGKILL");
+      node.isKilled = node.child.kill("SIGKILL");
     },
     async freeze(slot: number, ms: number) {
       const node = nodes[slot] as Node;

@@ -74,6 +74,8 @@ export async function takeDue(url: string, take: (jobId: string) => Promise<void
       pollInterval: POLL_MS,
       taskList: { [DUE_TASK]: task },
       parsedCronItems: [],
+      // Unless it batches, the worker leaves a failed completion unhandled, which ends the process.
+      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
     }).catch(() => null);
     let stopping: Promise<void> | undefined;
     const stop = (): void => {
