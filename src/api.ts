@@ -1,7 +1,7 @@
 import type { LanguageModel } from "ai";
 import type { z } from "zod";
 import type { Plan } from "./config/plan.js";
-import type { Completion, Isolation, TaskInput } from "./nouns/assignment.js";
+import type { Isolation, TaskFunction } from "./nouns/assignment.js";
 import type { JobEvent } from "./nouns/event.js";
 import type { Environment, JsonObject } from "./nouns/json.js";
 import type { OutsideRunner } from "./nouns/profile.js";
@@ -17,17 +17,6 @@ export interface CustomTool<Args = any> {
   effect: "read" | "idempotent" | "write";
   execute(args: Args, context: { signal: AbortSignal; dir: string }): unknown;
 }
-
-/** Does a task in code. It runs again if a crash cut it short, so it should be safe to repeat. */
-export type TaskFunction = (task: {
-  name: string;
-  goal: string;
-  /** The accepted result of each dependency, by name. */
-  inputs: Record<string, TaskInput>;
-  /** Where to write: the project's directory, or the task's worktree. */
-  dir: string;
-  signal: AbortSignal;
-}) => Completion | Promise<Completion>;
 
 export interface MusterOptions {
   /** The project. Default: the current directory. */

@@ -2,8 +2,9 @@ import type { Muster, MusterOptions } from "./api.js";
 import { openHost } from "./runtime/host.js";
 import { musterOf } from "./runtime/muster.js";
 
-export type { CustomTool, Job, JobLimits, Muster, MusterOptions, StartOptions, TaskFunction } from "./api.js";
+export type { CustomTool, Job, JobLimits, Muster, MusterOptions, StartOptions } from "./api.js";
 export type { Plan } from "./config/plan.js";
+export type { TaskFunction } from "./nouns/assignment.js";
 export type { JobEvent } from "./nouns/event.js";
 export { Refusal } from "./nouns/refusal.js";
 export type { JobStatus, JobSummary } from "./nouns/status.js";

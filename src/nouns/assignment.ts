@@ -38,3 +38,14 @@ export interface TaskInput {
   paths: string[];
   output?: Json;
 }
+
+/** Does a task in code. It runs again if a crash cut it short, so it should be safe to repeat. */
+export type TaskFunction = (task: {
+  name: string;
+  goal: string;
+  /** The accepted result of each dependency, by name. */
+  inputs: Record<string, TaskInput>;
+  /** Where to write: the project's directory, or the task's worktree. */
+  dir: string;
+  signal: AbortSignal;
+}) => Completion | Promise<Completion>;

@@ -23,3 +23,8 @@ export function lines(...parts: Optional[]): string {
 export function paragraphs(...parts: Optional[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
+
+/** Text as one word of a POSIX shell. */
+export function shellWord(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -57,7 +57,7 @@ export function relativeTo(folder: string, path: string): string | null {
   return path.startsWith(prefix) ? path.slice(prefix.length) : null;
 }
 
-export function isInside(folder: string, path: string): boolean {
+export function contains(folder: string, path: string): boolean {
   return relativeTo(folder, path) !== null;
 }
 
@@ -68,5 +68,5 @@ export function isProtected(relative: string): boolean {
     .normalize("NFKC")
     .replace(/\p{Cf}/gu, "")
     .toLowerCase();
-  return path.split("/").includes(".git") || CONFIGURATION.some((name) => isInside(name, path));
+  return path.split("/").includes(".git") || CONFIGURATION.some((name) => contains(name, path));
 }

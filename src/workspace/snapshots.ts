@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename } from "node:fs/promises";
 import { devNull } from "node:os";
@@ -6,6 +5,7 @@ import { join } from "node:path";
 import type { Change, FileState } from "../nouns/delivery.js";
 import type { Environment } from "../nouns/json.js";
 import { isInside } from "../nouns/roots.js";
+import { digestOf } from "./folders.js";
 import { type Git, gitFields, runGit } from "./git.js";
 import { ancestorsOf, foldersInside, replaceFile, withScratch } from "./git-disk.js";
 import { dropEntries, stageFiles, staleEntries, withIndex } from "./git-index.js";
@@ -63,7 +63,7 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
 
   async function take(roots: readonly string[]): Promise<string> {
     await create();
-    const key = createHash("sha256").update(roots.toSorted().join("\0")).digest("hex").slice(0, 16);
+    const key = digestOf(roots.toSorted().join("\0"));
     return withIndex(git, join(folder, "indexes", key), async (indexed) => {
       const [{ files, ignored }, known, stale] = await Promise.all([
         listFiles({ cwd: dir, env, gitDir }, roots, foldersInside(dir, [folder, home])),

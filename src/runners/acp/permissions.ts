@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Json, JsonObject } from "../../nouns/json.js";
+import { shellWord } from "../../nouns/text.js";
 import type { ToolCall } from "../../nouns/transcript.js";
 import type { Access, ToolSpec } from "../../tools/tool.js";
 import { SERVER } from "./setup.js";
@@ -83,5 +84,5 @@ export function pathsOf({ locations, content }: ToolCallUpdate): string[] {
 
 function commandOf(command: Json | undefined): string | undefined {
   if (!Array.isArray(command)) return typeof command === "string" ? command : undefined;
-  return command.map((word) => `'${String(word).replaceAll("'", "'\\''")}'`).join(" ");
+  return command.map((word) => shellWord(String(word))).join(" ");
 }

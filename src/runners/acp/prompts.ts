@@ -1,3 +1,4 @@
+import { head } from "../../nouns/text.js";
 import type { Entry, ToolCall, ToolResult } from "../../nouns/transcript.js";
 import { SERVER } from "./setup.js";
 
@@ -12,7 +13,7 @@ export const CUT_SHORT =
 export const GO_ON = "Go on with your work.";
 
 export function refusalNote(call: ToolCall, reason: string): string {
-  return `Your request (${call.name} ${clip(JSON.stringify(call.args), 300)}) was refused: ${reason}`;
+  return `Your request (${call.name} ${head(JSON.stringify(call.args), 300)}) was refused: ${reason}`;
 }
 
 export function resultNote(tool: string, { text, isError }: ToolResult): string {
@@ -46,11 +47,11 @@ function linesOf(entry: Entry): string[] {
   switch (entry.type) {
     case "step.input":
     case "step.summary":
-      return [`You were told: ${clip(entry.text, 5 * ENTRY_CHARS)}`];
+      return [`You were told: ${head(entry.text, 5 * ENTRY_CHARS)}`];
     case "step.result":
       return [clip(resultNote(entry.tool, entry))];
     case "step.activity":
-      return [clip(`You ${entry.isError ? "tried" : "did"}: ${entry.title}\n${clip(entry.output, 300)}`.trim())];
+      return [clip(`You ${entry.isError ? "tried" : "did"}: ${entry.title}\n${head(entry.output, 300)}`.trim())];
     case "step.reply":
       return entry.parts.flatMap((part) => {
         if (part.type === "call") return clip(`You called ${part.name} ${JSON.stringify(part.args)}`);
@@ -59,6 +60,6 @@ function linesOf(entry: Entry): string[] {
   }
 }
 
-function clip(text: string, chars = ENTRY_CHARS): string {
-  return text.length <= chars ? text : `${text.slice(0, chars).replace(/[\ud800-\udbff]$/, "")}…`;
+function clip(text: string): string {
+  return head(text, ENTRY_CHARS);
 }

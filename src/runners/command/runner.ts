@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { JsonObject } from "../../nouns/json.js";
 import type { Profile } from "../../nouns/profile.js";
+import { tail } from "../../nouns/text.js";
 import { findProgram, type ProcessResult, runProcess } from "../../workspace/process.js";
 import { type Run, RunFault, type Runner } from "../runner.js";
 import { environmentOf } from "./environment.js";
 
-const SUMMARY_CHARS = 8000;
-const REASON_CHARS = 2000;
+/** With the mark of a cut, this is the most that a summary may have. */
+const SUMMARY_CHARS = 7999;
+const REASON_CHARS = 1999;
 
 /** Runs any program on a task: the assignment goes to its standard input, and exit 0 asks for completion. */
 export function commandRunner(profile: Profile): Runner {
@@ -54,8 +56,8 @@ async function attempt(run: Run, profile: Profile, input: string): Promise<{ nam
   await run.report({ activity: { title: [program, ...args].join(" "), output: result.output, isError } });
 
   const said = isError
-    ? `"${program}" ${endingOf(result, commandSeconds)}\n${tail(result.output, REASON_CHARS)}`.trim()
-    : tail(result.stdout, SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
+    ? `"${program}" ${endingOf(result, commandSeconds)}\n${tail(result.output.trim(), REASON_CHARS)}`.trim()
+    : tail(result.stdout.trim(), SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
   if (run.tools.some(({ name }) => name === "verdict")) {
     return { name: "verdict", args: { accept: !isError, reason: said } };
   }
@@ -67,12 +69,6 @@ async function attempt(run: Run, profile: Profile, input: string): Promise<{ nam
 function endingOf({ timedOut, exitCode }: ProcessResult, seconds: number): string {
   if (timedOut) return `was stopped after ${seconds} seconds. Raise limits.commandSeconds if it needs longer.`;
   return exitCode === null ? "was ended by a signal." : `exited with code ${exitCode}.`;
-}
-
-/** Keeps the end, where a program prints its conclusion. */
-function tail(text: string, chars: number): string {
-  const whole = text.trim();
-  return whole.length <= chars ? whole : `…${whole.slice(1 - chars).replace(/^[\udc00-\udfff]/, "")}`;
 }
 
 /** Output that is JSON is also the delivery's `output`, which is how a program meets an `output_schema`. */

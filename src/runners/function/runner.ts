@@ -1,4 +1,4 @@
-import type { Completion, TaskInput } from "../../nouns/assignment.js";
+import type { TaskFunction } from "../../nouns/assignment.js";
 import type { Json } from "../../nouns/json.js";
 import { messageOf } from "../../nouns/refusal.js";
 import { untilAborted } from "../../tools/abortable.js";
@@ -6,16 +6,8 @@ import type { Runner } from "../runner.js";
 
 const NO_SUMMARY = 'The function returned no summary. Return an object such as { summary: "Done.", paths: [] }.';
 
-type Work = (task: {
-  name: string;
-  goal: string;
-  inputs: Record<string, TaskInput>;
-  dir: string;
-  signal: AbortSignal;
-}) => Completion | Promise<Completion>;
-
 /** Has a function do each task. What it returns asks for completion, and what it throws fails the task. */
-export function functionRunner(work: Work): Runner {
+export function functionRunner(work: TaskFunction): Runner {
   return {
     async run(run) {
       const { dir, signal } = run;

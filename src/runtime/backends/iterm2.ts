@@ -1,4 +1,5 @@
 import type { Environment } from "../../nouns/json.js";
+import { shellWord } from "../../nouns/text.js";
 import { type Pane, type Terminal, toolOf } from "./terminal.js";
 
 /** Splits the person's own session with `it2`, and after that only the panes that came of it. */
@@ -25,15 +26,11 @@ export function itermTerminal(env: Environment): Terminal {
         return it2("session", "close", "--force", "--session", id).catch(() => {});
       };
       // A new pane runs a shell, so the command has to be typed.
-      await it2("session", "run", "--session", id, `exec ${command.map(quoted).join(" ")}`).catch(async (error) => {
+      await it2("session", "run", "--session", id, `exec ${command.map(shellWord).join(" ")}`).catch(async (error) => {
         await close();
         throw error;
       });
       return { close };
     },
   };
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }

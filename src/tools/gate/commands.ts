@@ -1,6 +1,6 @@
-import { isInside as isInRoots, rootsOverlap } from "../../nouns/roots.js";
+import { isInside, rootsOverlap } from "../../nouns/roots.js";
 import { restrictions } from "../../workspace/path-rules.js";
-import { isInside } from "../../workspace/paths.js";
+import { contains } from "../../workspace/paths.js";
 import { isInIgnoredFolder } from "../../workspace/sandbox/confinement.js";
 import { sandboxStatus } from "../../workspace/sandbox.js";
 import type { Scope } from "../../workspace/scope.js";
@@ -74,7 +74,7 @@ function unlessAllowed(reason: string, { parts, unsure }: Analysis, scope: Scope
 
 function decideExtraWrite(target: Target, scope: Scope): Decision {
   const { relative, absolute } = target;
-  if (relative !== null && isInRoots(relative, scope.policy.roots)) return decideWrite(target, scope);
+  if (relative !== null && isInside(relative, scope.policy.roots)) return decideWrite(target, scope);
   const decision = decideWrite(target, scope, scope.outerRoots);
   if (decision.verdict === "deny" || relative === null) return decision;
   const holder = scope.busy.find((other) => rootsOverlap([relative], other.roots));
@@ -104,9 +104,9 @@ async function decideOpening(
   const target = await locate(scope, path);
   if (kind === "read") return byRules(target, scope, "Read") ?? ALLOW;
   const { absolute, relative } = target;
-  const isTemporary = relative === null && isInside("/tmp", absolute) && !privacyOf(scope)(absolute);
+  const isTemporary = relative === null && contains("/tmp", absolute) && !privacyOf(scope)(absolute);
   if (sandbox === "bubblewrap" && isTemporary) return ALLOW;
-  const isOutput = sandbox && relative && !isInRoots(relative, roots) && (await isInIgnoredFolder(scope, absolute));
+  const isOutput = sandbox && relative && !isInside(relative, roots) && (await isInIgnoredFolder(scope, absolute));
   const decision = decideWrite(target, scope, isOutput ? [relative] : roots);
   return !sandbox && isGuess ? strictest([decision, unknown]) : decision;
 }

@@ -1,8 +1,8 @@
-import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isInside as isInRoots } from "../../nouns/roots.js";
+import { isFolder } from "../../config/folders.js";
+import { isInside } from "../../nouns/roots.js";
 import { allowances, ownPaths, privatePaths, realOrSame, restrictions } from "../../workspace/path-rules.js";
-import { CONFIGURATION, isInside, isProtected, relativeTo, resolvePath } from "../../workspace/paths.js";
+import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../../workspace/paths.js";
 import { within } from "../../workspace/sandbox/confinement.js";
 import type { Scope } from "../../workspace/scope.js";
 import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared } from "./decision.js";
@@ -22,19 +22,11 @@ export async function locate(scope: Scope, given: string): Promise<Target> {
   return { given, written: resolve(scope.dir, path), ...real, isFolder: isFolder(real.absolute) };
 }
 
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
-
 /** Tells whether a real path is one that no rule can open. `/proc` would show Muster's own environment. */
 export function privacyOf(scope: Scope): (path: string) => boolean {
   const [closed, own] = [[...privatePaths(scope), "/proc"], ownPaths(scope)];
   return (path) =>
-    closed.some((folder) => isInside(folder, path) && !own.some((one) => isInside(folder, one) && isInside(one, path)));
+    closed.some((folder) => contains(folder, path) && !own.some((one) => contains(folder, one) && contains(one, path)));
 }
 
 export function decideRead(target: Target, scope: Scope): Decision {
@@ -48,7 +40,7 @@ export function decideRead(target: Target, scope: Scope): Decision {
   if (ruled) return ruled;
   if (within(ownPaths(scope), absolute) || isSpared(scope, matching(target, scope, "Read"))) return ALLOW;
   const folder = target.isFolder ? absolute : dirname(absolute);
-  const isBroad = isInside(folder, scope.dir) || folder === scope.env.HOME;
+  const isBroad = contains(folder, scope.dir) || folder === scope.env.HOME;
   return ask(`${absolute} is outside the workspace.`, [ruleFor("Read", isBroad ? absolute : folder, scope)]);
 }
 
@@ -65,12 +57,12 @@ function weighWrite(target: Target, scope: Scope, roots: string[]): Decision {
     const advice = "If it has to change, say so in your result.";
     return deny(`${named} belongs to git, to Muster or to the user's credentials: no agent may write it. ${advice}`);
   }
-  if (relative === null || !isInRoots(relative, roots)) {
+  if (relative === null || !isInside(relative, roots)) {
     const where = roots.length > 0 ? `You may write only in: ${roots.join(", ")}.` : "Your task is read-only.";
     const place = relative === null ? "the workspace" : "your roots";
     return deny(`${named} is outside ${place}. ${where} If it has to change, say so in your result.`);
   }
-  const holder = scope.busy.find((other) => isInRoots(relative, other.roots));
+  const holder = scope.busy.find((other) => isInside(relative, other.roots));
   if (holder)
     return deny(`The task "${holder.task}" is writing in ${relative}. Wait until it is done, or write elsewhere.`);
   return byRules(target, scope, "Edit") ?? ALLOW;
@@ -79,7 +71,7 @@ function weighWrite(target: Target, scope: Scope, roots: string[]): Decision {
 function isGuarded({ written, absolute, relative }: Target, { dir }: Scope): boolean {
   if ([relative, relativeTo(dir, written)].some((path) => path !== null && isProtected(path))) return true;
   // Configuration may be a link to an ordinary folder.
-  return CONFIGURATION.some((name) => isInside(realOrSame(join(dir, name)), absolute));
+  return CONFIGURATION.some((name) => contains(realOrSame(join(dir, name)), absolute));
 }
 
 /** What the deny and ask rules say, if anything. What may not be read may not be edited. */

@@ -1,3 +1,4 @@
+import { shellWord } from "../../nouns/text.js";
 import { HOLE, isKnown, programOf } from "./shell-words.js";
 
 /** What a program runs in its turn. */
@@ -143,11 +144,7 @@ function scriptFile(path: string | undefined): Inner {
 function env(args: string[]): Inner {
   const { rest, scripts, unsure } = options(args, ENV);
   if (scripts.length === 0) return { commands: [withoutAssignments(rest)], scripts, unsure };
-  return { commands: [], scripts: [["env", ...scripts, ...rest.map(quoted)].join(" ")], unsure };
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
+  return { commands: [], scripts: [["env", ...scripts, ...rest.map(shellWord)].join(" ")], unsure };
 }
 
 function withoutAssignments(words: string[]): string[] {

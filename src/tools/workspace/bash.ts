@@ -1,12 +1,10 @@
-import { createHash } from "node:crypto";
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { runShell } from "../../workspace/sandbox.js";
 import { defineTool, type ToolContext } from "../tool.js";
 import { fitting, linesOf, MAX_BYTES, withNotes } from "./cap.js";
 import { DESCRIPTIONS } from "./descriptions.js";
+import { saveOutput } from "./saved-output.js";
 
 const text = DESCRIPTIONS.bash;
 
@@ -47,11 +45,7 @@ async function capped(output: string, { scope }: ToolContext): Promise<{ shown: 
   const count = fitting(lines.toReversed());
   if (count === lines.length) return { shown: output, notes: [] };
 
-  // Named by content, so that a repeated call has the same result and is noticed as a loop.
-  const name = createHash("sha256").update(output).digest("hex").slice(0, 12);
-  const path = join(scope.scratch, "output", `${name}.txt`);
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, output);
+  const path = await saveOutput(output, scope);
   const shown = count > 0 ? lines.slice(-count).join("") : Buffer.from(output).subarray(-MAX_BYTES).toString();
   return { shown, notes: [`This is the end of ${lines.length} lines. To read or grep the rest: ${path}`] };
 }

@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:p
 import type { Environment } from "../../nouns/json.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { realOrSame } from "../path-rules.js";
-import { isInside, relativeTo, resolvePath } from "../paths.js";
+import { contains, relativeTo, resolvePath } from "../paths.js";
 import { type Confinement, within } from "./confinement.js";
 import { type Call, indexOverlooking, repositoryOf, textOf, trackedFiles } from "./repository.js";
 import { stage, statOf, unstage } from "./stage.js";
@@ -98,7 +98,7 @@ function isPlain(path: string): boolean {
 
 /** Whether the host's own `path` would be seen through these mounts. */
 function showsHost(mounts: Mount[], path: string): boolean {
-  const above = mounts.filter((mount) => isInside(mount.at, path));
+  const above = mounts.filter((mount) => contains(mount.at, path));
   const nearest = above.toSorted((a, b) => a.at.length - b.at.length).at(-1);
   return !nearest || (nearest.kind !== "empty" && nearest.from === undefined);
 }
@@ -129,12 +129,12 @@ function neededFrom(replaced: string[], env: Environment): string[] {
 /** A read-only mount does not stop a connection, so each socket that the host listens on is covered. */
 function hostSockets(): string[] {
   const paths = new Set(textOf("/proc/net/unix").match(/(?<= )\/.*/g));
-  return [...paths].map(realOrSame).filter((path) => statOf(path)?.isSocket() && !isInside("/dev", path));
+  return [...paths].map(realOrSame).filter((path) => statOf(path)?.isSocket() && !contains("/dev", path));
 }
 
 async function maskedIndex(hidden: string[], work: string, call: Call): Promise<Mount[]> {
   const repository = repositoryOf(call.scope.dir);
-  const inside = hidden.filter((path) => isInside(call.scope.dir, path));
+  const inside = hidden.filter((path) => contains(call.scope.dir, path));
   const files = await trackedFiles(inside, call);
   if (!repository || files.length === 0) return [];
   const [at, from] = [join(repository.gitDir, "index"), join(work, "index")];

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isInside as isInRoots } from "../../nouns/roots.js";
+import { isInside } from "../../nouns/roots.js";
 import { ownPaths, privatePaths, realOrSame, restrictions } from "../path-rules.js";
-import { CONFIGURATION, isInside, isProtected, relativeTo, resolvePath } from "../paths.js";
+import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../paths.js";
 import type { Scope } from "../scope.js";
 import { type Call, repositoryOf, trackedFiles } from "./repository.js";
 import { matchesOutside, survey } from "./survey.js";
@@ -55,10 +55,10 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const busy = trusted ? [] : scope.busy.flatMap((other) => other.roots);
   const guarded = [...[...CONFIGURATION, ...busy].map((name) => join(dir, name)), ...(found?.unwritable ?? [])];
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
-  const shut = hidden.filter((path) => isInside(dir, path));
+  const shut = hidden.filter((path) => contains(dir, path));
   const isOpen = (path: string): boolean =>
     !isProtected(relativeTo(dir, path) ?? ".git") &&
-    ![...closed, ...shut].some((other) => isInside(other, path)) &&
+    ![...closed, ...shut].some((other) => contains(other, path)) &&
     ![...edit, ...read].some((rule) => rule.matches(path));
 
   const extra = roots.length > 0 ? (found?.ignored ?? []).filter((path) => !within(roots, path)) : [];
@@ -89,7 +89,7 @@ async function openRoots(scope: Scope, writes: string[]): Promise<string[]> {
   }
   for (const path of writes) {
     const { absolute, relative } = await resolvePath(scope.dir, path);
-    if (relative !== null && isInRoots(relative, scope.outerRoots)) open.push(absolute);
+    if (relative !== null && isInside(relative, scope.outerRoots)) open.push(absolute);
   }
   return open;
 }
@@ -98,7 +98,7 @@ async function openRoots(scope: Scope, writes: string[]): Promise<string[]> {
 async function untracked(folders: string[], call: Call): Promise<string[]> {
   const nearest = folders.toSorted((a, b) => a.length - b.length).slice(0, MAX_IGNORED_FOLDERS);
   const tracked = await trackedFiles(nearest, call);
-  return nearest.filter((folder) => !tracked.some((file) => isInside(folder, file)));
+  return nearest.filter((folder) => !tracked.some((file) => contains(folder, file)));
 }
 
 /** What git needs to see. In a folder without git, a command could have written a `.git` that points anywhere. */
@@ -120,10 +120,10 @@ async function deniedInCheckout(scope: Scope): Promise<string[]> {
 }
 
 export function within(folders: readonly string[], path: string): boolean {
-  return folders.some((folder) => isInside(folder, path));
+  return folders.some((folder) => contains(folder, path));
 }
 
 function outermost(paths: string[]): string[] {
   const unique = [...new Set(paths)];
-  return unique.filter((path) => !unique.some((other) => other !== path && isInside(other, path)));
+  return unique.filter((path) => !unique.some((other) => other !== path && contains(other, path)));
 }

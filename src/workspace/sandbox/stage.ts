@@ -2,7 +2,7 @@ import { type BigIntStats, cpSync, lstatSync, mkdirSync, readdirSync, readlinkSy
 import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { messageOf } from "../../nouns/refusal.js";
-import { isInside, resolvePath } from "../paths.js";
+import { contains, resolvePath } from "../paths.js";
 
 /** Each entry of a staged folder costs a mount, and bubblewrap's start grows with the square of their number. */
 const MAX_ENTRIES = 400;
@@ -64,7 +64,7 @@ export async function unstage({ folder, standIn, targets, others }: Stage, dir: 
   const strays: string[] = [];
 
   async function carry(copy: string, real: string): Promise<void> {
-    const leadsToTarget = [...targets.keys()].some((target) => isInside(real, target));
+    const leadsToTarget = [...targets.keys()].some((target) => contains(real, target));
     const isPlain = leadsToTarget && (await resolvePath("/", real)).absolute === real;
     if (isPlain && targets.has(real)) {
       if (stampOf(copy) !== targets.get(real)) await move(copy, real);

@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import type { PathRule } from "../path-rules.js";
-import { isInside } from "../paths.js";
+import { contains } from "../paths.js";
 import { repositoryOf, textOf } from "./repository.js";
 
 /** What a sandbox has to treat specially in a workspace, as absolute paths. */
@@ -63,7 +63,7 @@ export async function matchesOutside(rule: PathRule, dir: string): Promise<strin
   const { base, rest } = rule.anchor;
   if (rest.length === 0) return [base];
   // A `**` from above the workspace would mean a walk of the whole disk or home folder for every command.
-  const depth = rest.includes("**") && !isInside(base, dir) ? Infinity : rest.filter((part) => part !== "**").length;
+  const depth = rest.includes("**") && !contains(base, dir) ? Infinity : rest.filter((part) => part !== "**").length;
 
   async function search(folder: string, levels: number): Promise<string[]> {
     const found = (await entriesOf(folder)).map((entry) => {
