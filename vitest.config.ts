@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["src/**/*.test.{ts,tsx}", "test/*.test.ts"],
+    include: ["src/**/*.test.{ts,tsx}", "test/*.test.ts", "test/frozen/*.test.ts"],
     // Tests start real processes, which a busy machine slows down many times over.
     testTimeout: 120_000,
     hookTimeout: 120_000,
