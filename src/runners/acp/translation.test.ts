@@ -72,8 +72,14 @@ test("agents are found on PATH, each with its remedy", () => {
   putFiles(folder, { gemini: "", opencode: "" });
   chmodSync(join(folder, "opencode"), 0o755);
   expect(findAgents({ PATH: folder }).slice(2)).toEqual([
-    { runner: "opencode", title: "OpenCode", found: true, remedy: "opencode auth login" },
-    { runner: "gemini", title: "Gemini CLI", found: false, remedy: "npm install -g @google/gemini-cli" },
+    { runner: "opencode", program: "opencode", title: "OpenCode", found: true, remedy: "opencode auth login" },
+    {
+      runner: "gemini",
+      program: "gemini",
+      title: "Gemini CLI",
+      found: false,
+      remedy: "npm install -g @google/gemini-cli",
+    },
   ]);
 });
 
