@@ -1,6 +1,7 @@
 import { Refusal } from "../nouns/refusal.js";
 import type { JobRow } from "../store/schema.js";
 import type { Session, Store } from "../store/store.js";
+import { Recent } from "./recent.js";
 import { JobTransaction } from "./transaction.js";
 
 /** What a committed command leaves for the runtime to act on. */
@@ -22,42 +23,53 @@ export interface Command {
 /** The only way to change a job: each command is one transaction, and its effects follow the commit. */
 export class Kernel {
   private readonly listeners = new Set<(commit: Commit) => void>();
+  private readonly recent = new Recent();
+  private readonly id: string;
+  private stamps = 0;
 
   constructor(
     readonly store: Store,
     private readonly newId: () => string,
-  ) {}
+  ) {
+    this.id = newId();
+  }
 
   command<T>(jobId: string, work: (tx: JobTransaction) => Promise<T>): Promise<T> {
-    return this.transact(async (command) => work(await command.job(jobId)));
+    return this.transact(async (command) => work(await command.job(jobId)), jobId);
   }
 
   query<T>(jobId: string, work: (tx: JobTransaction) => Promise<T>): Promise<T> {
-    return this.store.read(async (session) => work(await this.load(session, jobId)));
+    return this.store.read(async (session) =>
+      work(new JobTransaction(session, await load(session, jobId), this.newId)),
+    );
   }
 
-  async transact<T>(work: (command: Command) => Promise<T>): Promise<T> {
+  /** `firstJob`: a job that `work` locks before all else. */
+  async transact<T>(work: (command: Command) => Promise<T>, firstJob?: string): Promise<T> {
+    let open = new Map<string, JobTransaction>();
     let changed: JobTransaction[] = [];
     const result = await this.store.write(async (session) => {
-      const open = new Map<string, JobTransaction>();
-      const keep = (tx: JobTransaction): JobTransaction => {
-        open.set(tx.job.id, tx);
+      [open, changed] = [new Map(), []];
+      const adopt = (job: JobRow): JobTransaction => {
+        const tx = new JobTransaction(session, job, this.newId, this.recent.take(job));
+        open.set(job.id, tx);
         return tx;
       };
       const result = await work({
         session,
         newId: this.newId,
-        job: async (id) => open.get(id) ?? keep(await this.load(session, id)),
-        adopt: (job) => keep(new JobTransaction(session, job, this.newId)),
+        job: async (id) => open.get(id) ?? adopt(await load(session, id)),
+        adopt,
       });
-      changed = [];
       for (const tx of open.values()) {
-        if (!(await tx.flush())) continue;
+        if (!(await tx.flush(`${this.id}.${++this.stamps}`))) continue;
         changed.push(tx);
-        await session.announce(tx.job.id, tx.job.dueAt);
+        // Whoever has a live run of the job hears of this and dispatches it, so no other node needs asking.
+        await session.announce(tx.job.id, tx.job.counts.liveRuns > 0 ? null : tx.job.dueAt);
       }
       return result;
-    });
+    }, firstJob);
+    for (const { job, kept } of open.values()) if (kept) this.recent.keep(job, kept);
     for (const tx of changed) for (const listener of this.listeners) listener(tx);
     return result;
   }
@@ -67,10 +79,10 @@ export class Kernel {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
+}
 
-  private async load(session: Session, id: string): Promise<JobTransaction> {
-    const job = await session.lockJob(id);
-    if (!job) throw new Refusal("unknown_job", `There is no job ${id}. \`muster list\` shows the jobs.`);
-    return new JobTransaction(session, job, this.newId);
-  }
+async function load(session: Session, id: string): Promise<JobRow> {
+  const job = await session.lockJob(id);
+  if (job) return job;
+  throw new Refusal("unknown_job", `There is no job ${id}. \`muster list\` shows the jobs.`);
 }

@@ -2,6 +2,7 @@ import type { Tables } from "../store/schema.js";
 import { type Statement, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows, updateRow } from "../store/writes.js";
+import { keepRow } from "./recent.js";
 
 type Table = "tasks" | "members" | "runs" | "messages" | "deliveries" | "approvals" | "segments";
 
@@ -27,6 +28,8 @@ export function oldestFirst(left: { id: number }, right: { id: number }): number
  * written once: before the next query of the table, or at the commit.
  */
 export class Rows<Name extends Table, Row extends Tables[Name] = Tables[Name]> {
+  /** Whether the command has written to the table. */
+  isWritten = false;
   private readonly loaded = new Map<number, Row>();
   private readonly added = new Set<Row>();
   private readonly changed = new Map<Row, Set<string>>();
@@ -35,11 +38,16 @@ export class Rows<Name extends Table, Row extends Tables[Name] = Tables[Name]> {
     private readonly session: Session,
     private readonly table: Name,
     private readonly jobId: string,
+    /** As earlier commands left them. */
+    private readonly kept?: Map<number, Row>,
   ) {}
 
   async get(id: number): Promise<Row> {
     const known = this.loaded.get(id);
     if (known) return known;
+    const earlier = this.kept?.get(id);
+    // A copy, since the earlier command's caller may still hold the row.
+    if (earlier) return this.remember({ ...earlier });
     const [row] = (await this.session.run(selectById(this.table), { jobId: this.jobId, id })) as Row[];
     if (!row) throw new Error(`Job ${this.jobId} has no row ${id} in ${this.table}.`);
     return this.remember(row);
@@ -76,10 +84,16 @@ export class Rows<Name extends Table, Row extends Tables[Name] = Tables[Name]> {
   }
 
   async flush(): Promise<void> {
-    await insertRows(this.session, this.table, [...this.added]);
+    if (this.added.size > 0) await insertRows(this.session, this.table, [...this.added]);
     for (const [row, columns] of this.changed) await updateRow(this.session, this.table, row, columns);
     this.added.clear();
     this.changed.clear();
+    this.isWritten = true;
+  }
+
+  /** Leaves the rows for the next command. */
+  keep(): void {
+    if (this.kept) for (const row of this.loaded.values()) keepRow(this.kept, row);
   }
 
   private remember(row: Row): Row {

@@ -4,6 +4,7 @@ import type { EntryBody } from "../nouns/transcript.js";
 import type { Counts, EventRow, JobRow, MemberRow, TaskRow, Turn } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import { insertRows, updateRow } from "../store/writes.js";
+import type { KeptRows } from "./recent.js";
 import { Rows } from "./rows.js";
 
 export const ROOT_ID = 1;
@@ -29,10 +30,12 @@ export class JobTransaction {
     readonly session: Session,
     readonly job: Readonly<JobRow>,
     readonly newId: () => string,
+    readonly kept?: KeptRows,
   ) {
-    this.tasks = new Rows(session, "tasks", job.id);
-    this.members = new Rows(session, "members", job.id);
-    this.runs = new Rows(session, "runs", job.id);
+    // Every command of a run reads these three. A delivery is not kept, since its output reaches the caller's code.
+    this.tasks = new Rows(session, "tasks", job.id, kept?.tasks);
+    this.members = new Rows(session, "members", job.id, kept?.members);
+    this.runs = new Rows(session, "runs", job.id, kept?.runs);
     this.messages = new Rows(session, "messages", job.id);
     this.deliveries = new Rows(session, "deliveries", job.id);
     this.approvals = new Rows(session, "approvals", job.id);
@@ -97,9 +100,13 @@ export class JobTransaction {
   }
 
   /** Writes what the command changed, and says whether there was anything. */
-  async flush(): Promise<boolean> {
+  async flush(stamp: string): Promise<boolean> {
     const tables = [this.tasks, this.members, this.runs, this.messages, this.deliveries, this.approvals, this.segments];
-    for (const rows of tables) if (rows.isDirty) await rows.flush();
+    for (const rows of tables) {
+      if (rows.isDirty) await rows.flush();
+      if (rows.isWritten) this.updateJob({ stamp });
+      rows.keep();
+    }
     await insertRows(this.session, "events", this.events);
     if (this.changed.size > 0) await updateRow(this.session, "jobs", this.job, this.changed);
     return this.events.length > 0 || this.poked.size > 0 || this.changed.has("dueAt");

@@ -52,6 +52,8 @@ export class Attendance {
       warn,
       passOn: async (lease) => (await this.panesFor(lease.started.job)?.take(lease)) ?? false,
       end: async (work) => {
+        // The run's delivery has asked for a dispatch, and this command is one.
+        this.schedule(null);
         const { pass } = await this.command(work);
         if (pass?.over || pass?.needsDirectory) void this.dispatch();
       },

@@ -2,12 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Worker } from "../kernel/commands/dispatch.js";
 import { isSameNode } from "../kernel/commands/runs.js";
 import type { Commit } from "../kernel/kernel.js";
-import { dueJobs, jobsHoldingDirectories, liveRunsOfAllJobs } from "../kernel/queries/jobs.js";
+import { jobsHoldingDirectories, liveRunsOfAllJobs } from "../kernel/queries/jobs.js";
 import { isAt } from "../kernel/rules/hosts.js";
 import { messageOf } from "../nouns/refusal.js";
 import { isFinished } from "../nouns/task.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
 import { Attendance, type Duty } from "./attendance.js";
+import { HeldUp } from "./held-up.js";
 import type { Host } from "./host.js";
 import type { Membership } from "./nodes/membership.js";
 import { fetchJob, isAttended } from "./nodes/moving.js";
@@ -28,6 +29,7 @@ export class Runtime {
   private membership: Membership | undefined;
   private readonly abandoned: ReturnType<typeof watchLeases>;
   private readonly duty: Duty;
+  private readonly heldUp: HeldUp;
   private readonly sweeper: NodeJS.Timeout;
   private readonly stops: (() => unknown)[];
   private sweeping: Promise<void> | undefined;
@@ -42,6 +44,7 @@ export class Runtime {
       leaseMs: settings.leaseSeconds * 1000,
       serves: (job, member) => this.serves(job, member),
     };
+    this.heldUp = new HeldUp(host);
     this.duty = {
       host,
       worker,
@@ -209,7 +212,7 @@ export class Runtime {
     const { kernel } = this.host;
     for (const jobId of [...this.attendances.keys()]) await this.revisit(jobId);
     const { due, runs, now } = await kernel.store.read(async (session) => ({
-      due: this.accepts ? await dueJobs(session, SWEEP_MS) : [],
+      due: this.accepts ? await this.heldUp.dueJobs(session, SWEEP_MS) : [],
       runs: await liveRunsOfAllJobs(session),
       now: session.now,
     }));

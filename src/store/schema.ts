@@ -84,6 +84,8 @@ export interface JobRow {
   usage: Usage;
   counts: Counts;
   seq: number;
+  /** New with every commit that changes one of its tasks, members, runs or other rows. */
+  stamp?: string | null;
   locks: Lock[];
   /** The process through which the job holds its directory. */
   holder: NodeId | null;

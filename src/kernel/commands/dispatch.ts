@@ -113,7 +113,7 @@ async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
   if (freeSlots(tx) <= 0 || tx.job.counts.teammates === 0 || !(await poolHasWork(tx))) return;
   /** Members of one kind are offered the same tasks, so one that finds none speaks for all. */
   const unserved = new Set<string>();
-  for await (const member of freeMembers(tx, 4)) {
+  for await (const member of freeMembers(tx)) {
     const kind = `${member.policy.roots.length > 0} ${member.profile.name}`;
     if (unserved.has(kind) || member.turn.calls.length > 0) continue;
     const tasks = await poolFor(tx, member);
@@ -122,7 +122,7 @@ async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
       for (const task of tasks) taken ||= await takeUp(tx, pass, member, task);
     }
     if (!taken) unserved.add(kind);
-    if (freeSlots(tx) <= 0) return;
+    if (freeSlots(tx) <= 0 || (taken && !(await poolHasWork(tx)))) return;
   }
 }
 
@@ -146,9 +146,9 @@ async function takeUp(tx: JobTransaction, pass: Pass, member: MemberRow, task: T
   const site = task.site ?? siteFor(tx.job.setup, task, member.profile, parent?.site ?? restingSite(tx.job.setup));
   if (lockRoots(tx, task, site)) return false;
 
-  tx.tasks.update(task, { site });
   const claims = task.status === "claimable";
   if (claims) await claim(tx, member, task);
+  tx.tasks.update(task, { site });
   startRun(tx, pass, member, task, claims ? "task" : (member.wake ?? "resume"));
   return true;
 }

@@ -11,6 +11,8 @@ import { ROOT_ID } from "../transaction.js";
 type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status"> & { delivery: Delivery | null };
 
+export type DueJob = Pick<JobRow, "id" | "dir" | "dueAt" | "seq" | "counts" | "heldUpBy">;
+
 const summaries = (db: Builder) =>
   db
     .selectFrom("jobs")
@@ -31,8 +33,12 @@ const fromId = statement<{ id: string }, { id: string }>((db, p) =>
 const byKey = statement<{ key: string }, { id: string }>((db, p) =>
   db.selectFrom("jobs").select("id").where("key", "=", p.key),
 );
-const due = statement<{ until: number }, Pick<JobRow, "id" | "dir" | "dueAt">>((db, p) =>
-  db.selectFrom("jobs").select(["id", "dir", "dueAt"]).where("dueAt", "<=", p.until).orderBy("dueAt"),
+const due = statement<{ until: number }, DueJob>((db, p) =>
+  db
+    .selectFrom("jobs")
+    .select(["id", "dir", "dueAt", "seq", "counts", "heldUpBy"])
+    .where("dueAt", "<=", p.until)
+    .orderBy("dueAt"),
 );
 const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =>
   db.selectFrom("jobs").select(["id", "dir", "holder"]).where("holder", "is not", null),
@@ -74,7 +80,7 @@ export async function jobIdByKey(session: Session, key: string): Promise<string 
 }
 
 /** The jobs that need dispatching within `aheadMs`. */
-export function dueJobs(session: Session, aheadMs: number): Promise<Pick<JobRow, "id" | "dir" | "dueAt">[]> {
+export function dueJobs(session: Session, aheadMs: number): Promise<DueJob[]> {
   return session.run(due, { until: session.now + aheadMs });
 }
 

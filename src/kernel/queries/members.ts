@@ -89,9 +89,9 @@ export async function recipientNamed(tx: JobTransaction, name: string, by: "pers
   throw new Refusal("unknown_member", `${what}. The members are: ${listed(names, 60) || "none"}.`);
 }
 
-/** Teammates that the pool could give a task to, in batches. */
-export async function* freeMembers(tx: JobTransaction, limit: number): AsyncGenerator<MemberRow> {
-  for (let after = 0; ; ) {
+/** Teammates that the pool could give a task to, in growing batches, since the first one mostly does. */
+export async function* freeMembers(tx: JobTransaction): AsyncGenerator<MemberRow> {
+  for (let [after, limit] = [0, 1]; ; limit *= 4) {
     const batch = await tx.members.where(free, { after, limit });
     yield* batch;
     if (batch.length < limit) return;
@@ -126,6 +126,6 @@ export async function teamCanAdvance(tx: JobTransaction): Promise<boolean> {
   const expected = [...(await wokenMembers(tx, 0, 2)), ...(await waitingMembers(tx))];
   if (expected.some(({ id }) => id !== LEAD_ID)) return true;
   if (!(await poolHasWork(tx))) return false;
-  for await (const member of freeMembers(tx, 8)) if ((await poolFor(tx, member)).length > 0) return true;
+  for await (const member of freeMembers(tx)) if ((await poolFor(tx, member)).length > 0) return true;
   return false;
 }

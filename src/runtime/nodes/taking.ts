@@ -70,7 +70,7 @@ async function weigh(host: Host, tx: JobTransaction, { project, advert }: Offer)
 async function dueMembers(tx: JobTransaction): Promise<MemberRow[]> {
   const due = [...(await wokenMembers(tx, 0, MEMBERS_WEIGHED))];
   if (!(await poolHasWork(tx))) return due;
-  for await (const member of freeMembers(tx, MEMBERS_WEIGHED)) {
+  for await (const member of freeMembers(tx)) {
     if (due.length >= MEMBERS_WEIGHED) break;
     if ((await poolFor(tx, member)).length > 0) due.push(member);
   }

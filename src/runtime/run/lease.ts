@@ -51,12 +51,15 @@ export class Lease {
   async act<T>(work: Act<T>, first?: (command: Command) => Promise<void>): Promise<T> {
     this.signal.throwIfAborted();
     try {
-      const { result, tx, acting } = await this.kernel.transact(async (command) => {
-        await first?.(command);
-        const tx = await command.job(this.jobId);
-        const acting = await fence(tx, this.runId);
-        return { result: await work(tx, acting, command), tx, acting };
-      });
+      const { result, tx, acting } = await this.kernel.transact(
+        async (command) => {
+          await first?.(command);
+          const tx = await command.job(this.jobId);
+          const acting = await fence(tx, this.runId);
+          return { result: await work(tx, acting, command), tx, acting };
+        },
+        first ? undefined : this.jobId,
+      );
       this.seen = { job: tx.job, ...acting };
       this.history.add(tx.events);
       return result;

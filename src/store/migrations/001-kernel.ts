@@ -20,6 +20,7 @@ export function kernel(): Query[] {
       usage: "text",
       counts: "text",
       seq: "integer",
+      stamp: "text?",
       locks: "text",
       holder: "text?",
       heldUpBy: "text?",
