@@ -43,7 +43,7 @@ export async function modelServer(script) {
   let calls = 0;
   const server = createServer(async (request, response) => {
     await json(request);
-    const reply = await answer(request.headers);
+    const reply = request.headers["x-muster-purpose"] === "compaction" ? RESULT : await answer(request.headers);
     const call = { name: reply.name, arguments: JSON.stringify(reply.args) };
     const [delta, finish_reason] = reply.name
       ? [{ tool_calls: [{ index: 0, id: `call${calls++}`, type: "function", function: call }] }, "tool_calls"]

@@ -4,6 +4,7 @@ import { STEPS } from "./shapes.mjs";
 
 const CHAIN = { shape: "chain", size: 1000 };
 const GRID = { shape: "grid", size: 160 };
+const WAITS = ["approval", "directory"];
 
 function ratio(what, sides, figure, must, aim) {
   const [over, under] = sides.map((side) => side[figure]);
@@ -94,9 +95,13 @@ export const ROWS = {
     ],
   },
   idle: {
-    sides: [["program", "idle", { size: 1000 }]],
-    lines: ({ percent }) => [
-      { what: "A server with 1,000 waiting jobs, % of a core", value: percent, must: 2, aim: 0.5 },
-    ],
+    sides: WAITS.map((waitsFor) => ["program", "idle", { size: 1000, waitsFor }]),
+    lines: (...sides) =>
+      sides.map(({ percent }, n) => ({
+        what: `A server with 1,000 jobs waiting (${WAITS[n]}), % of a core`,
+        value: percent,
+        must: 2,
+        aim: 0.5,
+      })),
   },
 };

@@ -19,8 +19,8 @@ const node = (args, cwd, env) => promisify(execFile)(process.execPath, args, { c
 const muster = ({ dir, env }, ...args) => node([MAIN, ...args], dir, env);
 const teamOf = (size) => Array.from({ length: size }, (_, n) => ({ name: `member${n}`, ...assignment() }));
 
-async function useModel({ home }, script) {
-  writeFileSync(join(home, "config.yaml"), JSON.stringify(await modelServer(script)));
+async function useModel({ home }, script, settings) {
+  writeFileSync(join(home, "config.yaml"), JSON.stringify({ ...(await modelServer(script)), ...settings }));
 }
 
 function planFile({ home }, plan) {
@@ -91,10 +91,15 @@ export async function members({ size, ...place }) {
   return { megabytes };
 }
 
-/** Every job has asked a person a question. */
-export async function idle({ size, ...place }) {
-  const [settleMs, watchMs] = [10_000, 20_000];
-  await useModel(place, () => ({ name: "ask_user", args: { question: "Shall I go on?" } }));
+/** Jobs that only read each wait for an approval. Of those that may write, one waits so, and the rest wait for its directory. */
+const JOBS = {
+  approval: { plan: { goal: "Ask first.", lead: false, members: teamOf(1) } },
+  directory: { goal: "Ask first." },
+};
+
+export async function idle({ size, waitsFor, ...place }) {
+  const [settleMs, watchMs] = [5000, 15_000];
+  await useModel(place, () => ({ name: "read", args: { path: "notes.md" } }), { permissions: { ask: ["Read"] } });
   const stdio = ["ignore", "pipe", "ignore"];
   const server = spawn(process.execPath, [MAIN, "serve", "--port", "0", "--json"], { ...place, cwd: place.dir, stdio });
   try {
@@ -106,9 +111,15 @@ export async function idle({ size, ...place }) {
       return reply.json();
     }
     const ids = [];
-    while (ids.length < size)
-      ids.push((await api("/jobs", JSON.stringify({ goal: "Ask first.", profile: "explorer" }))).id);
-    for (const id of ids) while ((await api(`/jobs/${id}`)).paused?.kind !== "person") await sleep(100);
+    while (ids.length < size) ids.push((await api("/jobs", JSON.stringify(JOBS[waitsFor]))).id);
+    const deadline = Date.now() + 120_000;
+    const waits = ({ paused, tasks }) => paused?.kind === "approval" || tasks[0].waitingFor?.kind === "lock";
+    for (const id of ids) {
+      while (!waits(await api(`/jobs/${id}`))) {
+        assert(Date.now() < deadline, `Job ${id} never came to wait.`);
+        await sleep(100);
+      }
+    }
 
     await sleep(settleMs);
     const before = familyCpuMs(server.pid);
