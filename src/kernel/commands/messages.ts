@@ -20,9 +20,9 @@ export function post(tx: JobTransaction, from: MemberRow | string, to: MemberRow
   else if (to.wait === null) tx.wake(to, "message");
 }
 
-/** A quiet notice waits for the lead's next step. A job with no lead has nobody to tell. */
+/** A quiet notice waits for the lead's next step, as any does once the job has ended. With no lead, nobody is told. */
 export async function tellLead(tx: JobTransaction, text: string, quiet = false): Promise<void> {
-  if (tx.job.setup.led) post(tx, HOST, await tx.lead(), text, quiet);
+  if (tx.job.setup.led) post(tx, HOST, await tx.lead(), text, quiet || tx.job.endedAt !== null);
 }
 
 export function checkMessage(tx: JobTransaction, text: string): void {
