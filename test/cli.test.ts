@@ -106,7 +106,7 @@ describe("bad input gives 2, a cause and no job", () => {
 
   test("a project's checks need trust, which can be taken back", async () => {
     const m = await cliProject({ lead: [complete("Done.")] }, { files: { "muster.yaml": "checks: [echo mine]\n" } });
-    expect((await m.exits(2, "run", "Go.")).stderr).toContain("muster trust");
+    expect((await m.exits(2, "run", "Go.")).stderr).toMatch(/muster trust.*\n.*--no-trust/);
     expect((await m.exits(0, "trust")).stdout).toContain("echo mine");
     await m.exits(0, "run", "Go.");
     await m.exits(0, "trust", "--revoke");
@@ -166,6 +166,12 @@ describe("a finished job", () => {
     expect((await m.exits(0, "run", "Write.", "--isolation", "worktree")).stdout).toContain("muster apply");
     await m.exits(0, "apply");
     expect(m.read("a.txt")).toBe("new\n");
+  });
+
+  test("whose tasks alone were checked says what is missing", async () => {
+    const m = await cliProject({ a: [complete("Done.")] });
+    const { stdout } = await m.exits(0, "run", ...m.plan({ members: [member("a", { checks: ["true"] })] }));
+    expect(stdout).toContain("Not checked as a whole: every task passed its own check");
   });
 
   test("that nothing checked says so in every view", async () => {

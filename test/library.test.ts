@@ -93,3 +93,27 @@ test("a model object serves every member, and a key starts a job once", async ()
   expect([second.id, (await start()).id]).toEqual([first.id, first.id]);
   expect(w.model.requests.map(({ body }) => body.model)).toEqual(["object", "object", "object"]);
 });
+
+test("a zod schema holds the job's output", async () => {
+  const answer = (n: unknown) => complete("Counted.", [], { output: { n } });
+  const w = await setUp({ lead: [answer("two"), answer(2)] });
+  const job = await w.start({ outputSchema: z.object({ n: z.number() }) as never });
+  expect((await job.result()).output).toEqual({ n: 2 });
+});
+
+const tool = { description: "Adds.", inputSchema: { type: "object" }, effect: "read", execute: () => 3 };
+
+test.each([
+  [{}, { check: ["true"] }, 'start(): unknown key "check" (did you mean "checks"?)'],
+  [{}, { checks: "true" }, "checks: expected a list"],
+  [{}, { isolation: "worktrees" }, "isolation: expected one of"],
+  [{}, { ...plan([assign("a")]), outputSchema: { type: "object" } }, "nobody would give the job's output"],
+  [{ tools: { add: { ...tool, effect: undefined } } }, {}, "openMuster(): tools.add.effect"],
+  [{ tools: { bash: tool } }, {}, 'cannot be named "bash"'],
+  [{ tools: { "a b": tool } }, {}, 'cannot be named "a b"'],
+  [{ model: () => {} }, {}, "model: expected provider/id"],
+])("a JavaScript caller's slip starts nothing: %j %j", async (own, given, message) => {
+  const w = await setUp({}, own as never);
+  await expect(w.start(given as never)).rejects.toThrow(message);
+  expect(await w.muster.jobs()).toEqual([]);
+});

@@ -75,8 +75,7 @@ async function storeFinding(cli: Cli, flags: OpenFlags, where: string): Promise<
     await withMuster(cli, flags, (muster) => muster.jobs({ limit: 1 }));
     return { name: "store", status: "ok", detail: where };
   } catch (error) {
-    const remedy = "Mend that, or set MUSTER_HOME to another folder that you can write.";
-    return { name: "store", status: "problem", detail: messageOf(error), remedy };
+    return { name: "store", status: "problem", detail: messageOf(error) };
   }
 }
 

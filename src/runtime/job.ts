@@ -69,7 +69,11 @@ export function jobOf(host: Host, id: string): Job {
         await reopenJob(tx, text, "lead");
       });
     },
-    send: (member, text, options) => command((tx) => sendAsPerson(tx, member, text, options?.interrupt)),
+    send: (member, text, options) =>
+      command(async (tx) => {
+        await checkMayReopen(tx);
+        await sendAsPerson(tx, member, text, options?.interrupt);
+      }),
     async revise(task, instructions) {
       await conclude();
       await command(async (tx) => {

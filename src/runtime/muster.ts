@@ -13,13 +13,12 @@ export function musterOf(host: Host): Muster {
 
   return {
     async start(options) {
-      const { goal, plan, checks, outputSchema, profile, runner, isolation, backend, key } = options;
-      const { maxTokens, maxCostUsd, maxTimeMs, maxRuns, concurrency } = options;
-      const [{ draftJob }, runtime] = await Promise.all([import("./start.js"), host.runtime()]);
-      const create = await draftJob(host, {
-        ...{ dir, goal, plan, checks, outputSchema, profile, runner, isolation, backend, key },
-        ...{ maxTokens, maxCostUsd, maxTimeMs, maxRuns, concurrency },
-      });
+      const [{ checkOptions }, { draftJob }, runtime] = await Promise.all([
+        import("./options.js"),
+        import("./start.js"),
+        host.runtime(),
+      ]);
+      const create = await draftJob(host, { ...checkOptions(host.options, options), dir });
       const id = await kernel.transact(async (command) => (await create(command)).job.id);
       await runtime.attach(id);
       return jobOf(host, id);

@@ -10,9 +10,9 @@ export async function projectOf(host: Host, dir: string, trust: boolean | null):
   const project = await loadProject({ dir, home, env, trust: trustOf(host, trust) });
   if (project.untrusted?.gates) {
     const message = lines(
-      "This project's files set hooks or checks, and you have not trusted them:",
+      "This project's files set hooks or checks, and nobody has trusted them:",
       ...project.untrusted.parts.map((part) => `  ${part}`),
-      "Run `muster trust` to use them from now on, or answer for one job with --trust or --no-trust.",
+      "To use them from now on, run `muster trust` in the project, on the machine that runs the job.",
     );
     throw new Refusal("untrusted", message);
   }

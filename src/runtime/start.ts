@@ -59,6 +59,10 @@ export async function draftJob(
   if (!led && declared.length === 0) {
     throw new Refusal("bad_plan", "With lead: false and no members, nobody would work. Add members.", ["members"]);
   }
+  if (!led && request.outputSchema) {
+    const advice = "Give a task an output_schema instead, and read its delivery.";
+    throw new Refusal("bad_plan", `With lead: false, nobody would give the job's output. ${advice}`);
+  }
 
   const runsLead = led && author === "person";
   const profiles = [...(runsLead ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];

@@ -6,7 +6,10 @@ import type { ReadFlags } from "../open.js";
 import { withApi } from "../remote/api.js";
 
 export function addToken(program: Command, cli: Cli): void {
-  const token = program.command("token").description("Make, list and revoke tokens for the HTTP API");
+  const token = bareCommand(program, "token", "Make, list and revoke tokens for the HTTP API", [
+    "create laptop",
+    "revoke ID",
+  ]);
 
   bareCommand(token, "create", "Make a token, and print it once", ["laptop", "ci --user ID"])
     .argument("<name>", "what it is for")

@@ -8,7 +8,10 @@ import { withApi } from "../remote/api.js";
 const ROLES = ["member", "admin", "owner"];
 
 export function addUser(program: Command, cli: Cli): void {
-  const user = program.command("user").description("List and add a workspace's people, and change their roles");
+  const user = bareCommand(program, "user", "List and add a workspace's people, and change their roles", [
+    "create NAME --role admin",
+    "list",
+  ]);
 
   bareCommand(user, "list", "List the people", [""])
     .addOption(jsonOption())

@@ -26,7 +26,12 @@ export async function launch(cli: Cli, given: RunningFlags, work: Work): Promise
     const run = flags.detach ? (await import("./detach.js")).runDetached : (await import("./attend.js")).runHere;
     process.exitCode = await run(cli, flags, work);
   } catch (error) {
-    if (!(error instanceof Refusal && error.code === "no_model")) throw error;
+    // A server's caller has neither of these ways out.
+    if (!(error instanceof Refusal) || flags.server) throw error;
+    if (error.code === "untrusted") {
+      throw new Refusal(error.code, `${error.message}\nOr answer for one job, with --trust or --no-trust.`);
+    }
+    if (error.code !== "no_model") throw error;
     const { offerAgents } = await import("./offer-agents.js");
     throw offerAgents(error, cli.env);
   }

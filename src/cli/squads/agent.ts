@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Agent } from "../../server/squads/agent-routes.js";
 import type { Cli } from "../cli.js";
+import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import { ask, pathOf, subcommand } from "./ask.js";
 
@@ -20,7 +21,10 @@ function fieldsOf({ name, description, profile, visibility }: AgentFlags): objec
 }
 
 export function addAgent(program: Command, cli: Cli): void {
-  const agent = program.command("agent").description("Create and manage the agents that issues are given to");
+  const agent = bareCommand(program, "agent", "Create and manage the agents that issues are given to", [
+    "create coder --profile worker",
+    "list",
+  ]);
   const change = (name: string, flags: ReadFlags, body: object): Promise<void> =>
     ask(
       cli,

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { Autopilot, AutopilotRun } from "../../server/squads/autopilot-schema.js";
 import type { Webhook } from "../../server/squads/webhook-routes.js";
 import type { Cli } from "../cli.js";
+import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
 import { parseCount } from "../values.js";
@@ -34,7 +35,10 @@ async function fieldsOf(api: Api, { name, assign, title, body, cron, timeZone }:
 }
 
 export function addAutopilot(program: Command, cli: Cli): void {
-  const autopilot = program.command("autopilot").description("Create issues on a schedule, from a webhook, or by hand");
+  const autopilot = bareCommand(program, "autopilot", "Create issues on a schedule, from a webhook, or by hand", [
+    'create Triage --assign Core --cron "0 9 * * 1-5"',
+    "runs Triage",
+  ]);
   const on = (name: string, description: string, examples: string[]): Command =>
     subcommand(autopilot, name, description, examples).argument("<autopilot>", WHICH);
   const show = (flags: ReadFlags, request: (api: Api) => Promise<Autopilot>): Promise<void> =>

@@ -4,6 +4,7 @@ import type { ChangedIssue, Issue, IssueListing } from "../../server/squads/issu
 import type { Webhook } from "../../server/squads/webhook-routes.js";
 import { ISSUE_STATUSES } from "../../store/squad-schema.js";
 import type { Cli } from "../cli.js";
+import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
 import { parseCount, parseDollars, parseTokens } from "../values.js";
@@ -43,7 +44,11 @@ async function fieldsOf({ title, body, dependsOn, maxTokens, maxCost }: IssueFla
 }
 
 export function addIssue(program: Command, cli: Cli): void {
-  const issue = program.command("issue").description("Give issues to agents and squads, and follow them");
+  const issue = bareCommand(program, "issue", "Give issues to agents and squads, and follow them", [
+    'create "Login hangs" --assign Core',
+    "show 12",
+    'comment 12 "it also hangs on Firefox"',
+  ]);
   const change = (id: string, flags: ReadFlags, bodyOf: (api: Api) => object | Promise<object>): Promise<void> =>
     ask(
       cli,

@@ -3,6 +3,7 @@ import { Refusal } from "../../nouns/refusal.js";
 import type { Squad } from "../../server/squads/squad-schema.js";
 import { DECISIONS } from "../../store/squad-schema.js";
 import type { Cli } from "../cli.js";
+import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
 import { ask, collect, partyNamed, pathOf, pick, subcommand, textOf } from "./ask.js";
@@ -37,7 +38,10 @@ async function memberOf(api: Api, given: string): Promise<{ type: string; id: st
 }
 
 export function addSquad(program: Command, cli: Cli): void {
-  const squad = program.command("squad").description("Create and manage standing teams, each with a leader");
+  const squad = bareCommand(program, "squad", "Create and manage standing teams, each with a leader", [
+    'create Core --leader chief --member "coder=writes the code"',
+    "show Core",
+  ]);
   const show = (flags: ReadFlags, request: (api: Api) => Promise<Squad>): Promise<void> =>
     ask(cli, flags, request, (found, views) => views.squadLines(found));
 

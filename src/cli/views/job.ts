@@ -6,6 +6,8 @@ import { pendingOf, requestLines } from "./call.js";
 import { count, duration, some, spending } from "./figures.js";
 import { resultOf, stateOf, waitOf } from "./task.js";
 
+const HOW_TO_CHECK = "Give one with --check, or as the plan's checks.";
+
 export function rootOf(status: JobStatus): TaskRecord | undefined {
   return status.tasks.find((task) => task.name === ROOT);
 }
@@ -42,11 +44,16 @@ export function assuranceLines(status: JobStatus): Line[] {
   const root = rootOf(status);
   const parts = status.tasks.filter((task) => task !== root && task.kind !== "review" && task.status === "completed");
   const unchecked = parts.filter((task) => !resultOf(task)?.checked).map((task) => task.name);
-  const whole =
-    root && resultOf(root)?.checked
-      ? [toned("good", "Checked:"), " the job's checks passed on the final result."]
-      : [toned("warn", "Not checked:"), " no independent check ran on the final result. Give one with --check."];
+  const whole = status.checked
+    ? [toned("good", "Checked:"), " the job's checks passed on the final result."]
+    : [toned("warn", "Not checked:"), ` no independent check ran on the final result. ${HOW_TO_CHECK}`];
   if (parts.length === 0) return [whole];
+  if (!status.checked && unchecked.length === 0) {
+    return [
+      [toned("warn", "Not checked as a whole:"), " every task passed its own check, but none ran on the final result."],
+      `  ${HOW_TO_CHECK}`,
+    ];
+  }
   return [
     whole,
     unchecked.length > 0

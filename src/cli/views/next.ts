@@ -1,3 +1,4 @@
+import { LEAD } from "../../nouns/name.js";
 import type { JobStatus } from "../../nouns/status.js";
 import { isFinished } from "../../nouns/task.js";
 import { type Line, toned } from "../terminal/line.js";
@@ -56,7 +57,8 @@ function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
     list.push([`diff ${id}`, "read the changes"]);
     list.push(branch ? [`apply ${id}`, "bring them into your checkout"] : [`undo ${id}`, "take them back"]);
   }
-  if (status.members.some((member) => member.role === "lead")) {
+  // A job on an issue is led under its agent's name, and cannot be continued.
+  if (status.members.some((member) => member.role === "lead" && member.name === LEAD)) {
     list.push([`continue "TEXT" --job ${id}`, "give the team more to do"]);
   }
   return list;

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { MusterOptions, StartOptions } from "../api.js";
+import { closedObject, describeIssues } from "../config/issues.js";
+import type { JsonObject } from "../nouns/json.js";
+import { Refusal } from "../nouns/refusal.js";
+import { workspaceTools } from "../tools/workspace-tools.js";
+
+// No compiler stands behind a JavaScript caller, and a slip such as `check` would give a job that nothing checks.
+
+const text = z.string().optional();
+const judgedLater = z.unknown().optional();
+const callable = z.custom((value) => typeof value === "function", "expected a function");
+
+const startSchema = closedObject({
+  goal: text,
+  plan: judgedLater,
+  checks: z.array(z.string()).optional(),
+  outputSchema: z.looseObject({}).optional(),
+  profile: text,
+  runner: z.enum(["claude", "codex", "opencode", "gemini"]).optional(),
+  isolation: z.enum(["shared", "worktree"]).optional(),
+  backend: z.enum(["auto", "in-process", "tmux", "iterm2"]).optional(),
+  key: text,
+  maxTokens: judgedLater,
+  maxCostUsd: judgedLater,
+  maxTimeMs: judgedLater,
+  maxRuns: judgedLater,
+  concurrency: judgedLater,
+} satisfies Record<keyof StartOptions, z.ZodType>);
+
+const toolSchema = z.looseObject({
+  description: z.string(),
+  inputSchema: z.looseObject({}),
+  effect: z.enum(["read", "idempotent", "write"]),
+  execute: callable,
+});
+
+const ownSchema = z.object({
+  model: z
+    .custom((value) => ["string", "object"].includes(typeof value), "expected provider/id, or a language model")
+    .optional(),
+  tools: z.record(z.string(), toolSchema).optional(),
+  runners: z.record(z.string(), callable).optional(),
+  approve: z.enum(["ask", "all", "none"]).optional(),
+});
+
+/** What every provider takes as a tool's name. */
+const TOOL_NAME = /^[\w-]{1,64}$/;
+const TAKEN = [...workspaceTools.map(({ name }) => name), "complete", "fail", "task"];
+
+/** Checks what `openMuster` and `start` were given. A zod schema for the output becomes one that can be stored. */
+export function checkOptions(own: MusterOptions, given: StartOptions): StartOptions {
+  check("openMuster", ownSchema, own);
+  const unfit = Object.keys(own.tools ?? {}).find((name) => !TOOL_NAME.test(name) || TAKEN.includes(name));
+  if (unfit !== undefined) {
+    const advice = `Use up to 64 letters, digits, _ and -, and none of ${TAKEN.join(", ")}.`;
+    throw new Refusal("bad_options", `openMuster(): a tool cannot be named ${JSON.stringify(unfit)}. ${advice}`);
+  }
+  check("start", startSchema, given);
+  const schema: unknown = given.outputSchema;
+  if (!(schema instanceof z.ZodType)) return given;
+  return { ...given, outputSchema: z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as JsonObject };
+}
+
+function check(method: string, schema: z.ZodType, value: unknown): void {
+  const { error } = schema.safeParse(value);
+  if (error) throw new Refusal("bad_options", `${method}(): ${describeIssues(error)}`);
+}
