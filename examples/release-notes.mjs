@@ -1,5 +1,5 @@
 // A graph of plain functions: durable, resumable and checked, with no model at all.
-// Run it in any git repository: node examples/release-notes.mjs
+// It writes in the current directory, which may be any git repository: node PATH/TO/examples/release-notes.mjs
 import { execFileSync } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";

@@ -1,5 +1,5 @@
 // An agent with a tool of your own, and a result that must fit a schema. It uses the model in your settings.
-// Run it in a project: node examples/triage.mjs
+// Run it in a project: node PATH/TO/examples/triage.mjs
 import { openMuster } from "muster-agents";
 
 const tickets = { 17: "Logging in hangs when the password holds a quote." };
