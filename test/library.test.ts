@@ -117,3 +117,14 @@ test.each([
   await expect(w.start(given as never)).rejects.toThrow(message);
   expect(await w.muster.jobs()).toEqual([]);
 });
+
+test.each([
+  [{}, 1],
+  [{ scripted: { input: 1, output: 1 } }, 0],
+])("a cost limit with the prices %j brings %i warnings", async (prices, count) => {
+  const w = await setUp({ lead: [complete("Done.")] }, { config: { prices } });
+  const job = await w.start({ maxCostUsd: 5 });
+  const notices = [];
+  for await (const event of job.events()) if (event.type === "job.notice") notices.push(event.text);
+  expect(notices.filter((text) => text.startsWith("No price is known"))).toHaveLength(count);
+});

@@ -14,6 +14,7 @@ import { Refusal } from "../nouns/refusal.js";
 import { delegateTo, profileNamed } from "../protocols/delegate.js";
 import type { JobRequest } from "../protocols/protocol.js";
 import { declare } from "../protocols/team/declare.js";
+import { tariffOf } from "../runners/model/catalog.js";
 import { checkModel } from "../runners/model/model-name.js";
 import type { JobSetup } from "../store/schema.js";
 import { basePolicy } from "../tools/policy.js";
@@ -66,9 +67,8 @@ export async function draftJob(
 
   const runsLead = led && author === "person";
   const profiles = [...(runsLead ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
-  for (const name of new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))) {
-    requireModel(host, name, project);
-  }
+  const models = [...new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))];
+  for (const name of models) requireModel(host, name, project);
   const wantsWorktree = declared.some(({ task }) => task?.assignment.isolation === "worktree");
   const mayHaveOutsiders = [lead.profile, ...project.profiles.values()].some((each) => each.runner && isOutsider(each));
   const { notices, ...placement } = await place(
@@ -79,6 +79,7 @@ export async function draftJob(
     mayHaveOutsiders,
   );
   if (profiles.some(({ runner }) => runner !== "function")) notices.push(...(await sandboxNotices(host, project)));
+  if (budget.maxCostUsd !== undefined) notices.push(...models.flatMap((name = "") => priceNotices(name, project)));
 
   const { tasks, members, steps, messageChars, tokens } = settings.limits;
   const setup: JobSetup = {
@@ -132,6 +133,12 @@ function requireModel(host: Host, name: string | undefined, { settings }: Projec
     throw new Refusal("no_model", `No model is configured. ${advice}`);
   }
   if (typeof host.options.model !== "object" || name !== givenModel(host)) checkModel(name, settings, host.env);
+}
+
+function priceNotices(model: string, { settings }: Project): string[] {
+  const [provider = "", ...id] = model.split("/");
+  if (tariffOf(provider, id.join("/"), settings.prices)) return [];
+  return [`No price is known for ${model}, so the cost limit cannot count it. Limit tokens, or set its "prices".`];
 }
 
 async function place(

@@ -6,7 +6,7 @@ import { pendingOf, requestLines } from "./call.js";
 import { count, duration, some, spending } from "./figures.js";
 import { resultOf, stateOf, waitOf } from "./task.js";
 
-const HOW_TO_CHECK = "Give one with --check, or as the plan's checks.";
+const HOW_TO_CHECK = "Give one with --check.";
 
 export function rootOf(status: JobStatus): TaskRecord | undefined {
   return status.tasks.find((task) => task.name === ROOT);
