@@ -3,7 +3,7 @@ import type { z } from "zod";
 import type { Plan } from "./config/plan.js";
 import type { Isolation, TaskFunction } from "./nouns/assignment.js";
 import type { JobEvent } from "./nouns/event.js";
-import type { Environment, JsonObject } from "./nouns/json.js";
+import type { Environment } from "./nouns/json.js";
 import type { OutsideRunner } from "./nouns/profile.js";
 import type { Backend, Budget, JobStatus, JobSummary } from "./nouns/status.js";
 
@@ -12,7 +12,7 @@ import type { Backend, Budget, JobStatus, JobSummary } from "./nouns/status.js";
 export interface CustomTool<Args = any> {
   description: string;
   /** A zod schema, or a JSON Schema. */
-  inputSchema: z.ZodType<Args> | JsonObject;
+  inputSchema: z.ZodType<Args> | Record<string, unknown>;
   /** A `write` or `idempotent` call asks a person first. After a crash, a `write` is never repeated. */
   effect: "read" | "idempotent" | "write";
   execute(args: Args, context: { signal: AbortSignal; dir: string }): unknown;
@@ -48,8 +48,8 @@ export interface StartOptions extends JobLimits {
   plan?: Plan;
   /** Commands that must pass before the job is done. */
   checks?: string[];
-  /** A JSON Schema for the `output` of the job's final delivery. */
-  outputSchema?: JsonObject;
+  /** A zod schema or a JSON Schema, for the `output` of the job's final delivery. */
+  outputSchema?: z.ZodType | Record<string, unknown>;
   /** The lead's profile. */
   profile?: string;
   /** An outside agent as the lead, and as every member whose profile names no runner. */

@@ -45,7 +45,10 @@ test("a third hold in a row fails the task, and holds are not refusals", async (
 });
 
 test("a hook can stop a member at once", async () => {
-  const w = await setUp({ a: () => complete("Done.") }, hooks([`echo '{"continue": false, "stopReason": "HALT"}'`]));
+  const w = await setUp(
+    { a: () => complete("Done.") },
+    hooks([`echo '{"continue": false, "stopReason": "HALT"}'`], ["exit 2"]),
+  );
   expect(taskOf(await w.run(plan([assign("a")])), "a").failure?.message).toContain("HALT");
   expect(w.calls("a")).toBe(1);
 });

@@ -97,7 +97,7 @@ test("a model object serves every member, and a key starts a job once", async ()
 test("a zod schema holds the job's output", async () => {
   const answer = (n: unknown) => complete("Counted.", [], { output: { n } });
   const w = await setUp({ lead: [answer("two"), answer(2)] });
-  const job = await w.start({ outputSchema: z.object({ n: z.number() }) as never });
+  const job = await w.start({ outputSchema: z.object({ n: z.number() }) });
   expect((await job.result()).output).toEqual({ n: 2 });
 });
 

@@ -278,6 +278,11 @@ describe("a command", () => {
     expect(solo).toMatchObject({ status: "completed", deliveries: [{ summary: "Paint the fence" }] });
   });
 
+  test("fails its task, and pauses nobody, when it is not installed", async () => {
+    const { solo } = await (await start({}, { profile: { runner: "command", command: ["no-such-program"] } })).result();
+    expect(solo?.failure).toEqual({ code: "agent_missing", message: expect.stringContaining("no-such-program") });
+  });
+
   test("has long output cut to its end", async () => {
     const summary = (await run("seq 1 100000")).solo?.deliveries[0]?.summary;
     expect(summary).toHaveLength(8000);

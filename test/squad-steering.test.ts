@@ -14,14 +14,16 @@ test("a job on an issue gets no budget of its own, and no more work once it has 
   expect([
     await api.refusal("POST", `/jobs/${id}/continue`, { text: "More." }),
     await api.refusal("POST", `/jobs/${id}/revise`, { task: "root", instructions: "Again." }),
+    await api.refusal("POST", `/jobs/${id}/messages`, { to: "coder", text: "More." }),
     await api.refusal("POST", `/jobs/${id}/resume`, { maxTokens: 1e9 }),
-  ]).toEqual(["409 job_on_issue", "409 job_on_issue", "422 shared_budget"]);
+  ]).toEqual(["409 job_on_issue", "409 job_on_issue", "409 job_on_issue", "422 shared_budget"]);
 
   const muster = await openMuster({ dir, env });
   onTestFinished(() => muster.close());
   const job = await muster.job(id);
   await expect(job.continue("More.")).rejects.toThrow("muster issue comment 1");
   await expect(job.revise("root", "Again.")).rejects.toThrow("muster issue comment 1");
+  await expect(job.send("coder", "More.")).rejects.toThrow("muster issue comment 1");
   expect((await job.status()).status).toBe("failed");
 });
 

@@ -9,6 +9,7 @@ import {
   taskOf,
   team,
   times,
+  until,
   WAIT,
   type World,
 } from "./support/jobs.js";
@@ -212,6 +213,15 @@ test("tasks with overlapping roots take turns, and the lead is told so", async (
     "narrow",
   ]);
   expect(taskOf(status, "narrow").deliveries[0]?.changedPaths).toEqual(["src/deep/narrow"]);
+});
+
+test("a job whose lead only reads does not wait for one that writes", async () => {
+  const w = await setUp({ writer: never, lead: [read(), complete("Read.")] }, { git: true });
+  await w.start(plan([assign("writer", { roots: ["."] })]));
+  await until(() => w.calls("writer"));
+  for (const isolation of ["shared", "worktree"] as const) {
+    expect((await w.run({ profile: "explorer", isolation })).summary).toBe("Read.");
+  }
 });
 
 test("a spent budget pauses the whole job, a waiting parent included, until it is raised", async () => {

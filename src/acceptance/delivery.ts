@@ -1,4 +1,4 @@
-import { failTask, recordDelivery } from "../kernel/commands/finish.js";
+import { dismiss, failTask, recordDelivery } from "../kernel/commands/finish.js";
 import { deliverSegments } from "../kernel/commands/segments.js";
 import { countInRound } from "../kernel/commands/steps.js";
 import { blockingLock, SHARED_SITE } from "../kernel/rules/sites.js";
@@ -47,6 +47,8 @@ export function refuse(call: JobCall, draft: Delivery, findings: string[], groun
 
     const message = findings.join("\n\n");
     await failTask(tx, task, { code: ground === "evidence" ? "rejected" : "hook", message });
+    const { member } = acting;
+    if (ground === "stop" && member.role === "teammate" && member.owned === 0) await dismiss(tx, member);
     return { text: `Rejected, and the task has failed.\n\n${message}`, isError: true };
   });
 }

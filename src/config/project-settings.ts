@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Environment } from "../nouns/json.js";
+import { STRICTNESS } from "../nouns/policy.js";
 import { Refusal } from "../nouns/refusal.js";
 import type { Grant } from "./consent.js";
 import { userLayer, withEnvironment } from "./load-settings.js";
@@ -8,7 +9,6 @@ import { overlay, readSettingsFile, union } from "./settings-file.js";
 import type { SettingsFile } from "./settings-schema.js";
 
 const FILE = "muster.yaml";
-const STRICTNESS = ["off", "auto", "required"];
 
 /** The environment over the project's file over the user's. */
 export async function projectSettings(dir: string, home: string, env: Environment, grant: Grant): Promise<Settings> {

@@ -1,5 +1,8 @@
 export type SandboxMode = "off" | "auto" | "required";
 
+/** From the loosest to the strictest. */
+export const STRICTNESS: readonly SandboxMode[] = ["off", "auto", "required"];
+
 /** Permission rules as people write them: `Tool` or `Tool(specifier)`. Deny beats ask beats allow. */
 export interface Rules {
   allow: string[];

@@ -118,6 +118,8 @@ export interface JobSummary {
   status: TaskStatus;
   /** It has completed, and a check that someone other than its lead set has passed. */
   checked: boolean;
+  /** Set while nothing can advance until a person acts. */
+  paused: WaitingFor | null;
   usage: TotalUsage;
   createdAt: number;
   endedAt: number | null;
@@ -127,8 +129,6 @@ export interface JobStatus extends JobSummary {
   summary: string | null;
   /** The structured result of a completed job, if it gave one. */
   output: Json;
-  /** Set while nothing can advance until a person acts. */
-  paused: WaitingFor | null;
   isolation: Isolation;
   branch: string | null;
   /** The job's own folder, outside the project. */

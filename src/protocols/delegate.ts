@@ -11,6 +11,7 @@ import { isInside } from "../nouns/roots.js";
 import { head, listed } from "../nouns/text.js";
 import type { JobCall, Request } from "../tools/job-tool.js";
 import { narrow } from "../tools/policy.js";
+import type { Access } from "../tools/tool.js";
 import type { Scope } from "../workspace/scope.js";
 import { findRepository } from "../workspace/worktree/repository.js";
 
@@ -56,9 +57,9 @@ export function delegateTo(profile: Profile, from: Delegator): Delegate {
 /** The member that makes a call, as a delegator. A program cannot think for a delegate, so the lead's way stands in. */
 export async function delegatorOf(
   tx: JobTransaction,
-  { member }: Acting,
+  { member }: Pick<Acting, "member">,
   policy: Policy,
-  call: JobCall,
+  call: Pick<JobCall, "project">,
 ): Promise<Delegator> {
   const thinks = ({ runner }: Profile): boolean => runner !== "function" && runner !== "command";
   const profile = [member.profile, (await tx.lead()).profile].find(thinks) ?? profileNamed(call.project);
@@ -89,7 +90,10 @@ export function confine(assignment: Assignment, from: Policy, to: Policy | undef
 }
 
 /** Refuses a worktree where there can be none, before anything is created. */
-export async function checkIsolation(asked: (Isolation | undefined)[], { dir, env }: Scope): Promise<void> {
+export async function checkIsolation(
+  asked: (Isolation | undefined)[],
+  { dir, env }: Pick<Scope, "dir" | "env">,
+): Promise<void> {
   if (!asked.includes("worktree") || (await findRepository(dir, env))) return;
   throw new Refusal(
     "not_a_repository",
@@ -97,11 +101,17 @@ export async function checkIsolation(asked: (Isolation | undefined)[], { dir, en
   );
 }
 
-/** Puts a delegation to the gate. */
+/** As much of a call as it takes to put a delegation to the gate. */
+export interface Permitting extends Pick<JobCall, "project"> {
+  permit(
+    requests: (Omit<Request, "access"> & { access: Extract<Access, { kind: "delegate" }>[] })[],
+  ): Promise<(string | null)[]>;
+}
+
 export async function permitProfiles(
   request: Omit<Request, "access">,
   names: (string | undefined)[],
-  call: JobCall,
+  call: Permitting,
 ): Promise<void> {
   const profiles = new Set(names.map((name) => profileNamed(call.project, name).name));
   const access = [...profiles].map((profile) => ({ kind: "delegate" as const, profile }));

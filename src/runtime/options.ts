@@ -49,7 +49,7 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 const TAKEN = [...workspaceTools.map(({ name }) => name), "complete", "fail", "task"];
 
 /** Checks what `openMuster` and `start` were given. A zod schema for the output becomes one that can be stored. */
-export function checkOptions(own: MusterOptions, given: StartOptions): StartOptions {
+export function checkOptions(own: MusterOptions, given: StartOptions): StartOptions & { outputSchema?: JsonObject } {
   check("openMuster", ownSchema, own);
   const unfit = Object.keys(own.tools ?? {}).find((name) => !TOOL_NAME.test(name) || TAKEN.includes(name));
   if (unfit !== undefined) {
@@ -58,8 +58,8 @@ export function checkOptions(own: MusterOptions, given: StartOptions): StartOpti
   }
   check("start", startSchema, given);
   const schema: unknown = given.outputSchema;
-  if (!(schema instanceof z.ZodType)) return given;
-  return { ...given, outputSchema: z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) as JsonObject };
+  const json = schema instanceof z.ZodType ? z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) : schema;
+  return { ...given, outputSchema: json as JsonObject | undefined };
 }
 
 function check(method: string, schema: z.ZodType, value: unknown): void {

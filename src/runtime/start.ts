@@ -52,8 +52,10 @@ export async function draftJob(
   };
   const lead = delegateTo(leadProfile(host, request, project), person);
   const declared = plan ? declare(plan, author, { ...person, ...lead }) : [];
-  // A client's job that only reads need not wait for the directory.
-  const onlyReads = author === "model" && declared.every(({ task }) => !task?.assignment.roots.length);
+  // A job that only reads need not wait for the directory.
+  const onlyReads =
+    lead.policy.roots.length === 0 ||
+    (author === "model" && declared.every(({ task }) => !task?.assignment.roots.length));
   const checks = [...(plan?.checks ?? []), ...(request.checks ?? [])];
   const goal = request.goal ?? plan?.goal;
   const assignment = rootAssignment({ ...request, goal, checks, roots: onlyReads ? [] : roots }, author, project);

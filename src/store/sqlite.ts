@@ -26,10 +26,10 @@ export async function openSqlite(path: string, clock: () => number): Promise<Sto
     db.pragma("synchronous = NORMAL");
     return new SqliteStore(db, clock, onDisk ? new Bell(`${path}-bell`) : null);
   } catch (error) {
-    throw new Refusal(
-      "store_unavailable",
-      `Cannot open ${path}: ${messageOf(error)}. Mend that, or set MUSTER_HOME to another folder.`,
-    );
+    const why = /bindings file|NODE_MODULE_VERSION/.test(messageOf(error))
+      ? "better-sqlite3 is not built for this Node. Install Muster again, and let that package's install script run."
+      : `${messageOf(error)}. Mend that, or set MUSTER_HOME to another folder.`;
+    throw new Refusal("store_unavailable", `Cannot open ${path}: ${why}`);
   }
 }
 

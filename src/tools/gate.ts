@@ -2,7 +2,7 @@ import { parseRule } from "../config/rule.js";
 import { Refusal } from "../nouns/refusal.js";
 import type { Scope } from "../workspace/scope.js";
 import { decideCommand } from "./gate/commands.js";
-import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared, strictest } from "./gate/decision.js";
+import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared, type Standing, strictest } from "./gate/decision.js";
 import { decideRead, decideWrite, locate } from "./gate/files.js";
 import { coversTool, offers } from "./policy.js";
 import type { Access } from "./tool.js";
@@ -24,11 +24,7 @@ export async function decide(accesses: Access[], scope: Scope): Promise<Decision
 }
 
 async function decideOne(access: Access, scope: Scope): Promise<Decision> {
-  if (access.kind === "delegate") {
-    const { profile } = access;
-    const named = { what: `delegating to the profile "${profile}"`, like: `Agent(${profile})`, asks: false };
-    return decideNamed(named, (rule) => coversProfile(rule, profile), scope);
-  }
+  if (access.kind === "delegate") return decideDelegation(access.profile, scope);
   if (access.kind === "tool") {
     const { name, asks } = access;
     return decideNamed({ what: `calling ${name}`, like: name, asks }, (rule) => coversTool(rule, name), scope);
@@ -42,10 +38,15 @@ async function decideOne(access: Access, scope: Scope): Promise<Decision> {
   return access.kind === "read" ? decideRead(target, scope) : decideWrite(target, scope);
 }
 
+export function decideDelegation(profile: string, scope: Standing): Decision {
+  const named = { what: `delegating to the profile "${profile}"`, like: `Agent(${profile})`, asks: false };
+  return decideNamed(named, (rule) => coversProfile(rule, profile), scope);
+}
+
 function decideNamed(
   { what, like, asks }: { what: string; like: string; asks: boolean },
   covers: (rule: string) => boolean,
-  scope: Scope,
+  scope: Standing,
 ): Decision {
   const denying = scope.policy.deny.find(covers);
   if (denying) return deniedByRule(denying, what);

@@ -1,9 +1,7 @@
 import { parseRule } from "../config/rule.js";
-import type { Policy, Rules, SandboxMode } from "../nouns/policy.js";
+import { type Policy, type Rules, type SandboxMode, STRICTNESS } from "../nouns/policy.js";
 import type { Profile } from "../nouns/profile.js";
 import { intersectRoots } from "../nouns/roots.js";
-
-const STRICTNESS: SandboxMode[] = ["off", "auto", "required"];
 
 /** The tools that a rule's name stands for, where it is not simply a tool's own. */
 const FAMILIES = new Map([

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Refusal } from "../nouns/refusal.js";
 import { replaceFile } from "./git-disk.js";
 import { checkKey, isKey, resolveKey } from "./memory-keys.js";
+import { inTurn } from "./turns.js";
 
 export type MemoryScope = "team" | "own";
 
@@ -34,8 +35,6 @@ const FILE_BYTES = NOTE_BYTES + 1024;
 const STAMP = /^<!-- author: (.*) -->\r?\n/;
 
 export function openMemory(folders: Record<MemoryScope, string>): Memory {
-  let writing: Promise<unknown> = Promise.resolve();
-
   async function read(scope: MemoryScope, given: string): Promise<Note> {
     const key = checkKey(given);
     const path = existsSync(folders[scope]) ? await resolveKey(folders[scope], key) : null;
@@ -85,12 +84,8 @@ export function openMemory(folders: Record<MemoryScope, string>): Memory {
     list,
     read,
     index: async () => withinBudget(await list()),
-    write(scope, note) {
-      // One at a time, so that calls made side by side cannot pass the limit together.
-      const written = writing.then(() => write(scope, note));
-      writing = written.catch(() => {});
-      return written;
-    },
+    // One at a time, so that calls made side by side cannot pass the limit together.
+    write: (scope, note) => inTurn(`memory ${folders[scope]}`, () => write(scope, note)),
   };
 }
 

@@ -91,6 +91,16 @@ describe.runIf(hasProgram("bwrap"))("in bubblewrap", () => {
     expect(await succeeding(scope, [...open, ...closed, ...others], { trusted: true })).toEqual([...open, ...others]);
   });
 
+  test("a member can take away configuration that it created, until someone else changes it", async () => {
+    const { scope, dir } = freshScope({ ".mcp.json": "{}" });
+    await sh(scope, "touch muster.yaml; mkdir -p .muster/agents .claude/skills/s; touch .muster/agents/a.md");
+    putFiles(dir, { ".claude/skills/s/SKILL.md": "" });
+    const own = ["rm muster.yaml", "rm -r .muster"];
+    expect(await succeeding(scope, [...own, "rm .claude/skills/s/SKILL.md", "rm .mcp.json"])).toEqual(own);
+    putFiles(dir, { "muster.yaml": "" });
+    expect(await succeeding(scope, ["rm muster.yaml"])).toEqual([]);
+  });
+
   test("a root that does not exist yet may become a file or a folder, and leaves no placeholder", async () => {
     const roots = ["out", "NOTES.md", "docs/new/page.md", "unused", "never/used"];
     const { scope, dir, text } = freshScope({ keep: "kept" }, { roots });

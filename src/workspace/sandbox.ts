@@ -8,6 +8,7 @@ import { bubblewrap, ISOLATION } from "./sandbox/bubblewrap.js";
 import { confine, type Grants, tempOf } from "./sandbox/confinement.js";
 import type { Call } from "./sandbox/repository.js";
 import { seatbeltProfile } from "./sandbox/seatbelt.js";
+import { watchStrays } from "./sandbox/strays.js";
 
 const SEATBELT = "/usr/bin/sandbox-exec";
 
@@ -78,8 +79,10 @@ export async function runShell(
   }
 
   const { args, finish } = await bubblewrap(confinement, call);
+  const noteStrays = watchStrays(scope);
   let notes = "";
   const result = await run(program, [...args, shell, "-c", command], env).finally(async () => {
+    noteStrays();
     notes = (await finish()).map((note) => `\n[sandbox] ${note}`).join("");
   });
   return { ...result, stderr: result.stderr + notes, output: result.output + notes };

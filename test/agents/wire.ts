@@ -10,7 +10,7 @@ export interface Call {
 
 type Wire = (id: string, reply: string | Call) => Record<string, unknown>[];
 
-export const [INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS] = [900, 200, 100];
+const [INPUT_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS] = [900, 200, 100];
 const TOTAL = INPUT_TOKENS + OUTPUT_TOKENS;
 
 const anthropic: Wire = (id, reply) => {

@@ -22,7 +22,7 @@ const STAND_INS = {
   "workspace/sandbox.ts": "processes",
   "workspace/snapshots.ts": "snapshots",
   "workspace/worktree/repository.ts": "repository",
-  "workspace/worktree/site.ts": "turns",
+  "workspace/turns.ts": "turns",
 };
 
 const standIns = {

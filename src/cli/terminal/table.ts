@@ -1,9 +1,14 @@
 import stringWidth from "string-width";
 import { type Line, paint, type Span, spansOf } from "./line.js";
 
+/** ASCII and the views' own marks. Measuring any other character first compiles a pattern of every emoji. */
+const NARROW = /^[ -~‖…↻○●✓✗]*$/;
+
+const widthOf = (text: string): number => (NARROW.test(text) ? text.length : stringWidth(text));
+
 /** Aligns cells in columns. Empty cells at the end of a row leave no padding behind. */
 export function table(rows: readonly Line[][], indent = ""): Line[] {
-  const sizes = rows.map((row) => row.map((cell) => stringWidth(paint(cell, false))));
+  const sizes = rows.map((row) => row.map((cell) => widthOf(paint(cell, false))));
   const widths: number[] = [];
   for (const row of sizes) for (const [at, size] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, size);
 

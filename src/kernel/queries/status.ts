@@ -129,7 +129,6 @@ export async function jobStatus(
     ...toSummary({ ...job, assignment: root.assignment, status: root.status, delivery }),
     summary: delivery?.summary ?? null,
     output: delivery?.output ?? null,
-    paused: job.paused,
     isolation: job.setup.isolation,
     branch: job.setup.branch?.name ?? null,
     budget: job.budget,

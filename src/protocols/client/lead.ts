@@ -1,7 +1,6 @@
 import type { Project } from "../../config/project.js";
 import { reopenJob } from "../../kernel/commands/job.js";
 import { sendMessage } from "../../kernel/commands/messages.js";
-import type { Acting } from "../../kernel/commands/runs.js";
 import type { Command } from "../../kernel/kernel.js";
 import { unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
@@ -10,63 +9,61 @@ import type { Policy } from "../../nouns/policy.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { isFinished } from "../../nouns/task.js";
 import { lines, listed } from "../../nouns/text.js";
-import { decide } from "../../tools/gate.js";
-import type { JobCall, JobTool } from "../../tools/job-tool.js";
+import { strictest } from "../../tools/gate/decision.js";
+import { decideDelegation } from "../../tools/gate.js";
 import { basePolicy, narrow } from "../../tools/policy.js";
-import type { Scope } from "../../workspace/scope.js";
-import { permitProfiles } from "../delegate.js";
+import { type Permitting, permitProfiles } from "../delegate.js";
 import type { TeamSpec } from "../team/declare.js";
-import { planTools } from "../team/plan-tools.js";
+import { replanSchema, replanTeam } from "../team/plan-tools.js";
 import { WAIT_NOW } from "../team/text.js";
 import { TALKED_OUT, WAIT_NEXT } from "./text.js";
 
 // What an MCP client does as a job's lead. It has no run, so its commands need no fence.
+
+export { replanTool } from "../team/plan-tools.js";
 
 export interface Setting {
   project: Project;
   env: Environment;
 }
 
-export const replanTool = planTools.find(({ name }) => name === "team_replan") as JobTool;
-
-/** As much of a call as planning uses. A client cannot wait for an approval, so a rule that asks refuses. */
-function callOf({ project, env }: Setting, policy: Policy, commit?: JobCall["commit"]): JobCall {
-  const scope = { dir: project.dir, env, policy, granted: [] as string[] } as Scope;
-  const permit: JobCall["permit"] = (requests) =>
-    Promise.all(
-      requests.map(async ({ access }) => {
-        const decision = await decide(access, scope);
+/** A client cannot wait for an approval, so a rule that asks refuses. */
+function permitting(project: Project, policy: Policy): Permitting {
+  return {
+    project,
+    permit: async (requests) =>
+      requests.map(({ access }) => {
+        const decision = strictest(access.map(({ profile }) => decideDelegation(profile, { policy, granted: [] })));
         if (decision.verdict === "allow") return null;
         return lines(
           decision.reason,
           decision.verdict === "ask" && "Nobody can be asked from here. Use another profile.",
         );
       }),
-    );
-  return { project, scope: async () => scope, permit, commit } as JobCall;
+  };
 }
 
-export function permitTeam(setting: Setting, { members = [] }: TeamSpec): Promise<void> {
+export function permitTeam({ project }: Setting, { members = [] }: TeamSpec): Promise<void> {
   const profiles = members.map(({ profile }) => profile);
   return permitProfiles(
     { name: "team_create", args: null },
     profiles,
-    callOf(setting, basePolicy(setting.project.settings)),
+    permitting(project, basePolicy(project.settings)),
   );
 }
 
-export async function replan(command: Command, jobId: string, setting: Setting, args: Json): Promise<string> {
+export async function replan(command: Command, jobId: string, { project, env }: Setting, args: Json): Promise<string> {
   const tx = await command.job(jobId);
   const [root, lead] = [await tx.root(), await tx.lead()];
   if (tx.job.endedAt !== null) await reopenJob(tx, "Its lead changed the plan.", "team");
   else await checkIsOpen(tx);
 
-  const commit: JobCall["commit"] = async (work) => {
-    const outcome = await work(tx, { member: lead, task: root } as Acting, command);
-    return typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
-  };
-  const policy = narrow(basePolicy(setting.project.settings), lead.profile);
-  const { text } = await replanTool.run(args, callOf(setting, policy, commit));
+  const policy = narrow(basePolicy(project.settings), lead.profile);
+  const { text } = await replanTeam(replanSchema.parse(args), {
+    ...permitting(project, policy),
+    scope: async () => ({ dir: project.dir, env, policy }),
+    commit: async (work) => ({ text: await work(tx, { member: lead }), isError: false }),
+  });
   if (!root.writes && (await unfinishedChildrenOf(tx, root)).some(({ writes }) => writes)) {
     tx.tasks.update(root, { assignment: { ...root.assignment, roots: ["."] }, writes: true, site: null });
   }

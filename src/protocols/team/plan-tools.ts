@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { assignmentFields, memberSchema, poolTaskSchema, toAssignment } from "../../config/plan.js";
 import { amendTask, cancelTask, disband, reviseTask } from "../../kernel/commands/replan.js";
+import type { Acting } from "../../kernel/commands/runs.js";
 import { addToTeam } from "../../kernel/commands/team.js";
 import { ownerOf } from "../../kernel/queries/members.js";
 import { taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
@@ -11,8 +12,9 @@ import { rootsOverlap } from "../../nouns/roots.js";
 import { lines, listed } from "../../nouns/text.js";
 import type { ToolResult } from "../../nouns/transcript.js";
 import type { TaskRow } from "../../store/schema.js";
-import { defineJobTool, type JobCall, type JobTool } from "../../tools/job-tool.js";
-import { checkIsolation, confine, type Delegator, delegatorOf, permitProfiles } from "../delegate.js";
+import { defineJobTool, type JobTool } from "../../tools/job-tool.js";
+import type { Scope } from "../../workspace/scope.js";
+import { checkIsolation, confine, type Delegator, delegatorOf, type Permitting, permitProfiles } from "../delegate.js";
 import { queuedBehind } from "../subagent/text.js";
 import { declare, type TeamSpec } from "./declare.js";
 import * as text from "./text.js";
@@ -25,13 +27,19 @@ const tasks = z.array(poolTaskSchema).optional().describe(text.TEAM_CREATE.tasks
 const amendment = z.strictObject(assignmentFields).partial().extend({ name: z.string() });
 type Amendment = z.infer<typeof amendment>;
 
+/** As much of a call as planning uses. A lead that has no run can give this too. */
+export interface PlanCall extends Permitting {
+  scope(): Promise<Pick<Scope, "dir" | "env" | "policy">>;
+  commit(work: (tx: JobTransaction, acting: Pick<Acting, "member">) => Promise<string>): Promise<ToolResult>;
+}
+
 const namesOf = (rows: { name: string }[]): string => listed(rows.map(({ name }) => name));
 
 /** Makes a change of plan in one command: first `before`, then the additions. */
 async function change(
   tool: string,
   args: TeamSpec & { amend?: Amendment[] },
-  call: JobCall,
+  call: PlanCall,
   before: (tx: JobTransaction, from: Delegator) => Promise<string[]>,
 ): Promise<ToolResult> {
   const joining = args.members ?? [];
@@ -95,32 +103,37 @@ const create = defineJobTool({
   run: (args, call) => change("team_create", args, call, async () => []),
 });
 
-const replan = defineJobTool({
+export const replanSchema = z.strictObject({
+  cancel: z.array(z.string()).optional().describe(text.TEAM_REPLAN.cancel),
+  revise: z
+    .array(z.strictObject({ name: z.string(), instructions: z.string() }))
+    .optional()
+    .describe(text.TEAM_REPLAN.revise),
+  amend: z.array(amendment).optional().describe(text.TEAM_REPLAN.amend),
+  members: members.optional(),
+  tasks,
+});
+
+export function replanTeam(args: z.infer<typeof replanSchema>, call: PlanCall): Promise<ToolResult> {
+  return change("team_replan", args, call, async (tx, from) => {
+    const { cancel = [], revise = [], amend: amendments = [] } = args;
+    const cancelled = new Set<TaskRow>();
+    for (const name of cancel) {
+      const task = await teamTask(tx, name);
+      for (const each of [task, ...(await cancelTask(tx, task, "The lead cancelled it."))]) cancelled.add(each);
+    }
+    for (const { name, instructions } of revise) await reviseTask(tx, await teamTask(tx, name), instructions);
+    for (const each of amendments) await amend(tx, each, from);
+    const parts = { Cancelled: [...cancelled], Revised: revise, Amended: amendments };
+    return Object.entries(parts).flatMap(([verb, rows]) => (rows.length > 0 ? [`${verb}: ${namesOf(rows)}.`] : []));
+  });
+}
+
+export const replanTool = defineJobTool({
   name: "team_replan",
   description: text.TEAM_REPLAN.tool,
-  schema: z.strictObject({
-    cancel: z.array(z.string()).optional().describe(text.TEAM_REPLAN.cancel),
-    revise: z
-      .array(z.strictObject({ name: z.string(), instructions: z.string() }))
-      .optional()
-      .describe(text.TEAM_REPLAN.revise),
-    amend: z.array(amendment).optional().describe(text.TEAM_REPLAN.amend),
-    members: members.optional(),
-    tasks,
-  }),
-  run: (args, call) =>
-    change("team_replan", args, call, async (tx, from) => {
-      const { cancel = [], revise = [], amend: amendments = [] } = args;
-      const cancelled = new Set<TaskRow>();
-      for (const name of cancel) {
-        const task = await teamTask(tx, name);
-        for (const each of [task, ...(await cancelTask(tx, task, "The lead cancelled it."))]) cancelled.add(each);
-      }
-      for (const { name, instructions } of revise) await reviseTask(tx, await teamTask(tx, name), instructions);
-      for (const each of amendments) await amend(tx, each, from);
-      const parts = { Cancelled: [...cancelled], Revised: revise, Amended: amendments };
-      return Object.entries(parts).flatMap(([verb, rows]) => (rows.length > 0 ? [`${verb}: ${namesOf(rows)}.`] : []));
-    }),
+  schema: replanSchema,
+  run: replanTeam,
 });
 
 const dissolve = defineJobTool({
@@ -132,4 +145,4 @@ const dissolve = defineJobTool({
 });
 
 /** Only the lead has these: a team is flat. */
-export const planTools: JobTool[] = [create, replan, dissolve];
+export const planTools: JobTool[] = [create, replanTool, dissolve];

@@ -36,8 +36,8 @@ async function attempt(run: Run, profile: Profile, input: string): Promise<{ nam
   }
   const env = environmentOf(run, profile);
   if (!findProgram(program, env, run.dir)) {
-    const message = `"${program}", the command of the profile "${profile.name}", was not found or is not executable. Install it, then resume the job.`;
-    throw new RunFault(message, { kind: "person" });
+    const message = `"${program}", the command of the profile "${profile.name}", was not found or is not executable. Install it, then revise the task.`;
+    throw new RunFault(message, { kind: "fail", code: "agent_missing" });
   }
 
   const { commandSeconds } = await run.scope();

@@ -66,12 +66,19 @@ function anthropic(id: string, effort: Effort | undefined): Options {
 function gemini(id: string, effort: Effort): Options {
   // Pro models cannot stop thinking, and not every later model has a level below "low".
   if (id.includes("gemini-2")) return { thinkingBudget: Math.max(BUDGETS[effort], id.includes("pro") ? 128 : 0) };
-  return { thinkingLevel: BUDGETS[effort] <= BUDGETS.low ? "low" : effort === "medium" ? "medium" : "high" };
+  const isMedium = effort === "medium" && !id.includes("gemini-3-pro");
+  return { thinkingLevel: BUDGETS[effort] <= BUDGETS.low ? "low" : isMedium ? "medium" : "high" };
 }
 
 function openai(id: string, effort: Effort | undefined): Options {
   if (!effort || /^gpt-[34]/.test(id)) return {};
-  const highest = /gpt-[6-9]/.test(id) ? "max" : /gpt-5\.[2-9]/.test(id) ? "xhigh" : "high";
+  // Only the first GPT-5 takes "minimal". Neither it nor a model that always reasons takes "none".
+  if (/^gpt-5($|-)/.test(id) && !id.includes("codex") && BUDGETS[effort] < BUDGETS.low) {
+    return { reasoningEffort: "minimal" };
+  }
+  if (effort === "minimal" && /^(gpt-[5-9]|o\d)/.test(id)) return { reasoningEffort: "low" };
+  if (effort === "none" && /^o\d|^gpt-.*codex/.test(id)) return { reasoningEffort: "low" };
+  const highest = /gpt-([6-9]|5\.[6-9])/.test(id) ? "max" : /gpt-5\.[2-9]/.test(id) ? "xhigh" : "high";
   const tooHigh = effort === "max" || (effort === "xhigh" && highest === "high");
   return { reasoningEffort: tooHigh ? highest : effort };
 }

@@ -159,6 +159,11 @@ test.each<[Api, string, string | undefined, object]>([
   ["google", "gemini-2.5-pro", "none", { generationConfig: { thinkingConfig: { thinkingBudget: 128 } } }],
   ["google", "gemini-3.5-flash", "max", { generationConfig: { thinkingConfig: { thinkingLevel: "high" } } }],
   ["openai-responses", "gpt-5.4", "max", { reasoning: { effort: "xhigh" }, include: ["reasoning.encrypted_content"] }],
+  ["openai-responses", "gpt-5.6", "max", { reasoning: { effort: "max" } }],
+  ["openai-responses", "gpt-5.1", "minimal", { reasoning: { effort: "low" } }],
+  ["openai-responses", "gpt-5-mini", "none", { reasoning: { effort: "minimal" } }],
+  ["openai-responses", "o3", "none", { reasoning: { effort: "low" } }],
+  ["google", "gemini-3-pro-preview", "medium", { generationConfig: { thinkingConfig: { thinkingLevel: "high" } } }],
   ["openai-responses", "local", "low", { reasoning: { effort: "low" }, store: false, tools: [{ strict: false }] }],
   ["openai-chat", "gpt-5", "xhigh", { reasoning_effort: "high", max_completion_tokens: 5000 }],
   [

@@ -2,7 +2,7 @@ import { commandEnvironment } from "../../config/secrets.js";
 import { handOver } from "../../kernel/commands/hand-over.js";
 import { messageOf } from "../../nouns/refusal.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
-import { inTurn } from "../../workspace/worktree/site.js";
+import { inTurn } from "../../workspace/turns.js";
 import type { Host } from "../host.js";
 import { reapJob } from "../reaper.js";
 import type { Lease } from "../run/lease.js";

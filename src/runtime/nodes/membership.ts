@@ -6,6 +6,7 @@ import type { ProjectRow } from "../../store/people-schema.js";
 import type { MemberRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import { insertRows } from "../../store/writes.js";
+import { inTurn } from "../../workspace/turns.js";
 import type { Host } from "../host.js";
 import { takeJob } from "./taking.js";
 
@@ -35,7 +36,6 @@ export class Membership {
   private nodes: NodeRow[] = [];
   private readonly tried = new Map<string, number>();
   private hasLeft = false;
-  private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly host: Host,
@@ -46,9 +46,7 @@ export class Membership {
 
   /** Renews the advert. One renewal never overtakes another. */
   beat(): Promise<void> {
-    const renewal = this.turn.then(() => this.renew());
-    this.turn = renewal.catch(() => {});
-    return renewal;
+    return inTurn(`advert ${this.id}`, () => this.renew());
   }
 
   /** From now on, other hosts may take the jobs that were here. */

@@ -14,7 +14,7 @@ import { type Act, type JobCall, type JobTool, type Request, Waiting } from "../
 import type { Access, Tool } from "../../tools/tool.js";
 import { parseArgs } from "../../tools/tool-spec.js";
 import { resolvePath } from "../../workspace/paths.js";
-import { inTurn } from "../../workspace/worktree/site.js";
+import { inTurn } from "../../workspace/turns.js";
 import type { Lease } from "./lease.js";
 import { type Approver, permit } from "./permit.js";
 

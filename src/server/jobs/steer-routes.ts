@@ -33,7 +33,11 @@ const send = route({
     interrupt: z.boolean().optional().describe("Abort the member's current step first."),
   }),
   reply: doneSchema,
-  handle: (call) => steer(call, (tx) => sendAsPerson(tx, call.body.to, call.body.text, call.body.interrupt)),
+  handle: (call) =>
+    steer(call, async (tx) => {
+      await checkMayReopen(tx);
+      await sendAsPerson(tx, call.body.to, call.body.text, call.body.interrupt);
+    }),
 });
 
 const revise = route({

@@ -7,6 +7,9 @@ export type Decision =
   /** `write`: it would have changed a file, which raises the risk of the task. */
   | { verdict: "deny"; reason: string; write?: true };
 
+/** All that a decision on a name depends on. */
+export type Standing = Pick<Scope, "policy" | "granted">;
+
 export const ALLOW: Decision = { verdict: "allow" };
 
 export function ask(reason: string, like: string[]): Decision {
@@ -32,6 +35,6 @@ export function strictest(decisions: Decision[]): Decision {
 }
 
 /** Whether a question that no rule demands may be skipped: a person granted it, or every allow list has a match. */
-export function isSpared(scope: Scope, hasMatch: (rules: string[]) => boolean): boolean {
+export function isSpared(scope: Standing, hasMatch: (rules: string[]) => boolean): boolean {
   return hasMatch(scope.granted) || (scope.policy.allow.length > 0 && scope.policy.allow.every(hasMatch));
 }

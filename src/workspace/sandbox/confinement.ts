@@ -5,6 +5,7 @@ import { ownPaths, privatePaths, realOrSame, restrictions } from "../path-rules.
 import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../paths.js";
 import type { Scope } from "../scope.js";
 import { type Call, repositoryOf, trackedFiles } from "./repository.js";
+import { straysOf } from "./strays.js";
 import { matchesOutside, survey } from "./survey.js";
 
 /** Each costs a mount. A Python project can have thousands, and the deep ones matter least. */
@@ -53,7 +54,9 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const hidden = [...new Set([...privatePaths(scope), ...denied])].filter((path) => path !== dir && existsSync(path));
 
   const busy = trusted ? [] : scope.busy.flatMap((other) => other.roots);
-  const guarded = [...[...CONFIGURATION, ...busy].map((name) => join(dir, name)), ...(found?.unwritable ?? [])];
+  const strays = straysOf(scope);
+  const configuration = CONFIGURATION.filter((name) => !strays.includes(name));
+  const guarded = [...[...configuration, ...busy].map((name) => join(dir, name)), ...(found?.unwritable ?? [])];
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
   const shut = hidden.filter((path) => contains(dir, path));
   const isOpen = (path: string): boolean =>

@@ -3,7 +3,7 @@ import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { Change } from "../../nouns/delivery.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { TaskRow } from "../../store/schema.js";
-import { inTurn } from "../worktree/site.js";
+import { inTurn } from "../turns.js";
 import type { Watch } from "./watch.js";
 import type { Occupant, Offer, Workplace } from "./workplace.js";
 

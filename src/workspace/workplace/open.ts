@@ -4,7 +4,7 @@ import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/sites.js"
 import { Refusal } from "../../nouns/refusal.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
 import { reverse } from "../changes.js";
-import { inTurn } from "../worktree/site.js";
+import { inTurn } from "../turns.js";
 import { isolatedWorkplace } from "./isolated.js";
 import { Mirror } from "./mirror.js";
 import { mirroredWorkplace } from "./mirrored.js";

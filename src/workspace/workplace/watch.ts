@@ -5,7 +5,7 @@ import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { Change } from "../../nouns/delivery.js";
 import type { SegmentRow } from "../../store/schema.js";
 import { fold } from "../changes.js";
-import { inTurn } from "../worktree/site.js";
+import { inTurn } from "../turns.js";
 import type { Sites } from "./sites.js";
 
 export type Sited = SegmentRow & { site: number };

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { gitFields, runGit, tryGit } from "../git.js";
 import { diskView } from "../git-disk.js";
 import { withIndex } from "../git-index.js";
+import { inTurn } from "../turns.js";
 import { isAncestor, moveRef, tipOf } from "./commits.js";
-import { inTurn, isReady, type ReadyRecord, readRecord, type Site } from "./site.js";
+import { isReady, type ReadyRecord, readRecord, type Site } from "./site.js";
 import { saveWork } from "./work.js";
 
 /** Removes a worktree once all that it holds is on a branch. False if it has to stay. */

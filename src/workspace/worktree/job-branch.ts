@@ -9,11 +9,12 @@ import { type Git, runGit } from "../git.js";
 import { foldersInside } from "../git-disk.js";
 import { withIndex } from "../git-index.js";
 import { diffTrees, type PatchOptions, patchOf } from "../git-trees.js";
+import { inTurn } from "../turns.js";
 import { applyBranch, applyRange } from "./apply.js";
 import { removeWorktree } from "./clean-up.js";
 import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "./commits.js";
 import { type Checkout, commitOf, findCheckout } from "./repository.js";
-import { BOOKS, inTurn, type Site, siteOf } from "./site.js";
+import { BOOKS, type Site, siteOf } from "./site.js";
 import { stageTree } from "./staging.js";
 import { openWorktree, type Worktree } from "./worktree.js";
 

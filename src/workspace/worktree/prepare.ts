@@ -7,8 +7,9 @@ import { isInside } from "../../nouns/roots.js";
 import { gitFailure, runGit, tryGit } from "../git.js";
 import { withIndex } from "../git-index.js";
 import { diffTrees } from "../git-trees.js";
+import { inTurn } from "../turns.js";
 import { forkPoint, isAncestor, moveRef, requireTip, tipOf } from "./commits.js";
-import { inTurn, isReady, readRecord, type Site, writeRecord } from "./site.js";
+import { isReady, readRecord, type Site, writeRecord } from "./site.js";
 import { presentTree, publishIndex, recover } from "./work.js";
 
 export interface Preparation {

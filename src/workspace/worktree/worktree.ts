@@ -1,9 +1,10 @@
 import { join, resolve } from "node:path";
 import type { Change, FileState } from "../../nouns/delivery.js";
 import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "../git-trees.js";
+import { inTurn } from "../turns.js";
 import { requireTip } from "./commits.js";
 import { type Preparation, prepare } from "./prepare.js";
-import { inTurn, type Site } from "./site.js";
+import type { Site } from "./site.js";
 import { presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";
 
 /** One task's own copy of the project. Only one process at a time may use it. */

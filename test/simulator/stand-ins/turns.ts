@@ -1,4 +1,4 @@
-import { inTurn as inProcess } from "../../../src/workspace/worktree/site.js";
+import { inTurn as inProcess } from "../../../src/workspace/turns.js";
 import { world } from "../world.js";
 
 /** Simulated processes share this module, and must not share its queues. */
