@@ -2,12 +2,12 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { SqliteQueryCompiler } from "kysely";
 import { expect, test } from "vitest";
-import { type JobEvent, type JobStatus, openMuster, type StartOptions } from "../src/index.js";
+import { type JobEvent, type JobStatus, openMuster, type StartOptions, type TaskFunction } from "../src/index.js";
 import { openHost } from "../src/runtime/host.js";
 import { musterOf } from "../src/runtime/muster.js";
 import { compile } from "../src/store/statement.js";
 import { tempFolder } from "./support/folders.js";
-import { assign, eventsOf, plan, setUp, subagent, team, verdictsOf, WAIT, type World } from "./support/jobs.js";
+import { assign, eventsOf, plan, setUp, subagent, taskOf, team, verdictsOf, WAIT, type World } from "./support/jobs.js";
 import { bash, complete, send, write } from "./support/model.js";
 
 const copy = (from: string, to: string) =>
@@ -104,6 +104,26 @@ test("a job that crashes at any commit finishes, and repeats nothing", async () 
     ).toEqual([["accepted"], ["accepted"], ["accepted"]]);
   }
 }, 300_000);
+
+test("a chain of functions takes one commit for each, and a crash repeats only the one in hand", async () => {
+  const called: string[] = [];
+  const count: TaskFunction = ({ name, inputs }) => {
+    called.push(name);
+    return { summary: "Counted.", output: Number(Object.values(inputs)[0]?.output ?? 0) + 1 };
+  };
+  const w = await setUp({}, { runners: { count } });
+  const names = ["a", "b", "c", "d"];
+  const chain = names.map((name, n) => assign(name, { profile: "count", depends_on: names.slice(0, n).slice(-1) }));
+  const wrecks = await wrecksOf(w, plan(chain), () => called.length > 0);
+  const repeated: string[] = [];
+  for (const wreck of wrecks) {
+    called.length = 0;
+    const { status } = await finish(w, wreck);
+    expect(taskOf(status, "d").deliveries, wreck).toMatchObject([{ verdict: "accepted", output: 4 }]);
+    repeated.push(called.join(""));
+  }
+  expect(repeated.filter(Boolean)).toEqual(["abcd", "bcd", "cd", "d"]);
+});
 
 test("a crash at any step of a merge ends in exactly one", async () => {
   let merging = false;

@@ -2,7 +2,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { putFiles } from "./support/folders.js";
-import { assign, plan, setUp, subagent, taskOf, until } from "./support/jobs.js";
+import { assign, plan, setUp, subagent, taskOf, until, verdictsOf } from "./support/jobs.js";
 import { call, complete, never } from "./support/model.js";
 
 test("functions do tasks, pass results on, and are held to the checks", async () => {
@@ -29,6 +29,39 @@ test("functions do tasks, pass results on, and are held to the checks", async ()
   expect(seqs).toEqual(seqs.map((_, index) => index + 1));
   expect(taskOf(await job.result(), "two").deliveries).toMatchObject([{ verdict: "accepted", checked: true }]);
   expect(w.model.requests).toEqual([]);
+});
+
+test("a function that writes nothing still meets its checks, hooks, schema and review", async () => {
+  const calls: string[] = [];
+  const w = await setUp(
+    {},
+    {
+      runners: {
+        work: ({ name }) => ({ summary: "Done.", output: calls.push(name) && calls.filter((n) => n === name).length }),
+      },
+      config: { hooks: { TaskCompleted: ["echo >> hooked"] } },
+    },
+  );
+  const tasks = {
+    plain: {},
+    checked: { checks: ["true"] },
+    failing: { checks: ["false"] },
+    shaped: { output_schema: { const: 2 } },
+    risky: { risk: "D3" },
+  };
+  const status = await w.run(
+    plan(Object.entries(tasks).map(([name, more]) => assign(name, { profile: "work", ...more }))),
+  );
+  expect(Object.keys(tasks).map((name) => verdictsOf(status, name).join(" "))).toEqual([
+    "accepted",
+    "accepted",
+    "revise revise rejected",
+    "revise accepted",
+    "accepted",
+  ]);
+  expect(taskOf(status, "checked").deliveries).toMatchObject([{ checked: true }]);
+  expect(taskOf(status, "risky").deliveries).toMatchObject([{ review: { accept: true } }]);
+  expect([calls.length, status.runs.length, w.text("hooked")]).toEqual([8, 6, "\n".repeat(4)]);
 });
 
 test("a function that throws or returns nothing fails its task, and runs once", async () => {

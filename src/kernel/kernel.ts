@@ -34,8 +34,8 @@ export class Kernel {
     this.id = newId();
   }
 
-  command<T>(jobId: string, work: (tx: JobTransaction) => Promise<T>): Promise<T> {
-    return this.transact(async (command) => work(await command.job(jobId)), jobId);
+  command<T>(jobId: string, work: (tx: JobTransaction, command: Command) => Promise<T>): Promise<T> {
+    return this.transact(async (command) => work(await command.job(jobId), command), jobId);
   }
 
   query<T>(jobId: string, work: (tx: JobTransaction) => Promise<T>): Promise<T> {

@@ -3,7 +3,6 @@ import { dispatchForClient, isLedByClient } from "../kernel/commands/client.js";
 import { type Dispatched, dispatch, type Worker } from "../kernel/commands/dispatch.js";
 import { endJob } from "../kernel/commands/job.js";
 import { isSameNode } from "../kernel/commands/runs.js";
-import type { JobTransaction } from "../kernel/transaction.js";
 import { messageOf } from "../nouns/refusal.js";
 import { isFinished } from "../nouns/task.js";
 import type { JobRow } from "../store/schema.js";
@@ -13,7 +12,9 @@ import { Mailbox } from "./mailbox/mailbox.js";
 import { Performer, watchOf } from "./performer.js";
 import type { ProtocolOf } from "./protocols.js";
 import { claimDirectory } from "./reaper.js";
-import type { Lease } from "./run/lease.js";
+import { openAtOnce } from "./run/hand-off.js";
+import type { EndRun, Lease } from "./run/lease.js";
+import type { Next } from "./run/turns.js";
 
 /** The longest delay that a timer can hold. */
 const LONGEST_MS = 2 ** 31 - 1;
@@ -139,19 +140,20 @@ export class Attendance {
   }
 
   /** Runs a command that ends in a dispatch, and begins the runs that this started. */
-  private async command(
-    first: (tx: JobTransaction) => Promise<void>,
-  ): Promise<{ job: Readonly<JobRow>; pass: Dispatched | null }> {
+  private async command(first: Parameters<EndRun>[0]): Promise<{ job: Readonly<JobRow>; pass: Dispatched | null }> {
     const { host, worker } = this.duty;
-    const outcome = await host.kernel.command(this.jobId, async (tx) => {
-      await first(tx);
-      if (this.closing) return { job: tx.job, pass: null };
+    const outcome = await host.kernel.command(this.jobId, async (tx, command) => {
+      await first(tx, command);
+      const opened: (Next | undefined)[] = [];
+      if (this.closing) return { job: tx.job, pass: null, opened };
       const { holder } = tx.job;
       if (holder && !isSameNode(holder, host.node) && host.isGone(holder)) tx.updateJob({ holder: host.node });
-      return { job: tx.job, pass: await (isLedByClient(tx.job) ? dispatchForClient : dispatch)(tx, worker) };
+      const pass = await (isLedByClient(tx.job) ? dispatchForClient : dispatch)(tx, worker);
+      for (const started of pass.started) opened.push(await openAtOnce(tx, started));
+      return { job: tx.job, pass, opened };
     });
-    for (const started of outcome.pass?.started ?? []) {
-      const lease = this.performer.begin(started);
+    for (const [index, started] of outcome.pass?.started.entries() ?? []) {
+      const lease = this.performer.begin(started, outcome.opened[index]);
       if (this.closing) lease.abort({ by: "closing" });
     }
     this.mailbox.tend();

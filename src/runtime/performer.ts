@@ -3,7 +3,6 @@ import { commandEnvironment, redactor } from "../config/secrets.js";
 import type { Started } from "../kernel/commands/dispatch.js";
 import { type Ending, endRun, heartbeat } from "../kernel/commands/runs.js";
 import { liveRuns } from "../kernel/queries/members.js";
-import type { JobTransaction } from "../kernel/transaction.js";
 import { messageOf } from "../nouns/refusal.js";
 import type { JobRow } from "../store/schema.js";
 import { openSites } from "../workspace/workplace/sites.js";
@@ -11,8 +10,9 @@ import { Watch } from "../workspace/workplace/watch.js";
 import type { Host } from "./host.js";
 import { projectOf } from "./project.js";
 import type { ProtocolOf } from "./protocols.js";
-import { Lease } from "./run/lease.js";
+import { type EndRun, Lease } from "./run/lease.js";
 import { perform, type Stage } from "./run/perform.js";
+import type { Next } from "./run/turns.js";
 
 export interface Engagement {
   host: Host;
@@ -22,7 +22,7 @@ export interface Engagement {
   /** Offers a run to another process, and says whether that has it now. */
   passOn?(lease: Lease): Promise<boolean>;
   /** Commits the end of a run. */
-  end(work: (tx: JobTransaction) => Promise<void>): Promise<void>;
+  end: EndRun;
   /** A run is no longer here. */
   onGone(): void;
 }
@@ -46,9 +46,9 @@ export class Performer {
     this.stage = undefined;
   }
 
-  begin(started: Started): Lease {
-    const { host, warn, onGone } = this.engagement;
-    const lease = new Lease(host.kernel, started);
+  begin(started: Started, opened?: Next): Lease {
+    const { host, warn, end, onGone } = this.engagement;
+    const lease = new Lease(host.kernel, started, end, opened);
     const done = this.see(lease)
       .catch(warn)
       .finally(() => {
@@ -78,7 +78,7 @@ export class Performer {
   }
 
   private async see(lease: Lease): Promise<void> {
-    const { host, protocolOf, warn, passOn, end } = this.engagement;
+    const { host, protocolOf, warn, passOn } = this.engagement;
     const { job, member } = lease.started;
     // On SQLite a chain of runs would otherwise never let a timer or a signal in.
     await nextTurn();
@@ -89,8 +89,9 @@ export class Performer {
         return {};
       },
     );
-    const { cut } = lease;
-    await end(async (tx) => {
+    const { cut, hasEnded } = lease;
+    if (hasEnded) return;
+    await lease.end(async (tx) => {
       if (cut?.by === "fault")
         tx.emit({ type: "job.notice", text: `A run of "${member.name}" broke: ${messageOf(cut.error)}` });
       await endRun(tx, lease.runId, ending);

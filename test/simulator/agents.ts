@@ -59,3 +59,12 @@ export const model = {
     return { stream: partsOf(signature(request), calls, isRandom && random.chance(0.01)) };
   },
 } as unknown as ModelObject;
+
+/** A member that is a function. */
+export async function tally() {
+  const { random, scheduler } = world;
+  world.count("function calls");
+  await scheduler.sleep(random.between(0, 30));
+  if (world.stormy && random.chance(0.1)) throw new Error("No.");
+  return { summary: "Counted.", no_changes: true };
+}

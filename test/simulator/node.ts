@@ -1,6 +1,6 @@
 import { type Host, openHost } from "../../src/runtime/host.js";
 import { jobOf } from "../../src/runtime/job.js";
-import { model } from "./agents.js";
+import { model, tally } from "./agents.js";
 import { isExpected, Link } from "./link.js";
 import type { Process } from "./scheduler.js";
 import { DIR, LEASE_MS, world } from "./world.js";
@@ -39,7 +39,7 @@ export class Node implements Process {
 
   private async boot(): Promise<void> {
     const { approve, serving } = world.weather;
-    const host = await openHost({ dir: DIR, home: "/home", env: {}, model, approve });
+    const host = await openHost({ dir: DIR, home: "/home", env: {}, model, runners: { tally }, approve });
     this.host = host;
     if (serving) (await host.runtime()).serve(() => true);
     else for (const { job } of world.ledger.unfinished()) this.does(() => jobOf(host, job.id).resume());

@@ -27,7 +27,7 @@ export function team(existing: TaskRow[], most: number) {
   };
   const members = Array.from({ length: random.between(1, most) }, () => ({
     ...task(),
-    profile: random.pick(PROFILES),
+    profile: random.pick([...PROFILES, "tally"]),
   }));
   if (random.chance(0.7)) return { members };
   return { members: [...members, { name: `m${world.mark()}` }], tasks: [task(), task()] };

@@ -102,6 +102,9 @@ export async function childrenOf(tx: JobTransaction, task: TaskRow): Promise<Tas
 }
 
 export async function unfinishedChildrenOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
+  // Below the root, every child comes with a member that is no teammate.
+  const { members, teammates } = tx.job.counts;
+  if (task.kind !== "root" && members === teammates + 1) return [];
   return (await tx.tasks.where(unfinishedChildren, { id: task.id })).sort(oldestFirst);
 }
 

@@ -3,14 +3,18 @@ import type { Started } from "../../kernel/commands/dispatch.js";
 import { fence, holdRun, RunOver } from "../../kernel/commands/runs.js";
 import type { Command, Kernel } from "../../kernel/kernel.js";
 import { transcriptOf } from "../../kernel/queries/log.js";
+import type { JobTransaction } from "../../kernel/transaction.js";
 import type { ProcessId, ProcessLog } from "../../nouns/process.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { WaitingFor } from "../../nouns/task.js";
 import { type Act, Waiting } from "../../tools/job-tool.js";
 import { History } from "./history.js";
+import type { Next } from "./turns.js";
 
 /** Why a run was cut short: the store says that it is over, this process is closing, or a command broke. */
 export type Cut = { by: "store" } | { by: "closing" } | { by: "fault"; error: unknown };
+
+export type EndRun = (work: (tx: JobTransaction, command: Command) => Promise<void>) => Promise<void>;
 
 /** A live run's right to write, as the process that runs it holds it. */
 export class Lease {
@@ -22,6 +26,7 @@ export class Lease {
   /** Where things stood after its latest command. */
   seen: Started;
   cut: Cut | null = null;
+  hasEnded = false;
   /** It is to stop at the end of its step. */
   draining = false;
   /** How many holds have ended, so that a call can tell whether it missed one. */
@@ -31,8 +36,11 @@ export class Lease {
   private readonly pokes = new EventEmitter().setMaxListeners(0);
 
   constructor(
-    private readonly kernel: Kernel,
+    private readonly kernel: Pick<Kernel, "transact" | "query">,
     readonly started: Started,
+    private readonly commitEnd: EndRun,
+    /** The first step, if the dispatch has opened it. */
+    readonly opened?: Next,
   ) {
     this.seen = started;
     this.jobId = started.job.id;
@@ -68,6 +76,24 @@ export class Lease {
       else if (!(error instanceof Refusal || error instanceof Waiting)) this.abort({ by: "fault", error });
       throw error;
     }
+  }
+
+  /** The run's last command. */
+  async end(work: Parameters<EndRun>[0]): Promise<void> {
+    await this.commitEnd(work);
+    this.hasEnded = true;
+  }
+
+  /** The same run, whose commands are parts of one that is open. A part cannot be undone alone, so any error aborts it. */
+  within(command: Command): Lease {
+    const transact = <T>(work: (command: Command) => Promise<T>): Promise<T> =>
+      work(command).catch((error) => {
+        part.abort({ by: "store" });
+        throw error;
+      });
+    const query: Kernel["query"] = async (jobId, work) => work(await command.job(jobId));
+    const part: Lease = new Lease({ transact, query }, this.started, this.commitEnd);
+    return part;
   }
 
   readonly processes: ProcessLog = {

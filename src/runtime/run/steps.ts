@@ -13,9 +13,10 @@ import { ROSTER_NAMES, situationOf } from "../../protocols/news.js";
 import type { Mail, Run, Step } from "../../runners/runner.js";
 import type { Access } from "../../tools/tool.js";
 import { answer, type Bench } from "./calls.js";
+import { endAtOnce } from "./hand-off.js";
 import { patiently, settleCalls } from "./open-calls.js";
 import { permit } from "./permit.js";
-import { afterWords, isTurnOver, mailOf, openStep } from "./turns.js";
+import { afterWords, isTurnOver, mailOf, type Next, openStep } from "./turns.js";
 
 export interface Manner {
   provider: string | undefined;
@@ -50,13 +51,7 @@ export class Steps implements Pick<Run, Verbs> {
     if (lease.draining) this.ending ??= { reason: "parked" };
     if (this.ending) return null;
 
-    const next = await patiently(lease, () =>
-      lease.act(async (tx, acting) => {
-        if (this.manner.reads && acting.member.role !== "subagent" && acting.member.role !== "reviewer")
-          this.roster = await rosterOf(tx);
-        return openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task });
-      }),
-    );
+    const next = (!this.stepped && lease.opened) || (await patiently(lease, () => this.open()));
     if (!next.go) {
       this.ending = { wait: next.wait };
       return null;
@@ -69,6 +64,10 @@ export class Steps implements Pick<Run, Verbs> {
   };
 
   reply = async (reply: Reply): Promise<void> => {
+    if (await endAtOnce(this.bench, reply)) {
+      this.ending = {};
+      return;
+    }
     const calls = callsOf(reply);
     const opened = await this.bench.lease.act(async (tx, acting) => {
       const opened = await recordReply(tx, acting, reply);
@@ -141,6 +140,14 @@ export class Steps implements Pick<Run, Verbs> {
 
   saveSession = (session: Json): Promise<void> =>
     this.bench.lease.act(async (tx, { member }) => tx.members.update(member, { session }));
+
+  private open(): Promise<Next> {
+    return this.bench.lease.act(async (tx, acting) => {
+      if (this.manner.reads && acting.member.role !== "subagent" && acting.member.role !== "reviewer")
+        this.roster = await rosterOf(tx);
+      return openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task });
+    });
+  }
 
   private async settle(known: Map<string, ToolCall>): Promise<void> {
     const wait = await settleCalls(this.bench, known);

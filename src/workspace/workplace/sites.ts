@@ -37,10 +37,11 @@ export function openSites(job: Pick<JobRow, "id" | "dir" | "setup">, home: strin
   const worktree = (site: number): Worktree => branch.worktree(nameOf(site));
   const dirOf = (site: number): string => (site === SHARED_SITE ? dir : worktree(site).dir);
 
-  function snapshots(site: number): Snapshots {
-    const kept = site === SHARED_SITE ? projectFolder(home, dir) : join(jobFolder(home, id), "sites", nameOf(site));
-    return openSnapshots({ dir: dirOf(site), folder: join(kept, "snapshots"), env, home });
-  }
+  const snapshotsIn = (kept: string, site: number): Snapshots =>
+    openSnapshots({ dir: dirOf(site), folder: join(kept, "snapshots"), env, home });
+  const shared = snapshotsIn(projectFolder(home, dir), SHARED_SITE);
+  const snapshots = (site: number): Snapshots =>
+    site === SHARED_SITE ? shared : snapshotsIn(join(jobFolder(home, id), "sites", nameOf(site)), site);
 
   return {
     branch,
