@@ -4,7 +4,8 @@ import { NO_USAGE } from "../../nouns/usage.js";
 import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
 import { hasMail } from "../queries/inbox.js";
 import { freeMembers, isCloser, taskOf, wokenMembers } from "../queries/members.js";
-import { claimableBy, dependenciesOf, poolFor, poolHasWork } from "../queries/tasks.js";
+import { poolOf } from "../queries/pool.js";
+import { claimableBy, dependenciesOf } from "../queries/tasks.js";
 import { standstill } from "../rules/budget.js";
 import { restingSite, siteFor } from "../rules/sites.js";
 import type { JobTransaction } from "../transaction.js";
@@ -110,19 +111,21 @@ async function serve(tx: JobTransaction, pass: Pass, member: MemberRow): Promise
 }
 
 async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
-  if (freeSlots(tx) <= 0 || tx.job.counts.teammates === 0 || !(await poolHasWork(tx))) return;
+  if (freeSlots(tx) <= 0 || tx.job.counts.teammates === 0) return;
+  const pool = await poolOf(tx);
+  if (!(await pool.hasWork())) return;
   /** Members of one kind are offered the same tasks, so one that finds none speaks for all. */
   const unserved = new Set<string>();
   for await (const member of freeMembers(tx)) {
     const kind = `${member.policy.roots.length > 0} ${member.profile.name}`;
     if (unserved.has(kind) || member.turn.calls.length > 0) continue;
-    const tasks = await poolFor(tx, member);
+    const tasks = await pool.offeredTo(member);
     let taken = false;
     if (tasks.length > 0 && mayStart(tx, pass, member)) {
       for (const task of tasks) taken ||= await takeUp(tx, pass, member, task);
     }
     if (!taken) unserved.add(kind);
-    if (freeSlots(tx) <= 0 || (taken && !(await poolHasWork(tx)))) return;
+    if (freeSlots(tx) <= 0 || (taken && !(await pool.hasWork()))) return;
   }
 }
 

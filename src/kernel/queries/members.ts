@@ -4,7 +4,7 @@ import { head, listed } from "../../nouns/text.js";
 import type { MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import { type JobTransaction, LEAD_ID } from "../transaction.js";
-import { poolFor, poolHasWork } from "./tasks.js";
+import { poolOf } from "./pool.js";
 
 type OfJob = { jobId: string };
 
@@ -125,7 +125,8 @@ export async function teamCanAdvance(tx: JobTransaction): Promise<boolean> {
   if (tx.job.counts.liveRuns > Number((await tx.lead()).runId !== null)) return true;
   const expected = [...(await wokenMembers(tx, 0, 2)), ...(await waitingMembers(tx))];
   if (expected.some(({ id }) => id !== LEAD_ID)) return true;
-  if (!(await poolHasWork(tx))) return false;
-  for await (const member of freeMembers(tx)) if ((await poolFor(tx, member)).length > 0) return true;
+  const pool = await poolOf(tx);
+  if (!(await pool.hasWork())) return false;
+  for await (const member of freeMembers(tx)) if ((await pool.offeredTo(member)).length > 0) return true;
   return false;
 }

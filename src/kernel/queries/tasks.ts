@@ -8,9 +8,6 @@ import { jobIdOf, statement } from "../../store/statement.js";
 import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";
 
-/** How many pool tasks a dispatch looks at for one whose roots are free. */
-const POOL_WINDOW = 32;
-
 type ById = { jobId: string; id: number };
 
 const all = statement<{ jobId: string }, TaskRow>((db, p) =>
@@ -55,31 +52,8 @@ const claimableOwned = statement<ById, TaskRow>((db, p) =>
     .where("ownerId", "=", p.id)
     .where("status", "=", "claimable"),
 );
-const claimablePool = statement<{ jobId: string; profileKey: string; writes: boolean; limit: number }, TaskRow>(
-  (db, p) =>
-    db
-      .selectFrom("tasks")
-      .selectAll()
-      .where("jobId", "=", p.jobId)
-      .where("ownerId", "is", null)
-      .where("status", "=", "claimable")
-      .where("profileKey", "=", p.profileKey)
-      .where("writes", "<=", p.writes)
-      .orderBy("priority")
-      .orderBy("id")
-      .limit(p.limit),
-);
-const anyInPool = statement<{ jobId: string }, { id: number }>((db, p) =>
-  db
-    .selectFrom("tasks")
-    .select("id")
-    .where("jobId", "=", p.jobId)
-    .where("ownerId", "is", null)
-    .where("status", "=", "claimable")
-    .limit(1),
-);
 
-const longestChainFirst = (left: TaskRow, right: TaskRow): number =>
+export const longestChainFirst = (left: TaskRow, right: TaskRow): number =>
   left.priority - right.priority || left.id - right.id;
 
 export function allTasks(tx: JobTransaction): Promise<TaskRow[]> {
@@ -115,8 +89,14 @@ export async function looseEndsOf(tx: JobTransaction, task: TaskRow): Promise<Ta
   return [...(await unfinishedChildrenOf(tx, task)), ...undealt].sort(oldestFirst);
 }
 
-export async function dependenciesOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
-  return task.kind === "team" ? tx.tasks.where(dependencies, { id: task.id }) : [];
+/** What a task depends on never changes, and each command has its own objects for rows. */
+const knownDependencies = new WeakMap<TaskRow, readonly TaskRow[]>();
+
+export async function dependenciesOf(tx: JobTransaction, task: TaskRow): Promise<readonly TaskRow[]> {
+  if (task.kind !== "team") return [];
+  const found = knownDependencies.get(task) ?? (await tx.tasks.where(dependencies, { id: task.id }));
+  knownDependencies.set(task, found);
+  return found;
 }
 
 export async function dependentsOf(tx: JobTransaction, task: TaskRow): Promise<TaskRow[]> {
@@ -133,18 +113,6 @@ export async function downstreamOf(tx: JobTransaction, task: TaskRow): Promise<T
 export async function claimableBy(tx: JobTransaction, member: MemberRow): Promise<TaskRow[]> {
   if (member.owned === 0 || member.taskId !== null) return [];
   return (await tx.tasks.where(claimableOwned, { id: member.id })).sort(longestChainFirst);
-}
-
-export async function poolHasWork(tx: JobTransaction): Promise<boolean> {
-  return (await tx.tasks.select(anyInPool, {})).length > 0;
-}
-
-/** The first claimable pool tasks that a member could serve. */
-export async function poolFor(tx: JobTransaction, member: MemberRow): Promise<TaskRow[]> {
-  const wanted = { writes: member.policy.roots.length > 0, limit: tx.job.locks.length > 0 ? POOL_WINDOW : 1 };
-  const forAnyone = await tx.tasks.where(claimablePool, { ...wanted, profileKey: "" });
-  const forProfile = await tx.tasks.where(claimablePool, { ...wanted, profileKey: nameKey(member.profile.name) });
-  return [...forAnyone, ...forProfile].sort(longestChainFirst);
 }
 
 export async function acceptedDelivery(tx: JobTransaction, task: TaskRow): Promise<Delivery | null> {

@@ -1,6 +1,6 @@
 import { allMembers, freeMembers, wokenMembers } from "../../kernel/queries/members.js";
 import { allNodes, nodesFor } from "../../kernel/queries/nodes.js";
-import { poolFor, poolHasWork } from "../../kernel/queries/tasks.js";
+import { poolOf } from "../../kernel/queries/pool.js";
 import { isAt, isBound, lackOf } from "../../kernel/rules/hosts.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { isFinished } from "../../nouns/task.js";
@@ -69,10 +69,11 @@ async function weigh(host: Host, tx: JobTransaction, { project, advert }: Offer)
 /** The first of the members that a dispatch would start. */
 async function dueMembers(tx: JobTransaction): Promise<MemberRow[]> {
   const due = [...(await wokenMembers(tx, 0, MEMBERS_WEIGHED))];
-  if (!(await poolHasWork(tx))) return due;
+  const pool = await poolOf(tx);
+  if (!(await pool.hasWork())) return due;
   for await (const member of freeMembers(tx)) {
     if (due.length >= MEMBERS_WEIGHED) break;
-    if ((await poolFor(tx, member)).length > 0) due.push(member);
+    if ((await pool.offeredTo(member)).length > 0) due.push(member);
   }
   return due;
 }

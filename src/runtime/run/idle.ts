@@ -2,7 +2,8 @@ import { MOST_HOLDS, runHooks } from "../../acceptance/hooks.js";
 import { dismiss } from "../../kernel/commands/finish.js";
 import { post } from "../../kernel/commands/messages.js";
 import { hasMail } from "../../kernel/queries/inbox.js";
-import { claimableBy, poolFor } from "../../kernel/queries/tasks.js";
+import { poolOf } from "../../kernel/queries/pool.js";
+import { claimableBy } from "../../kernel/queries/tasks.js";
 import { HOST } from "../../nouns/name.js";
 import type { Bench } from "./calls.js";
 
@@ -12,7 +13,7 @@ export async function beforeRest(bench: Bench): Promise<void> {
   if (project.settings.hooks.TeammateIdle.length === 0 || lease.seen.member.role !== "teammate") return;
   const rests = await lease.act(async (tx, { member }) => {
     if (member.taskId !== null || member.turn.replyFrom !== null || (await hasMail(tx, member))) return false;
-    return (member.owned > 0 ? await claimableBy(tx, member) : await poolFor(tx, member)).length === 0;
+    return (await (member.owned > 0 ? claimableBy(tx, member) : (await poolOf(tx)).offeredTo(member))).length === 0;
   });
   if (!rests) return;
 
