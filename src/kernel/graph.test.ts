@@ -81,11 +81,21 @@ describeStores((fresh) => {
     expect(await job.dispatch()).toEqual(["m:b"]);
   });
 
-  test("a pool task goes only to a member of its profile that may write", async () => {
+  test.each([1, 8])("each of %i pool tasks goes only to a member of its profile that may write", async (size) => {
     const reader = { ...hand("reader"), member: delegate("expert", []) };
-    const team = [hand("plain"), reader, hand("writer", "expert"), pooled("a", [], ["src"], "Expert")];
+    const tasks = Array.from({ length: size }, (_, n) => pooled(`t${n}`, [], ["src"], "Expert"));
+    const team = [hand("plain"), reader, hand("writer", "expert"), ...tasks];
     const job = await start(team, { setup: { isolation: "worktree" } });
-    expect(await job.dispatch()).toEqual(["writer:a"]);
+    expect(await job.dispatch()).toEqual(["writer:t0"]);
+  });
+
+  test.each([2, 3, 4, 5, 6])("one dispatch gives out a whole pool of %i", async (size) => {
+    const numbers = Array.from({ length: size }, (_, n) => n);
+    const job = await start(
+      numbers.flatMap((n) => [hand(`m${n}`), pooled(`t${n}`)]),
+      { concurrency: 8 },
+    );
+    expect(await job.dispatch()).toEqual(numbers.map((n) => `m${n}:t${n}`));
   });
 
   test("a failure blocks its dependents and wakes the lead", async () => {
