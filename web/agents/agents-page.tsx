@@ -8,8 +8,10 @@ import { ActionButton, Button } from "../ui/button";
 import { Checkbox, Field, type Values } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";
 import { Page } from "../ui/page";
-import { Empty, Loaded, Rows } from "../ui/states";
-import { Status, Tag } from "../ui/status";
+import { Rows } from "../ui/rows";
+import { Empty, Loaded } from "../ui/states";
+import { Status } from "../ui/status";
+import { Tag } from "../ui/tag";
 
 function AgentForm({ agent }: { agent?: Agent }): ReactNode {
   function save({ text, given }: Values): Promise<unknown> {

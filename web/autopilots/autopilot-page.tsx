@@ -1,48 +1,26 @@
 import { Play } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
-import type { Autopilot } from "../api/schema";
 import { Named } from "../ui/avatar";
-import { ActionButton, Button } from "../ui/button";
-import { Field } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
+import { ActionButton } from "../ui/button";
+import { Facts } from "../ui/facts";
 import { Markdown } from "../ui/markdown";
-import { Facts, Page, Section } from "../ui/page";
-import { Secret } from "../ui/secret";
-import { Empty, Loaded, Rows } from "../ui/states";
+import { Page, Section } from "../ui/page";
+import { Rows } from "../ui/rows";
+import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
+import { ShowOlder, useStretch } from "../ui/stretch";
 import { Ago } from "../ui/time";
 import { AutopilotForm } from "./autopilot-form";
+import { Webhook } from "./webhook";
 
-const STRETCH = 50;
 const SOURCES = { schedule: "On schedule", webhook: "By webhook", click: "By a click" };
 
-function Webhook({ rule: { id, hasWebhook } }: { rule: Autopilot }): ReactNode {
-  return (
-    <span className="flex gap-2">
-      <FormDialog
-        trigger={<Button>{hasWebhook ? "New secret" : "Set up"}</Button>}
-        title="Webhook"
-        description="A signed POST fires this autopilot. A new secret replaces any old one."
-        verb="Make a secret"
-        submit={() => api("PUT /autopilots/{id}/webhook", { id })}
-        outcome={({ path, secret }) => (
-          <>
-            <Field label="Address" readOnly value={location.origin + path} />
-            <Secret label="Secret" value={secret} />
-          </>
-        )}
-      />
-      {hasWebhook && <ActionButton act={() => api("DELETE /autopilots/{id}/webhook", { id })}>Remove</ActionButton>}
-    </span>
-  );
-}
-
 function History({ id }: { id: string }): ReactNode {
-  const [most, setMost] = useState(STRETCH);
-  const runs = useList("GET /autopilots/{id}/runs", { id }, most);
+  const stretch = useStretch();
+  const runs = useList("GET /autopilots/{id}/runs", { id }, stretch.most);
   return (
     <Section title="History">
       <Loaded query={runs}>
@@ -65,11 +43,7 @@ function History({ id }: { id: string }): ReactNode {
           </Rows>
         )}
       </Loaded>
-      {runs.data?.length === most && (
-        <Button look="quiet" onClick={() => setMost(most + STRETCH)}>
-          Show older runs
-        </Button>
-      )}
+      <ShowOlder stretch={stretch} shown={runs.data} />
     </Section>
   );
 }

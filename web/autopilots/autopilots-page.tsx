@@ -3,8 +3,10 @@ import { Link } from "wouter";
 import { useList } from "../api/queries";
 import { Named } from "../ui/avatar";
 import { Page } from "../ui/page";
-import { Empty, Loaded, Rows } from "../ui/states";
-import { Status, Tag } from "../ui/status";
+import { Rows } from "../ui/rows";
+import { Empty, Loaded } from "../ui/states";
+import { Status } from "../ui/status";
+import { Tag } from "../ui/tag";
 import { Ago } from "../ui/time";
 import { AutopilotForm } from "./autopilot-form";
 

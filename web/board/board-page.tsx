@@ -10,9 +10,9 @@ import {
 } from "@dnd-kit/core";
 import { type ReactNode, useState } from "react";
 import type { IssueListing, IssueStatus } from "../api/schema";
+import { changeIssue } from "../issue/change-issue";
 import { NewIssue } from "../issue/issue-form";
 import { STATUSES } from "../issue/status-menu";
-import { changeIssue } from "../issue/triggers";
 import { ProjectFilter } from "../jobs/project-fields";
 import { useAction } from "../ui/button";
 import { Page } from "../ui/page";

@@ -6,7 +6,8 @@ import { STATUSES, StatusMenu } from "../issue/status-menu";
 import { Named } from "../ui/avatar";
 import { Button } from "../ui/button";
 import { count } from "../ui/figures";
-import { Status, Tag } from "../ui/status";
+import { Status } from "../ui/status";
+import { Tag } from "../ui/tag";
 
 export interface Moves {
   move(issue: IssueListing, status: IssueStatus): void;

@@ -1,19 +1,17 @@
 import { useDroppable } from "@dnd-kit/core";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useList } from "../api/queries";
 import type { IssueStatus } from "../api/schema";
-import { Button } from "../ui/button";
 import { Loaded } from "../ui/states";
 import { labelOf, Status } from "../ui/status";
+import { ShowOlder, useStretch } from "../ui/stretch";
 import { useParam } from "../ui/use-param";
 import { Card, type Moves } from "./card";
 
-const STRETCH = 50;
-
 export function Column({ status, moves }: { status: IssueStatus; moves: Moves }): ReactNode {
   const [project] = useParam("project");
-  const [most, setMost] = useState(STRETCH);
-  const issues = useList("GET /issues", { query: { status, project: project || undefined } }, most);
+  const stretch = useStretch();
+  const issues = useList("GET /issues", { query: { status, project: project || undefined } }, stretch.most);
   const { setNodeRef, isOver } = useDroppable({ id: status });
   const count = issues.data?.length ?? 0;
   const width = count > 0 ? "md:min-w-39 md:flex-[2] md:overflow-y-auto" : "md:min-w-28 md:flex-1";
@@ -28,18 +26,14 @@ export function Column({ status, moves }: { status: IssueStatus; moves: Moves })
         {count > 0 && (
           <span className="text-dim tabular-nums">
             {count}
-            {count === most && "+"}
+            {count === stretch.most && "+"}
           </span>
         )}
       </h2>
       <Loaded query={issues}>
         {(items) => items.map((issue) => <Card key={issue.id} issue={issue} moves={moves} />)}
       </Loaded>
-      {count === most && (
-        <Button look="quiet" onClick={() => setMost(most + STRETCH)}>
-          Show older issues
-        </Button>
-      )}
+      <ShowOlder stretch={stretch} shown={issues.data} />
     </section>
   );
 }

@@ -5,7 +5,7 @@ import { useRead } from "../api/queries";
 import type { Job } from "../api/schema";
 import { Fold } from "../ui/fold";
 import { Empty, Loaded } from "../ui/states";
-import { Tag } from "../ui/status";
+import { Tag } from "../ui/tag";
 
 /** Files open by themselves until this many lines are shown. */
 const OPEN_LINES = 1500;

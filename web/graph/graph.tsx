@@ -16,8 +16,9 @@ import { Link } from "wouter";
 import type { Job, Task } from "../api/schema";
 import { taskAddress } from "../job/addresses";
 import { isOver, phaseOf } from "../job/phase";
-import { count, firstLine } from "../ui/figures";
+import { count } from "../ui/figures";
 import { Status } from "../ui/status";
+import { firstLine } from "../ui/text";
 import { useParam } from "../ui/use-param";
 import { type Arrow, arrowsOf, BOX, nearest, placesOf } from "./layout";
 

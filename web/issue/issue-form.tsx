@@ -3,13 +3,12 @@ import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api } from "../api/client";
 import type { Issue } from "../api/schema";
-import { BudgetFields, budgetOf } from "../jobs/budget-fields";
 import { ProjectField } from "../jobs/project-fields";
 import { Button } from "../ui/button";
-import { Checkbox, Field, SelectField, TextField, type Values } from "../ui/fields";
+import { Checkbox, Field, TextField, type Values } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";
-import { keyOf, partyOf, useParties } from "./parties";
-import { changeIssue } from "./triggers";
+import { AssigneeField, assigneeOf } from "./assignee-field";
+import { changeIssue } from "./change-issue";
 
 function IssueFields({ issue }: { issue?: Issue }): ReactNode {
   return (
@@ -34,23 +33,6 @@ function fieldsOf({ text }: Values): { title: string; body: string; dependsOn: s
       .split(/[\s,]+/)
       .filter(Boolean),
   };
-}
-
-function AssigneeField({ issue }: { issue?: Issue }): ReactNode {
-  const parties = useParties(["squad", "agent", "user"], issue?.assignee);
-  return (
-    <SelectField
-      label="Assignee"
-      name="assignee"
-      defaultValue={keyOf(issue?.assignee)}
-      options={[["", "Nobody"], ...parties]}
-      hint="An agent or a squad starts work at once, unless the issue is in the backlog."
-    />
-  );
-}
-
-function assigneeOf({ text }: Values): ReturnType<typeof partyOf> | null {
-  return text("assignee") ? partyOf(text("assignee")) : null;
 }
 
 export function NewIssue({ parent }: { parent?: Issue }): ReactNode {
@@ -95,33 +77,6 @@ export function EditIssue({ issue }: { issue: Issue }): ReactNode {
       submit={(values) => changeIssue(issue.id, fieldsOf(values))}
     >
       <IssueFields issue={issue} />
-    </FormDialog>
-  );
-}
-
-export function IssueBudget({ issue, children }: { issue: Issue; children: ReactNode }): ReactNode {
-  return (
-    <FormDialog
-      trigger={<Button>{children}</Button>}
-      title={`Budget of #${issue.number}`}
-      description="It covers every job on this issue and on its sub-issues."
-      verb="Save"
-      submit={(values) => changeIssue(issue.id, { budget: budgetOf(values) })}
-    >
-      <BudgetFields budget={issue.budget} />
-    </FormDialog>
-  );
-}
-
-export function Assign({ issue, children }: { issue: Issue; children: ReactNode }): ReactNode {
-  return (
-    <FormDialog
-      trigger={<Button>{children}</Button>}
-      title={`Assign #${issue.number}`}
-      verb="Assign"
-      submit={(values) => changeIssue(issue.id, { assignee: assigneeOf(values) })}
-    >
-      <AssigneeField issue={issue} />
     </FormDialog>
   );
 }

@@ -1,22 +1,20 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useRead } from "../api/queries";
-import type { Issue, IssueJob, IssueListing, IssueStatus } from "../api/schema";
+import type { Issue, IssueJob, IssueListing } from "../api/schema";
 import { waitOf } from "../job/phase";
-import { Named } from "../ui/avatar";
-import { Button, useAction } from "../ui/button";
-import { cost, dollars, tokens } from "../ui/figures";
 import { Markdown } from "../ui/markdown";
-import { Facts, Page, Section } from "../ui/page";
-import { Loaded, Rows } from "../ui/states";
-import { Status, Tag } from "../ui/status";
+import { Page, Section } from "../ui/page";
+import { Rows } from "../ui/rows";
+import { Loaded } from "../ui/states";
+import { Status } from "../ui/status";
+import { Tag } from "../ui/tag";
 import { Ago } from "../ui/time";
 import { CommentBox } from "./comment-box";
 import { Entry } from "./entry";
-import { Assign, EditIssue, IssueBudget, NewIssue } from "./issue-form";
+import { EditIssue, NewIssue } from "./issue-form";
 import { IssueLine } from "./issue-line";
-import { StatusMenu } from "./status-menu";
-import { changeIssue } from "./triggers";
+import { Properties } from "./properties";
 
 function Related({ title, issues }: { title: string; issues: IssueListing[] }): ReactNode {
   return (
@@ -45,49 +43,6 @@ function JobLine({ job }: { job: IssueJob }): ReactNode {
       <Ago at={job.createdAt} className="text-xs" />
       {job.paused && <p className="w-full text-warn">{waitOf(job.paused)}</p>}
     </>
-  );
-}
-
-function Properties({ issue }: { issue: Issue }): ReactNode {
-  const moving = useAction((status: IssueStatus) => changeIssue(issue.id, { status }));
-  const { maxTokens, maxCostUsd } = issue.budget;
-  const limits = [maxTokens && tokens(maxTokens), maxCostUsd && dollars(maxCostUsd)].filter(Boolean).join(", ");
-  return (
-    <Facts
-      facts={{
-        Status: (
-          <StatusMenu
-            move={moving.mutate}
-            trigger={
-              <Button>
-                <span className="sr-only">Status:</span>
-                <Status state={issue.status} />
-              </Button>
-            }
-          />
-        ),
-        Assignee: (
-          <Assign issue={issue}>
-            {issue.assignee ? (
-              <span className="max-w-36">
-                <Named who={issue.assignee} />
-              </span>
-            ) : (
-              "Assign"
-            )}
-          </Assign>
-        ),
-        Waits: issue.held && "for its dependencies",
-        Branch: issue.branch && <span className="code">{issue.branch}</span>,
-        Spent: cost(issue.usage),
-        Budget:
-          issue.canManage && !issue.parent ? (
-            <IssueBudget issue={issue}>{limits || "Set a budget"}</IssueBudget>
-          ) : (
-            limits
-          ),
-      }}
-    />
   );
 }
 

@@ -1,9 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { api, type Input } from "../api/client";
 import type { TriggerOutcome } from "../api/schema";
 import { Status } from "../ui/status";
-import { tell } from "../ui/toasts";
 
 /** Whom something woke, or why it did not. */
 export function Triggers({ triggers }: { triggers: TriggerOutcome[] }): ReactNode {
@@ -21,11 +19,4 @@ export function Triggers({ triggers }: { triggers: TriggerOutcome[] }): ReactNod
       <span className="text-dim">{fallback ? "if the comment gets no answer" : message}</span>
     </p>
   ));
-}
-
-/** A change can succeed and still fail to wake the assignee, which the person must hear of. */
-export async function changeIssue(id: string, body: Input<"PATCH /issues/{id}">["body"]): Promise<void> {
-  const { triggers } = await api("PATCH /issues/{id}", { id, body });
-  for (const { outcome, target, message } of triggers)
-    if (outcome === "blocked") tell(`${target.name} was not woken. ${message}`);
 }

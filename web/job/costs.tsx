@@ -2,7 +2,8 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job, Member } from "../api/schema";
 import { dollars } from "../ui/figures";
-import { Meter, Status } from "../ui/status";
+import { Meter } from "../ui/meter";
+import { Status } from "../ui/status";
 import { memberAddress } from "./addresses";
 
 type Spending = Member & { steps: number; tokens: number; costUsd: number | null };

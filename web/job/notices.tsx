@@ -1,6 +1,5 @@
 import { Info } from "lucide-react";
 import type { ReactNode } from "react";
-
 import { useLog } from "../api/queries";
 import type { Job } from "../api/schema";
 import { count } from "../ui/figures";

@@ -1,11 +1,14 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job } from "../api/schema";
-import { count, dollars, duration, firstLine, some, tokens } from "../ui/figures";
+import { cost, count, dollars, duration, tokens } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { Markdown } from "../ui/markdown";
-import { Scroller } from "../ui/page";
-import { Meter, Status, Tag } from "../ui/status";
+import { Meter } from "../ui/meter";
+import { Scroller } from "../ui/scroller";
+import { Status } from "../ui/status";
+import { Tag } from "../ui/tag";
+import { firstLine, some } from "../ui/text";
 import { useNow } from "../ui/time";
 import { Notices } from "./notices";
 import { holdUpOf, isOver, phaseOf, resultOf, stateOfJob, waitOf } from "./phase";
@@ -69,7 +72,7 @@ function Figures({ job }: { job: Job }): ReactNode {
             : `${tokens(usage.tokens)}${budget.maxCostUsd ? ` · limit ${dollars(budget.maxCostUsd)}` : ""}`
         }
       >
-        {usage.costUsd === null ? tokens(usage.tokens) : dollars(usage.costUsd)}
+        {cost(usage)}
       </Figure>
     </dl>
   );

@@ -1,22 +1,25 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Input } from "../api/client";
 import { useList, useRead } from "../api/queries";
 import type { JobListing } from "../api/schema";
 import { stateOfJob, waitOf } from "../job/phase";
-import { Button } from "../ui/button";
 import { Checkbox, Select } from "../ui/fields";
-import { cost, firstLine } from "../ui/figures";
+import { cost } from "../ui/figures";
+import { Meter } from "../ui/meter";
 import { Page } from "../ui/page";
-import { Empty, Loaded, Rows } from "../ui/states";
-import { labelOf, Meter, Status, Tag } from "../ui/status";
+import { Rows } from "../ui/rows";
+import { Empty, Loaded } from "../ui/states";
+import { labelOf, Status } from "../ui/status";
+import { ShowOlder, useStretch } from "../ui/stretch";
+import { Tag } from "../ui/tag";
+import { firstLine } from "../ui/text";
 import { Ago } from "../ui/time";
 import { useParam } from "../ui/use-param";
 import { NewJob } from "./new-job";
 import { ProjectFilter } from "./project-fields";
 
 const STATES = ["running", "paused", "completed", "failed", "cancelled"] as const;
-const STRETCH = 50;
 
 function JobLine({ job }: { job: JobListing }): ReactNode {
   const { completed, total } = job.progress;
@@ -49,14 +52,14 @@ export function JobsPage(): ReactNode {
   const [state, setState] = useParam("state");
   const [project] = useParam("project");
   const [mine, setMine] = useParam("mine");
-  const [most, setMost] = useState(STRETCH);
+  const stretch = useStretch();
   const me = useRead("GET /me", {}).data;
   const query: Input<"GET /jobs">["query"] = {
     state: STATES.find((each) => each === state),
     project: project || undefined,
     originatorId: mine ? me?.id : undefined,
   };
-  const jobs = useList("GET /jobs", { query }, most);
+  const jobs = useList("GET /jobs", { query }, stretch.most);
   const empty =
     state || project || mine ? (
       <Empty title="No job matches these filters" />
@@ -86,11 +89,7 @@ export function JobsPage(): ReactNode {
           </Rows>
         )}
       </Loaded>
-      {jobs.data?.length === most && (
-        <div className="text-center">
-          <Button onClick={() => setMost(most + STRETCH)}>Show older jobs</Button>
-        </div>
-      )}
+      <ShowOlder stretch={stretch} shown={jobs.data} />
     </Page>
   );
 }

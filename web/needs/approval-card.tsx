@@ -4,11 +4,11 @@ import { api } from "../api/client";
 import type { Approval, JobListing } from "../api/schema";
 import { ActionButton, Button } from "../ui/button";
 import { TextField } from "../ui/fields";
-import { firstLine } from "../ui/figures";
 import { FormDialog } from "../ui/form-dialog";
 import { Markdown } from "../ui/markdown";
 import { Arguments, fieldsOf } from "../ui/output";
 import { Status } from "../ui/status";
+import { firstLine } from "../ui/text";
 import { Ago } from "../ui/time";
 
 interface ApprovalProps {

@@ -2,15 +2,17 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
 import type { JobListing } from "../api/schema";
+import { changeIssue } from "../issue/change-issue";
 import { IssueLine } from "../issue/issue-line";
 import { ContinueJob, ResumeJob } from "../job/job-actions";
 import { waitOf } from "../job/phase";
 import { NewJob } from "../jobs/new-job";
 import { ActionButton } from "../ui/button";
-import { firstLine } from "../ui/figures";
 import { Page, Section } from "../ui/page";
-import { Empty, Loaded, Rows } from "../ui/states";
+import { Rows } from "../ui/rows";
+import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
+import { firstLine } from "../ui/text";
 import { Ago } from "../ui/time";
 import { ApprovalCard } from "./approval-card";
 import { useNeeds } from "./use-needs";
@@ -85,9 +87,7 @@ export function NeedsPage(): ReactNode {
                     <>
                       <IssueLine issue={issue} />
                       <Ago at={issue.updatedAt} />
-                      <ActionButton act={() => api("PATCH /issues/{id}", { id: issue.id, body: { status: "done" } })}>
-                        Mark done
-                      </ActionButton>
+                      <ActionButton act={() => changeIssue(issue.id, { status: "done" })}>Mark done</ActionButton>
                     </>
                   )}
                 </Rows>

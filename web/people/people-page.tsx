@@ -8,9 +8,10 @@ import { Button } from "../ui/button";
 import { Field, SelectField, type Values } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";
 import { Page, Section } from "../ui/page";
+import { Rows } from "../ui/rows";
 import { Secret } from "../ui/secret";
-import { Loaded, Rows } from "../ui/states";
-import { Tag } from "../ui/status";
+import { Loaded } from "../ui/states";
+import { Tag } from "../ui/tag";
 import { Tokens } from "./tokens";
 
 const ROLES = ["member", "admin", "owner"] as const;

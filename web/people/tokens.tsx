@@ -7,9 +7,10 @@ import { Button } from "../ui/button";
 import { Field } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";
 import { Section } from "../ui/page";
+import { Rows } from "../ui/rows";
 import { Secret } from "../ui/secret";
-import { Empty, Loaded, Rows } from "../ui/states";
-import { Tag } from "../ui/status";
+import { Empty, Loaded } from "../ui/states";
+import { Tag } from "../ui/tag";
 import { Ago } from "../ui/time";
 
 const KINDS = { api: "API token", login: "unused link", browser: "signed-in browser", run: "run" };

@@ -4,8 +4,8 @@ import { Search } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useList } from "../api/queries";
-import { firstLine } from "../ui/figures";
 import { Modal } from "../ui/modal";
+import { firstLine } from "../ui/text";
 import { PLACES } from "./places";
 
 /** How many of the newest issues and jobs can be found here. */

@@ -5,15 +5,16 @@ import { useList, useRead } from "../api/queries";
 import type { Squad } from "../api/schema";
 import { IssueLine } from "../issue/issue-line";
 import { keyOf, partyOf, useParties } from "../issue/parties";
-import { Named } from "../ui/avatar";
 import { ActionButton, Button } from "../ui/button";
 import { Field, SelectField, type Values } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";
 import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";
-import { Empty, Loaded, Rows } from "../ui/states";
+import { Rows } from "../ui/rows";
+import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
 import { Ago } from "../ui/time";
+import { MemberLine, rosterOf } from "./roster";
 import { SquadForm } from "./squad-form";
 
 const RECENT = 20;
@@ -43,7 +44,7 @@ function AddMember({ squad }: { squad: Squad }): ReactNode {
 }
 
 function Body({ squad }: { squad: Squad }): ReactNode {
-  const { id, leader, leaderId, members } = squad;
+  const { id, leader } = squad;
   const canChange = squad.canManage && !squad.archived;
   const issues = useList("GET /issues", { query: { assigneeId: id } }, RECENT);
   return (
@@ -51,12 +52,10 @@ function Body({ squad }: { squad: Squad }): ReactNode {
       {squad.archived && <Status state="archived" />}
       {squad.description && <p className="text-dim">{squad.description}</p>}
       <Section title="Members" actions={canChange && <AddMember squad={squad} />}>
-        <Rows items={[leader, ...members.filter((member) => member.id !== leaderId)]}>
+        <Rows items={rosterOf(squad)}>
           {(member) => (
             <>
-              <Named who={member} />
-              <span className="flex-1 truncate text-dim">{member.role}</span>
-              {member.status && <Status state={member.status} />}
+              <MemberLine member={member} />
               {canChange && (
                 <span className="-my-1 w-7">
                   {member !== leader && (

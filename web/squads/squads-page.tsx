@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useList } from "../api/queries";
-import { Avatar, Named } from "../ui/avatar";
+import { Avatar } from "../ui/avatar";
 import { Page } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
-import { Status } from "../ui/status";
+import { MemberLine, rosterOf } from "./roster";
 import { SquadForm } from "./squad-form";
 
 export function SquadsPage(): ReactNode {
@@ -31,11 +31,9 @@ export function SquadsPage(): ReactNode {
                     {squad.description && <p className="mt-1 text-dim">{squad.description}</p>}
                   </div>
                   <ul className="flex flex-col gap-2 p-3">
-                    {[squad.leader, ...squad.members.filter(({ id }) => id !== squad.leaderId)].map((member) => (
-                      <li key={member.id} className="flex items-center gap-2">
-                        <Named who={member} />
-                        <span className="flex-1 truncate text-dim">{member.role}</span>
-                        {member.status && <Status state={member.status} />}
+                    {rosterOf(squad).map((member) => (
+                      <li key={member.id}>
+                        <MemberLine member={member} />
                       </li>
                     ))}
                   </ul>

@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
 import type { Delivery } from "../api/schema";
-import { duration, firstLine } from "../ui/figures";
+import { duration } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { Markdown } from "../ui/markdown";
 import { Arguments, Output } from "../ui/output";
-import { Status, Tag } from "../ui/status";
+import { Status } from "../ui/status";
+import { Tag } from "../ui/tag";
+import { firstLine } from "../ui/text";
 
 const SET_BY = { person: "a person", delegator: "whoever delegated the task", author: "the author of the work" };
 

@@ -2,27 +2,19 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job, Task } from "../api/schema";
 import { JobDiff } from "../diff/job-diff";
-import { memberAddress, taskAddress } from "../job/addresses";
-import { canSteer, holdUpOf, isOver, phaseOf } from "../job/phase";
+import { memberAddress, taskAddress, trailOf } from "../job/addresses";
+import { canSteer, holdUpOf, phaseOf } from "../job/phase";
 import { ApprovalCard } from "../needs/approval-card";
 import { Transcript } from "../transcript/transcript";
+import { Facts } from "../ui/facts";
 import { cost, count } from "../ui/figures";
 import { Markdown } from "../ui/markdown";
-import { Facts, Page, Section } from "../ui/page";
+import { Page, Section } from "../ui/page";
 import { Empty } from "../ui/states";
 import { Status } from "../ui/status";
 import { useParam } from "../ui/use-param";
 import { Deliveries } from "./deliveries";
-import { Steer, TaskActions } from "./task-actions";
-
-const TALL = "max-h-[70dvh] lg:max-h-[calc(100dvh-8.5rem)]";
-
-function trailOf({ id }: Job): [string, string][] {
-  return [
-    ["/jobs", "Jobs"],
-    [`/jobs/${id}`, id],
-  ];
-}
+import { TaskActions } from "./task-actions";
 
 function About({ job, task }: { job: Job; task: Task }): ReactNode {
   const owner = job.members.find(({ name }) => name === task.owner);
@@ -71,7 +63,7 @@ export function TaskPage({ job }: { job: Job }): ReactNode {
   const task = job.tasks.find((each) => each.name === name);
   if (!task)
     return (
-      <Page title={name} trail={trailOf(job)}>
+      <Page title={name} trail={trailOf(job.id)}>
         <Empty title="This job has no such task" />
       </Page>
     );
@@ -80,7 +72,7 @@ export function TaskPage({ job }: { job: Job }): ReactNode {
     <Page
       key={name}
       title={name}
-      trail={trailOf(job)}
+      trail={trailOf(job.id)}
       width="max-w-none"
       actions={canSteer(job) && <TaskActions jobId={job.id} task={task} />}
     >
@@ -91,7 +83,7 @@ export function TaskPage({ job }: { job: Job }): ReactNode {
         <div className="max-lg:order-last lg:sticky lg:top-6">
           <Section title="Transcript">
             {task.owner ? (
-              <Transcript job={job} member={task.owner} className={TALL} />
+              <Transcript job={job} member={task.owner} />
             ) : (
               <Empty title="Nobody has taken this task yet" />
             )}
@@ -107,24 +99,6 @@ export function TaskPage({ job }: { job: Job }): ReactNode {
           </Section>
         </div>
       </div>
-    </Page>
-  );
-}
-
-export function MemberPage({ job }: { job: Job }): ReactNode {
-  const [name] = useParam("member");
-  const member = job.members.find((each) => each.name === name);
-  return (
-    <Page
-      key={name}
-      title={name}
-      trail={trailOf(job)}
-      width="max-w-4xl"
-      actions={member && job.canManage && !isOver(job.status) && <Steer jobId={job.id} member={name} />}
-    >
-      <Section title="Transcript" actions={member && <Status state={member.status} />}>
-        <Transcript job={job} member={name} className={TALL} />
-      </Section>
     </Page>
   );
 }

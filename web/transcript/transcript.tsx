@@ -1,14 +1,14 @@
 import { type ReactNode, useMemo } from "react";
 import { useLog } from "../api/queries";
 import type { Job } from "../api/schema";
-import { firstLine } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { LongList } from "../ui/long-list";
 import { Markdown } from "../ui/markdown";
 import { Arguments, fieldsOf, Output } from "../ui/output";
-import { Scroller } from "../ui/page";
+import { Scroller } from "../ui/scroller";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
+import { firstLine } from "../ui/text";
 import { type CallLine, type Line, linesOf } from "./lines";
 
 /** The arguments that say most about a call, best first. */
@@ -49,7 +49,7 @@ function Call({ job, call: { tool, args, result } }: { job: Job; call: CallLine 
   return (
     <Fold line={line}>
       <Arguments args={args} />
-      {subagent && <Transcript job={job} member={subagent} className="max-h-80" />}
+      {subagent && <Transcript job={job} member={subagent} isNested />}
       {result && <Output text={result.text} />}
     </Fold>
   );
@@ -76,7 +76,7 @@ function Step({ job, line }: { job: Job; line: Line }): ReactNode {
   );
 }
 
-export function Transcript({ job, member, className }: { job: Job; member: string; className: string }): ReactNode {
+export function Transcript({ job, member, isNested }: { job: Job; member: string; isNested?: boolean }): ReactNode {
   const log = useLog(job.id, { member });
   const lines = useMemo(() => linesOf(log.data ?? []), [log.data]);
   return (
@@ -85,7 +85,7 @@ export function Transcript({ job, member, className }: { job: Job; member: strin
         lines.length === 0 ? (
           <Empty title="No steps yet" />
         ) : (
-          <Scroller className={`card p-2 ${className}`}>
+          <Scroller className={`card p-2 ${isNested ? "max-h-80" : "max-h-[70dvh] lg:max-h-[calc(100dvh-8.5rem)]"}`}>
             <LongList label={`Steps of ${member}`} items={lines} keyOf={({ key }) => key} rowHeight={28} follows>
               {(line) => <Step job={job} line={line} />}
             </LongList>

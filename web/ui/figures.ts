@@ -26,12 +26,3 @@ export function duration(ms: number): string {
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${Math.floor(seconds % 60)}s`;
   return `${Math.floor(seconds / 3600)}h ${Math.floor(seconds / 60) % 60}m`;
 }
-
-export function firstLine(text: string): string {
-  return text.trimStart().slice(0, 300).split("\n", 1)[0] ?? "";
-}
-
-/** The first few of a list that may be very long. */
-export function some(names: string[], most = 3): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
-}

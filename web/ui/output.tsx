@@ -1,10 +1,6 @@
 import type { ReactNode } from "react";
-import { Scroller } from "./page";
-
-/** Characters that hide or reorder text are spelled out, so that what a person reads is what runs. */
-function plain(text: string): string {
-  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Cf}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
-}
+import { Scroller } from "./scroller";
+import { plain } from "./text";
 
 export function Output({ text }: { text: string }): ReactNode {
   return (

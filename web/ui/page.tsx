@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useId } from "react";
 import { Link } from "wouter";
+import { Scroller } from "./scroller";
 
 interface PageProps {
   title: string;
@@ -38,16 +39,6 @@ export function Page({ title, trail = [], actions, width = "max-w-7xl", children
   );
 }
 
-/** A box that scrolls, by keyboard too. A long list inside draws only what this shows. */
-export function Scroller({ className, children }: { className: string; children: ReactNode }): ReactNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll only what has the focus
-    <div data-scroller tabIndex={0} className={`relative overflow-auto ${className}`}>
-      {children}
-    </div>
-  );
-}
-
 export function Section({
   title,
   actions,
@@ -68,21 +59,5 @@ export function Section({
       </div>
       {children}
     </section>
-  );
-}
-
-/** Named values in two columns. One with no value is left out. */
-export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
-  return (
-    <dl className="grid grid-cols-[6rem_minmax(0,1fr)] items-baseline gap-x-3 gap-y-2">
-      {Object.entries(facts).map(([name, value]) =>
-        value ? (
-          <div key={name} className="contents">
-            <dt className="text-dim">{name}</dt>
-            <dd>{value}</dd>
-          </div>
-        ) : null,
-      )}
-    </dl>
   );
 }

@@ -42,22 +42,3 @@ export function Loaded<Data>({ query: { data, error, refetch }, children }: Load
   if (data !== undefined && !isRefused) return children(data);
   return error ? <Failed error={error} retry={() => refetch()} /> : <Loading />;
 }
-
-interface RowsProps<Item> {
-  items: Item[];
-  empty?: ReactNode;
-  children(item: Item): ReactNode;
-}
-
-export function Rows<Item extends { id: string }>({ items, empty, children }: RowsProps<Item>): ReactNode {
-  if (items.length === 0) return empty;
-  return (
-    <ul className="card divide-y">
-      {items.map((item) => (
-        <li key={item.id} className="row">
-          {children(item)}
-        </li>
-      ))}
-    </ul>
-  );
-}

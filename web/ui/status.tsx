@@ -88,25 +88,3 @@ export function Status({
     </span>
   );
 }
-
-export function Tag({ title, children }: { title?: string; children: ReactNode }): ReactNode {
-  return (
-    <span
-      title={title}
-      className="inline-block max-w-full shrink-0 truncate rounded border px-1.5 align-middle font-normal text-dim text-xs leading-[1.125rem]"
-    >
-      {children}
-    </span>
-  );
-}
-
-export function Meter({ part, whole, className }: { part: number; whole: number; className: string }): ReactNode {
-  return (
-    <span aria-hidden className={`block h-1.5 overflow-hidden rounded-full bg-line ${className}`}>
-      <span
-        className="block h-full rounded-full bg-brand transition-[width]"
-        style={{ width: `${whole && (100 * part) / whole}%` }}
-      />
-    </span>
-  );
-}
