@@ -27,6 +27,14 @@ test("a bad request gets a problem that names the field, and starts nothing", as
   expect((await api.get("/jobs")).items).toEqual([]);
 });
 
+test("a member cannot have a job write in a checkout that the operator keeps jobs out of", async () => {
+  const script = { lead: [complete("Nothing to do.", [], { no_changes: true })] };
+  const { api, person } = await serverProject(script, { git: true, settings: { isolation: "worktree" } });
+  const request = { goal: "Look.", isolation: "shared" };
+  expect(await (await person("member")).refusal("POST", "/jobs", request)).toBe("403 forbidden");
+  expect((await api.settled((await api.post("/jobs", request)).id)).isolation).toBe("shared");
+});
+
 test("a body with no declared length is read, up to the limit", async () => {
   const { api } = await serverProject();
   const headers = { authorization: `Bearer ${api.token}`, "content-type": "application/json" };

@@ -130,6 +130,7 @@ describeStores((fresh) => {
       { agentName: "coder", status: "cancelled" },
       { agentName: "tester", originatorId: admin.id, squadId: null },
     ]);
+    expect((await start(id, tester)).goal).toContain("chief (agent) commented, as edited by admin:");
   });
 
   test("an author's edit reaches a job that has not started", async () => {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { registerProject } from "../src/people/projects.js";
+import type { IssueJob } from "../src/server/squads/issue-schema.js";
 import { outcomes, squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";
 
@@ -88,6 +90,90 @@ describeStores((fresh) => {
     expect(await jobs(id)).toEqual(["chief:completed", "chief:in_progress"]);
   });
 
+  test("two leaders whose requests share one job are each woken", async () => {
+    const { owner, core, chief, coder, tester, start, jobs } = await setUp();
+    const side = await owner.post("/squads", { name: "Side", leaderId: coder.id });
+    const asked = await owner.post("/squads", { name: "Asked", leaderId: tester.id });
+    const id = await owner.open();
+    await owner.say(id, `${core.at} ${side.mention}`);
+    for (const who of [chief, coder]) {
+      const leader = await start(id, who);
+      await leader.say(id, asked.mention);
+      await leader.record();
+    }
+    await (await start(id, tester)).record();
+    expect((await jobs(id)).slice(2)).toEqual(["tester:completed", "chief:queued", "coder:queued"]);
+  });
+
+  test("a failure on a child that no leader hears of is put before whoever asked", async () => {
+    const { owner, core, chief, coder, tester, start, person } = await setUp();
+    const id = await owner.open(core.party);
+    const child = await (await start(id, chief)).open(coder.party);
+    const ann = await person("ann");
+    await ann.say(child, tester.at);
+    await (await start(child, tester)).fail();
+    await (await start(child, coder)).fail();
+    expect([(await ann.issue(child)).attention, (await owner.issue(child)).attention]).toEqual(["failure", null]);
+  });
+
+  test("what depends on an issue starts although its squad is archived while the leader moves it", async () => {
+    const { owner, core, chief, tester, start, jobs } = await setUp();
+    const first = await owner.open(core.party);
+    const second = await owner.open(tester.party, { dependsOn: [first] });
+    const leader = await start(first, chief);
+    await leader.patch(`/issues/${first}`, { status: "in_review" });
+    await owner.post(`/squads/${core.id}/archive`);
+    await leader.record();
+    expect(await jobs(second)).toEqual(["tester:queued"]);
+  });
+
+  test("a leader that never ran has no decision", async () => {
+    const { owner, core, run } = await setUp();
+    const id = await owner.open(core.party);
+    const { jobs } = await owner.issue(id);
+    await owner.patch(`/issues/${id}`, { status: "cancelled" });
+    await (await run(jobs[0] as IssueJob, owner.actor.workspaceId)).stop();
+    expect((await owner.issue(id)).jobs).toMatchObject([{ status: "cancelled", decision: null }]);
+  });
+
+  test("a comment that is taken back before its job runs leaves the issue where it was", async () => {
+    const { owner, coder, start, run } = await setUp();
+    const id = await owner.open(coder.party);
+    await (await start(id, coder)).complete();
+    const said = await owner.say(id, "One more thing.");
+    const job = await owner.get(`/issue-jobs/${said.triggers[0].jobId}`);
+    await owner.patch(`/comments/${said.id}`, { body: "/note Never mind." });
+    await (await run(job, owner.actor.workspaceId)).stop();
+    expect(await owner.issue(id)).toMatchObject({ status: "in_review", attention: null, openJobs: 0 });
+  });
+
+  test("a refusal names the field whose value is at fault", async () => {
+    const { owner, core, chief, kernel } = await setUp();
+    await kernel.store.write((session) => registerProject(session, owner.actor.workspaceId, "/other"));
+    const fine = { title: "Part", project: "project" };
+    const id = await owner.open(undefined, fine);
+    const nobody = { type: "agent", id: "nobody" };
+    const requests: [string, string, object | undefined, unknown][] = [
+      ["POST", "/issues", { ...fine, assignee: nobody }, ["assignee"]],
+      ["POST", "/issues", { ...fine, parentId: "9" }, ["parentId"]],
+      ["POST", "/issues", { ...fine, parentId: id, project: "other" }, ["project"]],
+      ["POST", "/issues", { ...fine, dependsOn: [id, "9"] }, ["dependsOn", 1]],
+      ["PATCH", `/issues/${id}`, { assignee: { type: "user", id: "nobody" } }, ["assignee"]],
+      ["POST", "/issues/quick", { text: "Go.", squadId: "nobody" }, ["squadId"]],
+      ["POST", `/issues/${id}/comments`, { body: "Yes.", replyTo: "nothing" }, ["replyTo"]],
+      ["POST", "/squads", { name: "New", leaderId: "nobody" }, ["leaderId"]],
+      ["PATCH", `/squads/${core.id}`, { members: [chief.party, nobody] }, ["members", 1, "id"]],
+      ["PUT", `/squads/${core.id}/members/nobody`, { type: "agent" }, undefined],
+      ["POST", "/autopilots", { name: "Go", assignee: nobody }, ["assignee"]],
+      ["GET", "/issues?parentId=9", undefined, ["parentId"]],
+      ["GET", `/issues?cursor=${(await owner.get("/agents?limit=1")).nextCursor}`, undefined, ["cursor"]],
+    ];
+    for (const [method, path, body, place] of requests) {
+      const reply = await owner.send(method, path, body);
+      expect([reply.status >= 400, reply.body.place], `${method} ${path}`).toEqual([true, place]);
+    }
+  });
+
   test("a leader gives an agent work one way, and cannot finish the issue", async () => {
     const { owner, core, chief, coder, tester, start } = await setUp();
     const id = await owner.open(core.party);
@@ -154,5 +240,7 @@ describeStores((fresh) => {
     const { nextCursor } = await owner.get("/issues?limit=2");
     expect([await numbers("limit=2"), await numbers(`cursor=${nextCursor}`)]).toEqual([[3, 2], [1]]);
     expect([await numbers("status=todo"), await numbers(`assigneeId=${coder.id}`)]).toEqual([[3, 1], [2]]);
+    await owner.open(undefined, { parentId: "1" });
+    expect(await numbers("parentId=1")).toEqual([4]);
   });
 });

@@ -125,6 +125,14 @@ test("the commands set up a squad, queue its work with no server, and show who d
     triggers: [{ outcome: "coalesced" }],
   });
 
+  await exits(0, "issue", "create", "Later", "--depends-on", "1");
+  expect(await json("issue", "edit", "2", "--title", "Much later")).toMatchObject({ title: "Much later" });
+  expect((await json("issue", "show", "2")).dependsOn).toHaveLength(1);
+  await exits(0, "issue", "edit", "2", "--no-depends-on");
+  expect((await json("issue", "show", "2")).dependsOn).toEqual([]);
+  expect((await exits(0, "issue", "list", "--attention")).stdout).toBe("No issues match.\n");
+  expect((await exits(0, "issue", "github", "--remove")).stdout).toContain("The webhook is off.");
+
   await (await serve()).reviewed();
   const { stdout } = await exits(0, "issue", "show", "1");
   expect(stdout).toMatch(/chief for owner commented.*Looks fine.*chief for owner decided: action/s);
@@ -132,6 +140,7 @@ test("the commands set up a squad, queue its work with no server, and show who d
 
 test("a run's token drives the same commands, as the agent", async () => {
   const { serve, give, model, home, env, exits } = await squadProject({ chief: [never], tester: [never] });
+  env.OPENAI_API_KEY = "dummy-model-key";
   const server = await serve();
   await give(server);
   await until(() => expect(model.requests).toHaveLength(1));
@@ -142,7 +151,8 @@ test("a run's token drives the same commands, as the agent", async () => {
   env.MUSTER_SERVER = server.url;
   env.MUSTER_TOKEN = await store.write((session) => issueRunToken(session, env.MUSTER_JOB ?? "", 1));
   await exits(2, "issue", "status", "1", "done");
-  await exits(0, "issue", "comment", "1", "Test it.", "--to", "tester");
+  await exits(0, "issue", "comment", "1", "Test it with dummy-model-key.", "--to", "tester");
+  expect((await exits(0, "issue", "show", "1")).stdout).toContain("Test it with [redacted].");
   await exits(0, "squad", "record", "action", "Gave it to tester.");
 
   await until(async () => {

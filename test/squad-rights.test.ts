@@ -43,6 +43,14 @@ describeStores((fresh) => {
     expect(refusals.map(({ status }) => status)).toEqual([404, 404, 403, 403, 403, 403]);
   });
 
+  test("a private agent cannot come into view under a name that was taken meanwhile", async () => {
+    const { agent, person } = await setUp();
+    const keeper = await person("keeper");
+    const secret = await agent("twin", keeper, { visibility: "private" });
+    await agent("twin", await person("outsider"));
+    expect((await keeper.send("PATCH", `/agents/${secret.id}`, { visibility: "workspace" })).status).toBe(409);
+  });
+
   test("a deferred job passes the gate again when its turn comes", async () => {
     const { owner, person, coder, start, jobs } = await setUp();
     const id = await owner.open(coder.party);

@@ -1,7 +1,9 @@
+import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { openMuster } from "../src/index.js";
+import { prune } from "../src/server/prune.js";
 import { until } from "./support/cli.js";
-import { call } from "./support/model.js";
+import { call, never } from "./support/model.js";
 import { serverProject } from "./support/server.js";
 
 test("a job on an issue gets no budget of its own, and no more work once it has ended", async () => {
@@ -36,4 +38,51 @@ test("a job that has spent its share says how to raise the issue's budget, and t
   );
   await api.patch("/issues/1", { budget: { maxTokens: 1e6 } });
   await until(async () => expect((await api.get("/issues/1")).status).toBe("blocked"));
+});
+
+test("a turn that has no job says why, to those who may see it", async () => {
+  const { api, env, person, serve } = await serverProject({ coder: never });
+  const [member, stranger] = [await person("member"), await serve({ workspace: "other" })];
+  const assignee = { type: "agent", id: (await api.post("/agents", { name: "coder" })).id };
+  const first = (await member.post("/issues", { title: "Fix login", assignee })).triggers[0].jobId;
+  const second = (await api.post("/issues/1/comments", { body: "More." })).triggers[0].jobId;
+  const detail = async (id: string) => (await (await api.request("GET", `/jobs/${id}`)).json()).detail;
+
+  expect(await member.refusal("GET", `/jobs/${second}/events`)).toBe("404 job_deferred");
+  await api.patch(`/agents/${assignee.id}`, { visibility: "private" });
+  for (const each of [member, stranger]) expect(await each.refusal("GET", `/jobs/${second}`)).toBe("404 not_found");
+  expect(await detail(second)).toMatch(/is deferred.*muster issue show 1/);
+
+  await api.patch("/issues/1", { status: "cancelled" });
+  await api.settled(first);
+  await prune({ env, olderThanMs: 0, dryRun: false });
+  expect([await detail(first), await detail(second)]).toEqual([
+    expect.stringContaining("was pruned"),
+    expect.stringContaining("was dropped"),
+  ]);
+});
+
+test("in a shared directory a leader reads while another job writes, and can write nothing itself", async () => {
+  const { api, dir, model } = await serverProject(
+    {
+      coder: never,
+      chief: [
+        call("read", { path: "notes.md" }),
+        call("write", { path: "a.txt", content: "A" }),
+        call("bash", { command: "touch b.txt", writes: ["."] }),
+        call("squad_record", { outcome: "no_action", reason: "Assessed." }),
+      ],
+    },
+    { files: { "notes.md": "THE-NOTES" } },
+  );
+  const agent = async (name: string) => (await api.post("/agents", { name })).id;
+  await api.post("/issues", { title: "Hold it", assignee: { type: "agent", id: await agent("coder") } });
+  await until(() => expect(model.of("coder")).toHaveLength(1));
+  const { id } = await api.post("/squads", { name: "Core", leaderId: await agent("chief") });
+  const { triggers } = await api.post("/issues", { title: "Look", assignee: { type: "squad", id } });
+
+  expect(await api.settled(triggers[0].jobId)).toMatchObject({ status: "completed", approvals: [] });
+  expect(model.of("chief")[1]?.results).toContain("THE-NOTES");
+  expect(readdirSync(dir)).toEqual(["notes.md"]);
+  await api.patch("/issues/1", { status: "cancelled" });
 });

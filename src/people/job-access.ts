@@ -2,6 +2,7 @@ import type { SelectQueryBuilder } from "kysely";
 import { Refusal } from "../nouns/refusal.js";
 import { head } from "../nouns/text.js";
 import type { JobRow, Tables } from "../store/schema.js";
+import type { IssueJobRow } from "../store/squad-schema.js";
 import { type Builder, placeholder, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { type Actor, isAdmin } from "./actor.js";
@@ -22,6 +23,21 @@ const me = {
   role: placeholder<string>("role"),
 };
 
+const NO_JOB = {
+  deferred: ["job_deferred", "is deferred, and starts when its agent's current job on the issue ends"],
+  dropped: ["not_found", "was dropped before it started"],
+  pruned: ["not_found", "has ended, and its record was pruned"],
+} as const;
+
+const othersPrivate = (db: Builder) =>
+  db
+    .selectFrom("issueJobs")
+    .innerJoin("agents", "agents.id", "issueJobs.agentId")
+    .select("issueJobs.id")
+    .where("visibility", "=", "private")
+    .where("agents.ownerId", "!=", me.userId)
+    .where("issueJobs.originatorId", "!=", me.userId);
+
 /**
  * The jobs that a person may see, as `visible`. Its parameters are an `Actor`'s. A job that was started on the host
  * belongs to the first workspace. Members see neither those outside a project nor those of others' private agents.
@@ -29,13 +45,6 @@ const me = {
 export function visibleJobs(
   db: Builder,
 ): SelectQueryBuilder<Tables & { visible: JobRow & JobAccess }, "visible", object> {
-  const othersPrivate = db
-    .selectFrom("issueJobs")
-    .innerJoin("agents", "agents.id", "issueJobs.agentId")
-    .select("issueJobs.id")
-    .where("visibility", "=", "private")
-    .where("agents.ownerId", "!=", me.userId)
-    .where("issueJobs.originatorId", "!=", me.userId);
   const jobs = db
     .selectFrom("jobs")
     .innerJoin("workspaces", (join) => join.on("workspaces.id", "=", me.workspaceId))
@@ -54,7 +63,11 @@ export function visibleJobs(
     .where((eb) =>
       eb.or([
         eb(me.role, "!=", "member"),
-        eb(eb.fn.coalesce("origins.projectId", "projects.id"), "is not", null).and("jobs.id", "not in", othersPrivate),
+        eb(eb.fn.coalesce("origins.projectId", "projects.id"), "is not", null).and(
+          "jobs.id",
+          "not in",
+          othersPrivate(db),
+        ),
       ]),
     );
   return db.selectFrom(jobs.as("visible"));
@@ -64,6 +77,17 @@ const byId = statement<Actor & { id: string }, JobAccess>((db, p) =>
   visibleJobs(db).select(["id", "dir", "projectId", "originatorId"]).where("id", "=", p.id),
 );
 
+const turnById = statement<Actor & { id: string }, Pick<IssueJobRow, "status" | "usage"> & { number: number }>(
+  (db, p) =>
+    db
+      .selectFrom("issueJobs")
+      .innerJoin("issues", "issues.id", "issueJobs.issueId")
+      .select(["issueJobs.status", "usage", "number"])
+      .where("issueJobs.workspaceId", "=", p.workspaceId)
+      .where("issueJobs.id", "=", p.id)
+      .where((eb) => eb(p.role, "!=", "member").or("issueJobs.id", "not in", othersPrivate(db))),
+);
+
 export async function findJob(session: Session, actor: Actor, id: string): Promise<JobAccess | undefined> {
   return (await session.run(byId, { ...actor, id }))[0];
 }
@@ -71,6 +95,12 @@ export async function findJob(session: Session, actor: Actor, id: string): Promi
 export async function readableJob(session: Session, actor: Actor, id: string): Promise<JobAccess> {
   const job = await findJob(session, actor, id);
   if (job) return job;
+  // An issue gives out a turn's id before its job exists, and keeps it after.
+  const [turn] = await session.run(turnById, { ...actor, id });
+  if (turn) {
+    const [code, what] = NO_JOB[turn.status === "deferred" ? "deferred" : turn.usage ? "pruned" : "dropped"];
+    throw new Refusal(code, `This job ${what}. \`muster issue show ${turn.number}\` shows its issue.`);
+  }
   throw new Refusal("not_found", `There is no job "${head(id, 40)}". \`muster list\` shows the jobs.`);
 }
 

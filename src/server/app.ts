@@ -17,6 +17,8 @@ export interface AppOptions {
   routes: Route[];
   /** Says who makes a request, or refuses it. */
   identify(http: Context): Promise<Actor>;
+  /** Hides secrets in what a run writes, which is shown to the whole workspace. */
+  redact?(text: string): string;
   /** Hears of each command that a request committed, and whose it was. */
   changed?(workspaceId: string | undefined): void;
 }
@@ -62,8 +64,13 @@ async function answer(options: AppOptions, route: Route, http: Context): Promise
   return route.handle({ ...(await callOf(options, route, http, actor)), actor, confirm: () => options.identify(http) });
 }
 
-async function callOf({ host, changed }: AppOptions, route: Route, http: Context, actor?: Actor): Promise<PublicCall> {
-  const { query, body } = await inputOf(route, http.req);
+async function callOf(
+  { host, redact, changed }: AppOptions,
+  route: Route,
+  http: Context,
+  actor?: Actor,
+): Promise<PublicCall> {
+  const { query, body } = await inputOf(route, http.req, actor?.run && redact);
   const key = actor && route.method === "post" ? http.req.header("idempotency-key") : undefined;
   return {
     host,

@@ -1,6 +1,7 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import type { Logger } from "pino";
+import { redactor } from "../config/secrets.js";
 import { Refusal } from "../nouns/refusal.js";
 import { isAdmin } from "../people/actor.js";
 import { FIRST_WORKSPACE, workspaceOf } from "../people/workspaces.js";
@@ -71,6 +72,7 @@ export function createFront(options: FrontOptions, over: "network" | "socket"): 
   const api = createApp({
     host,
     routes: [...ROUTES, ...loginRoutes(site), changesRoute(changes)],
+    redact: redactor(host.env, host.settings),
     changed: (workspaceId) => changes.note(workspaceId),
     async identify(http) {
       const { actor } = await requireBearer(store, http);

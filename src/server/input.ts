@@ -10,24 +10,30 @@ function checked(schema: z.ZodType, value: unknown): unknown {
   throw new Refusal("bad_request", describeIssues(result.error), problemsOf(result.error)[0]?.place);
 }
 
-async function jsonOf(request: HonoRequest): Promise<unknown> {
+type Redact = (text: string) => string;
+
+async function jsonOf(request: HonoRequest, redact?: Redact): Promise<unknown> {
   const text = await request.text();
   if (text.trim() === "") return {};
   if (!/^application\/([\w.-]+\+)?json\b/i.test(request.header("content-type") ?? "")) {
     throw new Refusal("bad_media_type", "The body must be JSON. Send it with Content-Type: application/json.");
   }
   try {
-    return JSON.parse(text);
+    return JSON.parse(text, redact && ((_, value) => (typeof value === "string" ? redact(value) : value)));
   } catch (error) {
     throw new Refusal("bad_request", `The body is not JSON: ${messageOf(error)}.`);
   }
 }
 
-export async function inputOf(route: Route, request: HonoRequest): Promise<{ query: unknown; body: unknown }> {
+export async function inputOf(
+  route: Route,
+  request: HonoRequest,
+  redact?: Redact,
+): Promise<{ query: unknown; body: unknown }> {
   // PostgreSQL refuses a NUL, and nothing is named with one.
   if (request.url.includes("%00")) throw new Refusal("bad_request", "The address has a NUL in it. Remove the %00.");
   return {
     query: route.query && checked(route.query, request.query()),
-    body: route.body && checked(route.body, await jsonOf(request)),
+    body: route.body && checked(route.body, await jsonOf(request, redact)),
   };
 }

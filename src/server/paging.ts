@@ -33,7 +33,21 @@ export function positionOf({ cursor }: PageQuery, first: "newest" | "oldest"): P
   if (cursor === undefined) return { createdAt: first === "newest" ? Number.MAX_SAFE_INTEGER : -1, id: "" };
   const [, createdAt, id] = /^(\d{1,15}) ([^\0]+)$/.exec(Buffer.from(cursor, "base64url").toString()) ?? [];
   if (id !== undefined) return { createdAt: Number(createdAt), id };
-  throw new Refusal("bad_request", "cursor: not one of this list's. Pass a `nextCursor` as it came.", ["cursor"]);
+  throw badCursor();
+}
+
+/** The last row of the page before, in a list whose rows are never removed and have an order of their own. */
+export async function rowAtCursor<Row>(
+  query: PageQuery,
+  find: (id: string) => Promise<Row | undefined>,
+): Promise<Row | null> {
+  const row = query.cursor === undefined ? null : await find(positionOf(query, "newest").id);
+  if (row === undefined) throw badCursor();
+  return row;
+}
+
+function badCursor(): Refusal {
+  return new Refusal("bad_request", "cursor: not one of this list's. Pass a `nextCursor` as it came.", ["cursor"]);
 }
 
 /** `rows` are those after the position: at least one more than the limit, if there are that many. */

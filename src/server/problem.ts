@@ -24,7 +24,7 @@ const CODES: Record<number, string[]> = {
   400: ["bad_request"],
   401: ["unauthorized", "bad_signature"],
   403: ["forbidden", "bad_origin", "bad_host"],
-  404: ["not_found", "unknown_job", "unknown_task", "unknown_member", "unknown_approval"],
+  404: ["not_found", "job_deferred", "unknown_job", "unknown_task", "unknown_member", "unknown_approval"],
   409: [
     ...["conflict", "already_created", "already_decided", "already_finished", "archived", "downstream_busy"],
     ...["job_finished", "job_on_issue", "job_unfinished", "last_owner", "not_revisable", "parent_finished"],

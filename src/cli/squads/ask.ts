@@ -40,8 +40,8 @@ export async function textOf(given: string | undefined): Promise<string | undefi
   return given === "-" ? (await text(process.stdin)).replaceAll("\r\n", "\n").trim() : given;
 }
 
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
+export function collect(value: string, earlier?: string[] | false): string[] {
+  return [...(earlier || []), value];
 }
 
 /** The one that is meant by a name, an id, or `type:name` where two share a name. */

@@ -106,8 +106,11 @@ export function addAutopilot(program: Command, cli: Cli): void {
         cli,
         flags,
         async (api) =>
-          api.call<Webhook>(flags.remove ? "DELETE" : "PUT", `${await pathOf(api, "autopilot", name)}/webhook`),
-        (webhook, views) => (flags.remove ? ["The webhook is off."] : views.webhookLines(webhook)),
+          api.call<Partial<Webhook>>(
+            flags.remove ? "DELETE" : "PUT",
+            `${await pathOf(api, "autopilot", name)}/webhook`,
+          ),
+        (webhook, views) => views.webhookLines(webhook),
       ),
     );
 }

@@ -17,7 +17,7 @@ interface IssueFlags extends ReadFlags {
   assign?: string;
   status?: string;
   parent?: string;
-  dependsOn?: string[];
+  dependsOn?: string[] | false;
   maxTokens?: number;
   maxCost?: number;
 }
@@ -40,7 +40,7 @@ function withFields(command: Command): Command {
 
 async function fieldsOf({ title, body, dependsOn, maxTokens, maxCost }: IssueFlags): Promise<object> {
   const budget = maxTokens || maxCost ? { maxTokens, maxCostUsd: maxCost } : undefined;
-  return { title, body: await textOf(body), dependsOn, budget };
+  return { title, body: await textOf(body), dependsOn: dependsOn === false ? [] : dependsOn, budget };
 }
 
 export function addIssue(program: Command, cli: Cli): void {
@@ -100,7 +100,9 @@ export function addIssue(program: Command, cli: Cli): void {
         if (found.length > limit) cli.err.line("There are older issues: raise --limit to see them.");
         return found.slice(0, limit);
       };
-      return ask(cli, flags, list, (issues, views) => views.issueTable(issues));
+      return ask(cli, flags, list, (issues, views) =>
+        views.issueTable(issues, Boolean(status ?? attention ?? flags.assignee)),
+      );
     });
 
   subcommand(issue, "show", "Show an issue: who did what, and on whose authority", ["12"])
@@ -131,17 +133,18 @@ export function addIssue(program: Command, cli: Cli): void {
   withFields(subcommand(issue, "edit", "Change an issue's text, dependencies or budget", ["12 --max-tokens 40m"]))
     .argument("<issue>", WHICH)
     .option("--title <title>", "one line")
+    .option("--no-depends-on", "wait for no other issue; --depends-on replaces the whole list")
     .action((id: string, flags: IssueFlags) => change(id, flags, () => fieldsOf(flags)));
 
-  subcommand(issue, "github", "Make the webhook through which a merged pull request marks its issue done", [""]).action(
-    (flags: ReadFlags) => {
-      const connect = async (api: Api): Promise<Webhook> => {
+  subcommand(issue, "github", "Make the webhook through which a merged pull request marks its issue done", [""])
+    .option("--remove", "turn the webhook off")
+    .action((flags: ReadFlags & { remove?: boolean }) => {
+      const connect = async (api: Api): Promise<Partial<Webhook>> => {
         const [only, second] = await api.list<{ id: string }>("/projects");
         const project = (await api.project()) ?? (second ? undefined : only?.id);
         if (!project) throw new Refusal("missing_project", "Say which of the server's projects, with --project.");
-        return api.call("PUT", `/projects/${encodeURIComponent(project)}/github-webhook`);
+        return api.call(flags.remove ? "DELETE" : "PUT", `/projects/${encodeURIComponent(project)}/github-webhook`);
       };
       return ask(cli, flags, connect, (webhook, views) => views.webhookLines(webhook));
-    },
-  );
+    });
 }

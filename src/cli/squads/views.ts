@@ -13,7 +13,7 @@ function listing(head: string[], rows: Line[][], none: string): Line[] {
   return rows.length === 0 ? [none] : table([head.map((name) => toned("dim", name)), ...rows]);
 }
 
-export function issueTable(issues: IssueListing[]): Line[] {
+export function issueTable(issues: IssueListing[], isFiltered: boolean): Line[] {
   const rows = issues.map((issue) => [
     `#${issue.number}`,
     statusOf(issue),
@@ -24,7 +24,7 @@ export function issueTable(issues: IssueListing[]): Line[] {
   return listing(
     ["ISSUE", "STATUS", "ASSIGNEE", "JOBS", "TITLE"],
     rows,
-    'No issues. Create one: muster issue create "TITLE"',
+    isFiltered ? "No issues match." : 'No issues. Create one: muster issue create "TITLE"',
   );
 }
 
@@ -92,6 +92,7 @@ export function runTable(runs: AutopilotRun[]): Line[] {
   return listing(["WHEN", "SOURCE", "OUTCOME", "RESULT"], rows, "It has not fired yet.");
 }
 
-export function webhookLines({ path, secret }: Webhook): Line[] {
+export function webhookLines({ path, secret }: Partial<Webhook>): Line[] {
+  if (!secret) return ["The webhook is off."];
   return [`Send JSON to ${path} on the server. Sign it with this secret, which is shown only now:`, secret];
 }

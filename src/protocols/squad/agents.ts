@@ -48,7 +48,10 @@ export async function changeAgent(desk: Desk, person: Person, id: string, change
   const agent = await visibleAgent(desk, person, id);
   checkManages(person, agent.ownerId, "agent");
   const name = checkAgentName(change.name ?? agent.name);
-  if (name !== agent.name || (agent.archived && change.archived === false)) {
+  const { archived = agent.archived, visibility = agent.visibility } = change;
+  // Its name may have been taken while it was out of sight.
+  const appears = (agent.archived && !archived) || (agent.visibility === "private" && visibility !== "private");
+  if (name !== agent.name || appears) {
     const rivals = (await visibleAgents(desk, person)).filter((each) => each !== agent);
     checkNameIsFree(rivals, name);
   }

@@ -4,6 +4,7 @@ import type { AutopilotRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { checkAssignable } from "./assignment.js";
 import { add, type Desk, get, save, select, type View } from "./desk.js";
+import { forField } from "./fields.js";
 import { checkManages, type Person } from "./rights.js";
 import { checkTimeZone, nextSlot } from "./schedule.js";
 
@@ -42,7 +43,7 @@ export async function createAutopilot(
   fields: AutopilotChange & Required<Pick<AutopilotChange, "name" | "assignee">> & { project?: string },
 ): Promise<AutopilotRow> {
   const { name, assignee, title = name, body = "", cron = null, timeZone = "UTC", enabled = true } = fields;
-  await checkAssignable(desk, person.userId, assignee);
+  await forField(["assignee"], checkAssignable(desk, person.userId, assignee));
   return add(desk, "autopilots", {
     name,
     projectId: (await projectNamed(desk.session, desk.workspaceId, fields.project)).id,
@@ -68,7 +69,9 @@ export async function changeAutopilot(
   { assignee, ...fields }: AutopilotChange,
 ): Promise<AutopilotRow> {
   const rule = await managedAutopilot(desk, person, id);
-  if (assignee) for (const userId of [person.userId, rule.ownerId]) await checkAssignable(desk, userId, assignee);
+  if (assignee) {
+    for (const id of [person.userId, rule.ownerId]) await forField(["assignee"], checkAssignable(desk, id, assignee));
+  }
   const { cron = rule.cron, timeZone = rule.timeZone, enabled = rule.enabled } = fields;
   const reschedules = cron !== rule.cron || timeZone !== rule.timeZone || enabled !== rule.enabled;
   const dueAt = reschedules ? firstSlot({ cron, timeZone, enabled }, desk.session.now) : undefined;

@@ -1,6 +1,7 @@
 import { Refusal } from "../../nouns/refusal.js";
 import type { CommentBody, Delegator, IssueRow, Party, TimelineRow, TriggerOutcome } from "../../store/squad-schema.js";
 import { type Desk, find, save, type View } from "./desk.js";
+import { forField } from "./fields.js";
 import { isSame, readMentions } from "./mentions.js";
 import { openJobsOn } from "./queries.js";
 import { addresseesOf, type Comment, type Route, routeComment, type Speaker } from "./routing.js";
@@ -22,8 +23,10 @@ export async function commentById(view: View, id: string): Promise<TimelineRow<C
 
 async function readDraft(view: View, issue: IssueRow, { body, replyTo }: Draft): Promise<Comment> {
   if (!replyTo) return { body, repliesTo: null };
-  const { issueId, author, jobId } = await commentById(view, replyTo);
-  if (issueId !== issue.id) throw new Refusal("not_found", "That comment is on another issue. Reply to it there.");
+  const { issueId, author, jobId } = await forField(["replyTo"], commentById(view, replyTo));
+  if (issueId !== issue.id) {
+    throw new Refusal("not_found", "That comment is on another issue. Reply to it there.", ["replyTo"]);
+  }
   if (author.type !== "agent") return { body, repliesTo: null };
   const job = jobId ? await find(view, "issueJobs", jobId) : undefined;
   const squad = job?.isLeader && job.squadId ? await find(view, "squads", job.squadId) : undefined;

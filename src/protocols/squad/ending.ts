@@ -1,7 +1,7 @@
 import { acceptedDelivery } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { lines } from "../../nouns/text.js";
-import type { IssueJobRow, IssueRow, Party } from "../../store/squad-schema.js";
+import type { IssueJobRow, IssueRow, IssueStatus, Party, TimelineBody } from "../../store/squad-schema.js";
 import { shareBudget } from "./budget.js";
 import { postComment } from "./comments.js";
 import { decide } from "./decision.js";
@@ -17,6 +17,8 @@ import { followUp, report } from "./status.js";
 import { putBefore, record, setStatus } from "./timeline.js";
 import { routeOne, wake } from "./triggers.js";
 
+type Move = Extract<TimelineBody, { type: "status" }>;
+
 /** A job's summary, or the reason why it has none. */
 interface Result {
   failed: boolean;
@@ -30,15 +32,14 @@ export async function endTurn(desk: Desk, job: IssueJobRow, tx: JobTransaction):
   const status = root.status === "completed" || root.status === "failed" ? root.status : "cancelled";
   const text = root.failure?.message ?? root.cancelReason ?? (await acceptedDelivery(tx, root))?.summary ?? "";
   await save(desk, "issueJobs", job, { status, usage: tx.job.usage, endedAt: desk.session.now });
-  // One that was dropped before it ran had nothing to decide.
-  const wasAsked = job.causes.length > 0;
-  if (job.isLeader && !job.decision && wasAsked) await decide(desk, job, "failed", `It recorded no decision. ${text}`);
+  const hasRun = tx.job.counts.runs > 0;
+  if (job.isLeader && !job.decision && hasRun) await decide(desk, job, "failed", `It recorded no decision. ${text}`);
   if (job.issueId === null) return;
 
   const issue = await get(desk, "issues", job.issueId);
   const speaker = agentSpeaker(job);
   if (!job.isLeader && status === "completed") await postComment(desk, issue, speaker, { body: text });
-  else if (!job.isLeader && wasAsked) await record(desk, issue, speaker, { type: "failure", reason: text });
+  else if (!job.decision && wasAsked(job)) await record(desk, issue, speaker, { type: "failure", reason: text });
   await conclude(desk, issue, job, { failed: status !== "completed" || job.decision?.outcome === "failed", text });
   await startDeferred(desk, issue);
   await shareBudget(desk, issue.rootId);
@@ -48,17 +49,17 @@ async function conclude(desk: Desk, issue: IssueRow, job: IssueJobRow, { failed,
   const speaker = agentSpeaker(job);
   const news = lines(`${await nameOf(desk, speaker.author)} ${failed ? "did not finish" : "finished"}:`, quoted(text));
   const comments = job.causes.filter((cause) => cause.type === "comment");
-  const delegator = comments.find((cause) => cause.delegator)?.delegator;
+  const delegators = new Map(comments.flatMap(({ delegator }) => (delegator ? [[delegator.squadId, delegator]] : [])));
 
-  if (ownsStatus(job, issue)) {
-    const wasOnIt = issue.status === "in_progress" || (failed && (await leavesUndone(desk, issue, job)));
-    // A leader moves its issue itself. If it fails on a child, the leader above would otherwise wait for good.
-    const moves = wasOnIt && (!job.isLeader || (failed && issue.delegator !== null));
-    if (moves) await setStatus(desk, issue, speaker, failed ? "blocked" : "in_review");
-    await followUp(desk, issue, speaker, news);
-  }
-  if (delegator) await report(desk, delegator, speaker, news);
-  else if (failed && job.causes.length > 0 && !issue.delegator && issue.status !== "cancelled") {
+  const owns = ownsStatus(job, issue);
+  const move = await lastMoveBy(desk, issue, job);
+  const next = owns ? statusAfter(issue, job, failed, move) : null;
+  if (next) await setStatus(desk, issue, speaker, next);
+  // A job that moved the issue sees that through, although the issue has gone to someone else since.
+  const follows = owns || (move && !failed);
+  const isReported = follows && (await followUp(desk, issue, speaker, wasAsked(job) ? news : undefined));
+  for (const delegator of delegators.values()) await report(desk, delegator, speaker, news);
+  if (failed && wasAsked(job) && !isReported && delegators.size === 0 && issue.status !== "cancelled") {
     await putBefore(desk, issue, job.originatorId, "failure");
   }
 
@@ -71,11 +72,26 @@ async function conclude(desk: Desk, issue: IssueRow, job: IssueJobRow, { failed,
   }
 }
 
-/** A worker's own move to review does not outlast its failure: its work never reached the branch. */
-async function leavesUndone(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<boolean> {
-  if (issue.status === "todo") return !issue.held;
-  if (issue.status !== "in_review" || job.isLeader) return false;
-  return (await timelineOf(desk, issue.id)).findLast(({ entry }) => entry.type === "status")?.jobId === job.id;
+/** False if an edit took away all that it was to run for. */
+function wasAsked({ causes }: IssueJobRow): boolean {
+  return causes.length > 0;
+}
+
+/** The issue's latest change of status, if this job made it. */
+async function lastMoveBy(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<Move | undefined> {
+  const last = (await timelineOf(desk, issue.id, job.seq)).findLast(({ entry }) => entry.type === "status");
+  return last?.entry.type === "status" && last.jobId === job.id ? last.entry : undefined;
+}
+
+/** Where the end of its assignee's job takes an issue, if anywhere. */
+function statusAfter(issue: IssueRow, job: IssueJobRow, failed: boolean, move?: Move): IssueStatus | null {
+  if (!wasAsked(job)) return move?.from ?? null;
+  // A leader moves its issue itself. If it fails on a child, the leader above would otherwise wait for good.
+  if (job.isLeader && !(failed && issue.delegator)) return null;
+  if (issue.status === "in_progress") return failed ? "blocked" : "in_review";
+  // A worker's own move to review does not outlast its failure: its work never reached the branch.
+  const isUndone = issue.status === "todo" ? !issue.held : !job.isLeader && move?.to === "in_review";
+  return failed && isUndone ? "blocked" : null;
 }
 
 /** Starts each deferred job whose agent is free. The leader is resolved, and the gate passed, as things stand now. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Place, Refusal } from "../../nouns/refusal.js";
 
 // What the tools and the routes both take.
 
@@ -16,3 +17,10 @@ export const partyField = z.strictObject({ type: z.enum(["user", "agent", "squad
 export const dependenciesField = z.array(idField).max(100);
 export const descriptionField = text(2_000);
 export const instructionsField = text(16_000);
+
+/** Lays the refusal of a look-up to the field that it was made for. */
+export function forField<T>(place: Place | undefined, lookUp: Promise<T>): Promise<T> {
+  return lookUp.catch((error: unknown) => {
+    throw error instanceof Refusal ? new Refusal(error.code, error.message, place) : error;
+  });
+}

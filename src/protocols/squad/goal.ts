@@ -3,7 +3,7 @@ import type { Cause, IssueJobRow, IssueRow } from "../../store/squad-schema.js";
 import { find, type View } from "./desk.js";
 import { quoted } from "./prompts.js";
 import { labelOf } from "./queries.js";
-import { nameOf } from "./scene.js";
+import { editNote, nameOf } from "./scene.js";
 
 /** What a job starts with: the issue, and whatever triggered it, as these read now. */
 export async function goalOf(view: View, issue: IssueRow, job: IssueJobRow): Promise<string> {
@@ -17,5 +17,7 @@ async function describe(view: View, cause: Cause): Promise<string> {
   if (cause.type !== "comment") return cause.text;
   const comment = await find(view, "timeline", cause.commentId);
   if (comment?.entry.type !== "comment") throw new Error(`A job rests on ${cause.commentId}, which is no comment.`);
-  return lines(`${await nameOf(view, comment.author)} (${comment.author.type}) commented:`, quoted(comment.entry.body));
+  const { author, entry } = comment;
+  const who = `${await nameOf(view, author)} (${author.type})`;
+  return lines(`${who} commented${await editNote(view, author, entry)}:`, quoted(entry.body));
 }

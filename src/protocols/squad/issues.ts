@@ -4,10 +4,11 @@ import type { IssueBudget, IssueRow, IssueStatus, Party, TriggerOutcome } from "
 import { statement } from "../../store/statement.js";
 import { checkAssignable, release, startAssignee } from "./assignment.js";
 import { shareBudget } from "./budget.js";
-import { issueNamed, setDependencies } from "./dependencies.js";
+import { setDependencies } from "./dependencies.js";
 import { add, type Desk, newUuid, save } from "./desk.js";
+import { forField } from "./fields.js";
 import { isSame } from "./mentions.js";
-import { assigneeOf } from "./queries.js";
+import { assigneeOf, issueNamed } from "./queries.js";
 import { checkManages, type Person } from "./rights.js";
 import type { Speaker } from "./routing.js";
 import { checkSpeaksOn, personSpeaker } from "./speaker.js";
@@ -41,18 +42,22 @@ const lastNumber = statement<{ workspaceId: string }, { number: number }>((db, p
 /** Saves an issue, and wakes nobody. */
 export async function writeIssue(desk: Desk, speaker: Speaker, fields: NewIssue): Promise<IssueRow> {
   const { session, workspaceId } = desk;
-  const { assignee, budget = {} } = fields;
-  const parent = fields.parentId === undefined ? undefined : await issueNamed(desk, fields.parentId);
+  const { assignee, parentId, budget = {} } = fields;
+  const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(desk, parentId));
   if (parent) checkSpeaksOn(speaker, parent);
   if (parent && fields.budget) throw sharedBudget();
-  if (assignee) await checkAssignable(desk, speaker.originatorId, assignee);
+  if (assignee) await forField(["assignee"], checkAssignable(desk, speaker.originatorId, assignee));
+  const project = await projectNamed(session, workspaceId, fields.project ?? parent?.projectId);
+  if (parent && project.id !== parent.projectId) {
+    throw new Refusal("other_project", "A child is in its parent's project. Leave the project out.", ["project"]);
+  }
 
   const { author, originatorId, autopilotId, squadId, job } = speaker;
   const id = newUuid(desk);
   const issue = await add(desk, "issues", {
     id,
     number: ((await session.run(lastNumber, { workspaceId }))[0]?.number ?? 0) + 1,
-    projectId: parent?.projectId ?? (await projectNamed(session, workspaceId, fields.project)).id,
+    projectId: project.id,
     title: fields.title,
     body: fields.body ?? "",
     status: fields.status ?? "todo",
@@ -103,7 +108,7 @@ export async function changeIssue(desk: Desk, issue: IssueRow, person: Person, c
   const current = assigneeOf(issue);
   const reassigns = assignee !== undefined && assignee !== current && !isSame(assignee, current);
   if (reassigns) {
-    if (assignee) await checkAssignable(desk, person.userId, assignee);
+    if (assignee) await forField(["assignee"], checkAssignable(desk, person.userId, assignee));
     await save(desk, "issues", issue, { assigneeType: assignee?.type ?? null, assigneeId: assignee?.id ?? null });
     await record(desk, issue, speaker, { type: "assigned", assignee });
   }

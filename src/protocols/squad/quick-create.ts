@@ -3,6 +3,7 @@ import { projectNamed } from "../../people/projects.js";
 import type { IssueJobRow } from "../../store/squad-schema.js";
 import { checkAssignable, startAssignee } from "./assignment.js";
 import { type Desk, get, save } from "./desk.js";
+import { forField } from "./fields.js";
 import { type Changed, createIssue, type NewIssue, writeIssue } from "./issues.js";
 import { PROTOCOL, startAgent } from "./launch.js";
 import { agentSpeaker, personSpeaker } from "./speaker.js";
@@ -15,8 +16,8 @@ export async function quickCreate(
   userId: string,
   { text, squadId, project }: { text: string; squadId: string; project?: string },
 ): Promise<IssueJobRow> {
-  const squad = await get(desk, "squads", squadId);
-  await checkAssignable(desk, userId, { type: "squad", id: squadId });
+  const squad = await forField(["squadId"], get(desk, "squads", squadId));
+  await forField(["squadId"], checkAssignable(desk, userId, { type: "squad", id: squadId }));
   const projectId = (await projectNamed(desk.session, desk.workspaceId, project)).id;
   const job = await addJob(desk, personSpeaker(userId), {
     issueId: null,

@@ -4,7 +4,7 @@ import { get, type View } from "./desk.js";
 import { writeMention } from "./mentions.js";
 import { describeTrigger, quoted } from "./prompts.js";
 import { assigneeOf, childrenOf, dependenciesOf, labelOf, openJobsOn, timelineOf } from "./queries.js";
-import { nameOf } from "./scene.js";
+import { editNote, nameOf } from "./scene.js";
 
 /** How much of the discussion one reading gives, counted from its end. */
 const DISCUSSION_CHARS = 60_000;
@@ -60,7 +60,8 @@ async function describe(view: View, { id, author, entry }: TimelineRow): Promise
   switch (entry.type) {
     case "comment": {
       const blocked = entry.triggers.filter(({ outcome }) => outcome === "blocked");
-      return lines(`${who} commented (id ${id}):`, quoted(entry.body), ...blocked.map(describeTrigger));
+      const said = `${who} commented (id ${id})${await editNote(view, author, entry)}:`;
+      return lines(said, quoted(entry.body), ...blocked.map(describeTrigger));
     }
     case "decision":
       return lines(`${who} recorded ${entry.outcome}:`, quoted(entry.reason));

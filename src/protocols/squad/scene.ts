@@ -1,7 +1,16 @@
 import { isFinished } from "../../nouns/task.js";
 import { findUser } from "../../people/users.js";
-import type { AgentRow, Author, IssueJobRow, IssueRow, Party, SquadRow } from "../../store/squad-schema.js";
+import type {
+  AgentRow,
+  Author,
+  CommentBody,
+  IssueJobRow,
+  IssueRow,
+  Party,
+  SquadRow,
+} from "../../store/squad-schema.js";
 import { find, get, type View } from "./desk.js";
+import { isSame } from "./mentions.js";
 import { assigneeOf, openJobsOn } from "./queries.js";
 import type { Directory, Person } from "./rights.js";
 import type { Scene, Speaker } from "./routing.js";
@@ -45,6 +54,11 @@ export async function sceneOf(view: View, issue: IssueRow, speaker: Speaker, tar
     open,
     hops: (await get(view, "issues", issue.rootId)).hops,
   };
+}
+
+/** For those who read a comment: its words may not be its author's. */
+export async function editNote(view: View, author: Author, { edited }: CommentBody): Promise<string> {
+  return edited && !isSame(edited.by, author) ? `, as edited by ${await nameOf(view, edited.by)}` : "";
 }
 
 export async function nameOf(view: View, { type, id }: Party | Author): Promise<string> {

@@ -5,6 +5,7 @@ import { statement } from "../../store/statement.js";
 import { checkNameIsFree, visibleAgent } from "./agents.js";
 import { autopilotsOf } from "./autopilots.js";
 import { add, type Desk, get, save, select, type View } from "./desk.js";
+import { forField } from "./fields.js";
 import { isSame } from "./mentions.js";
 import { assignedTo } from "./queries.js";
 import { checkManages, type Person } from "./rights.js";
@@ -42,9 +43,12 @@ async function rosterOf(
   members: NewMember[],
 ): Promise<SquadMember[]> {
   const roster = new Map<string, SquadMember>();
-  for (const { type, id, role } of members) {
+  for (const [at, { type, id, role }] of members.entries()) {
     const known = before.find((each) => isSame(each, { type, id }));
-    if (!known) await (type === "user" ? userById(desk.session, desk.workspaceId, id) : recruit(desk, person, id));
+    if (!known) {
+      const found = type === "user" ? userById(desk.session, desk.workspaceId, id) : recruit(desk, person, id);
+      await forField<unknown>(["members", at, "id"], found);
+    }
     roster.set(id, { type, id, role, joinedAt: known?.joinedAt ?? desk.session.now });
   }
   if (roster.size <= MOST_MEMBERS) return [...roster.values()];
@@ -58,7 +62,7 @@ export async function createSquad(
 ): Promise<SquadRow> {
   const { name, leaderId, description = "", instructions = "", avatar = null, members = [] } = fields;
   checkNameIsFree(await squadsOf(desk), name);
-  await recruit(desk, person, leaderId);
+  await forField(["leaderId"], recruit(desk, person, leaderId));
   const roster = await rosterOf(desk, person, [], members);
   const creatorId = person.userId;
   return add(desk, "squads", { name, description, instructions, avatar, creatorId, leaderId, roster, archived: false });
@@ -70,7 +74,8 @@ export async function changeSquad(desk: Desk, person: Person, squad: SquadRow, c
   const { members, ...fields } = change;
   const rivals = (await squadsOf(desk)).filter((each) => each !== squad);
   if (fields.name) checkNameIsFree(rivals, fields.name);
-  if (fields.leaderId && fields.leaderId !== squad.leaderId) await recruit(desk, person, fields.leaderId);
+  const { leaderId = squad.leaderId } = fields;
+  if (leaderId !== squad.leaderId) await forField(["leaderId"], recruit(desk, person, leaderId));
   const roster = members && (await rosterOf(desk, person, squad.roster, members));
   await save(desk, "squads", squad, { ...fields, roster });
 }

@@ -41,11 +41,11 @@ export async function moveAsPerson(desk: Desk, issue: IssueRow, speaker: Speaker
   await followUp(desk, issue, speaker);
 }
 
-/** Once an issue has settled, starts what depends on it and tells the leader that delegated it, once. */
-export async function followUp(desk: Desk, issue: IssueRow, by: Signer, news?: string): Promise<void> {
+/** Once an issue has settled, starts what depends on it and tells the leader that delegated it, once. True if it told. */
+export async function followUp(desk: Desk, issue: IssueRow, by: Signer, news?: string): Promise<boolean> {
   const settlement = settlementOf(issue.status);
   if (settlement === "delivered") for (const each of await dependentsOf(desk, issue.id)) await release(desk, each);
-  if (!issue.delegator || settlement === null || settlement === issue.reported) return;
+  if (!issue.delegator || settlement === null || settlement === issue.reported) return false;
   await save(desk, "issues", issue, { reported: settlement });
   const text = lines(
     `The child issue ${labelOf(issue)} is now ${issue.status}.`,
@@ -53,6 +53,7 @@ export async function followUp(desk: Desk, issue: IssueRow, by: Signer, news?: s
     news === undefined && (await lastComment(desk, issue)),
   );
   await report(desk, issue.delegator, by, text);
+  return true;
 }
 
 async function lastComment(desk: Desk, issue: IssueRow): Promise<string | undefined> {

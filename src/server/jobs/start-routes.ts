@@ -14,8 +14,8 @@ import { projectNamed } from "../../people/projects.js";
 import { checkMayReopen, checkOwnsBudget } from "../../protocols/squad/steering.js";
 import { doneSchema, lineSchema, projectField } from "../fields.js";
 import { type Route, route } from "../route.js";
-import { refuseDeniedChecks } from "./checks.js";
 import { budgetSchema, isolationSchema } from "./job-schema.js";
+import { refuseLoosening } from "./policy.js";
 import { texts } from "./task-schema.js";
 
 const limitFields = { ...budgetSchema.shape, concurrency: z.int32().positive().optional() };
@@ -40,9 +40,10 @@ const startJob = route({
   body: newJobSchema,
   reply: z.object({ id: z.string() }),
   status: 201,
-  async handle({ host, actor: { workspaceId, userId }, body: { project, outputSchema, ...request }, read, transact }) {
+  async handle({ host, actor, body: { project, outputSchema, ...request }, read, transact }) {
+    const { workspaceId, userId } = actor;
     const { id: projectId, dir } = await read((session) => projectNamed(session, workspaceId, project));
-    await refuseDeniedChecks(host, dir, request);
+    await refuseLoosening(host, actor, dir, request);
     // The project's files and git are read before the transaction, so that nobody waits for them.
     const { draftJob } = await import("../../runtime/start.js");
     const create = await draftJob(host, { ...request, outputSchema: outputSchema as JsonObject, dir });

@@ -7,7 +7,7 @@ import { fire } from "../../protocols/squad/firing.js";
 import type { FiringRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { lineSchema, projectField } from "../fields.js";
-import { pageFields, pageOf, pageSchema, positionOf, sliceOf } from "../paging.js";
+import { pageFields, pageOf, pageSchema, rowAtCursor, sliceOf } from "../paging.js";
 import { type Route, route } from "../route.js";
 import { autopilotSchema, firingSchema, toAutopilot, toFiring } from "./autopilot-schema.js";
 import { changing, mapInTurn, viewing } from "./call.js";
@@ -104,7 +104,7 @@ export const autopilotRoutes: Route[] = [
     handle: ({ query, ...call }) =>
       viewing(call, async (view) => {
         const { id, seq } = await get(view, "autopilots", call.params.id);
-        const before = (await find(view, "firings", positionOf(query, "newest").id))?.seq ?? seq + 1;
+        const before = (await rowAtCursor(query, (last) => find(view, "firings", last)))?.seq ?? seq + 1;
         return pageOf((await select(view, history, { id, before, limit: query.limit + 1 })).map(toFiring), query);
       }),
   }),

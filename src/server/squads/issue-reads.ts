@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { Refusal } from "../../nouns/refusal.js";
 import { projectNamed } from "../../people/projects.js";
-import { issueNamed } from "../../protocols/squad/dependencies.js";
 import { find, select } from "../../protocols/squad/desk.js";
-import { idField } from "../../protocols/squad/fields.js";
+import { forField, idField } from "../../protocols/squad/fields.js";
+import { issueNamed } from "../../protocols/squad/queries.js";
 import { speakerOf } from "../../protocols/squad/speaker.js";
 import type { IssueRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { lineSchema } from "../fields.js";
-import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
+import { pageFields, pageOf, pageSchema, rowAtCursor } from "../paging.js";
 import { type Route, route } from "../route.js";
 import { mapInTurn, viewing } from "./call.js";
 import { toIssue, toIssueJob, toListing } from "./issue-records.js";
@@ -53,11 +53,12 @@ const listIssues = route({
   reply: pageSchema(issueListingSchema),
   handle: ({ query, ...call }) =>
     viewing(call, async (view) => {
-      const { status = "", assigneeId = "", parentId = "", project } = query;
+      const { status = "", assigneeId = "", parentId: parent, project } = query;
+      const parentId = parent === undefined ? "" : (await forField(["parentId"], issueNamed(view, parent))).id;
       const projectId = project === undefined ? "" : (await projectNamed(view.session, view.workspaceId, project)).id;
       const userId = query.attention ? call.actor.userId : "";
       // Issues of one millisecond keep their order only by number.
-      const before = (await find(view, "issues", positionOf(query, "newest").id))?.number ?? 2 ** 31 - 1;
+      const before = (await rowAtCursor(query, (id) => find(view, "issues", id)))?.number ?? 2 ** 31 - 1;
       const filters = { status, assigneeId, parentId, projectId, userId };
       const page = pageOf(await select(view, search, { ...filters, before, limit: query.limit + 1 }), query);
       return { ...page, items: await mapInTurn(page.items, (issue) => toListing(view, call.actor, issue)) };

@@ -12,7 +12,7 @@ import {
 
 export const issueJobSchema = z
   .object({
-    id: z.string().describe("Also its id under /jobs, once it is no longer deferred."),
+    id: z.string().describe("Also its id under /jobs, which answers 404 job_deferred while it is deferred."),
     issueId: z.string().nullable().describe("null until a quick create has written its issue."),
     agentId: z.string(),
     agentName: z.string(),

@@ -3,7 +3,6 @@ import { closedObject } from "../../config/issues.js";
 import { stopRun } from "../../kernel/commands/finish.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { recordDecision } from "../../protocols/squad/decision.js";
-import { issueNamed } from "../../protocols/squad/dependencies.js";
 import {
   bodyField,
   commentField,
@@ -14,6 +13,7 @@ import {
   titleField,
 } from "../../protocols/squad/fields.js";
 import { changeIssue, createIssue } from "../../protocols/squad/issues.js";
+import { issueNamed } from "../../protocols/squad/queries.js";
 import { createAsAgent, quickCreate } from "../../protocols/squad/quick-create.js";
 import { checkSpeaksOn, speakerOf } from "../../protocols/squad/speaker.js";
 import { moveAsAgent } from "../../protocols/squad/status.js";

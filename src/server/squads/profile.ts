@@ -11,7 +11,7 @@ export async function checkProfile(
   const { projectOf } = await import("../../runtime/project.js");
   const dirs = (await read((session) => projectsOf(session, actor.workspaceId))).map(({ dir }) => dir);
   const looks = [...new Set([...dirs, host.dir])].map(async (dir) =>
-    profileNamed(await projectOf(host, dir, null), name),
+    profileNamed(await projectOf(host, dir, null), name, ["profile"]),
   );
   await Promise.any(looks).catch((all: AggregateError) => Promise.reject(all.errors[0]));
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
 import { get } from "../../protocols/squad/desk.js";
-import { descriptionField, idField, instructionsField } from "../../protocols/squad/fields.js";
+import { descriptionField, forField, idField, instructionsField } from "../../protocols/squad/fields.js";
 import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../protocols/squad/squads.js";
 import type { SquadRow } from "../../store/squad-schema.js";
 import { lineSchema } from "../fields.js";
@@ -85,7 +85,11 @@ export const rosterRoutes: Route[] = [
     body: closedObject(memberFields),
     reply: squadSchema,
     handle: (call) =>
-      update(call, ({ roster }) => ({ members: [...roster, { ...call.body, id: call.params.memberId }] })),
+      // The request has no list of members to point into.
+      forField(
+        undefined,
+        update(call, ({ roster }) => ({ members: [...roster, { ...call.body, id: call.params.memberId }] })),
+      ),
   }),
   route({
     name: "removeSquadMember",

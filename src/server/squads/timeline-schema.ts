@@ -19,7 +19,7 @@ const triggerSchema = z
     outcome: z.enum(["queued", "coalesced", "deferred", "blocked"]),
     reason: z.enum(BLOCK_REASONS).optional(),
     message: z.string().optional().describe("The reason, in words."),
-    jobId: z.string().optional(),
+    jobId: z.string().optional().describe("Under /issue-jobs at once, and under /jobs once it is no longer deferred."),
     fallback: z.boolean().optional().describe("The assignee gets the comment if this agent does not answer it."),
   })
   .meta({ id: "TriggerOutcome" });

@@ -1,22 +1,40 @@
 import { realpathSync } from "node:fs";
-import type { Plan } from "../../config/plan.js";
 import { loadProject } from "../../config/project.js";
 import { commandEnvironment } from "../../config/secrets.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { head } from "../../nouns/text.js";
+import { type Actor, isAdmin } from "../../people/actor.js";
+import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";
 import { decide } from "../../tools/gate.js";
 import { basePolicy } from "../../tools/policy.js";
 import type { Scope } from "../../workspace/scope.js";
 
+/** Refuses a request for a job that would get round the server's own rules. */
+export async function refuseLoosening(
+  host: Host,
+  actor: Actor,
+  dir: string,
+  request: Pick<JobRequest, "checks" | "plan" | "isolation">,
+): Promise<void> {
+  await refuseDeniedChecks(host, dir, request);
+  // Members may not apply a job to the checkout, so neither may they have one write there.
+  if (request.isolation !== "shared" || isAdmin(actor)) return;
+  const { settings } = await loadProject({ dir, home: host.home, env: host.env });
+  if (settings.isolation !== "worktree") return;
+  const message =
+    "This project's jobs work in worktrees. Only an admin or an owner may have one write in its checkout.";
+  throw new Refusal("forbidden", message, ["isolation"]);
+}
+
 /**
  * A person's check runs without asking, so it would be a way round the server's deny rules.
  * What a rule only asks about may pass: the caller is the one who would be asked.
  */
-export async function refuseDeniedChecks(
+async function refuseDeniedChecks(
   { home, env }: Host,
   dir: string,
-  { checks, plan }: { checks?: string[]; plan?: Plan },
+  { checks, plan }: Pick<JobRequest, "checks" | "plan">,
 ): Promise<void> {
   const parts = [{ checks }, plan, ...(plan?.members ?? []), ...(plan?.tasks ?? [])];
   const commands = new Set(parts.flatMap((part) => part?.checks ?? []));
