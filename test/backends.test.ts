@@ -2,7 +2,9 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openMuster } from "../src/index.js";
-import { identify } from "../src/workspace/process-id.js";
+import { liveRunsOfAllJobs } from "../src/kernel/queries/jobs.js";
+import { openHost } from "../src/runtime/host.js";
+import { identify, isAlive } from "../src/workspace/process-id.js";
 import { cliProject, member, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
 import { bash, call, complete, never, type Script, send, write } from "./support/model.js";
@@ -166,6 +168,23 @@ describe.runIf(hasTmux)("in tmux", () => {
     expect(notices).toEqual([expect.stringMatching(/own process.*tmux: it is not installed/)]);
     expect((await look()).members[0]?.status).toBe("done");
   });
+});
+
+// Not in tmux, which wakes a stopped pane by itself.
+test("a frozen pane loses one run, and its member goes on in another", async () => {
+  const script: Script = { a: ({ index }) => (index === 0 ? never() : complete("Done.")) };
+  const { start, plan, look, model, dir, env } = await setUp("iterm2", script, { settings: { leaseSeconds: 5 } });
+  const { ended } = start("run", ...plan({ members: [member("a")] }));
+  await until(() => expect(model.requests).toHaveLength(1));
+  const host = await openHost({ dir, env });
+  const [run] = await host.kernel.store.read(liveRunsOfAllJobs);
+  // While this holds the database, the pane cannot be frozen in the middle of a write.
+  await host.kernel.store.write(async () => run && process.kill(run.node.pid, "SIGSTOP"));
+  await host.close();
+
+  expect((await ended).code).toBe(0);
+  expect(endings(await look(), "a")).toEqual(["lost", "completed"]);
+  expect(run && isAlive(run.node)).toBe(false);
 });
 
 test("auto keeps a job in-process if it needs the caller's own tools", async () => {

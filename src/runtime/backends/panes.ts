@@ -20,6 +20,7 @@ const PANES_KEPT = 8;
 export class Panes {
   /** By member, the least recently used first. */
   private readonly open = new Map<number, PaneProcess>();
+  private readonly lastRuns = new WeakMap<PaneProcess, number>();
   private readonly leaving = new Set<Promise<void>>();
   private readonly terminal: Terminal;
   private hasOpened = false;
@@ -44,7 +45,9 @@ export class Panes {
     const { job, member } = lease.started;
     if (this.isHopeless || lease.signal.aborted || !this.suits(job, member)) return false;
     try {
+      if (await this.isBroken(this.open.get(member.id))) this.dismiss(member.id);
       const pane = this.open.get(member.id) ?? (await this.start(lease));
+      this.lastRuns.set(pane, lease.runId);
       this.open.delete(member.id);
       this.open.set(member.id, pane);
       await lease.act(async (tx, acting) => handOver(tx, acting, pane.node, this.host.settings.leaseSeconds * 1000));
@@ -80,6 +83,14 @@ export class Panes {
 
   private suits({ setup }: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
     return profile.runner !== "function" && (role !== "lead" || setup.led) && !needsThisProcess(this.host.options);
+  }
+
+  /** A pane that is dead or frozen would lose the next run too, and its link tells of that late or never. */
+  private async isBroken(pane: PaneProcess | undefined): Promise<boolean> {
+    const runId = pane && this.lastRuns.get(pane);
+    if (!pane || runId === undefined) return false;
+    const { finishReason } = await this.host.kernel.query(this.jobId, (tx) => tx.runs.get(runId));
+    return finishReason === "lost" || this.host.isGone(pane.node);
   }
 
   private async start({ started: { member }, signal }: Lease): Promise<PaneProcess> {
