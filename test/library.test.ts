@@ -78,6 +78,19 @@ test("a function that throws or returns nothing fails its task, and runs once", 
   ]);
 });
 
+test.each([
+  [{ paths: 5 }, "paths"],
+  [{ summary: "s".repeat(8001) }, "longer than 8000"],
+])("a function whose result cannot be taken fails its task, and runs once: %#", async (fault, named) => {
+  let runs = 0;
+  const w = await setUp({}, { runners: { odd: () => ({ summary: "Done.", output: ++runs, ...fault }) as never } });
+  const status = await w.run(plan([assign("a", { profile: "odd" })]));
+  expect([taskOf(status, "a").failure, runs]).toEqual([
+    { code: "no_delivery", message: expect.stringContaining(named) },
+    1,
+  ]);
+});
+
 test("stopping a job aborts its function", async () => {
   let signal: AbortSignal | undefined;
   const w = await setUp(

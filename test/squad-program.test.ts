@@ -185,6 +185,25 @@ test("an outside agent is given a token that lasts as long as its run", async ()
   expect((await fetch(`${url}/api/v1/issues/1`, { headers })).status).toBe(401);
 });
 
+test.each([
+  ["failed", "true"],
+  ["no_action", `${process.execPath} ${PROGRAM} squad record no_action Fine.`],
+])("a program that leads runs once, and is recorded as %s", async (outcome, script) => {
+  const { serve, home, top } = await squadProject({});
+  const command = ["sh", "-c", `echo ran >> ${top}/runs; ${script}`];
+  const profile = JSON.stringify({ name: "shell", description: "A script.", runner: "command", command });
+  putFiles(home, { "agents/shell.md": `---\n${profile}\n---\n` });
+  const { api } = await serve();
+  const leader = await api("/agents", { name: "chief", profile: "shell" });
+  const { id } = await api("/squads", { name: "Core", leaderId: leader.id });
+  await api("/issues", { title: "Fix login", body: "It hangs.", assignee: { type: "squad", id } });
+
+  await until(async () =>
+    expect(await api("/issues/1")).toMatchObject({ openJobs: 0, jobs: [{ decision: { outcome } }] }),
+  );
+  expect(readFileSync(`${top}/runs`, "utf8")).toBe("ran\n");
+});
+
 test("a leader writes a quick create's issue, and one that only talks is recorded as failed", async () => {
   const written = [call("issue_create", { title: "Fix login", body: "It hangs." }), record("action")];
   const { serve, model } = await squadProject({

@@ -1,7 +1,7 @@
 import { keyOfCall } from "../../kernel/commands/finish.js";
 import type { Acting } from "../../kernel/commands/runs.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
-import { countInRound, markStarted, recordResult } from "../../kernel/commands/steps.js";
+import { countInRound, giveUp, markStarted, recordResult } from "../../kernel/commands/steps.js";
 import type { Command } from "../../kernel/kernel.js";
 import { INTERRUPTED } from "../../kernel/notices.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
@@ -17,6 +17,7 @@ import { resolvePath } from "../../workspace/paths.js";
 import { inTurn } from "../../workspace/turns.js";
 import type { Lease } from "./lease.js";
 import { type Approver, permit } from "./permit.js";
+import { isProgram } from "./runners.js";
 
 /** What all the calls of one run share. */
 export interface Bench extends Pick<JobCall, "project" | "workplace" | "scope" | "redact" | "memo"> {
@@ -43,9 +44,19 @@ export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Prom
   } catch (error) {
     if (error instanceof Waiting) throw error;
     bench.lease.signal.throwIfAborted();
-    return attempt.record(async (tx, { task }) => {
+    return attempt.record(async (tx, acting) => {
+      const { member, task } = acting;
       // A refused delivery or plan is counted where it is judged.
       if (task && tool?.effect !== "command") countInRound(tx, task, "failedCalls");
+      // A program cannot mend a call. Asking it again would only repeat its effects.
+      if (isProgram(tx.job, member) && error instanceof Refusal && error.code !== "too_early") {
+        await giveUp(
+          tx,
+          acting,
+          "no_delivery",
+          `It ran, and its result could not be taken. ${bench.redact(error.message)}`,
+        );
+      }
       return { text: messageOf(error), isError: true };
     });
   }
