@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import axe from "axe-core";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { available } from "../support/needs.js";
@@ -61,25 +60,4 @@ export async function submit(opener: Locator, fields: Record<string, string | { 
   }
   await form.locator("[type=submit]").click();
   await form.waitFor({ state: "detached" });
-}
-
-/** What axe finds serious, and whatever makes the page scroll sideways. */
-export async function flawsOf(page: Page) {
-  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  return page.evaluate(async () => {
-    const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({
-      resultTypes: ["violations"],
-      preload: false,
-    });
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    const wide = [...document.querySelectorAll("html, [data-scroller]")].filter(
-      (box) => box.scrollWidth > box.clientWidth,
-    );
-    return [
-      ...serious.flatMap(({ id, nodes }) =>
-        nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-      ),
-      ...wide.map(({ className }) => `too wide: ${className}`),
-    ];
-  });
 }

@@ -1,26 +1,7 @@
-import { join } from "node:path";
-import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { cliProject, until } from "../support/cli.js";
-import { assignment, button, flawsOf, hasChromium, link, region, sees, visit } from "./browser.js";
-
-const LOOKS = [
-  ["light", "light", 1360],
-  ["dark", "dark", 1360],
-  ["narrow", "light", 390],
-] as const;
-
-/** Checks a view in each look. With SCREENSHOTS set to a folder, it also saves pictures there. */
-async function inspect(page: Page, name: string) {
-  await page.getByText("Loading…").first().waitFor({ state: "detached" });
-  for (const [look, colorScheme, width] of LOOKS.toReversed()) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 860 });
-    const folder = process.env.SCREENSHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}.png`) });
-    expect.soft(await flawsOf(page), `${name}, ${look}`).toEqual([]);
-  }
-}
+import { assignment, button, hasChromium, link, region, sees, visit } from "./browser.js";
+import { inspect } from "./inspect.js";
 
 describe.skipIf(!hasChromium)("muster demo --web", () => {
   test("shows a job, an approval and a squad; every view passes axe in light, dark and at 390 px", {

@@ -1,12 +1,15 @@
 import type { Locator } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { member } from "../support/cli.js";
-import { call, complete } from "../support/model.js";
+import { call, complete, httpError } from "../support/model.js";
 import { serverProject } from "../support/server.js";
 import { assignment, hasChromium, link, sees, visit } from "./browser.js";
 
 /** A screenful and a margin. Scrolling stays smooth because the number drawn does not grow with the list. */
 const MOST_DRAWN = 80;
+
+/** 5,000 steps take a minute or more to make, so only a measurement gives each call a step of its own. */
+const [CALLS_A_STEP, LONG_MS] = process.env.MEASURE ? [1, 900_000] : [250, 240_000];
 
 const scrollTo = (list: Locator, share: number) =>
   list.evaluate((element, to) => element.closest("[data-scroller]")?.scrollTo(0, element.scrollHeight * to), share);
@@ -50,19 +53,35 @@ describe.skipIf(!hasChromium)("long lists", () => {
     await page.getByRole("searchbox").fill("t1234");
     await sees(assignment(page, "t1234"), "Waits for t616");
     await link(page, "Graph").click();
+    await sees(page, "Of 2,001 tasks, the 80 nearest to");
     await page.getByLabel("nearest to").fill("t1234");
-    await page.getByRole("link", { name: "t616" }).waitFor();
+    // Its chain of dependencies comes before the thousand other tasks of the root, and it is large enough to read.
+    await page.getByRole("link", { name: /^t153 / }).waitFor();
+    await expect
+      .poll(async () => (await page.getByRole("link", { name: "t1234" }).boundingBox())?.width, { timeout: 60_000 })
+      .toBeGreaterThan(120);
   });
 
-  test("a transcript of 5,000 calls opens at its end, and scrolls back to its start", async () => {
-    const batch = (step: number) =>
-      Array.from({ length: 250 }, (_, n) => call("read", { path: "a.txt", limit: step * 250 + n + 1 }));
+  test("a long transcript opens at its end, scrolls back to its start, and keeps a row open", {
+    timeout: LONG_MS,
+  }, async () => {
+    let made = 0;
+    const read = () => call("read", { path: "a.txt", limit: ++made });
     const { api } = await serverProject(
-      { lead: ({ index }) => (index < 20 ? batch(index) : complete("The last word.")) },
-      { files: { "a.txt": "a\n" } },
+      {
+        lead({ step }) {
+          // Having it compact keeps each of so many requests short.
+          if (step > 30) return httpError(400, {}, "The prompt is too long.");
+          return made < 5000 ? Array.from({ length: CALLS_A_STEP }, read) : complete("The last word.");
+        },
+      },
+      { files: { "a.txt": "a\n" }, settings: { limits: { steps: 6000 } } },
     );
     const { id } = await api.post("/jobs", { goal: "The first word." });
-    await api.settled(id);
+    await expect
+      .poll(async () => (await api.get(`/jobs/${id}`)).endedAt, { timeout: LONG_MS, interval: 500 })
+      .not.toBeNull();
+    expect((await api.get(`/jobs/${id}`)).tasks[0].steps).toBeGreaterThan(5000 / CALLS_A_STEP);
     const page = await visit(await api.server.loginUrl());
     await page.goto(`/jobs/${id}/member?member=lead`);
     const list = page.getByRole("list", { name: "Steps of lead" });
@@ -72,5 +91,12 @@ describe.skipIf(!hasChromium)("long lists", () => {
     await scrollTo(list, 0);
     await sees(list, "The first word.");
     await measure(list);
+
+    await scrollTo(list, 0);
+    await list.getByRole("button", { name: "The first word." }).click();
+    await scrollTo(list, 2);
+    await sees(list, "The last word.");
+    await scrollTo(list, 0);
+    await list.getByRole("button", { name: "The first word.", expanded: true }).waitFor();
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { call, complete, write } from "../support/model.js";
+import { bash, call, complete, write } from "../support/model.js";
 import { serverProject } from "../support/server.js";
-import { hasChromium, region, sees, visit } from "./browser.js";
+import { button, hasChromium, region, sees, visit } from "./browser.js";
 
 const HTML = "<script>window.ran=1</script><img src=x onerror=window.ran=1><b id=injected>bold</b>";
 const MARKDOWN = `${HTML}\n\n![chart](http://127.0.0.1:1/chart.png) [press](javascript:window.ran=1)`;
@@ -41,5 +41,22 @@ describe.skipIf(!hasChromium)("what people and agents write", () => {
     await page.goto("/people");
     await sees(page, "<b id=injected>name</b>");
     await expectOnlyText();
+  });
+
+  test("has its hidden characters spelled out in an approval, a call's line, a check and a diff", async () => {
+    const { api } = await serverProject(
+      { lead: [write("a.txt", "x\u202ey\n"), bash("echo x\u202ey"), complete("Done.", ["a.txt"])] },
+      { settings: { permissions: { ask: ["Bash(echo *)"] } } },
+    );
+    const { id } = await api.post("/jobs", { goal: "Hide", checks: ["test x\u202ey"] });
+    const page = await visit(await api.server.loginUrl());
+    await sees(page, "echo x\\u{202e}y");
+    expect(await page.getByRole("main").textContent()).not.toContain("\u202e");
+    await button(page, "Approve").click();
+    await sees(page, "Nothing needs you");
+
+    await page.goto(`/jobs/${id}/task?task=root`);
+    for (const name of ["Transcript", "Assignment", "Delivery", "Diff"]) await sees(region(page, name), "x\\u{202e}y");
+    expect(await page.getByRole("main").textContent()).not.toContain("\u202e");
   });
 });

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
+import { keyOf, useParties } from "../issue/parties";
 import { Named } from "../ui/avatar";
 import { ActionButton } from "../ui/button";
 import { Facts } from "../ui/facts";
@@ -51,6 +52,8 @@ function History({ id }: { id: string }): ReactNode {
 export function AutopilotPage({ id }: { id: string }): ReactNode {
   const query = useRead("GET /autopilots/{id}", { id });
   const { data } = query;
+  // Running it assigns an issue, which a private agent takes only from some.
+  const canRun = useParties(["squad", "agent"]).some(([key]) => key === keyOf(data?.assignee));
   const actions = data && (
     <>
       {data.canManage && (
@@ -59,9 +62,11 @@ export function AutopilotPage({ id }: { id: string }): ReactNode {
         </ActionButton>
       )}
       {data.canManage && <AutopilotForm rule={data} />}
-      <ActionButton look="primary" act={() => api("POST /autopilots/{id}/runs", { id })}>
-        <Play /> Run now
-      </ActionButton>
+      {canRun && (
+        <ActionButton look="primary" act={() => api("POST /autopilots/{id}/runs", { id })}>
+          <Play /> Run now
+        </ActionButton>
+      )}
     </>
   );
   return (

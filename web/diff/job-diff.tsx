@@ -1,3 +1,4 @@
+import { plain } from "../ui/text";
 import "./diff.css";
 import { memo, type ReactNode } from "react";
 import { Diff, type FileData, markEdits, parseDiff, tokenize } from "react-diff-view";
@@ -22,7 +23,7 @@ function Lines({ file: { type, hunks }, marksEdits }: { file: FileData; marksEdi
 
 const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
   let shown = 0;
-  return parseDiff(patch).map((file) => {
+  return parseDiff(plain(patch)).map((file) => {
     const changes = file.hunks.flatMap((hunk) => hunk.changes);
     const fits = shown + changes.length <= OPEN_LINES;
     if (fits) shown += changes.length;

@@ -2,6 +2,7 @@ import "@xyflow/react/dist/style.css";
 import {
   Background,
   Controls,
+  type FitViewOptions,
   Handle,
   MarkerType,
   type Node,
@@ -11,7 +12,7 @@ import {
   useReactFlow,
   useViewportStore,
 } from "@xyflow/react";
-import { type ReactNode, useEffect, useMemo } from "react";
+import { type ReactNode, useEffect, useMemo, useSyncExternalStore } from "react";
 import { Link } from "wouter";
 import type { Job, Task } from "../api/schema";
 import { taskAddress } from "../job/addresses";
@@ -20,62 +21,74 @@ import { count } from "../ui/figures";
 import { Status } from "../ui/status";
 import { firstLine } from "../ui/text";
 import { useParam } from "../ui/use-param";
-import { type Arrow, arrowsOf, BOX, nearest, placesOf } from "./layout";
+import { type Arrow, arrowsOf, type Direction, LAYOUTS, nearest, placesOf } from "./layout";
 
 /** More boxes than this can be neither laid out quickly nor read. */
 const MOST_DRAWN = 80;
+/** More than this are too small to read all at once, so the view starts on one of them. */
+const MOST_FITTED = 20;
 
-type TaskNode = Node<{ task: Task; href: string }>;
+type TaskNode = Node<{ task: Task; href: string; direction: Direction }>;
 
-function TaskBox({ data: { task, href } }: NodeProps<TaskNode>): ReactNode {
+function TaskBox({ data: { task, href, direction } }: NodeProps<TaskNode>): ReactNode {
   const phase = phaseOf(task);
   return (
     <Link
       href={href}
       title={firstLine(task.goal)}
-      style={BOX}
+      style={LAYOUTS[direction].box}
       className={`card pointer-events-auto flex flex-col justify-center px-3 shadow-xs hover:bg-hover ${phase === "running" ? "border-busy" : ""}`}
     >
-      <Handle type="target" position={Position.Left} className="opacity-0" />
+      <Handle type="target" position={direction === "down" ? Position.Top : Position.Left} className="opacity-0" />
       <span className="truncate font-semibold">{task.name}</span>
       <Status state={phase} className="text-xs" />
-      <Handle type="source" position={Position.Right} className="opacity-0" />
+      <Handle type="source" position={direction === "down" ? Position.Bottom : Position.Right} className="opacity-0" />
     </Link>
   );
 }
 
 const NODE_TYPES = { task: TaskBox };
-const FIT = { maxZoom: 1 };
 
-/** Brings the whole graph back into view when its box changes width. */
-function Refit(): ReactNode {
+/** Brings the graph back into view when its box changes width. */
+function Refit({ fit }: { fit: FitViewOptions }): ReactNode {
   const { fitView } = useReactFlow();
   const width = useViewportStore((state) => state.width);
   useEffect(() => {
-    if (width > 0) fitView(FIT);
-  }, [width, fitView]);
+    if (width > 0) fitView(fit);
+  }, [width, fitView, fit]);
   return null;
+}
+
+const PHONE = matchMedia("(width < 40rem)");
+
+function watchPhone(onChange: () => void): () => void {
+  PHONE.addEventListener("change", onChange);
+  return () => PHONE.removeEventListener("change", onChange);
 }
 
 export default function Graph({ job }: { job: Job }): ReactNode {
   const [around, setAround] = useParam("around");
+  const direction = useSyncExternalStore(watchPhone, () => PHONE.matches) ? "down" : "across";
+  const { box } = LAYOUTS[direction];
   const all = job.tasks.filter(({ kind }) => kind !== "review");
-  const every = arrowsOf(all);
   const centre =
     all.find(({ name }) => name === around) ??
     all.find(({ kind, status }) => kind !== "root" && !isOver(status)) ??
     all[0];
-  const drawn = nearest(centre?.name ?? "", every, MOST_DRAWN);
+  const drawn = nearest(centre?.name ?? "", all, MOST_DRAWN);
   const tasks = all.filter(({ name }) => drawn.has(name));
-  const arrows = every.filter((ends) => ends.every((name) => drawn.has(name)));
+  const arrows = arrowsOf(all).filter((ends) => ends.every((name) => drawn.has(name)));
 
   // Laid out again when the shape changes, and not when a task only moves on.
-  const shape = JSON.stringify([tasks.map(({ name }) => name), arrows]);
-  const places = useMemo(() => placesOf(...(JSON.parse(shape) as [string[], Arrow[]])), [shape]);
+  const shape = JSON.stringify([tasks.map(({ name }) => name), arrows, direction]);
+  const places = useMemo(() => placesOf(...(JSON.parse(shape) as [string[], Arrow[], Direction])), [shape]);
+  const focus = tasks.length > MOST_FITTED ? centre?.name : undefined;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a task that ends must not move the view
+  const fit = useMemo(() => (focus ? { nodes: [{ id: focus }], maxZoom: 0.8 } : { maxZoom: 1 }), [around, shape]);
   const nodes = tasks.map(
     (task, index): TaskNode => ({
-      ...{ id: task.name, type: "task", position: places[index] ?? { x: 0, y: 0 }, ...BOX, measured: BOX },
-      data: { task, href: taskAddress(job.id, task.name) },
+      ...{ id: task.name, type: "task", position: places[index] ?? { x: 0, y: 0 }, ...box, measured: box },
+      data: { task, href: taskAddress(job.id, task.name), direction },
     }),
   );
   const edges = arrows.map(([source, target]) => ({
@@ -96,6 +109,7 @@ export default function Graph({ job }: { job: Job }): ReactNode {
             value={around}
             onChange={({ target }) => setAround(target.value)}
           />
+          {around && centre?.name !== around && `No task has that name, so these are nearest to ${centre?.name}.`}
         </label>
       )}
       <div className="card relative min-h-96 flex-1 overflow-hidden [--xy-background-color:var(--color-panel)] [--xy-attribution-background-color:transparent] [--xy-edge-stroke:var(--color-dim)]">
@@ -105,7 +119,7 @@ export default function Graph({ job }: { job: Job }): ReactNode {
             {...{ nodes, edges }}
             nodeTypes={NODE_TYPES}
             fitView
-            fitViewOptions={FIT}
+            fitViewOptions={fit}
             minZoom={0.1}
             nodesDraggable={false}
             nodesConnectable={false}
@@ -114,7 +128,7 @@ export default function Graph({ job }: { job: Job }): ReactNode {
             elementsSelectable={false}
           >
             <Background />
-            <Refit />
+            <Refit fit={fit} />
             <Controls showInteractive={false} />
           </ReactFlow>
         </div>

@@ -84,6 +84,7 @@ export function IssuePage({ id }: { id: string }): ReactNode {
   return (
     <Page
       title={issue ? `#${issue.number}` : "Issue"}
+      subject={issue && `#${issue.number} ${issue.title}`}
       trail={[["/issues", "Issues"]]}
       actions={
         issue && (

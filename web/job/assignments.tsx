@@ -2,7 +2,7 @@ import { FileDiff } from "lucide-react";
 import { memo, type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import type { Job, Task } from "../api/schema";
-import { CheckLine } from "../task/delivery";
+import { CheckLine, RiskTag } from "../task/delivery";
 import { TaskActions } from "../task/task-actions";
 import { Select } from "../ui/fields";
 import { cost } from "../ui/figures";
@@ -26,8 +26,10 @@ interface AssignmentProps {
 }
 
 const Assignment = memo(function Assignment({ jobId, canManage, task, profile }: AssignmentProps): ReactNode {
-  const [phase, holdUp, last] = [phaseOf(task), holdUpOf(task), task.deliveries.at(-1)];
-  const sentBack = task.deliveries.filter(({ verdict }) => verdict === "revise").length;
+  // What an earlier version passed says nothing of this one.
+  const deliveries = task.deliveries.filter(({ version }) => version === task.version);
+  const [phase, holdUp, last] = [phaseOf(task), holdUpOf(task), deliveries.at(-1)];
+  const sentBack = deliveries.filter(({ verdict }) => verdict === "revise").length;
   const risk = last?.risk ?? task.risk;
   return (
     <article
@@ -63,7 +65,7 @@ const Assignment = memo(function Assignment({ jobId, canManage, task, profile }:
         <div className="flex flex-wrap items-center gap-x-3">
           {last && <Status state={last.verdict} />}
           {last && resultOf(task) && <Status state={last.checked ? "checked" : "unchecked"} />}
-          {risk && <Tag title={last?.riskReasons.join("\n")}>Risk {risk}</Tag>}
+          {risk && <RiskTag risk={risk} />}
           {sentBack > 0 && last?.verdict !== "revise" && (
             <span className="text-dim text-xs">sent back {sentBack}×</span>
           )}

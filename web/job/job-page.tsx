@@ -8,6 +8,7 @@ import { TaskPage } from "../task/task-page";
 import { MemberPage } from "../transcript/member-page";
 import { Page } from "../ui/page";
 import { Empty, Loaded, Loading } from "../ui/states";
+import { firstLine } from "../ui/text";
 import { Assignments } from "./assignments";
 import { Costs } from "./costs";
 import { JobActions } from "./job-actions";
@@ -57,7 +58,12 @@ export function JobPage({ id, view = "" }: { id: string; view?: string }): React
   if (job && view === "task") return <TaskPage job={job} />;
   if (job && view === "member") return <MemberPage job={job} />;
   return (
-    <Page title={id} trail={[["/jobs", "Jobs"]]} actions={job?.canManage && <JobActions job={job} />}>
+    <Page
+      title={id}
+      subject={job && firstLine(job.goal)}
+      trail={[["/jobs", "Jobs"]]}
+      actions={job?.canManage && <JobActions job={job} />}
+    >
       <Loaded query={query}>{(loaded) => <Body job={loaded} view={view} />}</Loaded>
     </Page>
   );

@@ -10,8 +10,12 @@ import { Status } from "../ui/status";
 import { Tag } from "../ui/tag";
 import { firstLine, some } from "../ui/text";
 import { useNow } from "../ui/time";
+import { HoldUps } from "./hold-ups";
 import { Notices } from "./notices";
-import { holdUpOf, isOver, phaseOf, resultOf, stateOfJob, waitOf } from "./phase";
+import { isOver, phaseOf, resultOf, stateOfJob } from "./phase";
+
+/** A longer title would push the figures off a phone's screen. */
+const TITLE_CHARS = 140;
 
 function Figure({ name, note, children }: { name: string; note: ReactNode; children: ReactNode }): ReactNode {
   return (
@@ -20,7 +24,7 @@ function Figure({ name, note, children }: { name: string; note: ReactNode; child
       <dd className="flex h-7 items-center gap-3 whitespace-nowrap font-semibold text-[0.9375rem] tabular-nums">
         {children}
       </dd>
-      <dd className="text-dim text-xs">{note}</dd>
+      <dd className="line-clamp-2 text-dim text-xs">{note}</dd>
     </div>
   );
 }
@@ -36,7 +40,10 @@ function Figures({ job }: { job: Job }): ReactNode {
   const tasks = under.length > 0 ? under : job.tasks.filter((task) => task === root);
   const results = tasks.flatMap((task) => resultOf(task) ?? []);
   const running = job.tasks.filter((task) => phaseOf(task) === "running").map(({ name }) => name);
-  const stuck = tasks.filter((task) => ["failed", "blocked", "paused"].includes(phaseOf(task))).length;
+  const undone = (["failed", "blocked", "cancelled"] as const).flatMap((status) => {
+    const { length } = tasks.filter((task) => task.status === status);
+    return length > 0 ? [`${length} ${status}`] : [];
+  });
   const result = resultOf(root);
   return (
     <dl className="card grid grid-cols-2 gap-px overflow-hidden bg-line lg:grid-cols-4">
@@ -51,8 +58,8 @@ function Figures({ job }: { job: Job }): ReactNode {
       >
         <Status state={stateOfJob(job)} />
       </Figure>
-      <Figure name="Progress" note={`tasks done${stuck > 0 ? ` · ${stuck} stuck` : ""}`}>
-        {results.length} of {tasks.length}{" "}
+      <Figure name="Progress" note={["tasks done", ...undone].join(" · ")}>
+        {results.length.toLocaleString("en")} of {tasks.length.toLocaleString("en")}{" "}
         <Meter part={results.length} whole={tasks.length} className="max-w-28 flex-1" />
       </Figure>
       <Figure name="Result" note={`${count(results.filter(({ checked }) => checked).length, "task")} passed a check`}>
@@ -80,10 +87,7 @@ function Figures({ job }: { job: Job }): ReactNode {
 
 /** What runs, what is stuck, what it has cost, and whether the result was checked. */
 export function Overview({ job }: { job: Job }): ReactNode {
-  const title = firstLine(job.goal);
-  const root = job.tasks.find(({ kind }) => kind === "root");
-  const pause = job.paused && job.paused.kind !== "approval" && waitOf(job.paused);
-  const trouble = root && isOver(job.status) ? holdUpOf(root) : pause;
+  const title = firstLine(job.goal, TITLE_CHARS);
   return (
     <div className="flex flex-col gap-3">
       <h2 className="text-pretty font-semibold text-lg tracking-tight">
@@ -103,13 +107,8 @@ export function Overview({ job }: { job: Job }): ReactNode {
         </Fold>
       )}
       <Figures job={job} />
+      <HoldUps job={job} />
       <Notices job={job} />
-      {trouble && (
-        <p className="card flex gap-2 p-3">
-          <Status bare state={stateOfJob(job)} />
-          <span className="min-w-0 whitespace-pre-wrap">{trouble}</span>
-        </p>
-      )}
       {job.status === "completed" && job.summary && (
         <Scroller className="max-h-56">
           <Markdown text={job.summary} />

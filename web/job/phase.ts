@@ -51,6 +51,8 @@ export function waitOf(wait: WaitingFor): string {
 export function holdUpOf({ status, failure, cancelReason, waitingFor }: Task): string | null | undefined {
   if (status === "failed") return failure?.message;
   if (status === "cancelled") return cancelReason;
+  if (status === "blocked" && waitingFor?.kind === "dependency")
+    return `A task that it needs has failed or was cancelled. ${waitOf(waitingFor)}`;
   return waitingFor && waitOf(waitingFor);
 }
 

@@ -3,9 +3,9 @@ import { Link } from "wouter";
 import type { Input } from "../api/client";
 import { useList, useRead } from "../api/queries";
 import type { JobListing } from "../api/schema";
-import { stateOfJob, waitOf } from "../job/phase";
+import { isOver, stateOfJob, waitOf } from "../job/phase";
 import { Checkbox, Select } from "../ui/fields";
-import { cost } from "../ui/figures";
+import { cost, count } from "../ui/figures";
 import { Meter } from "../ui/meter";
 import { Page } from "../ui/page";
 import { Rows } from "../ui/rows";
@@ -22,8 +22,12 @@ import { ProjectFilter } from "./project-fields";
 const STATES = ["running", "paused", "completed", "failed", "cancelled"] as const;
 
 function JobLine({ job }: { job: JobListing }): ReactNode {
-  const { completed, total } = job.progress;
-  const note = job.paused ? waitOf(job.paused) : job.status === "failed" && job.failure?.message;
+  const { completed, failed, total } = job.progress;
+  const note = job.paused
+    ? waitOf(job.paused)
+    : job.status === "failed"
+      ? job.failure?.message
+      : !isOver(job.status) && failed > 0 && `${count(failed, "task")} failed`;
   return (
     <>
       <Status state={stateOfJob(job)} className="w-22 sm:w-24" />

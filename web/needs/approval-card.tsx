@@ -8,7 +8,7 @@ import { FormDialog } from "../ui/form-dialog";
 import { Markdown } from "../ui/markdown";
 import { Arguments, fieldsOf } from "../ui/output";
 import { Status } from "../ui/status";
-import { firstLine } from "../ui/text";
+import { firstLine, plain } from "../ui/text";
 import { Ago } from "../ui/time";
 
 interface ApprovalProps {
@@ -91,7 +91,7 @@ export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactN
         ) : (
           <p>Whoever started the job, or an admin, can answer.</p>
         )}
-        {!isQuestion && <p className="min-w-0 text-dim">{reason}</p>}
+        {!isQuestion && <p className="min-w-0 text-dim">{plain(reason)}</p>}
       </div>
     </article>
   );

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Link, Route, Switch } from "wouter";
+import { Link, Route, Switch, useLocation } from "wouter";
 import { AgentsPage } from "../agents/agents-page";
 import { Refused } from "../api/client";
 import { useRead } from "../api/queries";
@@ -21,6 +21,7 @@ import { Sidebar } from "./sidebar";
 import { SignedOut } from "./signed-out";
 
 export function App(): ReactNode {
+  const [path] = useLocation();
   const me = useRead("GET /me", {});
   if (me.error instanceof Refused && me.error.status === 401) return <SignedOut />;
   return (
@@ -31,7 +32,7 @@ export function App(): ReactNode {
             Skip to the content
           </a>
           <Sidebar me={person} />
-          <Boundary>
+          <Boundary path={path}>
             <Switch>
               <Route path="/">
                 <NeedsPage />

@@ -6,13 +6,13 @@ import { labelOf } from "../ui/status";
 import { useParam } from "../ui/use-param";
 import { DeliveryCard } from "./delivery";
 
-/** The newest delivery, or any two side by side. */
+/** The newest delivery, or any two side by side, the older first. */
 export function Deliveries({ deliveries }: { deliveries: Delivery[] }): ReactNode {
   const [picked, pick] = useParam("delivery");
   const [against, compare] = useParam("against");
   const shown = deliveries[Number(picked) - 1] ?? deliveries.at(-1);
-  const other = deliveries[Number(against) - 1];
   if (!shown) return null;
+  const cards = deliveries.filter((each, index) => each === shown || index === Number(against) - 1);
 
   const options = deliveries.map(
     ({ version, verdict }, index) => [String(index + 1), `${index + 1}. ${labelOf(verdict)} (v${version})`] as const,
@@ -35,9 +35,11 @@ export function Deliveries({ deliveries }: { deliveries: Delivery[] }): ReactNod
   );
   return (
     <Section title="Delivery" actions={pickers}>
-      <div className={`grid gap-2 ${other ? "sm:grid-cols-2" : ""}`}>
-        {other && <DeliveryCard delivery={other} />}
-        <DeliveryCard delivery={shown} />
+      <div className={`grid gap-2 ${cards.length > 1 ? "sm:grid-cols-2" : ""}`}>
+        {cards.map((each) => {
+          const number = deliveries.indexOf(each) + 1;
+          return <DeliveryCard key={number} delivery={each} number={number} />;
+        })}
       </div>
     </Section>
   );

@@ -6,15 +6,26 @@ import { Markdown } from "../ui/markdown";
 import { Arguments, Output } from "../ui/output";
 import { Status } from "../ui/status";
 import { Tag } from "../ui/tag";
-import { firstLine } from "../ui/text";
+import { firstLine, plain } from "../ui/text";
+import { Ago } from "../ui/time";
 
 const SET_BY = { person: "a person", delegator: "whoever delegated the task", author: "the author of the work" };
+
+const RISKS = {
+  D1: "Low: it changed nothing itself",
+  D2: "Medium: it changes files",
+  D3: "High: it needs an independent review",
+};
+
+export function RiskTag({ risk }: { risk: Delivery["risk"] }): ReactNode {
+  return <Tag title={RISKS[risk]}>Risk {risk}</Tag>;
+}
 
 export function CheckLine({ check }: { check: Delivery["checks"][number] }): ReactNode {
   const line = (
     <>
       <Status bare state={check.passed ? "passed" : "failed"} />
-      <span className="truncate font-mono text-xs">{check.command}</span>
+      <span className="truncate font-mono text-xs">{plain(check.command)}</span>
       <span className="ml-auto text-dim text-xs">{duration(check.durationMs)}</span>
     </>
   );
@@ -33,20 +44,23 @@ function Part({ name, lines, isCode }: { name: string; lines: string[]; isCode?:
   return (
     <div>
       <p className="text-dim text-xs">{name}</p>
-      <p className={isCode ? "code" : "whitespace-pre-wrap"}>{lines.join("\n")}</p>
+      <p className={isCode ? "code" : "whitespace-pre-wrap"}>{plain(lines.join("\n"))}</p>
     </div>
   );
 }
 
 /** What the author said, and beside it what the host found. */
-export function DeliveryCard({ delivery }: { delivery: Delivery }): ReactNode {
+export function DeliveryCard({ delivery, number }: { delivery: Delivery; number: number }): ReactNode {
   const { verdict, checked, risk, summary, findings, checks, review, inputs, output } = delivery;
   return (
     <div className="card flex min-w-0 flex-col gap-2 p-3">
+      <p className="flex justify-between gap-2 text-dim text-xs">
+        Delivery {number}, of version {delivery.version} <Ago at={delivery.at} />
+      </p>
       <div className="flex flex-wrap items-center gap-x-3">
         <Status state={verdict} />
         {verdict === "accepted" && <Status state={checked ? "checked" : "unchecked"} />}
-        <Tag>Risk {risk}</Tag>
+        <RiskTag risk={risk} />
       </div>
       <Markdown text={summary} />
       {output !== undefined && <Arguments args={output} />}

@@ -9,13 +9,20 @@ import { FormDialog } from "../ui/form-dialog";
 
 type Props = { jobId: string } & Pick<ButtonProps, "look">;
 
-export function Steer({ jobId: id, member: to, look }: Props & { member: string }): ReactNode {
+export function Steer({
+  jobId: id,
+  member: to,
+  look,
+  isOffered,
+}: Props & { member: string; isOffered: boolean }): ReactNode {
   return (
     <FormDialog
       trigger={
-        <Button look={look}>
-          <MessageSquare /> Steer
-        </Button>
+        isOffered && (
+          <Button look={look}>
+            <MessageSquare /> Steer
+          </Button>
+        )
       }
       title={`Steer ${to}`}
       description="It reads this at its next step."
@@ -35,14 +42,16 @@ export function TaskActions({
   task: { name: task, status, owner },
   look,
 }: Props & { task: Task }): ReactNode {
-  if (status === "cancelled") return null;
-  if (isOver(status)) {
-    return (
+  return (
+    <>
+      {owner && <Steer jobId={id} member={owner} look={look} isOffered={!isOver(status)} />}
       <FormDialog
         trigger={
-          <Button look={look}>
-            <RotateCcw /> Revise
-          </Button>
+          (status === "completed" || status === "failed") && (
+            <Button look={look}>
+              <RotateCcw /> Revise
+            </Button>
+          )
         }
         title={`Revise ${task}`}
         description="It reopens at a new version. Whatever was built on it is done again."
@@ -51,22 +60,19 @@ export function TaskActions({
       >
         <TextField label="What should change?" name="text" required />
       </FormDialog>
-    );
-  }
-  return (
-    <>
-      {owner && <Steer jobId={id} member={owner} look={look} />}
-      <FormDialog
-        trigger={
-          <Button look={look}>
-            <CircleStop /> Stop
-          </Button>
-        }
-        title={`Stop ${task}?`}
-        description="This also cancels the work under it, and unfinished work that depends on it."
-        verb="Stop"
-        submit={() => api("POST /jobs/{id}/stop", { id, body: { task } })}
-      />
+      {!isOver(status) && (
+        <FormDialog
+          trigger={
+            <Button look={look}>
+              <CircleStop /> Stop
+            </Button>
+          }
+          title={`Stop ${task}?`}
+          description="This also cancels the work under it, and unfinished work that depends on it."
+          verb="Stop"
+          submit={() => api("POST /jobs/{id}/stop", { id, body: { task } })}
+        />
+      )}
     </>
   );
 }

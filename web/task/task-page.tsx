@@ -12,6 +12,7 @@ import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";
 import { Empty } from "../ui/states";
 import { Status } from "../ui/status";
+import { plain } from "../ui/text";
 import { useParam } from "../ui/use-param";
 import { Deliveries } from "./deliveries";
 import { TaskActions } from "./task-actions";
@@ -26,7 +27,7 @@ function About({ job, task }: { job: Job; task: Task }): ReactNode {
       </Link>
     ));
   const lines = (texts: string[], className: string): ReactNode =>
-    texts.length > 0 && <p className={className}>{texts.join("\n")}</p>;
+    texts.length > 0 && <p className={className}>{plain(texts.join("\n"))}</p>;
   return (
     <Facts
       facts={{

@@ -17,7 +17,7 @@ export function MemberPage({ job }: { job: Job }): ReactNode {
       title={name}
       trail={trailOf(job.id)}
       width="max-w-4xl"
-      actions={member && job.canManage && !isOver(job.status) && <Steer jobId={job.id} member={name} />}
+      actions={member && job.canManage && <Steer jobId={job.id} member={name} isOffered={!isOver(job.status)} />}
     >
       <Section title="Transcript" actions={member && <Status state={member.status} />}>
         <Transcript job={job} member={name} />

@@ -8,7 +8,7 @@ import { Arguments, fieldsOf, Output } from "../ui/output";
 import { Scroller } from "../ui/scroller";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { firstLine } from "../ui/text";
+import { firstLine, plain } from "../ui/text";
 import { type CallLine, type Line, linesOf } from "./lines";
 
 /** The arguments that say most about a call, best first. */
@@ -41,9 +41,11 @@ function Call({ job, call: { tool, args, result } }: { job: Job; call: CallLine 
   const line = (
     <>
       <Status bare state={result ? (result.isError ? "failed" : "done") : job.endedAt ? "cancelled" : "waiting"} />
-      <span className="max-w-1/2 shrink-0 truncate font-semibold">{tool}</span>
-      <span className="max-w-3/5 truncate font-mono text-xs">{firstLine(telling ?? "")}</span>
-      <span className="min-w-0 flex-1 truncate text-right text-dim text-xs">{firstLine(result?.text ?? "")}</span>
+      <span className="max-w-1/2 shrink-0 truncate font-semibold">{plain(tool)}</span>
+      <span className="max-w-3/5 truncate font-mono text-xs">{plain(firstLine(telling ?? ""))}</span>
+      <span className="min-w-0 flex-1 truncate text-right text-dim text-xs">
+        {plain(firstLine(result?.text ?? ""))}
+      </span>
     </>
   );
   return (
@@ -66,7 +68,7 @@ function Step({ job, line }: { job: Job; line: Line }): ReactNode {
   const heading = (
     <>
       <span className="shrink-0 font-medium">{NAMES[line.kind]}</span>
-      <span className="truncate text-dim">{line.text.slice(0, 200)}</span>
+      <span className="truncate text-dim">{plain(line.text.slice(0, 200).replace(/\s+/g, " "))}</span>
     </>
   );
   return (

@@ -59,12 +59,15 @@ function Form<Result>({ verb, submit, outcome, children, close }: FormProps<Resu
   );
 }
 
-/** A button that opens a form. A refusal is shown in the form, which keeps what was typed. */
-export function FormDialog<Result>({ trigger, ...form }: FormProps<Result> & { trigger: ReactElement }): ReactNode {
+/** A button that opens a form. What was typed is kept through a refusal, and if the button goes away meanwhile. */
+export function FormDialog<Result>({
+  trigger,
+  ...form
+}: FormProps<Result> & { trigger: ReactElement | false }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <Dialog.Root open={isOpen} onOpenChange={setOpen} disablePointerDismissal>
-      <Dialog.Trigger render={trigger} />
+      {trigger && <Dialog.Trigger render={trigger} />}
       <Modal title={form.title} description={form.description}>
         <Form {...form} close={() => setOpen(false)} />
       </Modal>

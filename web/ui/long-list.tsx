@@ -1,5 +1,8 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
+import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+
+/** So many of the rows that were last clicked stay drawn out of view, and keep what was opened in them. */
+const MOST_KEPT = 20;
 
 interface LongListProps<Item> {
   label: string;
@@ -25,6 +28,7 @@ export function LongList<Item>({
 }: LongListProps<Item>): ReactNode {
   const [list, setList] = useState<HTMLElement | null>(null);
   const [offset, setOffset] = useState(0);
+  const [kept, setKept] = useState<number[]>([]);
   const scroller = list?.closest("[data-scroller]") ?? null;
   const rows = useVirtualizer({
     count: items.length,
@@ -33,6 +37,13 @@ export function LongList<Item>({
     estimateSize: () => rowHeight,
     // biome-ignore lint/correctness/useExhaustiveDependencies: a new function would lay every row out again on each scroll
     getItemKey: useCallback((index: number) => keyOf(items[index] as Item), [items]),
+    rangeExtractor: useCallback(
+      (range: Range) =>
+        [...new Set([...defaultRangeExtractor(range), ...kept])]
+          .filter((index) => index < range.count)
+          .sort((left, right) => left - right),
+      [kept],
+    ),
     scrollMargin: offset,
     overscan: 8,
   });
@@ -55,6 +66,7 @@ export function LongList<Item>({
           key={key}
           ref={rows.measureElement}
           data-index={index}
+          onClickCapture={() => kept.includes(index) || setKept([index, ...kept].slice(0, MOST_KEPT))}
           aria-posinset={index + 1}
           aria-setsize={items.length}
           className="absolute inset-x-0 top-0"

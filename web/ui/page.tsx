@@ -5,6 +5,8 @@ import { Scroller } from "./scroller";
 
 interface PageProps {
   title: string;
+  /** For the browser's tab and history, where the title is only an id. */
+  subject?: string;
   /** The pages above this one, as address and name. */
   trail?: [string, string][];
   actions?: ReactNode;
@@ -12,10 +14,17 @@ interface PageProps {
   children: ReactNode;
 }
 
-export function Page({ title, trail = [], actions, width = "max-w-7xl", children }: PageProps): ReactNode {
+export function Page({
+  title,
+  subject = title,
+  trail = [],
+  actions,
+  width = "max-w-7xl",
+  children,
+}: PageProps): ReactNode {
   useEffect(() => {
-    document.title = `${title} · Muster`;
-  }, [title]);
+    document.title = `${subject} · Muster`;
+  }, [subject]);
   return (
     <main id="main" tabIndex={-1} className="flex min-h-0 min-w-0 flex-1 flex-col outline-none">
       <div className="flex min-h-12 shrink-0 flex-wrap items-center gap-2 border-b px-4 py-2 md:px-6">
