@@ -41,11 +41,11 @@ function wordsOf(entry: Exclude<TimelineEntry, Comment>): [string, string?] {
   }
 }
 
-function Lineage({ entry: { author, originator, jobId, createdAt } }: { entry: TimelineEntry }): ReactNode {
+function Lineage({ entry: { type, author, originator, jobId, createdAt } }: { entry: TimelineEntry }): ReactNode {
   return (
     <span className="text-dim text-xs">
       {originator && originator.id !== author.id && `on the authority of ${originator.name} · `}
-      {jobId && (
+      {jobId && type !== "dropped" && (
         <>
           <Link href={`/jobs/${jobId}`} className="underline">
             job
