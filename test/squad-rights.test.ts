@@ -79,6 +79,24 @@ describeStores((fresh) => {
     expect(outcomes(await ours.owner.say(own, theirs.coder.at))).toEqual(["unknown:not_allowed"]);
   });
 
+  test("the database refuses a row that leads into another workspace", async () => {
+    const store = await testStore(await fresh());
+    const [ours, theirs] = [await squadWorkspace(store), await squadWorkspace(store, "other")];
+    const [issueId, sibling, other] = [await ours.owner.open(), await ours.owner.open(), await theirs.owner.open()];
+    const { workspaceId } = ours.project;
+    const origin = { workspaceId, jobId: "job", projectId: ours.project.id, originatorId: ours.owner.id };
+    const attention = { workspaceId, issueId, userId: ours.owner.id, why: "mention", createdAt: 0 };
+    for (const [table, row, strays] of [
+      ["issueDependencies", { workspaceId, issueId, onId: sibling }, [{ onId: other }, { issueId: other }]],
+      ["origins", origin, [{ projectId: theirs.project.id }, { originatorId: theirs.owner.id }]],
+      ["attentions", attention, [{ userId: theirs.owner.id }, { issueId: other }]],
+    ] as const) {
+      const insert = (change = {}) => store.write((session) => insertRows(session, table, [{ ...row, ...change }]));
+      for (const stray of strays) await expect(insert(stray)).rejects.toThrow(/foreign key/i);
+      await insert();
+    }
+  });
+
   test("a run's token acts on its own issue, as its agent, until its job ends", async () => {
     const { owner, coder, tester, start } = await setUp();
     const [id, other] = [await owner.open(coder.party), await owner.open()];

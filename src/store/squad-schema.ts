@@ -219,7 +219,7 @@ export interface SquadTables {
   agents: AgentRow;
   squads: SquadRow;
   issues: IssueRow;
-  issueDependencies: { issueId: string; onId: string };
+  issueDependencies: { workspaceId: string; issueId: string; onId: string };
   timeline: TimelineRow;
   issueJobs: IssueJobRow;
   attentions: AttentionRow;

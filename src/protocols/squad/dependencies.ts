@@ -28,6 +28,6 @@ export async function setDependencies(desk: Desk, issue: IssueRow, given: string
     for (const next of await dependenciesOf(desk, reached.id)) if (!paths.has(next)) paths.set(next, [...path, next]);
   }
   await desk.session.run(clear, issue);
-  const rows = [...wanted].map(({ id }) => ({ issueId: issue.id, onId: id }));
+  const rows = [...wanted].map(({ id }) => ({ workspaceId: issue.workspaceId, issueId: issue.id, onId: id }));
   await insertRows(desk.session, "issueDependencies", rows);
 }

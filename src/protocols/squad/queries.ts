@@ -7,7 +7,7 @@ type Params = { workspaceId: string; id: string };
 type Of = Parameters<Parameters<typeof statement<Params, unknown>>[0]>[1];
 
 const issues = (db: Builder, p: Of) =>
-  db.selectFrom("issues").selectAll("issues").where("workspaceId", "=", p.workspaceId).orderBy("number");
+  db.selectFrom("issues").selectAll("issues").where("issues.workspaceId", "=", p.workspaceId).orderBy("number");
 const jobs = (db: Builder, p: Of) =>
   db.selectFrom("issueJobs").selectAll().where("workspaceId", "=", p.workspaceId).orderBy("seq");
 

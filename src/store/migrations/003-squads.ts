@@ -1,16 +1,8 @@
-import type { CreateTableBuilder } from "kysely";
 import type { Query } from "../statement.js";
-import { index, table } from "./table.js";
+import { index, workspaceTable } from "./table.js";
 
-/** A table of a workspace. The database refuses a row whose `links` lead into another workspace. */
-function owned(name: string, columns: Parameters<typeof table>[2], links: Record<string, string> = {}): Query {
-  const all = { id: "text", workspaceId: "text", createdAt: "bigint", ...columns } as const;
-  let query = table(name, ["id"], all) as CreateTableBuilder<string, string>;
-  query = query.addUniqueConstraint(`${name}_workspace`, ["workspaceId", "id"]);
-  for (const [column, target] of Object.entries(links)) {
-    query = query.addForeignKeyConstraint(`${name}_${column}`, ["workspaceId", column], target, ["workspaceId", "id"]);
-  }
-  return query;
+function owned(name: string, columns: Parameters<typeof workspaceTable>[2], links: Record<string, string>): Query {
+  return workspaceTable(name, ["id"], { id: "text", createdAt: "bigint", ...columns }, links);
 }
 
 export function squads(): Query[] {
@@ -20,11 +12,11 @@ export function squads(): Query[] {
 function directory(): Query[] {
   const named = { name: "text", description: "text", archived: "integer" } as const;
   return [
-    owned("agents", { ...named, profile: "text?", ownerId: "text", visibility: "text" }),
+    owned("agents", { ...named, profile: "text?", ownerId: "text", visibility: "text" }, { ownerId: "users" }),
     owned(
       "squads",
       { ...named, instructions: "text", avatar: "text?", creatorId: "text", leaderId: "text", roster: "text" },
-      { leaderId: "agents" },
+      { leaderId: "agents", creatorId: "users" },
     ),
   ];
 }
@@ -55,27 +47,31 @@ function issues(): Query[] {
         seq: "integer",
         updatedAt: "bigint",
       },
-      { parentId: "issues" },
+      { parentId: "issues", projectId: "projects", originatorId: "users" },
     ),
     index("issues_number", "issues", ["workspaceId", "number"], { unique: true }),
     index("issues_family", "issues", ["rootId"]),
     index("issues_assignee", "issues", ["assigneeId"], { set: "assigneeId" }),
     index("issues_branch", "issues", ["branch"], { set: "branch" }),
-    table("issueDependencies", ["issueId", "onId"], { issueId: "text", onId: "text" }),
+    workspaceTable(
+      "issueDependencies",
+      ["issueId", "onId"],
+      { issueId: "text", onId: "text" },
+      { issueId: "issues", onId: "issues" },
+    ),
     index("issueDependencies_on", "issueDependencies", ["onId"]),
     owned(
       "timeline",
       { issueId: "text", seq: "integer", author: "text", jobId: "text?", originatorId: "text?", entry: "text" },
-      { issueId: "issues" },
+      { issueId: "issues", originatorId: "users" },
     ),
     index("timeline_issue", "timeline", ["issueId", "seq"], { unique: true }),
-    table("attentions", ["issueId", "userId"], {
-      workspaceId: "text",
-      issueId: "text",
-      userId: "text",
-      why: "text",
-      createdAt: "bigint",
-    }),
+    workspaceTable(
+      "attentions",
+      ["issueId", "userId"],
+      { issueId: "text", userId: "text", why: "text", createdAt: "bigint" },
+      { issueId: "issues", userId: "users" },
+    ),
   ];
 }
 
@@ -99,7 +95,7 @@ function issueJobs(): Query[] {
         usage: "text?",
         endedAt: "bigint?",
       },
-      { issueId: "issues", agentId: "agents", squadId: "squads" },
+      { issueId: "issues", agentId: "agents", squadId: "squads", originatorId: "users" },
     ),
     index("issueJobs_issue", "issueJobs", ["issueId", "seq"]),
     index("issueJobs_family", "issueJobs", ["rootId"]),
@@ -109,22 +105,26 @@ function issueJobs(): Query[] {
 
 function waysIn(): Query[] {
   return [
-    owned("autopilots", {
-      name: "text",
-      projectId: "text",
-      ownerId: "text",
-      assigneeType: "text",
-      assigneeId: "text",
-      title: "text",
-      body: "text",
-      cron: "text?",
-      timeZone: "text",
-      dueAt: "bigint?",
-      secret: "text?",
-      enabled: "integer",
-      lastIssueId: "text?",
-      seq: "integer",
-    }),
+    owned(
+      "autopilots",
+      {
+        name: "text",
+        projectId: "text",
+        ownerId: "text",
+        assigneeType: "text",
+        assigneeId: "text",
+        title: "text",
+        body: "text",
+        cron: "text?",
+        timeZone: "text",
+        dueAt: "bigint?",
+        secret: "text?",
+        enabled: "integer",
+        lastIssueId: "text?",
+        seq: "integer",
+      },
+      { projectId: "projects", ownerId: "users" },
+    ),
     index("autopilots_due", "autopilots", ["dueAt"], { set: "dueAt" }),
     owned(
       "firings",
@@ -143,6 +143,6 @@ function waysIn(): Query[] {
     ),
     index("firings_once", "firings", ["autopilotId", "source", "key"], { unique: true }),
     index("firings_history", "firings", ["autopilotId", "seq"]),
-    owned("githubHooks", { secret: "text?" }),
+    owned("githubHooks", { secret: "text?" }, { id: "projects" }),
   ];
 }

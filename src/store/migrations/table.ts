@@ -1,4 +1,4 @@
-import { type ColumnDataType, sql } from "kysely";
+import { type ColumnDataType, type CreateTableBuilder, sql } from "kysely";
 import { builder, type Query } from "../statement.js";
 
 /** A type that both databases know; a final `?` lets the column be null. */
@@ -11,6 +11,21 @@ export function table(name: string, key: string[], columns: Record<string, Colum
     query = query.addColumn(column, dataType, (definition) => (type.endsWith("?") ? definition : definition.notNull()));
   }
   return query.addPrimaryKeyConstraint(`${name}_key`, key as never[]);
+}
+
+/** A table of a workspace. The database refuses a row whose `links` lead into another workspace. */
+export function workspaceTable(
+  name: string,
+  key: string[],
+  columns: Record<string, Column>,
+  links: Record<string, string> = {},
+): Query {
+  let query = table(name, key, { workspaceId: "text", ...columns }) as CreateTableBuilder<string, string>;
+  if ("id" in columns) query = query.addUniqueConstraint(`${name}_workspace`, ["workspaceId", "id"]);
+  for (const [column, target] of Object.entries(links)) {
+    query = query.addForeignKeyConstraint(`${name}_${column}`, ["workspaceId", column], target, ["workspaceId", "id"]);
+  }
+  return query;
 }
 
 /** `set` and `unset` keep the index to the rows in which that column is, or is not, null. */
