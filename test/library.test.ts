@@ -64,6 +64,36 @@ test("a function that writes nothing still meets its checks, hooks, schema and r
   expect([calls.length, status.runs.length, w.text("hooked")]).toEqual([8, 6, "\n".repeat(4)]);
 });
 
+test("a function that changes its inputs changes nobody else's", async () => {
+  const w = await setUp(
+    {},
+    {
+      runners: {
+        list: () => ({ summary: "Listed.", output: [3, 1, 2] }),
+        take: ({ inputs }) => ({ summary: "Taken.", output: (inputs.all.output as number[]).splice(0) }),
+      },
+    },
+  );
+  const takers = ["left", "right"].map((name) => assign(name, { profile: "take", depends_on: ["all"] }));
+  const status = await w.run(plan([assign("all", { profile: "list" }), ...takers]));
+  for (const name of ["left", "right"]) expect(taskOf(status, name).deliveries).toMatchObject([{ output: [3, 1, 2] }]);
+});
+
+test("a function is not called for a run that was stopped or interrupted as it started", async () => {
+  const calls: [string, boolean][] = [];
+  const w = await setUp(
+    {},
+    { runners: { work: ({ name, signal }) => ({ summary: `Call ${calls.push([name, signal.aborted])}.` }) } },
+  );
+  const stopped = await w.start(plan([assign("stopped", { profile: "work" })]));
+  await stopped.stop();
+  await stopped.result();
+  const interrupted = await w.start(plan([assign("interrupted", { profile: "work" })]));
+  await interrupted.send("interrupted", "Hello.", { interrupt: true });
+  expect((await interrupted.result()).status).toBe("completed");
+  expect(calls).toEqual([["interrupted", false]]);
+});
+
 test("a function that throws or returns nothing fails its task, and runs once", async () => {
   let runs = 0;
   const w = await setUp(

@@ -16,7 +16,9 @@ export function functionRunner(work: TaskFunction): Runner {
           await run.reply({ parts: [{ type: "text", text: "This member is a function, and reads no messages." }] });
           continue;
         }
-        const { name, goal, inputs } = step.task;
+        // The dispatch may have opened this step for several functions at once, and before a stop.
+        const { name, goal, inputs } = structuredClone(step.task);
+        signal.throwIfAborted();
         let call: { name: string; args: Json };
         try {
           const completion = await untilAborted(work({ name, goal, inputs, dir, signal }), signal);
