@@ -12,7 +12,8 @@ export function ownTmux(env: Env) {
   // A socket's path has to be short.
   env.TMUX_TMPDIR = mkdtempSync("/tmp/muster-tmux-");
   const bare = { ...env };
-  const tmux = (...args: string[]) => spawnSync("tmux", args, { env: bare, encoding: "utf8" }).stdout.trimEnd();
+  // The other backends' tests also run where tmux is not installed, and see no panes there.
+  const tmux = (...args: string[]) => spawnSync("tmux", args, { env: bare, encoding: "utf8" }).stdout?.trimEnd() ?? "";
   onTestFinished(() => {
     tmux("kill-server");
     rmSync(bare.TMUX_TMPDIR as string, { recursive: true, force: true });
