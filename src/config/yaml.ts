@@ -80,7 +80,7 @@ function refuseSurprises(text: string, events: Event[]): void {
       continue;
     }
 
-    // As a tag, the `!` of the check `! grep -r FIXME` would vanish and the check would mean the opposite.
+    // As a tag, the `!` of the check `! grep -r secret` would vanish and the check would mean the opposite.
     if (event.tagStart >= 0 && !text.startsWith("!!", event.tagStart)) {
       refuse(event.tagStart, 'YAML takes a leading "!" for a tag. Put the text in quotes');
     }
