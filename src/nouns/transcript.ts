@@ -5,6 +5,8 @@ export interface Usage {
   inputTokens: number;
   outputTokens: number;
   cachedTokens: number;
+  /** The part of a step's input that was written to the provider's cache. */
+  cacheWriteTokens?: number;
   /** `null` where no price is known. */
   costUsd: number | null;
 }

@@ -51,6 +51,10 @@ export interface Run {
   reply(reply: Reply): Promise<void>;
   /** Stores a compaction. It resolves to false if that spent the budget: go back to `nextStep` before another call. */
   summarise(summary: Summary): Promise<boolean>;
+  /** Whether a reply that is still coming, and has used this much so far, has run so far past the budget that it must stop. */
+  overBudget(usage: Usage): boolean;
+  /** Tells the person something, once in a job. */
+  notice(text: string): Promise<void>;
 
   // The rest serves runners whose agent keeps a loop of its own.
 

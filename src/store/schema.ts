@@ -40,6 +40,8 @@ export interface JobSetup {
   trust: boolean | null;
   maxResumes: number;
   limits: { tasks: number; members: number; steps: number; messageChars: number };
+  /** Fingerprints of the notices that are given only once. */
+  noticed?: string[];
 }
 
 /** Roots that a task is writing in. */

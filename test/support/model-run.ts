@@ -26,6 +26,7 @@ export function memoryRun({
 }: Options = {}) {
   const entries: Entry[] = [];
   const reported: Usage[] = [];
+  const notices: string[] = [];
   const controller = new AbortController();
   let history: Entry[] = [];
   let [taken, over] = [0, false];
@@ -67,13 +68,17 @@ export function memoryRun({
       over = poor === true;
       return !poor;
     },
+    overBudget: () => false,
+    async notice(text) {
+      notices.push(text);
+    },
     async report(progress) {
       if ("usage" in progress) reported.push(progress.usage);
     },
   };
   const only = <Type extends Entry["type"]>(type: Type) =>
     entries.filter((entry): entry is Extract<Entry, { type: Type }> => entry.type === type);
-  return { run: run as Run, entries, only, reported, controller };
+  return { run: run as Run, entries, only, reported, notices, controller };
 }
 
 export const KEY = "dummy-key-for-tests";

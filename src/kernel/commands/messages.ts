@@ -5,6 +5,7 @@ import { chatter } from "../notices.js";
 import { exchanged } from "../queries/inbox.js";
 import { recipientNamed, teamOf } from "../queries/members.js";
 import type { JobTransaction } from "../transaction.js";
+import { fingerprintOf } from "./approvals.js";
 
 /** Messages that two members may exchange before one of them has to deliver. */
 const EXCHANGE_LIMIT = 20;
@@ -23,6 +24,15 @@ export function post(tx: JobTransaction, from: MemberRow | string, to: MemberRow
 /** A quiet notice waits for the lead's next step, as any does once the job has ended. With no lead, nobody is told. */
 export async function tellLead(tx: JobTransaction, text: string, quiet = false): Promise<void> {
   if (tx.job.setup.led) post(tx, HOST, await tx.lead(), text, quiet || tx.job.endedAt !== null);
+}
+
+/** Tells the person something, unless this job has told them already. */
+export function noticeOnce(tx: JobTransaction, text: string): void {
+  const { noticed = [] } = tx.job.setup;
+  const fingerprint = fingerprintOf("notice", text);
+  if (noticed.includes(fingerprint)) return;
+  tx.updateJob({ setup: { ...tx.job.setup, noticed: [...noticed, fingerprint] } });
+  tx.emit({ type: "job.notice", text });
 }
 
 export function checkMessage(tx: JobTransaction, text: string): void {

@@ -1,20 +1,10 @@
 import type { NamedModel } from "./model-name.js";
 import type { Client } from "./sdk.js";
 
-const clients = new Map<string, Promise<Client>>();
-
-export function clientFor(model: NamedModel): Promise<Client> {
-  const key = JSON.stringify([model.config.api, model.config.baseUrl, model.key, model.id]);
-  const client = clients.get(key) ?? create(model);
-  clients.set(key, client);
-  return client;
-}
-
-/** Following a redirect would hand the key to another host, and being ready to makes `fetch` copy every request. */
-const post: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "error", window: null });
-
 /** Address and key are always given, even an empty key, or the packages would look in `process.env`. */
-async function create({ id, config: { api, baseUrl }, key: apiKey }: NamedModel): Promise<Client> {
+export async function clientFor(model: NamedModel, post: typeof fetch): Promise<Client> {
+  const { id, config, key: apiKey } = model;
+  const { api, baseUrl } = config;
   if (api === "anthropic") {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
     return createAnthropic({ baseURL: baseUrl ?? "https://api.anthropic.com/v1", apiKey, fetch: post })(id);

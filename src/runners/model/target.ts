@@ -2,6 +2,7 @@ import type { ProviderSettings, Settings } from "../../config/settings.js";
 import type { Environment } from "../../nouns/json.js";
 import { type Tariff, tariffOf, windowOf } from "./catalog.js";
 import { clientFor } from "./clients.js";
+import { post } from "./http.js";
 import { resolveModel } from "./model-name.js";
 import type { Client, ModelObject } from "./sdk.js";
 
@@ -11,6 +12,8 @@ export interface Target {
   id: string;
   /** Unset for a model object of some other provider. */
   api?: ProviderSettings["api"];
+  /** The provider's settings, if it has any. */
+  config?: ProviderSettings;
   window: number;
   maxOutputTokens?: number;
   tariff?: Tariff;
@@ -39,7 +42,7 @@ export function targetOf(model: string | ModelObject, settings: ModelSettings, e
       ...limitsAndPrice(provider, id, settings),
       api: config.api,
       key: config.apiKeyEnv ? { variable: config.apiKeyEnv, value: key } : undefined,
-      client: () => clientFor(named),
+      client: () => clientFor(named, post),
     };
   }
   return {
@@ -54,6 +57,7 @@ function limitsAndPrice(provider: string, id: string, settings: ModelSettings): 
   return {
     provider,
     id,
+    config,
     window: config?.contextWindow ?? windowOf(id),
     maxOutputTokens: config?.maxOutputTokens,
     tariff: tariffOf(provider, id, settings.prices),

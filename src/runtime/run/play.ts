@@ -41,9 +41,9 @@ export async function play(
       preface: memoryNote(equipment?.memoryIndex ?? ""),
       reminder: protocol.reminder?.(seat) ?? REMINDER,
     });
-    const { nextStep, reply, summarise, call, permit, report, mail, saveSession } = steps;
+    const { nextStep, reply, summarise, overBudget, notice, call, permit, report, mail, saveSession } = steps;
     await runner.run({
-      ...{ nextStep, reply, summarise, call, permit, report, mail, saveSession },
+      ...{ nextStep, reply, summarise, overBudget, notice, call, permit, report, mail, saveSession },
       jobId: job.id,
       member: member.name,
       profile: member.profile,

@@ -1,11 +1,11 @@
 import { keyOfCall } from "../../kernel/commands/finish.js";
-import { takeIn } from "../../kernel/commands/messages.js";
+import { noticeOnce, takeIn } from "../../kernel/commands/messages.js";
 import type { Ending } from "../../kernel/commands/runs.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
 import { charge, recordReply } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { teammateNames } from "../../kernel/queries/members.js";
-import { standstill } from "../../kernel/rules/budget.js";
+import { isRunaway, standstill } from "../../kernel/rules/budget.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Json } from "../../nouns/json.js";
 import { callsOf, type Reply, type Summary, type ToolCall } from "../../nouns/transcript.js";
@@ -26,10 +26,8 @@ export interface Manner {
   reads: boolean;
 }
 
-type Verbs = "nextStep" | "reply" | "summarise" | "call" | "permit" | "report" | "mail" | "saveSession";
-
 /** The host's side of a runner's loop. */
-export class Steps implements Pick<Run, Verbs> {
+export class Steps {
   /** Set once the run is to end. */
   ending: Ending | undefined;
   private stepped = false;
@@ -84,6 +82,10 @@ export class Steps implements Pick<Run, Verbs> {
       if (summary.usage) await charge(tx, acting, summary.usage);
       return standstill(tx.job, "step") === null;
     });
+
+  overBudget: Run["overBudget"] = (usage) => isRunaway(this.bench.lease.seen.job, usage, Date.now());
+
+  notice: Run["notice"] = (text) => this.bench.lease.act(async (tx) => noticeOnce(tx, text));
 
   call: Run["call"] = async (call) => {
     const { lease } = this.bench;
