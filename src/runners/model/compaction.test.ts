@@ -88,7 +88,7 @@ test.each([10_000, undefined])("one result larger than the window (set to %s) is
 
   expect(only("step.reply")).toHaveLength(2);
   expect(model.summaries().at(-1)?.text).toMatch(/HEAD.*left out.*TAIL/s);
-  expect(model.requests.at(-1)?.text).toMatch(/GIST\nSITUATION 2$/);
+  expect(model.requests.at(-1)?.text).toMatch(/GIST$/);
 });
 
 test("a request that is too long whatever is cut fails after a few tries", async () => {

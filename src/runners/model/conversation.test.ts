@@ -59,7 +59,7 @@ test("an untidy transcript becomes a request that a provider takes", async () =>
     { role: "assistant", content: "(empty)" },
     { role: "user", content: "Continue." },
     { role: "assistant", content: "(empty)" },
-    { role: "user", content: "SITUATION 1" },
+    { role: "user", content: "Continue." },
   ]);
 });
 
@@ -79,15 +79,15 @@ test("a history read bit by bit gives the same request as one read whole, with e
       let grown = new Conversation(target);
       for (const { seq } of history) {
         grown = grown.following(history.slice(0, seq));
-        grown.prompt("I", "S");
+        grown.prompt("I");
       }
-      const prompt = new Conversation(target).following(history).prompt("I", "S");
+      const prompt = new Conversation(target).following(history).prompt("I");
       const ids = (role: string) =>
         prompt.flatMap((message) =>
           message.role === role ? (JSON.stringify(message).match(/"toolCallId":"[\w-]+"/g) ?? []) : [],
         );
 
-      expect(grown.prompt("I", "S")).toEqual(prompt);
+      expect(grown.prompt("I")).toEqual(prompt);
       expect(prompt.filter(({ role }) => role === "assistant")).toHaveLength(
         bodies.filter(({ type }) => type === "step.reply").length,
       );

@@ -1,5 +1,5 @@
 import type { Entry } from "../../nouns/transcript.js";
-import { CARRY_ON, summaryMessage } from "./prompts.js";
+import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
 import { outputOf, type ResultPart, replay, userMessage } from "./replay.js";
 import type { Message } from "./sdk.js";
 import type { Target } from "./target.js";
@@ -8,6 +8,14 @@ import type { Target } from "./target.js";
 export interface Turn {
   entries: [Entry, ...Entry[]];
   tokens: number;
+}
+
+/** What a provider's refusals have taught about the form that its history must take. */
+export interface ConversationOptions {
+  /** False once it has refused its own reasoning. */
+  reasoning: boolean;
+  /** True once it has refused a user message that does not follow one of the assistant's. */
+  alternate: boolean;
 }
 
 /** Counting bytes rather than characters comes closer for scripts that spend a token on every character. */
@@ -35,14 +43,13 @@ export class Conversation {
 
   constructor(
     private readonly target: Target,
-    /** False once the provider has refused its own reasoning. */
-    readonly withReasoning = true,
+    readonly options: ConversationOptions = { reasoning: true, alternate: false },
   ) {}
 
   /** This conversation brought up to date, or a new one if a summary has replaced its beginning. */
   following(history: readonly Entry[]): Conversation {
     if (this.first && this.first.seq !== history[0]?.seq) {
-      return new Conversation(this.target, this.withReasoning).following(history);
+      return new Conversation(this.target, this.options).following(history);
     }
     this.first = history[0];
     for (const entry of history.slice(this.read)) this.add(entry);
@@ -50,9 +57,9 @@ export class Conversation {
     return this;
   }
 
-  prompt(instructions: string, situation: string): Message[] {
+  prompt(instructions: string): Message[] {
     const system: Message[] = instructions ? [{ role: "system", content: instructions }] : [];
-    const prompt = system.concat(this.messages);
+    const prompt = system.concat(this.messages, this.opening());
     if (this.target.api === "anthropic") {
       // The end of the previous request is marked too: a cache entry is found only within 20 blocks of a mark.
       const previousEnd = prompt.findLastIndex(({ role }) => role === "assistant") - 1;
@@ -62,7 +69,6 @@ export class Conversation {
           prompt[index] = { ...message, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } };
       }
     }
-    prompt.push(userMessage(situation));
     return prompt;
   }
 
@@ -79,16 +85,34 @@ export class Conversation {
       this.count(turn, entry.text);
     } else if (entry.type === "step.input" || (entry.type === "step.summary" && entry === this.first)) {
       const text = entry.type === "step.input" ? entry.text : summaryMessage(entry.text);
-      this.messages.push(userMessage(text));
+      this.addText(text, entry.seq);
       this.count(this.open(entry), text);
     }
   }
 
+  private addText(text: string, seq: number): void {
+    const last = this.messages.at(-1);
+    // A summary and the situation after it begin a new prefix, so nothing up to there has been sent in this form.
+    const unsent = this.first?.type === "step.summary" && seq <= this.first.seq + 1;
+    if (unsent && last?.role === "user" && last.content[0]?.type === "text") {
+      this.messages[this.messages.length - 1] = userMessage(`${last.content[0].text}\n\n${text}`);
+      return;
+    }
+    if (this.options.alternate && last && last.role !== "assistant") {
+      this.messages.push({ role: "assistant", content: [{ type: "text", text: BRIDGE }] });
+    }
+    this.messages.push(userMessage(text));
+  }
+
+  /** What must come before a reply that would otherwise answer nothing. */
+  private opening(): Message[] {
+    return (this.messages.at(-1)?.role ?? "assistant") === "assistant" ? [userMessage(CARRY_ON)] : [];
+  }
+
   private addReply(reply: Extract<Entry, { type: "step.reply" }>): void {
-    const own = this.withReasoning && reply.model?.startsWith(`${this.target.provider}/`) === true;
+    const own = this.options.reasoning && reply.model?.startsWith(`${this.target.provider}/`) === true;
     const { message, results } = replay(reply, own, (id, index) => this.uniqueId(id, reply.seq, index));
-    if ((this.messages.at(-1)?.role ?? "assistant") === "assistant") this.messages.push(userMessage(CARRY_ON));
-    this.messages.push(message);
+    this.messages.push(...this.opening(), message);
     if (results.length > 0) this.messages.push({ role: "tool", content: results });
 
     const turn = this.open(reply);

@@ -4,6 +4,8 @@ export const NO_RESULT =
 /** Providers refuse an empty message, and two of the model's own in a row. */
 export const EMPTY = "(empty)";
 export const CARRY_ON = "Continue.";
+/** Stands before a user message, for a server that wants the roles to alternate. */
+export const BRIDGE = "Noted.";
 
 export const CUT_SHORT = {
   length:

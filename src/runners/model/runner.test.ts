@@ -35,13 +35,9 @@ describe.each(APIS)("over %s", (api) => {
     await runnerAt(wire.url, { api }, { prices: { m: { input: 10, output: 100, cachedInput: 1 } } }).run(run);
 
     const [first, second, third] = wire.requests.map(({ body }) => blocksOf(body));
-    expect(second.slice(0, first.length - 1)).toEqual(first.slice(0, -1));
-    expect(third.slice(0, second.length - 1)).toEqual(second.slice(0, -1));
-    expect(JSON.stringify(third).match(/SITUATION \d/g)).toEqual(["SITUATION 3"]);
-    expect(JSON.stringify(third.at(-1))).toContain("SITUATION 3");
-    expect(
-      third.slice(first.length - 1, second.length - 1).map((block: object) => JSON.stringify(block)),
-    ).toMatchSnapshot();
+    expect(second.slice(0, first.length)).toEqual(first);
+    expect(third.slice(0, second.length)).toEqual(second);
+    expect(third.slice(first.length, second.length).map((block: object) => JSON.stringify(block))).toMatchSnapshot();
     for (const { headers, body } of wire.requests) {
       expect(headers).toMatchObject({ "x-muster-job": "job-1", "x-muster-member": "%E5%90%8E%E7%AB%AF" });
       expect(headers.authorization ?? headers["x-api-key"] ?? headers["x-goog-api-key"]).toContain(KEY);

@@ -2,7 +2,7 @@ import type { LanguageModel } from "ai";
 import type { Environment } from "../../nouns/json.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { Reply } from "../../nouns/transcript.js";
-import { type Run, RunFault, type Runner, type Step } from "../runner.js";
+import { type Run, RunFault, type Runner } from "../runner.js";
 import { callModel, type Line } from "./call.js";
 import { type Cut, cutAfterRefusal, cutAhead, summarise } from "./compaction.js";
 import { Conversation, estimate } from "./conversation.js";
@@ -35,9 +35,9 @@ export function modelRunner({ model, settings, env, silenceMs = SILENCE_MS }: Mo
     provider: providerOf(model),
     async run(run: Run): Promise<void> {
       let loop: Loop | undefined;
-      for (let step = await run.nextStep(); step; step = await run.nextStep()) {
+      while (await run.nextStep()) {
         loop ??= new Loop(run, reach(), silenceMs);
-        const reply = await loop.answer(step);
+        const reply = await loop.answer();
         if (reply) await run.reply(reply);
       }
     },
@@ -57,17 +57,17 @@ class Loop {
   }
 
   /** Resolves to `null` if a summary spent the rest of the budget. */
-  async answer({ situation }: Step): Promise<Reply | null> {
+  async answer(): Promise<Reply | null> {
     const { run, target, options } = this.line;
     this.conversation = this.conversation.following(await run.history());
-    let cut = cutAhead(this.conversation, this.briefingTokens + estimate(situation), this.line);
+    let cut = cutAhead(this.conversation, this.briefingTokens, this.line);
     while (true) {
       if (cut) {
         if (!(await run.summarise(await summarise(cut, this.line)))) return null;
         this.conversation = this.conversation.following(await run.history());
       }
       try {
-        const prompt = this.conversation.prompt(run.instructions, situation);
+        const prompt = this.conversation.prompt(run.instructions);
         const { draft, usage } = await callModel(this.line, { ...options, prompt });
         return { parts: draft.parts(), usage, model: `${target.provider}/${target.id}` };
       } catch (error) {
@@ -81,8 +81,9 @@ class Loop {
   private async giveWay(rejection: Rejection): Promise<Cut | null> {
     const { run, target } = this.line;
     if (rejection.of === "reasoning") {
-      if (!this.conversation.withReasoning) throw rejection;
-      this.conversation = new Conversation(target, false).following(await run.history());
+      if (!this.conversation.options.reasoning) throw rejection;
+      this.conversation = new Conversation(target, { ...this.conversation.options, reasoning: false });
+      this.conversation.following(await run.history());
       return null;
     }
     target.window = Math.min(target.window, rejection.window ?? target.window);
