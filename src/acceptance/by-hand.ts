@@ -5,6 +5,7 @@ import { allMembers } from "../kernel/queries/members.js";
 import { isOutsider } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import { callsOf } from "../nouns/transcript.js";
+import { toolMeant } from "../tools/aliases.js";
 import type { JobCall } from "../tools/job-tool.js";
 import { isProtected } from "../workspace/paths.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
@@ -34,7 +35,7 @@ async function commandSpans(tx: JobTransaction): Promise<[from: number, to: numb
   for (const event of await eventsAfter(tx, 0, tx.job.seq)) {
     if (event.type === "step.reply") {
       for (const [index, { name }] of callsOf(event).entries()) {
-        if (name === "bash") running.set(`${event.seq}.${index}`, event.at);
+        if (toolMeant(name, ["bash"])) running.set(`${event.seq}.${index}`, event.at);
       }
     }
     if (event.type === "check.started" && !running.has(event.task)) running.set(event.task, event.at);

@@ -4,14 +4,13 @@ import { MEMORY_TEXT } from "./memory-descriptions.js";
 import { defineTool, type Tool } from "./tool.js";
 
 const scopes = z.enum(["team", "own"]).optional();
-const address = { key: z.string().describe(MEMORY_TEXT.key), scope: scopes.describe(MEMORY_TEXT.scope) };
 
 export function memoryTools(memory: Memory, author: string): Tool[] {
   return [
     defineTool({
       name: "memory_list",
       description: MEMORY_TEXT.list,
-      schema: z.object({ scope: scopes.describe(MEMORY_TEXT.listScope) }),
+      schema: z.object({ scope: scopes }),
       effect: "read",
       access: () => [],
       run: async ({ scope }) => (await memory.list(scope)).join("\n") || "There are no notes yet.",
@@ -19,7 +18,7 @@ export function memoryTools(memory: Memory, author: string): Tool[] {
     defineTool({
       name: "memory_read",
       description: MEMORY_TEXT.read,
-      schema: z.object(address),
+      schema: z.object({ key: z.string(), scope: scopes }),
       effect: "read",
       access: () => [],
       async run({ key, scope = "team" }) {
@@ -30,7 +29,11 @@ export function memoryTools(memory: Memory, author: string): Tool[] {
     defineTool({
       name: "memory_write",
       description: MEMORY_TEXT.write,
-      schema: z.object({ ...address, content: z.string().describe(MEMORY_TEXT.content) }),
+      schema: z.object({
+        key: z.string().describe(MEMORY_TEXT.key),
+        content: z.string(),
+        scope: scopes.describe(MEMORY_TEXT.scope),
+      }),
       effect: "idempotent",
       access: () => [],
       run: async ({ key, content, scope = "team" }) =>

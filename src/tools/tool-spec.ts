@@ -1,12 +1,17 @@
 import { z } from "zod";
-import type { Json, JsonObject } from "../nouns/json.js";
+import { nearest } from "../config/near-miss.js";
+import { isObject, type Json, type JsonObject } from "../nouns/json.js";
 import { messageOf, Refusal } from "../nouns/refusal.js";
+import { head } from "../nouns/text.js";
+import { translate } from "./aliases.js";
+import { type Coercion, coerce, type Schema, valueAt, withOwnKeys } from "./coerce.js";
 import type { ToolSpec, Tool as WholeTool } from "./tool.js";
 
-type Tool = Pick<WholeTool, "name" | "description" | "schema" | "inputSchema">;
+type Tool = Pick<WholeTool, "name" | "description" | "schema" | "inputSchema" | "origin">;
 
 const MAX_FAULTS = 8;
 const specs = new WeakMap<Tool, ToolSpec>();
+const schemas = new WeakMap<z.ZodType, JsonObject>();
 
 /** What a model is shown of a tool. */
 export function specOf(tool: Tool): ToolSpec {
@@ -25,7 +30,9 @@ export function specOf(tool: Tool): ToolSpec {
 }
 
 function schemaOf(schema: z.ZodType): JsonObject {
-  return z.toJSONSchema(schema, {
+  const known = schemas.get(schema);
+  if (known) return known;
+  const made = z.toJSONSchema(schema, {
     io: "input",
     target: "draft-7",
     unrepresentable: "any",
@@ -36,47 +43,70 @@ function schemaOf(schema: z.ZodType): JsonObject {
       delete jsonSchema.propertyNames;
     },
   }) as JsonObject;
+  schemas.set(schema, made);
+  return made;
+}
+
+export interface Understood {
+  /** The arguments in the tool's own terms. This is what a person approves. */
+  args: JsonObject;
+  /** The same, as the tool's schema gives them to `run`. */
+  parsed: unknown;
+  /** The keys that a workspace tool does not have. */
+  ignored: string[];
 }
 
 /** A call's arguments, checked against the tool's schema. `args` is a string where the provider could not parse it. */
 export function parseArgs(tool: Tool, args: Json): unknown {
-  const value = structuredClone((typeof args === "string" ? parseText(tool, args) : args) ?? {});
-  let result = tool.schema.safeParse(value);
-  while (result.error && dropNulls(value, result.error.issues)) result = tool.schema.safeParse(value);
-  if (result.success) return result.data;
-
-  const faults = result.error.issues.slice(0, MAX_FAULTS).map((issue) => {
-    const fault = at(value, issue.path) === undefined ? "it is missing" : issue.message;
-    return `- ${z.core.toDotPath(issue.path) || "the arguments"}: ${fault}`;
-  });
-  throw new Refusal("bad_arguments", [`${tool.name} got bad arguments:`, ...faults, advice(tool)].join("\n"));
+  return understand(tool, args).parsed;
 }
 
-function parseText(tool: Tool, text: string): Json {
+/** Reads arguments as they were plainly meant, or refuses them. With `dropsUnknown`, no key is renamed or refused. */
+export function understand(tool: Tool, given: Json, dropsUnknown = false): Understood {
+  const isForeign = tool.origin === "foreign";
+  const root = { type: "object", ...((isForeign && tool.inputSchema) || schemaOf(tool.schema)) } as Schema;
+  const pass: Coercion = { root, isForeign, unknown: [], faults: [] };
+  let value = objectOf(tool, given);
+  // `complete` takes a `title`, though nothing may use it.
+  const isDropped = (key: string): boolean =>
+    !Object.hasOwn(root.properties ?? {}, key) && (dropsUnknown || (tool.name === "complete" && key === "title"));
+  value = Object.fromEntries(Object.entries(value).filter(([key]) => !isDropped(key)));
+  if (tool.origin === "workspace") value = translate(tool.name, withOwnKeys(value, root, [], pass));
+  const args = coerce(value, root, [], pass) as JsonObject;
+
+  const result = tool.schema.safeParse(structuredClone(args));
+  const nameOf = (path: PropertyKey[]): string => head(z.core.toDotPath(path), 80) || "the arguments";
+  const refused = tool.origin === "workspace" && result.success ? [] : pass.unknown;
+  const faults = [
+    ...pass.faults,
+    ...refused.map(({ path, known }) => {
+      const near = nearest(`${path.at(-1)}`, known);
+      return `${nameOf(path)}: there is no such key. ${near ? `Did you mean ${near}?` : `Known: ${known.join(", ") || "none"}.`}`;
+    }),
+    ...(result.error?.issues ?? []).map(
+      ({ path, message }) => `${nameOf(path)}: ${valueAt(args, path) === undefined ? "it is missing" : message}`,
+    ),
+  ];
+  if (faults.length === 0) return { args, parsed: result.data, ignored: pass.unknown.map(({ path }) => nameOf(path)) };
+  const list = faults.slice(0, MAX_FAULTS).map((fault) => `- ${fault}`);
+  throw new Refusal("bad_arguments", [`${tool.name} got bad arguments:`, ...list, advice(tool)].join("\n"));
+}
+
+function objectOf(tool: Tool, given: Json): JsonObject {
+  const refusal = (fault: string): Refusal =>
+    new Refusal("bad_arguments", `The arguments of ${tool.name} are ${fault}. ${advice(tool)}`);
+  let value = given;
   try {
-    return JSON.parse(text.trim() || "{}");
+    while (typeof value === "string") value = JSON.parse(value.trim() || "{}");
   } catch (error) {
-    const fault = `The arguments of ${tool.name} are not valid JSON (${messageOf(error)}).`;
-    throw new Refusal("bad_arguments", `${fault} ${advice(tool)}`);
+    throw refusal(`not valid JSON (${messageOf(error)})`);
   }
+  if (value !== null && !isObject(value)) throw refusal("not an object");
+  return value ?? {};
 }
 
 function advice(tool: Tool): string {
   const { properties, required } = specOf(tool).inputSchema as { properties: JsonObject; required?: string[] };
   const names = Object.keys(properties).map((name) => (required?.includes(name) ? name : `${name} (optional)`));
   return `Call it again with one JSON object that has ${names.join(", ") || "no keys"}.`;
-}
-
-/** Models send `null` for an argument that they mean to leave out. A `null` that the schema takes is kept. */
-function dropNulls(value: unknown, issues: z.core.$ZodIssue[]): boolean {
-  const paths = issues.flatMap((issue) =>
-    issue.code === "unrecognized_keys" ? issue.keys.map((key) => [...issue.path, key]) : [issue.path],
-  );
-  const nulls = paths.filter((path) => typeof path.at(-1) === "string" && at(value, path) === null);
-  for (const path of nulls) Reflect.deleteProperty(at(value, path.slice(0, -1)) as object, path.at(-1) as string);
-  return nulls.length > 0;
-}
-
-function at(value: unknown, path: PropertyKey[]): unknown {
-  return path.reduce((inner, key) => (inner as Record<PropertyKey, unknown> | null | undefined)?.[key], value);
 }

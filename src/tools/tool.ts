@@ -33,8 +33,10 @@ export interface Tool<Args = unknown> {
   name: string;
   description: string;
   schema: z.ZodType<Args>;
-  /** Shown to the model in place of `schema`, for a tool that was defined elsewhere. */
+  /** Shown to the model in place of `schema`. */
   inputSchema?: JsonObject;
+  /** A workspace tool ignores an unknown key, and one that was defined elsewhere is given it. Any other refuses it. */
+  origin?: "workspace" | "foreign";
   /** `read` and `idempotent` calls may be repeated after a crash; a `write` never is. */
   effect: "read" | "idempotent" | "write";
   /** What the gate must allow before `run`. */

@@ -7,4 +7,7 @@ import { read } from "./workspace/read.js";
 import { write } from "./workspace/write.js";
 
 /** The tools that work on files and run commands. */
-export const workspaceTools: Tool[] = [read, write, edit, bash, grep, find];
+export const workspaceTools: Tool[] = [read, write, edit, bash, grep, find].map((tool) => ({
+  ...tool,
+  origin: "workspace",
+}));

@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { accessSync, constants, existsSync, lstatSync, realpathSync, type Stats } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix, relative } from "node:path";
@@ -28,6 +28,16 @@ export function permits(path: string, mode: number): boolean {
 /** Git can hold symlinks and readable files, but no pipes, sockets or devices. */
 export function isStorable(path: string, stats: Stats | undefined): boolean {
   return stats !== undefined && (stats.isSymbolicLink() || (stats.isFile() && permits(path, constants.R_OK)));
+}
+
+/** The name under which a file's next content is written. Always the same, so that a repeat after a crash clears it. */
+export function draftNameOf(path: string): string {
+  return `.muster-draft-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`;
+}
+
+/** What a kill in the middle of a write leaves. It is nobody's work. */
+export function isDraft(path: string): boolean {
+  return /(^|\/)\.muster-draft-[0-9a-f]{12}$/.test(path);
 }
 
 /** The folders that hold `path`, nearest first. */

@@ -3,7 +3,7 @@ import { copyFile, mkdir, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { FileState } from "../nouns/delivery.js";
 import { type Git, gitFields, nulTerminated, runGit } from "./git.js";
-import { diskView, isStorable, withScratch } from "./git-disk.js";
+import { diskView, isDraft, isStorable, withScratch } from "./git-disk.js";
 
 export const SUBMODULE = "160000";
 /** From this many files on, one pack is much faster to write than a loose object for each. */
@@ -70,7 +70,7 @@ async function stageBatch(git: Git, paths: readonly string[]): Promise<void> {
   const look = diskView(git.cwd);
   const present: string[] = [];
   const gone: string[] = [];
-  for (const path of paths) (isStorable(join(git.cwd, path), look(path)) ? present : gone).push(path);
+  for (const path of paths) (isStorable(join(git.cwd, path), look(path)) && !isDraft(path) ? present : gone).push(path);
   await dropEntries(git, gone);
   if (present.length === 0) return;
   if (present.length >= PACK_FROM) await packFiles(git, present, look);

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Policy } from "../../src/nouns/policy.js";
 import type { ProcessLog } from "../../src/nouns/process.js";
+import type { ToolSpec } from "../../src/tools/tool.js";
 import type { Scope } from "../../src/workspace/scope.js";
 import { freshProject } from "./folders.js";
 
@@ -29,4 +30,13 @@ export function freshScope(files: Record<string, string | Uint8Array> = {}, poli
     has: (path: string) => existsSync(resolve(scope.dir, path)),
     text: (path: string) => readFileSync(resolve(scope.dir, path), "utf8"),
   };
+}
+
+/** The size of these tools in a request of the chat protocol. */
+export function chatBytes(specs: ToolSpec[]): number {
+  const tools = specs.map(({ inputSchema: parameters, ...rest }) => ({
+    type: "function",
+    function: { ...rest, parameters },
+  }));
+  return Buffer.byteLength(JSON.stringify(tools));
 }

@@ -6,13 +6,15 @@ import type { Command } from "../../kernel/kernel.js";
 import { INTERRUPTED } from "../../kernel/notices.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { messageOf, Refusal } from "../../nouns/refusal.js";
-import { head } from "../../nouns/text.js";
+import { head, listed } from "../../nouns/text.js";
 import type { ToolCall, ToolResult } from "../../nouns/transcript.js";
 import type { OpenCall } from "../../store/schema.js";
 import { untilAborted } from "../../tools/abortable.js";
+import { toolMeant } from "../../tools/aliases.js";
 import { type Act, type JobCall, type JobTool, type Request, Waiting } from "../../tools/job-tool.js";
 import type { Access, Tool } from "../../tools/tool.js";
-import { parseArgs } from "../../tools/tool-spec.js";
+import { type Understood, understand } from "../../tools/tool-spec.js";
+import { withNotes } from "../../tools/workspace/cap.js";
 import { resolvePath } from "../../workspace/paths.js";
 import { inTurn } from "../../workspace/turns.js";
 import type { Lease } from "./lease.js";
@@ -31,7 +33,7 @@ export interface Bench extends Pick<JobCall, "project" | "workplace" | "scope" |
 /** Takes one stored call to its stored result, or throws `Waiting`. */
 export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Promise<ToolResult> {
   const attempt = new Attempt(bench, open, call);
-  const tool = bench.tools.get(call.name);
+  const tool = bench.tools.get(toolMeant(call.name, [...bench.tools.keys()]) ?? "");
   try {
     if (!tool) {
       const known = [...bench.tools.keys()].join(", ");
@@ -39,8 +41,9 @@ export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Prom
     }
     if (tool.effect === "write" && open.started)
       return await attempt.record(async () => ({ text: INTERRUPTED, isError: true }));
-    const args = parseArgs(tool, call.args);
-    return await (tool.effect === "command" ? tool.run(args, attempt.jobCall()) : attempt.use(tool, args));
+    // A function's result may hold more than `complete` takes.
+    const meant = understand(tool, call.args, bench.lease.seen.member.profile.runner === "function");
+    return await (tool.effect === "command" ? tool.run(meant.parsed, attempt.jobCall()) : attempt.use(tool, meant));
   } catch (error) {
     if (error instanceof Waiting) throw error;
     bench.lease.signal.throwIfAborted();
@@ -95,19 +98,20 @@ class Attempt {
     };
   }
 
-  async use(tool: Tool, args: unknown): Promise<ToolResult> {
+  async use(tool: Tool, meant: Understood): Promise<ToolResult> {
     const { lease, workplace } = this.bench;
-    const access = tool.access(args);
+    const access = tool.access(meant.parsed);
     const extra = await extraWrites(access, workplace.dir);
-    const run = (): Promise<ToolResult> => this.run(tool, args, access, extra);
+    const run = (): Promise<ToolResult> => this.run(tool, meant, access, extra);
     // Members that each borrow a lock file for one command take turns, where they would otherwise be refused.
     return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workplace.dir}`, run), lease.signal) : run();
   }
 
-  private async run(tool: Tool, args: unknown, access: Access[], extra: string[]): Promise<ToolResult> {
+  private async run(tool: Tool, meant: Understood, access: Access[], extra: string[]): Promise<ToolResult> {
+    const { args, parsed, ignored } = meant;
     const { lease, workplace, approver } = this.bench;
     const scope = await this.bench.scope();
-    this.asked.push({ name: tool.name, args: this.call.args, access });
+    this.asked.push({ name: tool.name, args, access });
     const [refusal] = await permit(lease, scope, this.asked, approver);
     if (refusal) throw new Refusal("not_allowed", refusal);
 
@@ -118,9 +122,15 @@ class Attempt {
           await this.spend(tx, acting);
         });
       }
-      return tool.run(args, { callKey: keyOfCall(this.open), scope, processes: lease.processes, signal: lease.signal });
+      return tool.run(parsed, {
+        callKey: keyOfCall(this.open),
+        scope,
+        processes: lease.processes,
+        signal: lease.signal,
+      });
     });
-    return this.record(async () => text);
+    const notes = ignored.length > 0 ? [`Ignored, as ${tool.name} has no such key: ${listed(ignored, 8)}.`] : [];
+    return this.record(async () => withNotes(text, ...notes));
   }
 
   record(work: Act<string | ToolResult>, lock?: Bench["lock"]): Promise<ToolResult> {

@@ -79,6 +79,7 @@ function customTool([name, tool]: [string, CustomTool]): Tool {
     name,
     description,
     effect,
+    origin: "foreign",
     schema: isZod ? (inputSchema as z.ZodType) : z.fromJSONSchema(inputSchema as never, { registry: z.registry() }),
     ...(!isZod && { inputSchema: inputSchema as JsonObject }),
     access: () => [{ kind: "tool", name, asks: effect !== "read" }],

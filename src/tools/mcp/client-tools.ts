@@ -38,6 +38,7 @@ function toolFor(name: string, remote: RemoteTool, session: Session): Tool {
   return defineTool({
     name,
     description: remote.description ?? remote.title ?? remote.name,
+    origin: "foreign",
     // The server checks its own arguments.
     schema: z.record(z.string(), z.unknown()),
     // OpenAI refuses an object schema without `properties`.

@@ -11,9 +11,9 @@ const text = DESCRIPTIONS.bash;
 export const bash = defineTool({
   name: "bash",
   description: text.tool,
-  schema: z.strictObject({
-    command: z.string().min(1).describe(text.command),
-    timeout_seconds: z.number().min(0).optional().describe(text.timeout_seconds),
+  schema: z.object({
+    command: z.string().min(1),
+    timeout_seconds: z.number().min(0).optional(),
     network: z.boolean().optional().describe(text.network),
     writes: z.array(z.string().min(1)).optional().describe(text.writes),
   }),

@@ -1,66 +1,108 @@
-import { writeFileSync } from "node:fs";
 import { z } from "zod";
 import { Refusal } from "../../nouns/refusal.js";
+import { lines, listed } from "../../nouns/text.js";
+import { decideRead } from "../gate/files.js";
+import { offers } from "../policy.js";
 import { defineTool } from "../tool.js";
 import { DESCRIPTIONS } from "./descriptions.js";
-import { bytesOf, isBinary, reach } from "./files.js";
+import { textFileOf } from "./encoding.js";
+import { bytesOf, replace } from "./files.js";
+import { reachExisting } from "./missing.js";
+import { explainMiss, lineNumbers, passage } from "./passages.js";
 
-const text = DESCRIPTIONS.edit;
+const LINES_AROUND = 2;
+const LINES_NAMED = 10;
 
 export const edit = defineTool({
   name: "edit",
-  description: text.tool,
-  schema: z.strictObject({
-    path: z.string().min(1).describe(text.path),
-    old_text: z.string().min(1).describe(text.old_text),
-    new_text: z.string().describe(text.new_text),
+  description: DESCRIPTIONS.edit.tool,
+  schema: z.object({
+    path: z.string().min(1),
+    old_text: z.string().min(1, "it is empty. Give a passage of the file, or use write"),
+    new_text: z.string(),
+    replace_all: z.boolean().optional(),
   }),
   effect: "write",
   access: ({ path }) => [{ kind: "write", path }],
-  async run({ path, old_text, new_text }, { scope }) {
-    const target = await reach(scope, path, "write");
+  async run({ path, old_text, new_text, replace_all }, context) {
+    const { scope } = context;
+    const target = await reachExisting(context, path, "write");
     // Nothing is awaited from here on, so two edits of one file cannot lose each other's change.
-    const bytes = bytesOf(target);
-    if (isBinary(bytes)) throw new Refusal("binary_file", `${path} is a binary file. Change it with bash.`);
-    // One character for each byte, so that bytes which are not UTF-8 come back as they were.
-    const content = bytes.toString("latin1");
-    const [before, after] = [flattened(old_text), flattened(new_text)];
-    if (before === after) throw new Refusal("no_change", "old_text and new_text are the same. Nothing was changed.");
+    const file = textFileOf(bytesOf(target));
+    if (!file) throw new Refusal("binary_file", `${path} is a binary file. Change it with bash.`);
+    const [oldText, newText] = [old_text, new_text].map((text) => flat(text.replace(/^\uFEFF/, ""))) as [
+      string,
+      string,
+    ];
+    if (oldText === newText) throw new Refusal("no_change", "old_text and new_text are the same. Nothing was changed.");
+    // Leave to write is not leave to read.
+    const mayShow = offers(scope.policy, "read") && decideRead(target, scope).verdict === "allow";
 
-    const flat = content.replaceAll("\r\n", "\n");
-    const at = onlyMatch(flat, before, path);
-    const [start, end] = [unflattened(content, at), unflattened(content, at + before.length)];
-    const lineBreak = /\r?\n/.exec(content.slice(start))?.[0] ?? /\r?\n/.exec(content)?.[0] ?? "\n";
-    const edited = content.slice(0, start) + after.replaceAll("\n", lineBreak) + content.slice(end);
-    writeFileSync(target.absolute, edited, "latin1");
-    return `Edited ${path} at line ${lineOf(flat, at)}.`;
+    const [content, before, after] = [flat(file.units), file.encode(oldText), file.encode(newText)];
+    const first = before ? content.indexOf(before) : -1;
+    if (!before || first < 0) {
+      const why = mayShow ? explainMiss(file.decode(content), oldText, newText) : "Copy the passage exactly.";
+      throw new Refusal("no_match", `old_text is not in ${path}. ${why}`);
+    }
+    if (after === undefined) {
+      const advice = "Write it as an escape, or convert the file with iconv first.";
+      const lacking = /[^\0-\xFF]/u.exec(newText)?.[0];
+      throw new Refusal("bad_encoding", `${path} is not UTF-8, and cannot hold the ${lacking} in new_text. ${advice}`);
+    }
+    // Matches that overlap make a passage ambiguous too.
+    const starts = matches(content, before, replace_all ? before.length : 1, replace_all ? Infinity : LINES_NAMED);
+    if (starts.length > 1 && !replace_all) {
+      const advice = "Add lines to make it unique, or set replace_all.";
+      const where = [...new Set(lineNumbers(content, starts))].join(", ");
+      throw new Refusal("many_matches", `old_text is in ${path} more than once, at line ${where}. ${advice}`);
+    }
+
+    const edited = spliced(file.units, starts, before, after);
+    replace(target, file.bytes(edited), scope);
+    const moved = starts.map((start, index) => start + index * (after.length - before.length));
+    const [line = 1, ...others] = new Set(lineNumbers(flat(edited), moved));
+    const last = line + after.replace(/\n$/, "").split("\n").length - 1;
+    const places = starts.length > 1 ? ` in ${starts.length} places,` : "";
+    return lines(
+      `Edited ${path}${places} at line ${listed([line, ...others].map(String), LINES_NAMED)}.`,
+      mayShow && passage(file.decode(flat(edited)), line - LINES_AROUND, last + LINES_AROUND),
+    );
   },
 });
 
-function flattened(passage: string): string {
-  return Buffer.from(passage.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n")).toString("latin1");
+function flat(text: string): string {
+  return text.replaceAll("\r\n", "\n");
 }
 
-/** Where a position in the text without its CRs lies in the text with them. */
-function unflattened(content: string, flatIndex: number): number {
-  let index = flatIndex;
-  for (let cr = content.indexOf("\r\n"); cr >= 0 && cr < index; cr = content.indexOf("\r\n", cr + 2)) index++;
-  return index;
-}
-
-function onlyMatch(flat: string, passage: string, path: string): number {
-  const first = flat.indexOf(passage);
-  if (first < 0) {
-    const squeezed = (some: string): string => some.replace(/[ \t\n]+/g, "");
-    const hint = squeezed(flat).includes(squeezed(passage)) ? " It is there with other white space." : "";
-    throw new Refusal("no_match", `old_text is not in ${path}.${hint} Read the file, and copy the passage exactly.`);
+function matches(content: string, part: string, step: number, most: number): number[] {
+  const starts: number[] = [];
+  for (let at = content.indexOf(part); at >= 0 && starts.length < most; at = content.indexOf(part, at + step)) {
+    starts.push(at);
   }
-  const second = flat.indexOf(passage, first + 1);
-  if (second < 0) return first;
-  const where = `first at lines ${lineOf(flat, first)} and ${lineOf(flat, second)}`;
-  throw new Refusal("many_matches", `old_text is in ${path} more than once, ${where}. Add lines to make it unique.`);
+  return starts;
 }
 
-function lineOf(flat: string, index: number): number {
-  return flat.slice(0, index).split("\n").length;
+/** Replaces `before` at each of `starts`, which are places in the units without their CRs. */
+function spliced(units: string, starts: number[], before: string, after: string): string {
+  // What both texts begin and end with stays as it is, whichever line breaks it has.
+  const shortest = Math.min(before.length, after.length);
+  let [lead, trail] = [0, 0];
+  while (lead < shortest && before[lead] === after[lead]) lead++;
+  while (lead + trail < shortest && before.at(-1 - trail) === after.at(-1 - trail)) trail++;
+  const middle = after.slice(lead, after.length - trail);
+
+  let [crs, nextCr] = [0, units.indexOf("\r\n")];
+  const unflattened = (index: number): number => {
+    for (; nextCr >= 0 && nextCr < index + crs; nextCr = units.indexOf("\r\n", nextCr + 2)) crs++;
+    return index + crs;
+  };
+  const lastBreak = units.lastIndexOf("\n");
+  let [result, done, lineEnd] = ["", 0, -1];
+  for (const start of starts) {
+    const from = unflattened(start + lead);
+    if (lineEnd < from) lineEnd = from > lastBreak ? lastBreak : units.indexOf("\n", from);
+    result += units.slice(done, from) + middle.replaceAll("\n", units[lineEnd - 1] === "\r" ? "\r\n" : "\n");
+    done = unflattened(start + before.length - trail);
+  }
+  return result + units.slice(done);
 }

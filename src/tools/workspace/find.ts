@@ -1,12 +1,10 @@
-import { basename } from "node:path";
-import picomatch from "picomatch";
 import { z } from "zod";
 import { relativeTo } from "../../workspace/paths.js";
 import { defineTool } from "../tool.js";
 import { fitting, withNotes } from "./cap.js";
 import { DESCRIPTIONS } from "./descriptions.js";
-import { reach } from "./files.js";
-import { ripgrep, visibility } from "./ripgrep.js";
+import { reachExisting } from "./missing.js";
+import { globbing, ripgrep, visibility } from "./ripgrep.js";
 
 const MAX_FILES = 1000;
 const text = DESCRIPTIONS.find;
@@ -14,7 +12,7 @@ const text = DESCRIPTIONS.find;
 export const find = defineTool({
   name: "find",
   description: text.tool,
-  schema: z.strictObject({
+  schema: z.object({
     pattern: z.string().min(1).describe(text.pattern),
     path: z.string().optional().describe(text.path),
   }),
@@ -22,17 +20,13 @@ export const find = defineTool({
   access: ({ path }) => [{ kind: "read", path: path || "." }],
   async run({ pattern, path }, context) {
     const { scope } = context;
-    const target = await reach(scope, path || ".", "read");
+    const target = await reachExisting(context, path || ".", "read");
     const isVisible = visibility(target, scope);
-    // Matched here, since a glob given to ripgrep would overrule .gitignore.
-    const isMatch = picomatch(pattern.replace(/\/$/, "/**"), { dot: true });
+    const isWanted = globbing(pattern, target, scope);
     const found: string[] = [];
     for await (const file of ripgrep(["--files"], target, context)) {
-      const [below, shown] = [relativeTo(target.absolute, file), relativeTo(scope.dir, file) ?? file];
-      if (below === null) continue;
-      const names = pattern.includes("/") ? [below, shown, file] : [basename(file)];
-      const isWanted = names.some((name) => name.startsWith("/") === pattern.startsWith("/") && isMatch(name));
-      if (isWanted && isVisible(file) && found.push(`${shown}\n`) > MAX_FILES) break;
+      if (relativeTo(target.absolute, file) === null || !isWanted(file) || !isVisible(file)) continue;
+      if (found.push(`${relativeTo(scope.dir, file) ?? file}\n`) > MAX_FILES) break;
     }
 
     const count = Math.min(fitting(found), MAX_FILES);

@@ -1,13 +1,13 @@
 import { z } from "zod";
+import { head } from "../../nouns/text.js";
 import { relativeTo } from "../../workspace/paths.js";
 import { defineTool } from "../tool.js";
-import { fitting, withNotes } from "./cap.js";
+import { fitting, MAX_COLUMNS, MAX_LINES, withNotes } from "./cap.js";
 import { DESCRIPTIONS } from "./descriptions.js";
-import { reach } from "./files.js";
-import { ripgrep, visibility } from "./ripgrep.js";
+import { reachExisting } from "./missing.js";
+import { globbing, ripgrep, visibility } from "./ripgrep.js";
 
 const MAX_MATCHES = 200;
-const MAX_COLUMNS = 400;
 const text = DESCRIPTIONS.grep;
 
 /** Ripgrep gives what is not UTF-8 in base64. */
@@ -16,30 +16,39 @@ type Text = { text: string } | { bytes: string };
 export const grep = defineTool({
   name: "grep",
   description: text.tool,
-  schema: z.strictObject({
+  schema: z.object({
     pattern: z.string().min(1).describe(text.pattern),
     path: z.string().optional().describe(text.path),
+    glob: z.string().optional().describe(text.glob),
+    context: z.int().min(0).optional().describe(text.context),
   }),
   effect: "read",
   access: ({ path }) => [{ kind: "read", path: path || "." }],
-  async run({ pattern, path }, context) {
+  async run({ pattern, path, glob, context: around = 0 }, context) {
     const { scope } = context;
-    const target = await reach(scope, path || ".", "read");
+    const target = await reachExisting(context, path || ".", "read");
     const isVisible = visibility(target, scope);
-    const args = ["--json", "--crlf", "--engine=auto", `--regexp=${pattern.replaceAll("\0", "\\x00")}`];
+    const isWanted = globbing(glob || "*", target, scope);
+    const args = ["--json", "--crlf", "--engine=auto", `--context=${Math.min(around, MAX_LINES)}`];
     const found: string[] = [];
-    for await (const line of ripgrep(args, target, context)) {
-      if (!line.startsWith('{"type":"match"') || !line.endsWith("}}")) continue;
-      const match: { path: Text; lines: Text; line_number: number } = JSON.parse(line).data;
-      const file = decoded(match.path);
-      if (!isVisible(file)) continue;
-      const whole = decoded(match.lines).replace(/\r?\n$/, "");
-      const cut = whole.length > MAX_COLUMNS ? `${whole.slice(0, MAX_COLUMNS)}…` : whole;
-      if (found.push(`${relativeTo(scope.dir, file) ?? file}:${match.line_number}:${cut}\n`) > MAX_MATCHES) break;
+    let [matches, previous] = [0, ""];
+    for await (const line of ripgrep([...args, `--regexp=${pattern.replaceAll("\0", "\\x00")}`], target, context)) {
+      const kind = /^\{"type":"(match|context)"/.exec(line)?.[1];
+      if (!kind || !line.endsWith("}}")) continue;
+      const data: { path: Text; lines: Text; line_number: number } = JSON.parse(line).data;
+      const [file, number] = [decoded(data.path), data.line_number];
+      if (!isWanted(file) || !isVisible(file)) continue;
+      if (kind === "match" && ++matches > MAX_MATCHES) break;
+      if (around > 0 && previous && previous !== `${file}:${number - 1}`) found.push("--\n");
+      previous = `${file}:${number}`;
+      const shown = head(decoded(data.lines).replace(/\r?\n$/, ""), MAX_COLUMNS);
+      const fields = [relativeTo(scope.dir, file) ?? file, number, `${shown}\n`];
+      if (found.push(fields.join(kind === "match" ? ":" : "-")) > MAX_LINES) break;
     }
 
-    const count = Math.min(fitting(found), MAX_MATCHES);
-    const more = count < found.length ? [`These are the first ${count} matches. Narrow the pattern or the path.`] : [];
+    const count = fitting(found);
+    const first = count < found.length ? `${count} lines` : matches > MAX_MATCHES && `${MAX_MATCHES} matches`;
+    const more = first ? [`These are the first ${first}. Narrow the pattern or the path.`] : [];
     return withNotes(found.slice(0, count).join(""), ...more) || "[No matches.]";
   },
 });

@@ -1,39 +1,61 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
 import { Refusal } from "../../nouns/refusal.js";
+import type { Scope } from "../../workspace/scope.js";
+import type { Target } from "../gate/files.js";
 import { defineTool } from "../tool.js";
-import { fitting, linesOf, MAX_BYTES, withNotes } from "./cap.js";
+import { fitting, linesOf, MAX_BYTES, MAX_LINES, numbered, withNotes } from "./cap.js";
 import { DESCRIPTIONS } from "./descriptions.js";
-import { bytesOf, isBinary, reach } from "./files.js";
+import { textFileOf } from "./encoding.js";
+import { bytesOf } from "./files.js";
+import { reachExisting } from "./missing.js";
+import { visibility } from "./ripgrep.js";
 
 const text = DESCRIPTIONS.read;
 
 export const read = defineTool({
   name: "read",
   description: text.tool,
-  schema: z.strictObject({
-    path: z.string().min(1).describe(text.path),
+  schema: z.object({
+    path: z.string().min(1),
     offset: z.int().min(0).optional().describe(text.offset),
     limit: z.int().min(1).optional().describe(text.limit),
   }),
   effect: "read",
   access: ({ path }) => [{ kind: "read", path }],
-  async run({ path, offset, limit = Infinity }, { scope }) {
-    const bytes = bytesOf(await reach(scope, path, "read"));
-    if (isBinary(bytes)) return `[${path} is a binary file of ${bytes.length} bytes.]`;
-    const lines = linesOf(new TextDecoder().decode(bytes));
+  async run({ path, offset, limit = Infinity }, context) {
+    const target = await reachExisting(context, path, "read");
+    const bytes = target.isFolder ? Buffer.from(listing(target, context.scope)) : bytesOf(target);
+    const file = textFileOf(bytes);
+    if (!file) return `[${path} is a binary file of ${bytes.length} bytes.]`;
+    const lines = linesOf(file.decode(file.units));
     if (lines.length === 0) return `[${path} is empty.]`;
     const first = offset || 1;
     if (first > lines.length) {
       throw new Refusal("bad_offset", `${path} has ${lines.length} lines, so there is no line ${first}.`);
     }
 
-    const wanted = lines.slice(first - 1, first - 1 + limit);
-    const count = fitting(wanted);
+    const wanted = lines.slice(first - 1, first - 1 + Math.min(limit, MAX_LINES));
+    const shown = target.isFolder ? wanted : numbered(wanted, first);
+    const count = fitting(shown);
     const last = first - 1 + Math.max(count, 1);
-    const more =
-      last < lines.length ? [`Lines ${first}-${last} of ${lines.length}. Go on with offset ${last + 1}.`] : [];
-    if (count > 0) return withNotes(wanted.slice(0, count).join(""), ...more);
+    const notes = [
+      ...(file.encoding === "Latin-1" ? ["The file is not UTF-8. It is shown as Latin-1."] : []),
+      ...(last < lines.length ? [`Lines ${first}-${last} of ${lines.length}. Go on with offset ${last + 1}.`] : []),
+    ];
+    if (count > 0) return withNotes(shown.slice(0, count).join(""), ...notes);
     const cut = `Line ${first} is cut at 50 KiB. For the rest, use bash: sed -n ${first}p FILE | cut -b ${MAX_BYTES + 1}-`;
-    return withNotes(Buffer.from(wanted[0] ?? "").toString("utf8", 0, MAX_BYTES), cut, ...more);
+    const start = Buffer.from(wanted[0] ?? "").toString("utf8", 0, MAX_BYTES);
+    return withNotes(numbered([start], first).join(""), cut, ...notes);
   },
 });
+
+function listing(folder: Target, scope: Scope): string {
+  const isVisible = visibility(folder, scope);
+  return readdirSync(folder.absolute, { withFileTypes: true })
+    .filter((entry) => isVisible(join(folder.absolute, entry.name), entry.isDirectory()))
+    .map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}\n`)
+    .sort()
+    .join("");
+}

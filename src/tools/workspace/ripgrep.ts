@@ -1,8 +1,10 @@
-import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { createInterface } from "node:readline";
+import picomatch from "picomatch";
 import { Refusal } from "../../nouns/refusal.js";
+import { isDraft } from "../../workspace/git-disk.js";
 import { restrictions } from "../../workspace/path-rules.js";
+import { relativeTo } from "../../workspace/paths.js";
 import { startProcess } from "../../workspace/process.js";
 import { repositoryOf } from "../../workspace/sandbox/repository.js";
 import type { Scope } from "../../workspace/scope.js";
@@ -10,7 +12,7 @@ import { privacyOf, type Target } from "../gate/files.js";
 import type { ToolContext } from "../tool.js";
 
 /** Tells which of the files under `target` a search may show. Those that `read` would ask about stay out too. */
-export function visibility(target: Target, scope: Scope): (path: string) => boolean {
+export function visibility(target: Target, scope: Scope): (path: string, isFolder?: boolean) => boolean {
   const isPrivate = privacyOf(scope);
   const denying = restrictions(scope.policy.deny, ["Read"], scope);
   // A rule that matches the target itself has been put to a person already.
@@ -18,19 +20,28 @@ export function visibility(target: Target, scope: Scope): (path: string) => bool
     (rule) => !rule.matches(target.absolute, target.isFolder) && !rule.matches(target.written, target.isFolder),
   );
   const rules = [...denying, ...asking];
-  return (path) => {
-    if (isPrivate(path)) return false;
+  return (path, isFolder) => {
+    if (isPrivate(path) || isDraft(path)) return false;
     if (rules.length === 0) return true;
     const written = join(target.written, relative(target.absolute, path));
-    return !rules.some((rule) => rule.matches(path) || rule.matches(written));
+    return !rules.some((rule) => rule.matches(path, isFolder) || rule.matches(written, isFolder));
+  };
+}
+
+/** Tells which of the files under `target` a glob names. A glob given to ripgrep would overrule .gitignore. */
+export function globbing(glob: string, target: Target, scope: Scope): (path: string) => boolean {
+  const isNegated = /^![^(]/.test(glob);
+  const pattern = glob.slice(isNegated ? 1 : 0).replace(/\/$/, "/**");
+  const isMatch = picomatch(pattern, { dot: true });
+  return (path) => {
+    const paths = pattern.startsWith("/") ? [path] : [relativeTo(target.absolute, path), relativeTo(scope.dir, path)];
+    return (pattern.includes("/") ? paths : [basename(path)]).some((name) => name && isMatch(name)) !== isNegated;
   };
 }
 
 /** Ripgrep's output for a file or folder, line by line, in the order of the paths. Stopping early ends the search. */
 export async function* ripgrep(args: string[], target: Target, context: ToolContext): AsyncGenerator<string> {
   const { scope, processes } = context;
-  if (!existsSync(target.absolute))
-    throw new Refusal("no_such_file", `${target.given} does not exist. Check the path.`);
   const { rgPath } = await import("@vscode/ripgrep");
   // Inside a repository the flag would also bring in the ignore files above it.
   const outsideGit = repositoryOf(target.absolute) ? [] : ["--no-require-git"];

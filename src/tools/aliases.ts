@@ -1,0 +1,149 @@
+import { isObject, type Json, type JsonObject } from "../nouns/json.js";
+import { Refusal } from "../nouns/refusal.js";
+import { shellWord } from "../nouns/text.js";
+
+// Models use the names of the agents that they were trained with. All names here are as `folded` gives them.
+
+const TOOLS = aliases({
+  read: "readfile viewfile view cat ls list listdir listdirectory",
+  write: "writefile writetofile createfile",
+  edit: "editfile multiedit strreplace replace",
+  bash: "shell sh exec execcommand executecommand executebash runcommand runshellcommand shellcommand",
+  grep: "rg ripgrep grepsearch searchfilecontent",
+  find: "glob findfiles",
+  task: "agent",
+});
+
+const KEYS = aliases({
+  path: "filepath file filename absolutepath targetfile dirpath directory dir folder",
+  content: "contents filetext text",
+  old_text: "oldstring oldstr old",
+  new_text: "newstring newstr new",
+  replace_all: "allowmultiple",
+  offset: "startline linestart",
+  command: "cmd",
+  pattern: "query regex",
+  glob: "include includepattern filepattern",
+  context: "contextlines",
+  goal: "prompt",
+  profile: "subagenttype",
+  background: "runinbackground isbackground",
+  text: "message",
+  to: "recipient",
+});
+
+/** A `timeout` is in seconds for some agents and in milliseconds for others. From here up it is the second. */
+const MILLISECONDS_FROM = 1000;
+
+function aliases(table: Record<string, string>): Map<string, string> {
+  return new Map(Object.entries(table).flatMap(([name, others]) => others.split(" ").map((other) => [other, name])));
+}
+
+/** A name without its case and separators, so that `oldText` is `old_text`. */
+export function folded(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+/** The one of `names` that is `given` in another spelling. */
+export function respelled(given: string, names: readonly string[]): string | undefined {
+  const same = names.includes(given) ? [given] : names.filter((name) => folded(name) === folded(given));
+  return same.length === 1 ? same[0] : undefined;
+}
+
+/** Which of these tools a call means. */
+export function toolMeant(given: string, names: readonly string[]): string | undefined {
+  if (names.includes(given)) return given;
+  // Some chat templates leave their namespace or a control token on the name.
+  const bare = given.replace(/^(functions|default_api)[.:]|^mcp__muster__|<\|.*/gs, "");
+  return respelled(bare, names) ?? names.find((name) => name === TOOLS.get(folded(bare)));
+}
+
+/** Which of these keys another agent calls `given`. */
+export function keyMeant(given: string, keys: readonly string[]): string | undefined {
+  return keys.find((key) => key === KEYS.get(folded(given)));
+}
+
+/** Says in a workspace tool's own terms what other agents have more keys for. Refuses a key that it must not ignore. */
+export function translate(tool: string, given: JsonObject): JsonObject {
+  const args = { ...given };
+  const keysLike = (names: string): string[] =>
+    Object.keys(args).filter((key) => names.split(" ").includes(folded(key)));
+  const take = (names: string, fits: (value: Json) => boolean): Json[] =>
+    keysLike(names).flatMap((key) => {
+      const value = args[key] ?? null;
+      return fits(value) && delete args[key] ? [value] : [];
+    });
+  const numbers = (names: string): number[] => take(names, (value) => /^\d+(\.\d+)?$/.test(wordOf(value))).map(Number);
+  const flags = (names: string): boolean[] => take(names, (value) => /^(true|false)$/i.test(wordOf(value))).map(isSet);
+  const refusal = (fault: string): Refusal => new Refusal("bad_arguments", `${tool} did nothing: ${fault}`);
+  const set = (key: string, value: number): void => {
+    if (Number(wordOf(args[key] ?? value)) !== value)
+      throw refusal(`${key} is given twice, and differs. Give only ${key}.`);
+    args[key] = value;
+  };
+  const refuse = (names: string, advice: string): void => {
+    take(names, (value) => !isSet(value));
+    const [key] = keysLike(names);
+    if (key) throw refusal(`it has no ${key}. ${advice}`);
+  };
+
+  if (tool === "read") {
+    for (const last of numbers("endline lineend")) set("limit", last - (Number(wordOf(args.offset ?? 1)) || 1) + 1);
+  }
+  if (tool === "write") {
+    take("mode", (value) => /^(w|write|overwrite|create)$/.test(wordOf(value)));
+    refuse("append mode insertline", "It replaces the whole file. To add to one, use edit; to set a mode, use bash.");
+  }
+  if (tool === "edit") {
+    const [only, ...more] = [parsed(args.edits)].flat();
+    if (isObject(only) && more.length === 0 && Object.keys(only).every((key) => key !== "edits" && !(key in args))) {
+      return translate(tool, { ...args, ...only, edits: null });
+    }
+    refuse("edits", "Make one call for each passage, with old_text and new_text. One reply can hold them all.");
+    refuse("regex isregex useregex", "Give the passage itself as old_text.");
+  }
+  if (tool === "bash") {
+    for (const ms of numbers("timeoutms")) set("timeout_seconds", ms / 1000);
+    for (const n of numbers("timeout")) set("timeout_seconds", n >= MILLISECONDS_FROM ? n / 1000 : n);
+    const words = Array.isArray(args.command) ? args.command : [];
+    if (words.length === 3 && /^(\S*\/)?(ba)?sh -l?c$/.test(words.slice(0, 2).map(wordOf).join(" ")))
+      args.command = words[2];
+    const isText = (value: Json): boolean => typeof value === "string" && typeof args.command === "string";
+    const folders = "cwd workdir workingdirectory directory dirpath dir path";
+    const [folder, other] = new Set(take(folders, isText));
+    if (other !== undefined) throw refusal("two folders are given. Start the command with cd instead.");
+    if (folder && folder !== ".") args.command = `cd ${shellWord(`${folder}`)} && {\n${args.command}\n}`;
+    refuse(folders, "Start the command with cd.");
+    refuse("background runinbackground isbackground", "Start the program with & and use it in the same command.");
+    refuse("env environment stdin input args", "Put that in the command itself.");
+  }
+  if (tool === "grep" && typeof args.pattern === "string") {
+    const isLiteral = flags("literal fixedstrings").includes(true);
+    const ignoresCase = flags("i ignorecase caseinsensitive").includes(true) || flags("casesensitive").includes(false);
+    const pattern = isLiteral ? args.pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : args.pattern;
+    args.pattern = `${ignoresCase ? "(?i)" : ""}${pattern}`;
+    const around = numbers("a b c after before context");
+    if (around.length > 0) args.context = Math.max(...around);
+    flags("n");
+    refuse("v invert invertmatch", "Use grep -v in bash.");
+  }
+  if (tool === "find") args.pattern ??= take("glob name", (value) => typeof value === "string")[0];
+  if (["write", "edit", "bash"].includes(tool)) refuse("dryrun preview", "Leave that out to do it for real.");
+  return args;
+}
+
+function isSet(value: Json): boolean {
+  return !/^(null|false|0|""|"false"|\[\]|\{\})$/i.test(JSON.stringify(value));
+}
+
+function wordOf(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function parsed(value: Json = null): Json {
+  try {
+    return JSON.parse(wordOf(value));
+  } catch {
+    return value;
+  }
+}
