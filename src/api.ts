@@ -42,6 +42,18 @@ export interface JobLimits extends Budget {
   concurrency?: number;
 }
 
+export interface ResumeOptions extends JobLimits {
+  /** Another model, as `provider/id`, for the lead and every member that has the lead's. */
+  model?: string;
+  /** Try at once, although a provider has asked for a wait. */
+  now?: boolean;
+}
+
+export interface ContinueOptions extends JobLimits, Pick<ResumeOptions, "model"> {
+  /** These join the job's checks. */
+  checks?: string[];
+}
+
 export interface StartOptions extends JobLimits {
   /** Give a goal or a plan. With both, the goal replaces the plan's. */
   goal?: string;
@@ -50,6 +62,10 @@ export interface StartOptions extends JobLimits {
   checks?: string[];
   /** A zod schema or a JSON Schema, for the `output` of the job's final delivery. */
   outputSchema?: z.ZodType | Record<string, unknown>;
+  /** The lead works alone, and its requests leave out the tools and the text for delegation. */
+  solo?: boolean;
+  /** Nothing is written, and the lead answers in words. */
+  readOnly?: boolean;
   /** The lead's profile. */
   profile?: string;
   /** An outside agent as the lead, and as every member whose profile names no runner. */
@@ -73,9 +89,9 @@ export interface Job {
   /** Resolves when the job has ended, or has paused for a person. */
   result(): Promise<JobStatus>;
   /** Runs the job in this process, with new limits if any are given. It does nothing to a finished job. */
-  resume(limits?: JobLimits): Promise<void>;
+  resume(limits?: ResumeOptions): Promise<void>;
   /** Gives a finished job more work, and runs it in this process. */
-  continue(text: string, limits?: JobLimits): Promise<void>;
+  continue(text: string, limits?: ContinueOptions): Promise<void>;
   /** Messages a member, or answers its question. `interrupt` aborts its current step first. */
   send(member: string, text: string, options?: { interrupt?: boolean }): Promise<void>;
   /** Reopens a completed or failed task. A job that had ended needs `resume` afterwards. */

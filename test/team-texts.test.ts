@@ -19,7 +19,8 @@ test("what each kind of member is told", async () => {
       .body.messages.slice(from)
       .map(({ role, content }) => `[${role}]\n${content}`)
       .join("\n\n")
-      .replaceAll(w.dir, "DIR");
+      .replaceAll(w.dir, "DIR")
+      .replace(/System: .* Git: ([^.]*).*/, "System: SYSTEM. Git: $1.");
   for (const member of ["lead", "mate", "scout", "mate.review"]) expect(said(member, 0)).toMatchSnapshot(member);
   expect(said("lead", 2, -2)).toMatchSnapshot("woken lead");
 

@@ -1,10 +1,12 @@
 import { dismiss, failTask, recordDelivery } from "../kernel/commands/finish.js";
 import { deliverSegments } from "../kernel/commands/segments.js";
 import { countInRound } from "../kernel/commands/steps.js";
+import { reviewOf } from "../kernel/notices.js";
 import { blockingLock, SHARED_SITE } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { Delivery } from "../nouns/delivery.js";
 import { Refusal } from "../nouns/refusal.js";
+import { lines } from "../nouns/text.js";
 import type { ToolResult } from "../nouns/transcript.js";
 import type { TaskRow } from "../store/schema.js";
 import { type JobCall, Waiting } from "../tools/job-tool.js";
@@ -88,7 +90,7 @@ export async function land(call: JobCall, delivery: Delivery, offer: Offer): Pro
       if (offer.synced && !tx.job.setup.branch) awaitWriters(tx, task, offer);
       if (!(await call.workplace.land(tx, task, offer))) throw new Refusal(OUTDATED, "The offer is out of date.");
       await deliverSegments(tx, task.id, await recordDelivery(tx, task, { ...delivery, at: tx.now }));
-      return `Accepted at risk ${delivery.risk}.`;
+      return lines(`Accepted at risk ${delivery.risk}.`, reviewOf(delivery));
     });
   } catch (error) {
     if (error instanceof Refusal && error.code === OUTDATED) return null;

@@ -41,10 +41,6 @@ export function othersWriting(tasks: string[]): string {
   return `Meanwhile these tasks were writing in the same directory: ${listed(tasks)}. The failure may be theirs, so it does not count against you.`;
 }
 
-export function reviewRefused(reason: string): string {
-  return `An independent reviewer did not accept it: ${reason}`;
-}
-
 export function heldByHook(reason: string): string {
   return `A hook holds the delivery back: ${reason}`;
 }

@@ -1,3 +1,5 @@
+import { outputFor } from "../config/output-schema.js";
+import { reviewOf } from "../kernel/notices.js";
 import type { Completion } from "../nouns/assignment.js";
 import type { Delivery } from "../nouns/delivery.js";
 import type { ToolResult } from "../nouns/transcript.js";
@@ -11,12 +13,13 @@ import { runHooks } from "./hooks.js";
 import { type Appoint, review } from "./review.js";
 
 /** Decides on a request to complete, from evidence that the host gathers itself. */
-export async function judge(claim: Completion, call: JobCall, appoint: Appoint): Promise<ToolResult> {
+export async function judge(given: Completion, call: JobCall, appoint: Appoint): Promise<ToolResult> {
   const matter = await call.act((tx, acting) => {
     // What an interrupted request was about to land is not this one's.
     if (!call.started) tx.tasks.update(taskInHand(acting), { landing: null });
     return openCase(tx, acting);
   });
+  const claim = { ...given, output: outputFor(given.output, matter.task.assignment.outputSchema) };
   return call.workplace.inTurn(async () => {
     const { landing } = matter.task;
     let result = landing
@@ -55,7 +58,7 @@ async function weigh(claim: Completion, matter: Case, call: JobCall, appoint: Ap
   if (draft.risk === "D3") {
     // A review that the assignment asks for is of all the work, whoever did it.
     draft.review = await review(task, draft, task.assignment.risk === "D3" ? offer.changes : own, call, appoint);
-    if (!draft.review.accept) return refuse(call, draft, [text.reviewRefused(draft.review.reason)], "evidence");
+    if (!draft.review.accept) return refuse(call, draft, [reviewOf(draft)], "evidence");
   }
 
   // A job with no lead is done when its tasks are and its checks pass: its root delivers nothing for a hook to hold.

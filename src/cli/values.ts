@@ -30,3 +30,8 @@ export function parseDuration(text: string): number {
   if (compact.replace(PART, "") === "" && Number.isSafeInteger(value) && value > 0) return value;
   throw new InvalidArgumentError("Give a time with its unit, such as 90s, 20m or 1h30m.");
 }
+
+/** For a flag that may be repeated. */
+export function append(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -10,15 +10,13 @@ import type { Limits } from "./settings.js";
 const texts = z.array(z.string());
 
 export const assignmentFields = {
-  goal: z.string().describe("What to do, with all the context needed: the agent sees none of your conversation."),
-  roots: texts.describe(
-    'Folders or files it may write, relative to the workspace. No globs. [] is read-only, ["."] all.',
-  ),
+  goal: z.string().describe("What to do, with all the context: the agent sees none of yours."),
+  roots: texts.describe('Folders or files it may write; no globs. [] is read-only, ["."] all.'),
   criteria: texts.optional().describe("What must be true of the result. Give criteria, checks or both."),
-  checks: texts.optional().describe("Shell commands that the host runs on delivery. Each must exit with 0."),
-  risk: z.enum(["D1", "D2", "D3"]).optional().describe("D1: no changes. D2: changes files. D3: needs a review."),
-  isolation: z.enum(["shared", "worktree"]).optional().describe("worktree: work in a git worktree of its own."),
-  output_schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema that its `output` must match."),
+  checks: texts.optional().describe("Shell commands that must pass on delivery."),
+  risk: z.enum(["D1", "D2", "D3"]).optional().describe("D3 asks for an independent review."),
+  isolation: z.enum(["shared", "worktree"]).optional(),
+  output_schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for its output."),
 };
 
 const identity = {
@@ -34,7 +32,11 @@ export const memberSchema = closedObject({
   roots: assignmentFields.roots.optional().describe(`Required with a goal. ${assignmentFields.roots.description}`),
 });
 
-export const poolTaskSchema = closedObject({ ...identity, ...assignmentFields });
+export const poolTaskSchema = closedObject({
+  ...identity,
+  owner: z.string().optional().describe("The member who does it. Omit to leave it to any that is free."),
+  ...assignmentFields,
+});
 
 /** With its goal forgotten, a member would join the pool and its checks would never run. */
 const plannedMember = memberSchema.refine(
@@ -49,7 +51,7 @@ export const planSchema = closedObject({
   checks: texts.optional().describe("Shell commands that must pass before the job is done."),
   lead: z.boolean().optional().describe("false: no lead model runs, and the job is done when every task is."),
   members: z.array(plannedMember).optional().describe("The team. A member with a goal owns the task of its name."),
-  tasks: z.array(poolTaskSchema).optional().describe("A pool of tasks, each given to a member that is free."),
+  tasks: z.array(poolTaskSchema).optional().describe("More tasks. Each goes to its owner, or else to any free member."),
 });
 
 export type Plan = z.infer<typeof planSchema>;

@@ -8,13 +8,25 @@ function standing(delivery: Delivery): string {
   return `${delivery.verdict}, risk ${delivery.risk}, ${delivery.checked ? "checked" : "not checked by any command"}`;
 }
 
-function contents({ summary, paths, changedPaths, skipped, output }: Delivery): string {
+/** Why a delivery was reviewed, and what its reviewer said. */
+export function reviewOf({ review, riskReasons }: Delivery): string {
+  if (!review) return "";
+  return lines(
+    `It needed an independent review. ${riskReasons.join(" ")}`,
+    `The reviewer ${review.accept ? "accepted" : "did not accept"} it: ${review.reason}`,
+  );
+}
+
+function contents(delivery: Delivery): string {
+  const { summary, paths, changedPaths, skipped, output, checks } = delivery;
   return lines(
     `Summary: ${summary}`,
     paths.length > 0 && `Paths: ${listed(paths)}`,
     changedPaths.length > 0 && `Changed: ${listed(changedPaths)}`,
     skipped.length > 0 && `Skipped: ${head(skipped.join("; "), 2000)}`,
     output !== undefined && `Output: ${head(JSON.stringify(output), 16_000)}`,
+    checks.length > 0 && `Checks that the host saw pass: ${head(listed(checks.map(({ command }) => command)), 1000)}`,
+    head(reviewOf(delivery), 2000),
   );
 }
 
@@ -30,7 +42,7 @@ export function outcomeOf(task: TaskRow, delivery: Delivery | null): string {
 }
 
 export const ALL_DELIVERED =
-  "Nobody is working, and every task is delivered or dealt with. Integrate the results, then call complete.";
+  "Nobody is working, and every task is delivered or dealt with. Integrate the results if they need it, then call complete, which runs the job's checks.";
 
 export function stuck(waits: string[]): string {
   return lines(
@@ -49,9 +61,12 @@ export function amended(task: string): string {
   return `The assignment of "${task}" was amended.`;
 }
 
-export function repeated(times: number): string {
-  return `Warning: you have made this call ${times} times in a row with the same result. Try something else, or the task will fail.`;
+export function repeated(calls: number, times: number): string {
+  const what = calls === 1 ? "this call" : `the same ${calls} calls`;
+  return `Warning: you have made ${what} ${times} times in a row with the same result. Try something else, or the task will fail.`;
 }
+
+export const WORDS_TAKEN = "Your words were taken as a call of complete.";
 
 export const INTERRUPTED =
   "This call was interrupted, outcome unknown. Check what it did before you decide whether to repeat it.";

@@ -12,7 +12,7 @@ export interface TaskFigures
   durationMs: number | null;
   tokens: number;
   costUsd: number | null;
-  /** Approvals and questions that went to a person. */
+  /** Approvals and questions that went to a person, and versions whose risk the host raised. */
   escalations: number;
   /** Deliveries that were sent back, and versions after the first. */
   revisionRounds: number;
@@ -23,6 +23,12 @@ export interface TaskFigures
 
 function between(from: number | null, to: number | null): number | null {
   return from === null || to === null ? null : to - from;
+}
+
+/** A task that declares no risk is expected to change files if it has roots. */
+function raisedRisks({ risk, roots, deliveries }: TaskRecord): number {
+  const expected = risk ?? (roots.length > 0 ? "D2" : "D1");
+  return new Set(deliveries.filter((each) => each.risk > expected).map(({ version }) => version)).size;
 }
 
 export function figuresOf(status: Pick<JobStatus, "tasks" | "approvals">): TaskFigures[] {
@@ -41,7 +47,7 @@ export function figuresOf(status: Pick<JobStatus, "tasks" | "approvals">): TaskF
       tokens: task.usage.tokens,
       costUsd: task.usage.costUsd,
       conflicts: task.conflicts,
-      escalations: asked.get(task.name) ?? 0,
+      escalations: (asked.get(task.name) ?? 0) + raisedRisks(task),
       revisionRounds: task.deliveries.filter((each) => each.verdict === "revise").length + task.version - 1,
       verdict: last?.verdict ?? null,
       risk: last?.risk ?? null,

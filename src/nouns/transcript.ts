@@ -11,6 +11,19 @@ export interface Usage {
   costUsd: number | null;
 }
 
+/** What a model is shown of a tool. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+}
+
+/** The part of a request that comes before the history. */
+export interface Prompt {
+  instructions: string;
+  tools: ToolSpec[];
+}
+
 export interface ToolCall {
   /** The model's own id. It need not be unique beyond its reply. */
   id: string;
@@ -29,6 +42,8 @@ export interface Reply {
   usage?: Usage;
   /** The model that wrote it, as `provider/id`. */
   model?: string;
+  /** It stopped at an output limit or a content filter. */
+  cut?: boolean;
 }
 
 export interface ToolResult {
@@ -64,4 +79,8 @@ export type Entry = EntryBody & { seq: number };
 
 export function callsOf(reply: Reply): ToolCall[] {
   return reply.parts.filter((part) => part.type === "call");
+}
+
+export function wordsOf(reply: Reply): string {
+  return reply.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }

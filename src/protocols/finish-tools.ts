@@ -4,6 +4,7 @@ import { judge } from "../acceptance/judge.js";
 import { failTask } from "../kernel/commands/finish.js";
 import type { Json } from "../nouns/json.js";
 import { Refusal } from "../nouns/refusal.js";
+import { head } from "../nouns/text.js";
 import { defineJobTool, type JobTool } from "../tools/job-tool.js";
 import { appointReviewer } from "./delegate.js";
 import { COMPLETE, FAIL } from "./finish-text.js";
@@ -16,13 +17,15 @@ const complete = defineJobTool({
   schema: z.object({
     summary: z.string().describe(COMPLETE.summary),
     paths: texts.optional().describe(COMPLETE.paths),
-    output: z.custom<Json>().optional().describe(COMPLETE.output),
+    // Any value is taken, but some providers refuse a property that has no type.
+    output: z.custom<Json>().optional().meta({ type: "object", description: COMPLETE.output }),
     checks: texts.optional().describe(COMPLETE.checks),
     skipped: texts.optional().describe(COMPLETE.skipped),
     no_changes: z.boolean().optional().describe(COMPLETE.no_changes),
   }),
   async run(claim, call) {
     const limit = call.project.settings.limits.summaryChars;
+    if (call.implied) claim.summary = head(claim.summary, limit - 1);
     if (claim.summary.length > limit && [...claim.summary].length > limit) {
       throw new Refusal(
         "over_limit",
@@ -35,8 +38,8 @@ const complete = defineJobTool({
 
 const fail = defineJobTool({
   name: "fail",
-  description: FAIL.tool,
-  schema: z.object({ reason: z.string().describe(FAIL.reason) }),
+  description: FAIL,
+  schema: z.object({ reason: z.string() }),
   run: ({ reason }, call) =>
     call.commit(async (tx, acting) => {
       await failTask(tx, taskInHand(acting), { code: "gave_up", message: call.redact(reason) });

@@ -7,7 +7,8 @@ import type { MemberRow, MessageRow, TaskRow } from "../store/schema.js";
 // What a member is told besides the results of its calls.
 
 const INPUT_CHARS = 100_000;
-const GOAL_CHARS = 4000;
+/** What is left of those results once a context has been full. */
+const RECALLED_INPUT_CHARS = 4000;
 export const ROSTER_NAMES = 40;
 
 export function instructionsOf({ profile }: Pick<MemberRow, "profile">, briefing: string, project: Project): string {
@@ -24,22 +25,26 @@ export function instructionsOf({ profile }: Pick<MemberRow, "profile">, briefing
   );
 }
 
+export function checksNote(commands: string[]): string {
+  return lines(...commands.map((command) => `Check, which the host runs when you deliver: ${command}`));
+}
+
 function termsOf({ assignment: { roots, criteria, checks, outputSchema } }: TaskRow): string {
   return lines(
     roots.length > 0
       ? `Roots, where you may write: ${roots.includes(".") ? "the whole workspace" : listed(roots)}`
       : "It is read-only.",
     ...criteria.map((criterion) => `Criterion: ${criterion}`),
-    ...checks.map(({ command }) => `Check, which the host runs when you deliver: ${command}`),
+    checksNote(checks.map(({ command }) => command)),
     outputSchema && `Your output must match this schema: ${JSON.stringify(outputSchema)}`,
   );
 }
 
-function inputsText(inputs: Record<string, TaskInput>): string {
+function inputsText(inputs: Record<string, TaskInput>, chars: number): string {
   const all = Object.entries(inputs);
-  const share = Math.max(200, Math.floor(INPUT_CHARS / all.length));
+  const share = Math.max(200, Math.floor(chars / all.length));
   const shown = all
-    .slice(0, INPUT_CHARS / share)
+    .slice(0, chars / share)
     .map(([name, { version, summary, paths, output }]) =>
       head(
         lines(
@@ -54,17 +59,70 @@ function inputsText(inputs: Record<string, TaskInput>): string {
   return paragraphs(all.length > 0 && "It builds on these results.", ...shown, rest > 0 && `And ${rest} more.`);
 }
 
-export function briefOf(task: TaskRow, inputs: Record<string, TaskInput>): string {
-  if (task.kind === "review") return task.assignment.goal;
+/** What a member must know, in parts. Each is told once, again when it has changed, and after every compaction. */
+export type Situation = Record<string, string>;
+
+/** A revision comes first, since the rest is mostly known. `inShort`: there is little room. */
+export function taskParts(task: TaskRow | null, inputs: Record<string, TaskInput>, inShort = false): Situation {
+  if (!task) return { request: "", task: "You hold no task now, so you cannot write.", inputs: "" };
+  if (task.kind === "review") return { task: task.assignment.goal };
   const { name, version, instructions, assignment } = task;
+  const title = task.kind === "root" ? "The job" : `Your task, "${name}"`;
   const again = instructions ?? "What it builds on has been revised. Bring your work up to date with it.";
-  return paragraphs(
-    `${task.kind === "root" ? "The job" : `Your task, "${name}"`}:\n${assignment.goal}`,
-    termsOf(task),
-    inputsText(inputs),
-    version > 1 && `This is version ${version}, and the earlier work is in place. What is wanted now:\n${again}`,
+  const of = task.kind === "root" ? "the job" : `your task "${name}"`;
+  return {
+    request:
+      version > 1
+        ? `${again}\n\nThat is what is wanted now, in version ${version} of ${of}. The earlier work is in place.`
+        : "",
+    task: paragraphs(`${title}:\n${assignment.goal}`, termsOf(task)),
+    inputs: inputsText(inputs, inShort ? RECALLED_INPUT_CHARS : INPUT_CHARS),
+  };
+}
+
+export function rosterNote(names: string[]): string {
+  const more = names.length > ROSTER_NAMES ? " and others" : "";
+  return names.length > 0 ? `The team: ${names.slice(0, ROSTER_NAMES).join(", ")}${more}.` : "";
+}
+
+/** What a member's commands will meet. */
+export interface Machine {
+  system: string;
+  shell: string;
+  date: string;
+  /** The branch, or why there is none. */
+  git: string;
+  hasSandbox: boolean;
+}
+
+export function placeNote(member: string, dir: string, worktree: "bare" | "prepared" | null): string {
+  return lines(
+    `You are "${member}", working in ${dir}.`,
+    worktree && "That is a git worktree, apart from the person's checkout.",
+    worktree === "bare" && "It began without the files that git ignores, such as installed dependencies.",
   );
 }
+
+export function machineNote({ system, shell, date, git, hasSandbox }: Machine): string {
+  const sandbox = hasSandbox ? "" : " There is no sandbox: commands act on the person's machine itself.";
+  return `System: ${system}. Shell: ${shell}. Date: ${date}. Git: ${git}.${sandbox}`;
+}
+
+/** Instructions that were sent stay as they are, so a change to them comes as news. */
+export function amendedInstructions(sent: string, current: string, wereAmended: boolean): string {
+  if (sent === current) return wereAmended ? "Your instructions hold again as they were first given." : "";
+  const [before, after] = [new Set(sent.split("\n\n")), new Set(current.split("\n\n"))];
+  const dropped = [...before]
+    .filter((each) => !after.has(each))
+    .map((each) => `- ${head(each.replace(/\s+/g, " "), 100)}`);
+  const added = [...after].filter((each) => !before.has(each));
+  return paragraphs(
+    dropped.length > 0 && lines("The passages of your instructions that begin like this no longer hold:", ...dropped),
+    added.length > 0 && paragraphs("Your instructions now also say:", ...added),
+  );
+}
+
+export const RECALLED = "Your context was summarised. This is where you stand; go on from there.";
 
 export function memoryNote(index: string): string {
   return index && `Notes kept from earlier jobs, which memory_read opens:\n${index}`;
@@ -76,29 +134,4 @@ export function messageText({ sender, fromId, text }: MessageRow): string {
   if (fromId === null && sender === PERSON) return `Message from the person you work for:\n${text}`;
   const source = fromId === null ? "outside this job" : "an agent";
   return `Message from "${sender}" (${source}):\n${text.replace(/^/gm, "> ")}`;
-}
-
-export interface Standpoint {
-  member: MemberRow;
-  task: TaskRow | null;
-  dir: string;
-  /** The team's names, or more of them than are shown. */
-  roster: string[];
-}
-
-/** The last message of every request. Once the brief has been summarised away, it carries the whole goal. */
-export function situationOf({ member, task, dir, roster }: Standpoint): string {
-  const more = roster.length > ROSTER_NAMES ? " and others" : "";
-  const isSummarised = member.turn.keepFrom > 0;
-  const goalChars = isSummarised ? Infinity : GOAL_CHARS;
-  const goal = task?.kind === "review" && !isSummarised ? "the review above." : task?.assignment.goal;
-  const title = task?.kind === "team" ? `Your task, "${task.name}"` : "Your task";
-  return lines(
-    "[Your situation. The host rewrites this at every step; it needs no answer.]",
-    `You are "${member.name}", working in ${dir}.`,
-    roster.length > 0 && `The team: ${roster.slice(0, ROSTER_NAMES).join(", ")}${more}.`,
-    goal ? `${title}: ${head(goal, goalChars)}` : "You hold no task now, so you cannot write.",
-    task?.instructions && `Its latest revision: ${head(task.instructions, goalChars)}`,
-    task && task.kind !== "review" && termsOf(task),
-  );
 }

@@ -21,6 +21,8 @@ export interface JobRequest extends Budget {
   checks?: string[];
   outputSchema?: JsonObject;
   concurrency?: number;
+  solo?: boolean;
+  readOnly?: boolean;
   /** The lead's profile, and the name that it goes by in place of `lead`. */
   profile?: string;
   leadName?: string;

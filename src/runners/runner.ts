@@ -10,8 +10,6 @@ import type { Scope } from "../workspace/scope.js";
 export interface Step {
   /** What joined the transcript since the runner last had the word: news, and results of calls that a crash left open. */
   entries: Entry[];
-  /** Who the member is, its roster and its current task. Rebuilt for every step, and never part of the history. */
-  situation: string;
   /** The task in hand, for runners that do not read prose. */
   task: { name: string; goal: string; brief: string; inputs: Record<string, TaskInput> } | null;
 }
@@ -58,6 +56,8 @@ export interface Run {
 
   // The rest serves runners whose agent keeps a loop of its own.
 
+  /** Who the member is, its roster and its task, for an agent that has lost its session. */
+  situation(): Promise<string>;
   /** Stores and runs one call, for as long as it has to wait. `endsTurn`: stop the agent and go back to `nextStep`. */
   call(call: ToolCall): Promise<ToolResult & { endsTurn: boolean }>;
   /** Puts a call of the agent's own tool to the gate, and to a person if need be. Resolves to why not, or to `null`. */

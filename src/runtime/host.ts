@@ -15,6 +15,7 @@ import type { NodeId } from "../store/schema.js";
 import { closed as storeClosed } from "../store/store.js";
 import { isAlive } from "../workspace/process-id.js";
 import { openBridge } from "./bridge/peers.js";
+import { HoldBacks } from "./hold-backs.js";
 import { thisNode } from "./nodes/identity.js";
 import type { Runtime } from "./runtime.js";
 import { traceJobs } from "./traces.js";
@@ -36,6 +37,7 @@ export interface Host {
   serverUrl?: string;
   /** Aborted once the host is closing. */
   closed: AbortSignal;
+  holdBacks: HoldBacks;
   newId(): string;
   /** Between 0 and 1. */
   random(): number;
@@ -78,6 +80,7 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
     options,
     node,
     closed: closed.signal,
+    holdBacks: new HoldBacks(),
     newId,
     random: Math.random,
     isGone: (other) => areNeighbours(other, node) && !isAlive(other),

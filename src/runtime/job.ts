@@ -1,5 +1,5 @@
-import type { Job, JobLimits } from "../api.js";
-import { reopenJob, resumeJob } from "../kernel/commands/job.js";
+import type { Job, ResumeOptions } from "../api.js";
+import { addChecks, reopenJob, resumeJob, retryNow, switchModel } from "../kernel/commands/job.js";
 import { checkMessage } from "../kernel/commands/messages.js";
 import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../kernel/commands/people.js";
 import { jobStatus } from "../kernel/queries/status.js";
@@ -26,9 +26,11 @@ export function jobOf(host: Host, id: string): Job {
   }
 
   /** Refuses at once what would stop the first run. */
-  async function checkProject(): Promise<void> {
-    const { dir, setup } = await kernel.query(id, async ({ job }) => job);
-    await (await import("./project.js")).projectOf(host, dir, setup.trust);
+  async function checkProject(model: string | undefined): Promise<void> {
+    const { job, lead } = await kernel.query(id, async (tx) => ({ job: tx.job, lead: await tx.lead() }));
+    const { settings } = await (await import("./project.js")).projectOf(host, job.dir, job.setup.trust);
+    if (model === undefined || lead.profile.runner !== "model") return;
+    (await import("../runners/model/model-name.js")).checkModel(model, settings, host.env);
   }
 
   /** A job whose last process died before it had ended is brought to its end here. */
@@ -41,12 +43,14 @@ export function jobOf(host: Host, id: string): Job {
     });
   }
 
-  async function run(given: JobLimits, first: (tx: JobTransaction) => Promise<void>): Promise<void> {
+  async function run(given: ResumeOptions, first: (tx: JobTransaction) => Promise<void>): Promise<void> {
     const limits = checkLimits(given);
-    await checkProject();
+    await checkProject(given.model);
     await command(async (tx) => {
       await first(tx);
       await checkOwnsBudget(tx, limits);
+      if (given.model !== undefined) await switchModel(tx, given.model);
+      if (given.now) await retryNow(tx);
       await resumeJob(tx, limits, (host.options.approve ?? "ask") !== "ask");
     });
     await (await host.runtime()).attach(id);
@@ -67,6 +71,7 @@ export function jobOf(host: Host, id: string): Job {
         await checkMayReopen(tx);
         checkMessage(tx, text);
         await reopenJob(tx, text, "lead");
+        await addChecks(tx, limits.checks ?? []);
       });
     },
     send: (member, text, options) =>
@@ -88,7 +93,13 @@ export function jobOf(host: Host, id: string): Job {
       await conclude();
     },
     diff: async (options) => (await changes()).diffOf(host, id, options?.task),
-    undo: async () => (await changes()).undo(host, id),
-    apply: async () => (await changes()).apply(host, id),
+    async undo() {
+      await conclude();
+      return (await changes()).undo(host, id);
+    },
+    async apply() {
+      await conclude();
+      return (await changes()).apply(host, id);
+    },
   };
 }

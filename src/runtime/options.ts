@@ -16,6 +16,8 @@ const startSchema = closedObject({
   plan: judgedLater,
   checks: z.array(z.string()).optional(),
   outputSchema: z.looseObject({}).optional(),
+  solo: z.boolean().optional(),
+  readOnly: z.boolean().optional(),
   profile: text,
   runner: z.enum(["claude", "codex", "opencode", "gemini"]).optional(),
   isolation: z.enum(["shared", "worktree"]).optional(),

@@ -33,7 +33,8 @@ export async function draftJob(
   host: Host,
   request: JobRequest,
 ): Promise<(command: Command) => Promise<JobTransaction>> {
-  const { id = host.newId(), key = null, roots = ["."], protocol = "team", leadName } = request;
+  const { id = host.newId(), key = null, protocol = "team", leadName, solo, readOnly } = request;
+  const roots = readOnly ? [] : (request.roots ?? ["."]);
   const project = await projectOf(host, request.dir, null);
   const { settings } = project;
   const dir = realpathSync(request.dir);
@@ -62,6 +63,9 @@ export async function draftJob(
   if (!led && declared.length === 0) {
     throw new Refusal("bad_plan", "With lead: false and no members, nobody would work. Add members.", ["members"]);
   }
+  if (solo && declared.length > 0) {
+    throw new Refusal("bad_plan", "A solo job has no team, and this plan declares one. Leave out one or the other.");
+  }
   if (!led && request.outputSchema) {
     const advice = "Give a task an output_schema instead, and read its delivery.";
     throw new Refusal("bad_plan", `With lead: false, nobody would give the job's output. ${advice}`);
@@ -87,6 +91,8 @@ export async function draftJob(
   const setup: JobSetup = {
     protocol,
     led,
+    ...(solo && { solo }),
+    ...(readOnly && !request.outputSchema && { inWords: true }),
     ...placement,
     backend: chooseBackend(host, request.backend),
     model,

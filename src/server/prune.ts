@@ -10,7 +10,7 @@ import { jobFolder } from "../workspace/folders.js";
 /** An issue keeps its own record of each job that it had. */
 const TABLES = [
   ...["events", "segments", "approvals", "deliveries", "messages", "runs", "members", "dependencies", "tasks"],
-  ...["origins", "tokens"],
+  ...["prompts", "origins", "tokens"],
 ] as const;
 
 const ended = statement<{ before: number }, { id: string; seq: number }>((db, p) =>

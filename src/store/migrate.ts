@@ -3,12 +3,13 @@ import { kernel } from "./migrations/001-kernel.js";
 import { people } from "./migrations/002-people.js";
 import { squads } from "./migrations/003-squads.js";
 import { cluster } from "./migrations/004-cluster.js";
+import { prompts } from "./migrations/005-prompts.js";
 import { builder, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
 import { insertRows } from "./writes.js";
 
 /** A migration's number is its place here. Once released, one is never changed. */
-const MIGRATIONS: (() => Query[])[] = [kernel, people, squads, cluster];
+const MIGRATIONS: (() => Query[])[] = [kernel, people, squads, cluster, prompts];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
 

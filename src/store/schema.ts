@@ -7,7 +7,7 @@ import type { ProcessId } from "../nouns/process.js";
 import type { Profile } from "../nouns/profile.js";
 import type { ApprovalRecord, Backend, Budget, FinishReason, MemberRole, Trigger } from "../nouns/status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../nouns/task.js";
-import type { Usage } from "../nouns/transcript.js";
+import type { Prompt, Usage } from "../nouns/transcript.js";
 import type { ClusterTables, Place } from "./cluster-schema.js";
 import type { PeopleTables } from "./people-schema.js";
 import type { SquadTables } from "./squad-schema.js";
@@ -28,6 +28,10 @@ export interface JobSetup {
   protocol: string;
   /** False for a plan that runs with no lead model. */
   led: boolean;
+  /** The lead works alone, and is told nothing of delegation. */
+  solo?: boolean;
+  /** Words are what was asked for, so the lead's words deliver the job. */
+  inWords?: boolean;
   isolation: Isolation;
   /** Whether a writing outside agent gets a worktree unless its assignment says otherwise. */
   isolatesOutsiders: boolean;
@@ -95,8 +99,8 @@ export interface JobRow {
   heldUpBy: string | null;
   /** Why no model may be called until a person resumes the job. */
   halt: string | null;
-  /** Providers that asked for a rest. */
-  backoffs: Record<string, { at: number; reason: string }>;
+  /** Providers that asked for a rest. `lifted`: a person asked for a try at that time, whatever a provider had said. */
+  backoffs: Record<string, { at: number; reason: string; lifted?: boolean }>;
   /** Rules that a person allowed for the rest of the job. */
   granted: string[];
   paused: WaitingFor | null;
@@ -120,6 +124,8 @@ export interface TaskTotals {
   steps: number;
   contextTokens: number;
   conflicts: number;
+  /** Its present wait for a lock has been counted as a conflict. */
+  lockedOut?: boolean;
   firstActivityAt: number | null;
 }
 
@@ -184,6 +190,14 @@ export interface OpenCall {
   index: number;
   /** It has passed the gate, and may have had its effect. */
   started: boolean;
+  /** The reply has no call, and its words stand for `complete`. */
+  implied?: boolean;
+}
+
+/** A member's latest calls with their results, newest first, and for each how long calls have recurred at that distance. */
+export interface Repeats {
+  fingerprints: string[];
+  streaks: number[];
 }
 
 /** Where a member stands in its conversation. */
@@ -200,8 +214,11 @@ export interface Turn {
   /** Transient faults, and lost runs, since its last step. */
   retries: number;
   resumes: number;
-  /** The latest call and result, and how many times running they came. */
-  repeat: { fingerprint: string; times: number } | null;
+  repeats?: Repeats;
+  /** A fingerprint of each part of its situation, as it was last told it. */
+  told?: Record<string, string>;
+  /** What the host has to say about its last reply. It joins the news of its next step. */
+  note?: string;
   /** The first transcript entry that no summary stands in for. */
   keepFrom: number;
   /** Messages up to this one came before its last delivery. */
@@ -291,6 +308,11 @@ export interface SegmentRow extends OfJob {
   deliveryId: number | null;
 }
 
+/** What every request of the member with this id begins with. */
+export interface PromptRow extends OfJob {
+  body: Prompt;
+}
+
 export interface EventRow {
   jobId: string;
   seq: number;
@@ -311,5 +333,6 @@ export interface Tables extends PeopleTables, SquadTables, ClusterTables {
   deliveries: DeliveryRow;
   approvals: ApprovalRow;
   segments: SegmentRow;
+  prompts: PromptRow;
   events: EventRow;
 }

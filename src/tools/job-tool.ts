@@ -3,7 +3,7 @@ import type { Project } from "../config/project.js";
 import type { Acting } from "../kernel/commands/runs.js";
 import type { Command } from "../kernel/kernel.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Json } from "../nouns/json.js";
+import type { Json, JsonObject } from "../nouns/json.js";
 import type { ProcessLog } from "../nouns/process.js";
 import type { WaitingFor } from "../nouns/task.js";
 import type { ToolResult } from "../nouns/transcript.js";
@@ -41,6 +41,8 @@ export interface JobCall {
   /** Whether an earlier try of this call got as far as `markStarted`. */
   started: boolean;
   markStarted(tx: JobTransaction, acting: Acting): void;
+  /** The member made no call, and its words stand for this one. */
+  implied: boolean;
   /** Whether a person can be asked. */
   attended: boolean;
   /** A command on the way to the result. It runs again if the call does. */
@@ -67,6 +69,8 @@ export interface JobTool<Args = unknown> {
   name: string;
   description: string;
   schema: z.ZodType<Args>;
+  /** Shown to the model in place of `schema`. */
+  inputSchema?: JsonObject;
   effect: "command";
   run(args: Args, call: JobCall): Promise<ToolResult>;
 }

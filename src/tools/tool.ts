@@ -21,12 +21,7 @@ export interface ToolContext {
   signal: AbortSignal;
 }
 
-/** What a runner shows its model. */
-export interface ToolSpec {
-  name: string;
-  description: string;
-  inputSchema: JsonObject;
-}
+export type { ToolSpec } from "../nouns/transcript.js";
 
 /** Defined once, for the built-in loop and MCP alike. A `Refusal` or any other error becomes an error result. */
 export interface Tool<Args = unknown> {

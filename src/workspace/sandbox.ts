@@ -50,13 +50,17 @@ function probe(program: string): Promise<SandboxStatus> {
   });
 }
 
+export function shellIn(env: Environment): string {
+  return findProgram("bash", env, "/") ?? "/bin/sh";
+}
+
 /** Runs a shell command in the workspace, confined as the scope says. Whether it may run is the gate's business. */
 export async function runShell(
   call: Call & Grants & { command: string; input?: string; timeoutMs: number },
 ): Promise<ProcessResult> {
   const { command, scope, input, timeoutMs, signal, processes } = call;
   if (command.includes("\0")) throw new Refusal("bad_command", "The command holds a NUL character. Remove it.");
-  const shell = findProgram("bash", scope.env, "/") ?? "/bin/sh";
+  const shell = shellIn(scope.env);
   const run = (program: string, args: string[], env: Environment): Promise<ProcessResult> =>
     runProcess({ program, args, cwd: scope.dir, env, input, timeoutMs, signal, processes }).catch((error) => {
       if (error?.code !== "E2BIG") throw error;

@@ -39,7 +39,7 @@ export function waitOf(wait: WaitingFor): string {
       // The reason ends with what to type in a terminal, and here there is a button for that.
       return wait.reason.replace(/ Raise .*/, "");
     case "retry":
-      return `Tries again at ${new Date(wait.at).toLocaleTimeString()}: ${wait.reason}`;
+      return `Tries again at ${new Date(wait.at).toLocaleString()}: ${wait.reason}`;
     case "lock":
       return `Waits for files that ${wait.holder} is writing`;
     case "worker":

@@ -8,9 +8,13 @@ export function addResume(program: Command, cli: Cli): void {
   const resume = command(program, "resume", "Go on with a job that was paused, parked or killed", [
     "",
     "--max-cost 10",
+    "--model openai/gpt-6.1-sol",
     "--approve all --detach",
-  ]).addArgument(jobArgument());
-  addRunningFlags(resume).action((job: string | undefined, flags: RunningFlags) =>
-    launch(cli, flags, { kind: "resume", job, limits: limitsOf(flags) }),
+  ])
+    .addArgument(jobArgument())
+    .option("--model <provider/id>", "go on with this model")
+    .option("--now", "try at once, although the provider asked for a wait");
+  addRunningFlags(resume).action((job: string | undefined, flags: RunningFlags & { now?: boolean }) =>
+    launch(cli, flags, { kind: "resume", job, options: { ...limitsOf(flags), model: flags.model, now: flags.now } }),
   );
 }

@@ -8,8 +8,11 @@ import type { Cli } from "../cli.js";
 import { command } from "../command.js";
 import { addRunningFlags, limitsOf, type RunningFlags } from "../running/flags.js";
 import { launch } from "../running/launch.js";
+import { append } from "../values.js";
 
-interface RunFlags extends RunningFlags, Pick<StartOptions, "profile" | "runner" | "isolation" | "backend"> {
+interface RunFlags
+  extends RunningFlags,
+    Pick<StartOptions, "solo" | "readOnly" | "profile" | "runner" | "isolation" | "backend"> {
   plan?: string;
   check?: string[];
 }
@@ -28,6 +31,8 @@ export function addRun(program: Command, cli: Cli): void {
     .addOption(
       new Option("--runner <agent>", "use an outside agent").choices(["claude", "codex", "opencode", "gemini"]),
     )
+    .option("--solo", "one agent, whose requests leave out the tools for delegation")
+    .option("--read-only", "change nothing, and answer in words")
     .option("--profile <name>", "the lead's profile")
     .addOption(
       new Option("--isolation <mode>", "work in the project itself, or on a branch").choices(["shared", "worktree"]),
@@ -40,9 +45,20 @@ export function addRun(program: Command, cli: Cli): void {
       throw new Refusal("no_goal", 'Say what to do: muster run "GOAL", or muster run --plan FILE.');
     }
     const file = flags.plan === undefined ? undefined : await planAt(resolve(flags.plan), cli);
-    const { check: checks, profile, runner, isolation } = flags;
+    const { check: checks, solo, readOnly, profile, runner, isolation } = flags;
     const backend = flags.backend ?? (flags.server || flags.detach ? undefined : "auto");
-    const options = { goal, plan: file?.plan, checks, profile, runner, isolation, backend, ...limitsOf(flags) };
+    const options = {
+      goal,
+      plan: file?.plan,
+      checks,
+      solo,
+      readOnly,
+      profile,
+      runner,
+      isolation,
+      backend,
+      ...limitsOf(flags),
+    };
     try {
       await launch(cli, flags, { kind: "start", options });
     } catch (error) {
@@ -50,10 +66,6 @@ export function addRun(program: Command, cli: Cli): void {
       throw new Refusal(error.code, `${file.locate(error.place)}: ${error.message}`);
     }
   });
-}
-
-function append(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 async function planAt(path: string, { env }: Cli): ReturnType<typeof ReadPlan> {

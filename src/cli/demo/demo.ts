@@ -58,7 +58,7 @@ export async function runDemo(outer: Cli, { dir: parent, crash }: DemoFlags): Pr
 
       const [before, asked] = [await status(), model.requests.length];
       cli.out.lines(["", toned("warn", `Killed process ${victim?.pid} with SIGKILL. Resuming from the store.`), ""]);
-      code = await runHere(cli, flags, { kind: "resume", limits: {} });
+      code = await runHere(cli, flags, { kind: "resume", options: {} });
       if (code === EXIT.ok) cli.out.lines(["", repeatsLine(before, model.requests.slice(asked))]);
     } else {
       code = await runHere(cli, flags, { kind: "start", options: { goal: GOAL, checks: [CHECK] } });

@@ -4,11 +4,10 @@ import type { Job } from "../../api.js";
 import type { JobEvent } from "../../nouns/event.js";
 import { messageOf } from "../../nouns/refusal.js";
 import type { ApprovalRecord, JobStatus } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
 import type { Cli } from "../cli.js";
 import { type Line, paint, toned } from "../terminal/line.js";
 import { pendingOf } from "../views/call.js";
-import { activityOf, eventLines } from "../views/event.js";
+import { activityOf, eventLines, isLongWait } from "../views/event.js";
 import { type Board, frame, taskLines, type Viewport } from "./frame.js";
 import { type Answer, press, promptFor } from "./prompt.js";
 import { openScreen } from "./screen.js";
@@ -100,12 +99,14 @@ export async function showLive(cli: Cli, job: Job, after: number, interrupted: A
 }
 
 function isOver(status: JobStatus, canAsk: boolean): boolean {
-  if (isFinished(status.status)) return true;
+  // A job whose root task has finished still has its worktrees to remove, and only this process would do that.
+  if (status.endedAt !== null) return true;
   return status.paused !== null && !(canAsk && pendingOf(status).length > 0);
 }
 
 /** What stays in the scrollback, because the rows of the view would soon overwrite it. */
 function isMemorable(event: JobEvent): boolean {
+  if (isLongWait(event)) return true;
   if (event.type === "delivery.judged") return event.verdict !== "accepted";
   return ["job.created", "job.notice", "job.resumed", "message.sent", "approval.decided"].includes(event.type);
 }

@@ -58,7 +58,7 @@ export class ClientJobs {
     return inTurn(`background ${id}`, async () => {
       const canAdvance = await kernel.query(id, async ({ job }) => job.endedAt === null && job.paused === null);
       if (!canAdvance || isPresent(jobFolder(home, id))) return;
-      const work = { kind: "resume" as const, job: id, limits: {} };
+      const work = { kind: "resume" as const, job: id, options: {} };
       await startBackground(env, { flags: { dir, trust: options.trust }, work, patient: false });
     });
   }

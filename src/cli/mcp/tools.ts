@@ -4,10 +4,11 @@ import { cancelAll } from "../../kernel/commands/finish.js";
 import type { Json } from "../../nouns/json.js";
 import { isFinished } from "../../nouns/task.js";
 import { head } from "../../nouns/text.js";
-import { replan, replanTool, send } from "../../protocols/client/lead.js";
+import { replan, send } from "../../protocols/client/lead.js";
 import { describeJob, describeTask } from "../../protocols/client/report.js";
 import * as text from "../../protocols/client/text.js";
 import * as subagent from "../../protocols/subagent/text.js";
+import { replanSchema } from "../../protocols/team/plan-tools.js";
 import * as team from "../../protocols/team/text.js";
 import { jobOf } from "../../runtime/job.js";
 import type { ClientJobs } from "./jobs.js";
@@ -86,9 +87,9 @@ const message = define({
 });
 
 const change = define({
-  name: replanTool.name,
-  description: `${replanTool.description} ${text.TEAM_REPLAN}`,
-  schema: (replanTool.schema as z.ZodObject<Record<never, never>>).extend({ job }),
+  name: "team_replan",
+  description: `${team.TEAM_REPLAN.tool} ${text.TEAM_REPLAN}`,
+  schema: replanSchema.extend({ job }),
   async run({ job: given, ...changes }, jobs) {
     const id = await jobs.find(given);
     const setting = await jobs.setting();

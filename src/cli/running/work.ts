@@ -1,11 +1,11 @@
-import type { Job, JobLimits, Muster, StartOptions } from "../../api.js";
+import type { ContinueOptions, Job, Muster, ResumeOptions, StartOptions } from "../../api.js";
 import { isFinished } from "../../nouns/task.js";
 
 /** What to run. Plain data, because `--detach` hands it to another process. */
 export type Work =
   | { kind: "start"; options: StartOptions }
-  | { kind: "resume"; job?: string; limits: JobLimits }
-  | { kind: "continue"; job?: string; text: string; limits: JobLimits };
+  | { kind: "resume"; job?: string; options: ResumeOptions }
+  | { kind: "continue"; job?: string; text: string; options: ContinueOptions };
 
 export interface Begun {
   job: Job;
@@ -20,7 +20,7 @@ export async function begin(muster: Muster, work: Work): Promise<Begun> {
 
   const job = await muster.job(work.job);
   const { seq, status } = await job.status();
-  if (work.kind === "resume") await job.resume(work.limits);
-  else await job.continue(work.text, work.limits);
+  if (work.kind === "resume") await job.resume(work.options);
+  else await job.continue(work.text, work.options);
   return { job, after: seq, over: work.kind === "resume" && isFinished(status) };
 }

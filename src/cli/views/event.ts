@@ -8,6 +8,15 @@ import { NOT_CHECKED, stateOf, waitOf } from "./task.js";
 /** `progress` is what happens to the work, `steps` adds a line for each input and result, `full` cuts nothing. */
 export type Detail = "progress" | "steps" | "full";
 
+const LONG_WAIT_MS = 60_000;
+const NOT_TO_WAIT = "to go on sooner, press Ctrl-C, then use `muster resume` with --now or --model";
+
+export function isLongWait(event: JobEvent): boolean {
+  return (
+    event.type === "run.ended" && event.waitingFor?.kind === "retry" && event.waitingFor.at - event.at > LONG_WAIT_MS
+  );
+}
+
 export function eventLines(event: JobEvent, detail: Detail): Line[] {
   const full = detail === "full";
 
@@ -70,6 +79,12 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
     case "run.started":
       return aside(event.member, `woken (${event.trigger})`);
     case "run.ended":
+      if (event.waitingFor && isLongWait(event)) {
+        return [
+          ...say(event.member, toned("warn", `waits for ${waitOf(event.waitingFor)}`)),
+          ...say(event.member, NOT_TO_WAIT),
+        ];
+      }
       if (event.waitingFor) return say(event.member, `waits for ${waitOf(event.waitingFor)}`);
       return (event.finishReason === "lost" ? say : aside)(event.member, `run ended (${event.finishReason})`);
     case "message.sent":

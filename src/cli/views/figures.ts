@@ -33,6 +33,10 @@ export function clockTime(at: number): string {
   return new Date(at).toTimeString().slice(0, 8);
 }
 
+export function dateAndTime(at: number): string {
+  return `${clockTime(at)} on ${new Date(at).toDateString()}`;
+}
+
 /** The first few of a list that may be very long. */
 export function some(names: readonly string[], most = 4): string {
   const rest = names.length - most;

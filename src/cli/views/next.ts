@@ -42,6 +42,13 @@ function whileUnfinished(status: JobStatus): Suggestion[] {
         ],
   );
   if (paused?.kind === "budget") return [...answers, [`resume ${id} ${raisedBudget(status)}`, "go on with more"]];
+  if (status.tasks.some(({ waitingFor }) => waitingFor?.kind === "retry")) {
+    return [
+      ...answers,
+      [`resume ${id} --now`, "try again at once"],
+      [`resume ${id} --model PROVIDER/ID`, "or go on with another model"],
+    ];
+  }
   if (answers.length > 0) return [...answers, [`resume ${id}`, "then go on, unless the job is running elsewhere"]];
   return [[`resume ${id}`, paused ? "go on once that is put right" : "go on, unless the job is running elsewhere"]];
 }

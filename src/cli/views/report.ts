@@ -7,7 +7,7 @@ import { dollars, duration, tokens } from "./figures.js";
 import { assuranceLines, headline } from "./job.js";
 import { NOT_CHECKED, stateOf } from "./task.js";
 
-const HEAD = "TASK STATUS WAITED FIRST TOOK STEPS CONTEXT TOKENS COST CONFLICTS ASKED REVISED VERDICT".split(" ");
+const HEAD = "TASK STATUS WAITED FIRST TOOK STEPS CONTEXT TOKENS COST CONFLICTS ESCALATED REVISED VERDICT".split(" ");
 
 function verdictOf({ verdict, risk, checked }: TaskFigures): Line {
   if (verdict !== "accepted") return verdict ?? "-";

@@ -2,7 +2,7 @@ import type { CheckResult, Delivery } from "../../nouns/delivery.js";
 import type { TaskRecord } from "../../nouns/status.js";
 import type { TaskStatus, WaitingFor } from "../../nouns/task.js";
 import { brief, type Line, type Span, type Tone, toned } from "../terminal/line.js";
-import { clockTime, dollars, duration, some, tokens } from "./figures.js";
+import { dateAndTime, dollars, duration, some, tokens } from "./figures.js";
 
 /** A mark and a word for each state, so that none is told by colour alone. */
 const STATES: Record<TaskStatus, [Tone, string]> = {
@@ -38,7 +38,7 @@ export function waitOf(wait: WaitingFor): string {
     case "budget":
       return `a higher budget: ${brief(wait.reason, 400)}`;
     case "retry":
-      return `a retry at ${clockTime(wait.at)}: ${brief(wait.reason)}`;
+      return `a retry at ${dateAndTime(wait.at)}: ${brief(wait.reason, 400)}`;
     case "lock":
       return `files that ${wait.holder} is writing`;
     case "worker":

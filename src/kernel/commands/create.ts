@@ -57,7 +57,6 @@ export function createMember(tx: JobTransaction, name: string, role: MemberRole,
       idleHolds: 0,
       retries: 0,
       resumes: 0,
-      repeat: null,
       keepFrom: 0,
       deliveredAfter: 0,
       warned: {},
@@ -73,7 +72,7 @@ export function createTask(tx: JobTransaction, fields: NewTask): TaskRow {
   tx.emit({ type: "task.created", task: name, kind, status, dependsOn });
   tx.stir();
   if (owner) tx.members.update(owner, { owned: owner.owned + 1 });
-  if (owner && status === "claimable") tx.wake(owner, "task");
+  if (owner?.taskId === null && owner.wait === null && status === "claimable") tx.wake(owner, "task");
   return tx.tasks.add({
     ...key,
     name,

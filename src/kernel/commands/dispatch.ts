@@ -9,7 +9,7 @@ import { claimableBy, dependenciesOf } from "../queries/tasks.js";
 import { standstill } from "../rules/budget.js";
 import { restingSite, siteFor } from "../rules/sites.js";
 import type { JobTransaction } from "../transaction.js";
-import { lockRoots, needsDirectory } from "./locks.js";
+import { lockRoots, needsDirectory, noteLockedOut } from "./locks.js";
 import { move } from "./move.js";
 import { type Acting, countWorking } from "./runs.js";
 import { settle } from "./settle.js";
@@ -143,11 +143,14 @@ function mayStart(tx: JobTransaction, pass: Pass, member: MemberRow): boolean {
 async function takeUp(tx: JobTransaction, pass: Pass, member: MemberRow, task: TaskRow): Promise<boolean> {
   if (needsDirectory(tx.job, task) && !tx.job.holder) {
     pass.needsDirectory = true;
+    if (tx.job.heldUpBy) noteLockedOut(tx, task, true);
     return false;
   }
   const parent = task.parentId === null || task.kind === "team" ? null : await tx.tasks.get(task.parentId);
   const site = task.site ?? siteFor(tx.job.setup, task, member.profile, parent?.site ?? restingSite(tx.job.setup));
-  if (lockRoots(tx, task, site)) return false;
+  const isLockedOut = lockRoots(tx, task, site) !== null;
+  noteLockedOut(tx, task, isLockedOut);
+  if (isLockedOut) return false;
 
   const claims = task.status === "claimable";
   if (claims) await claim(tx, member, task);

@@ -80,7 +80,7 @@ export async function stopRun(tx: JobTransaction, member: MemberRow, why: Finish
 
 /** Drops whatever the member was in the middle of. */
 export async function endTurn(tx: JobTransaction, member: MemberRow): Promise<void> {
-  tx.updateTurn(member, { open: false, calls: [], replyFrom: null, reminders: 0, repeat: null });
+  tx.updateTurn(member, { open: false, calls: [], replyFrom: null, reminders: 0, repeats: undefined, note: undefined });
   await withdrawApprovals(tx, member);
   // A live run's wait is part of the count of slots, and goes when the run does.
   if (member.runId === null) tx.members.update(member, { wait: null, wake: null, wakeAt: null });

@@ -1,4 +1,4 @@
-import type { Assignment } from "../../nouns/assignment.js";
+import type { Assignment, Check } from "../../nouns/assignment.js";
 import { LEAD, ROOT } from "../../nouns/name.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { Budget } from "../../nouns/status.js";
@@ -7,7 +7,7 @@ import { NO_USAGE } from "../../nouns/usage.js";
 import type { JobRow } from "../../store/schema.js";
 import { insertRows } from "../../store/writes.js";
 import type { Command } from "../kernel.js";
-import { waitingMembers } from "../queries/members.js";
+import { allMembers, waitingMembers } from "../queries/members.js";
 import { acceptedDelivery } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
 import { createMember, createTask, type Delegate } from "./create.js";
@@ -92,6 +92,42 @@ export async function resumeJob(
   tx.stir();
   if (!answering) return;
   for (const member of await waitingMembers(tx)) if (member.wait?.kind !== "retry") tx.wake(member, "answer");
+}
+
+/** Ends every wait that a provider has asked for. */
+export async function retryNow(tx: JobTransaction): Promise<void> {
+  const lifted = Object.entries(tx.job.backoffs).map(([name, { reason }]) => [
+    name,
+    { at: tx.now, reason, lifted: true },
+  ]);
+  tx.updateJob({ backoffs: Object.fromEntries(lifted) });
+  for (const member of await waitingMembers(tx)) {
+    if (member.wait?.kind !== "retry") continue;
+    tx.members.update(member, { wait: { ...member.wait, at: tx.now }, wakeAt: tx.now });
+    tx.stir();
+  }
+}
+
+/** Gives another model to the lead, to every member that has the lead's, and to those that will inherit it. */
+export async function switchModel(tx: JobTransaction, model: string): Promise<void> {
+  const { runner, model: before } = (await tx.lead()).profile;
+  if (model === before) return;
+  for (const member of await allMembers(tx)) {
+    const { profile } = member;
+    if (profile.runner === runner && profile.model === before)
+      tx.members.update(member, { profile: { ...profile, model } });
+  }
+  if (runner === "model") tx.updateJob({ setup: { ...tx.job.setup, model } });
+  tx.emit({ type: "job.notice", text: `The job goes on with the model ${model}.` });
+  await retryNow(tx);
+}
+
+/** Adds a person's checks to the job's own. */
+export async function addChecks(tx: JobTransaction, commands: string[]): Promise<void> {
+  const root = await tx.root();
+  const added = commands.filter((command) => command.trim()).map((command): Check => ({ command, by: "person" }));
+  if (added.length > 0)
+    tx.tasks.update(root, { assignment: { ...root.assignment, checks: [...root.assignment.checks, ...added] } });
 }
 
 /** The job's last command, once its root task has finished and its last run has ended. */

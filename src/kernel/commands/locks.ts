@@ -25,6 +25,13 @@ export function lockRoots(tx: JobTransaction, task: TaskRow, site: number): Wait
   return null;
 }
 
+/** Counts each of a task's waits for a lock as one conflict, however often it is found still waiting. */
+export function noteLockedOut(tx: JobTransaction, task: TaskRow, lockedOut: boolean): void {
+  const { totals } = task;
+  if (lockedOut === (totals.lockedOut ?? false)) return;
+  tx.tasks.update(task, { totals: { ...totals, lockedOut, conflicts: totals.conflicts + Number(lockedOut) } });
+}
+
 export async function unlockRoots(tx: JobTransaction, taskId: number): Promise<void> {
   const lock = tx.job.locks.find((each) => each.taskId === taskId);
   if (!lock) return;

@@ -36,12 +36,14 @@ export async function sendAsPerson(tx: JobTransaction, to: string, text: string,
   else {
     if (interrupt) await interruptStep(tx, member);
     post(tx, PERSON, member, text);
+    // A call that waits for a subagent gives way to a person.
+    if (member.turn.calls.length > 0 && (member.wait?.kind ?? "children") === "children") tx.wake(member, "message");
   }
   tx.count({ personSpoke: tx.job.counts.messages });
 }
 
 async function interruptStep(tx: JobTransaction, member: MemberRow): Promise<void> {
-  for (const call of member.turn.calls) {
+  for (const call of member.turn.calls.filter(({ implied }) => !implied)) {
     const { name: tool } = await storedCall(tx, call);
     const text = call.started ? INTERRUPTED : NOT_RUN;
     tx.append(member, { type: "step.result", reply: call.reply, index: call.index, tool, text, isError: true });

@@ -2,16 +2,17 @@ import type { Assignment } from "../../nouns/assignment.js";
 import { HOST } from "../../nouns/name.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { isFinished } from "../../nouns/task.js";
-import type { TaskRow } from "../../store/schema.js";
+import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { amended } from "../notices.js";
-import { ownerOf, teamOf } from "../queries/members.js";
-import { acceptedDelivery, childrenOf, downstreamOf } from "../queries/tasks.js";
+import { ownerOf, recipientNamed, teamOf } from "../queries/members.js";
+import { acceptedDelivery, childrenOf, downstreamOf, unfinishedChildrenOf } from "../queries/tasks.js";
 import { transition } from "../rules/transitions.js";
 import type { JobTransaction } from "../transaction.js";
 import { cancelAll, dismiss, recordDelivery, stopRun } from "./finish.js";
 import { unlockRoots } from "./locks.js";
 import { post } from "./messages.js";
 import { countUnmet, move, reconsider } from "./move.js";
+import { canServe } from "./team.js";
 
 /** Reopens a task at a new version; whatever was built on the old one goes stale. */
 export async function reviseTask(tx: JobTransaction, task: TaskRow, instructions: string): Promise<void> {
@@ -56,6 +57,30 @@ export async function disband(tx: JobTransaction, reason: string): Promise<TaskR
   const cancelled = await cancelAll(tx, children, reason);
   for (const member of await teamOf(tx)) if (member.role === "teammate") await dismiss(tx, member);
   return cancelled;
+}
+
+/** Dismisses teammates that hold nothing unfinished, unless the pool still needs them. */
+export async function retireMembers(tx: JobTransaction, names: string[]): Promise<void> {
+  if (names.length === 0) return;
+  const retiring = new Set<MemberRow>();
+  for (const name of names) retiring.add(await recipientNamed(tx, name, "member"));
+  const unfinished = await unfinishedChildrenOf(tx, await tx.root());
+  const staying = (await teamOf(tx)).filter((member) => member.role === "teammate" && !retiring.has(member));
+
+  for (const member of retiring) {
+    const refusal = (why: string): Refusal => new Refusal("member_busy", `"${member.name}" cannot retire: ${why}`);
+    if (member.role === "lead") throw refusal("it leads the job.");
+    const own = unfinished.find(({ ownerId }) => ownerId === member.id);
+    if (own) throw refusal(`its task "${own.name}" is ${own.status}. Wait for that, or cancel it.`);
+    const stranded = unfinished.find(
+      ({ ownerId, assignment, profileKey }) =>
+        ownerId === null &&
+        canServe(member, assignment, profileKey) &&
+        !staying.some((other) => canServe(other, assignment, profileKey)),
+    );
+    if (stranded) throw refusal(`nobody else could take "${stranded.name}". Add a member, or cancel the task.`);
+    await dismiss(tx, member);
+  }
 }
 
 /** Replaces the assignment of an unfinished task. Its member hears of it at its next step. */

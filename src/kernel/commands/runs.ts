@@ -6,7 +6,7 @@ import { liveRuns, taskOf } from "../queries/members.js";
 import { claimableBy } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
 import { endTurn, failTask } from "./finish.js";
-import { unlockRoots } from "./locks.js";
+import { noteLockedOut, unlockRoots } from "./locks.js";
 import { move } from "./move.js";
 
 /** A run may no longer write: it lost its lease, or was told to stop. */
@@ -62,12 +62,13 @@ export async function declareLost(tx: JobTransaction, runId: number, dead: NodeI
 }
 
 /** Gives up the run's slot until the member is woken. Returns false if it already has been. */
-export function holdRun(tx: JobTransaction, { member }: Acting, wait: WaitingFor): boolean {
+export function holdRun(tx: JobTransaction, { member, task }: Acting, wait: WaitingFor): boolean {
   if (member.wait !== null) return true;
   if (member.wakeAt !== null) {
     tx.members.update(member, { wake: null, wakeAt: null });
     return false;
   }
+  if (task) noteLockedOut(tx, task, wait.kind === "lock");
   tx.members.update(member, { wait });
   countWorking(tx, -1);
   tx.stir();

@@ -2,8 +2,9 @@ import type { WaitingFor } from "../../nouns/task.js";
 import { callsOf, type Reply, type ToolCall, type ToolResult, type Usage } from "../../nouns/transcript.js";
 import { addUsage } from "../../nouns/usage.js";
 import type { OpenCall, Round, TaskRow } from "../../store/schema.js";
-import { repeated } from "../notices.js";
+import { repeated, WORDS_TAKEN } from "../notices.js";
 import { standstill } from "../rules/budget.js";
+import { countRepeats } from "../rules/repeats.js";
 import type { JobTransaction } from "../transaction.js";
 import { fingerprintOf } from "./approvals.js";
 import { endTurn, failTask, keyOfCall } from "./finish.js";
@@ -53,8 +54,12 @@ export async function charge(tx: JobTransaction, { run }: Acting, usage: Usage):
   tx.tasks.update(task, { totals: { ...task.totals, usage: addUsage(task.totals.usage, usage), contextTokens } });
 }
 
-/** Stores a reply before any of its calls starts, and returns those calls. */
-export async function recordReply(tx: JobTransaction, acting: Acting, reply: Reply): Promise<OpenCall[]> {
+/** Stores a reply before any of its calls starts, and returns its place in the log with those calls. */
+export async function recordReply(
+  tx: JobTransaction,
+  acting: Acting,
+  reply: Reply,
+): Promise<{ seq: number; calls: OpenCall[] }> {
   const { run, member, task } = acting;
   const seq = tx.append(member, { type: "step.reply", ...reply });
   if (reply.usage) await charge(tx, acting, reply.usage);
@@ -67,7 +72,7 @@ export async function recordReply(tx: JobTransaction, acting: Acting, reply: Rep
   const calls = callsOf(reply).map((_, index) => ({ reply: seq, index, started: false }));
   tx.updateTurn(member, { retries: 0, resumes: 0, calls: [...member.turn.calls, ...calls] });
   if (calls.length > 0) tx.updateTurn(member, { reminders: 0 });
-  return calls;
+  return { seq, calls };
 }
 
 export function markStarted(tx: JobTransaction, { member }: Acting, open: OpenCall): void {
@@ -86,16 +91,22 @@ export async function recordResult(
   result: ToolResult,
 ): Promise<ToolResult> {
   const { member } = acting;
-  const calls = member.turn.calls.filter((each) => keyOfCall(each) !== keyOfCall(open));
-  const fingerprint = member.turn.open ? fingerprintOf(call.name, call.args, result.text) : "";
-  const times = member.turn.repeat?.fingerprint === fingerprint ? member.turn.repeat.times + 1 : 1;
-  tx.updateTurn(member, { calls, repeat: member.turn.open ? { fingerprint, times } : null });
-
-  const text = times >= REPEATS_WARNED ? `${result.text}\n\n${repeated(times)}` : result.text;
   const { isError } = result;
+  tx.updateTurn(member, { calls: member.turn.calls.filter((each) => keyOfCall(each) !== keyOfCall(open)) });
+  if (open.implied) {
+    if (member.turn.open) tx.updateTurn(member, { note: `${WORDS_TAKEN}\n\n${result.text}` });
+    return result;
+  }
+
+  const fingerprint = member.turn.open ? fingerprintOf(call.name, call.args, result.text).slice(0, 12) : null;
+  const { repeats, times, calls } = countRepeats(fingerprint ? member.turn.repeats : undefined, fingerprint ?? "");
+  tx.updateTurn(member, { repeats: fingerprint ? repeats : undefined });
+
+  const text = times >= REPEATS_WARNED ? `${result.text}\n\n${repeated(calls, times)}` : result.text;
   tx.append(member, { type: "step.result", reply: open.reply, index: open.index, tool: call.name, text, isError });
   if (times >= REPEATS_FATAL) {
-    await giveUp(tx, acting, "loop", `It made the same ${call.name} call ${times} times with the same result.`);
+    const what = calls === 1 ? `${call.name} call` : `${calls} calls in turn`;
+    await giveUp(tx, acting, "loop", `It made the same ${what} ${times} times with the same result.`);
   }
   return { text, isError };
 }

@@ -1,10 +1,10 @@
 import type { Assignment } from "../../nouns/assignment.js";
 import { nameKey } from "../../nouns/name.js";
 import { type Place, Refusal } from "../../nouns/refusal.js";
-import { head } from "../../nouns/text.js";
+import { head, listed } from "../../nouns/text.js";
 import type { DependencyRow, MemberRow, TaskRow } from "../../store/schema.js";
 import { insertRows } from "../../store/writes.js";
-import { teamOf } from "../queries/members.js";
+import { findMember, teammateNames, teamOf } from "../queries/members.js";
 import { dependenciesOf, findTask } from "../queries/tasks.js";
 import { type Edges, firstStuck, measureChains } from "../rules/graph.js";
 import { checkName } from "../rules/names.js";
@@ -12,12 +12,12 @@ import { readiness } from "../rules/transitions.js";
 import { type JobTransaction, ROOT_ID } from "../transaction.js";
 import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
 
-/** A member, with or without a task of its own name, or a task for the pool. */
+/** A member, with or without a task of its own name, or a task for its `owner` or the pool. */
 export interface Declared {
   name: string;
   place: Place;
   member?: Delegate;
-  task?: { assignment: Assignment; dependsOn: string[]; profile?: string };
+  task?: { assignment: Assignment; dependsOn: string[]; profile?: string; owner?: string };
 }
 
 type DeclaredTask = Declared & Required<Pick<Declared, "task">>;
@@ -46,10 +46,12 @@ export async function addToTeam(tx: JobTransaction, given: Declared[]): Promise<
     throw new Refusal("cycle", `The dependencies form a cycle: ${shown.join(" → ")}. Remove one of them.`, place);
   }
 
-  const owners = new Map<string, MemberRow>();
-  for (const { name, member } of declared) if (member) owners.set(name, createMember(tx, name, "teammate", member));
+  const joined = new Map<string, MemberRow>();
+  for (const { name, member } of declared) if (member) joined.set(name, createMember(tx, name, "teammate", member));
   tx.count({ teammates: tx.job.counts.teammates + joining });
-  await checkPoolIsServed(tx, tasks, edgesAmong);
+  const owners: (MemberRow | null)[] = [];
+  for (const each of tasks) owners.push(joined.get(each.name) ?? (await namedOwner(tx, each)));
+  await checkPoolIsServed(tx, tasks, owners, edgesAmong);
 
   const firstId = tx.job.counts.tasks + 1;
   const edges: DependencyRow[] = [];
@@ -63,7 +65,7 @@ export async function addToTeam(tx: JobTransaction, given: Declared[]): Promise<
       name,
       kind: "team",
       parentId: ROOT_ID,
-      owner: owners.get(name) ?? null,
+      owner: owners[index] ?? null,
       assignment: task.assignment,
       profileKey: nameKey(task.profile ?? ""),
       status: readiness(statuses),
@@ -115,25 +117,48 @@ async function linksOf(tx: JobTransaction, tasks: DeclaredTask[]): Promise<Links
   return all;
 }
 
-async function checkPoolIsServed(tx: JobTransaction, tasks: DeclaredTask[], edges: Edges): Promise<void> {
-  if (tasks.every(({ member }) => member)) return;
+async function namedOwner(tx: JobTransaction, { name, place, task }: DeclaredTask): Promise<MemberRow | null> {
+  if (task.owner === undefined) return null;
+  const owner = await findMember(tx, task.owner);
+  if (owner?.role !== "teammate" || owner.dismissed) {
+    const names = listed(await teammateNames(tx, 30)) || "none";
+    const message = `The owner of "${name}", "${head(task.owner, 80)}", is no member of the team. The members are: ${names}.`;
+    throw new Refusal("unknown_member", message, [...place, "owner"]);
+  }
+  if (canServe(owner, task.assignment, nameKey(task.profile ?? ""))) return owner;
+  const message = `"${owner.name}" cannot own "${name}", which needs a member${needsOf(task)}. Name another, or change the task.`;
+  throw new Refusal("unfit_owner", message, [...place, "owner"]);
+}
+
+function needsOf({ profile, assignment }: DeclaredTask["task"]): string {
+  return `${profile ? ` with the profile "${profile}"` : ""}${assignment.roots.length > 0 ? " that may write" : ""}`;
+}
+
+export function canServe({ profile, policy }: MemberRow, { roots }: Assignment, profileKey: string): boolean {
+  return (roots.length === 0 || policy.roots.length > 0) && (!profileKey || profileKey === nameKey(profile.name));
+}
+
+async function checkPoolIsServed(
+  tx: JobTransaction,
+  tasks: DeclaredTask[],
+  owners: (MemberRow | null)[],
+  edges: Edges,
+): Promise<void> {
+  if (!owners.includes(null)) return;
   const teammates = (await teamOf(tx)).filter(({ role }) => role === "teammate");
-  const positions = new Map(tasks.map(({ name }, index) => [name, index]));
+  const owned = new Map<MemberRow | null, number[]>(teammates.map((member) => [member, []]));
+  for (const [node, owner] of owners.entries()) owned.get(owner)?.push(node);
   const isServed = (node: number, done: ReadonlySet<number>): boolean => {
-    const { member, task } = tasks[node] as DeclaredTask;
-    const wanted = nameKey(task.profile ?? "");
-    const serves = ({ name, profile, policy }: MemberRow): boolean => {
-      const own = positions.get(name);
-      const fits = task.assignment.roots.length === 0 || policy.roots.length > 0;
-      return fits && (own === undefined || done.has(own)) && (!wanted || wanted === nameKey(profile.name));
-    };
-    return member !== undefined || teammates.some(serves);
+    const { assignment, profile = "" } = (tasks[node] as DeclaredTask).task;
+    const isFree = (member: MemberRow): boolean => owned.get(member)?.every((own) => done.has(own)) ?? true;
+    return (
+      owners[node] !== null || teammates.some((each) => canServe(each, assignment, nameKey(profile)) && isFree(each))
+    );
   };
   const stuck = tasks[firstStuck(edges, isServed) ?? -1];
   if (!stuck) return;
   const { name, place, task } = stuck;
-  const wanted = `${task.profile ? ` with the profile "${task.profile}"` : ""}${task.assignment.roots.length > 0 ? " that may write" : ""}`;
-  const message = `No member could take the task "${name}". Add a member${wanted}, with no task of its own that waits for it.`;
+  const message = `No member could take the task "${name}". Add a member${needsOf(task)}, with no task of its own that waits for it.`;
   throw new Refusal("unserved_pool", message, place);
 }
 

@@ -1,5 +1,5 @@
 import type { JobEvent } from "../../nouns/event.js";
-import { callsOf, type Entry, type ToolCall } from "../../nouns/transcript.js";
+import { callsOf, type Entry, type ToolCall, wordsOf } from "../../nouns/transcript.js";
 import type { EventRow, MemberRow, OpenCall } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { JobTransaction } from "../transaction.js";
@@ -39,8 +39,12 @@ export async function transcriptOf(tx: JobTransaction, member: MemberRow, from: 
   return (await tx.session.run(transcript, { jobId: tx.job.id, memberId: member.id, from })).map(toEntry);
 }
 
-export async function storedCall(tx: JobTransaction, { reply, index }: OpenCall): Promise<ToolCall> {
+export async function storedCall(tx: JobTransaction, { reply, index, implied }: OpenCall): Promise<ToolCall> {
   const [event] = await eventsAfter(tx, reply - 1, 1);
+  if (implied && event?.type === "step.reply") {
+    const summary = wordsOf(event).trim() || "(no summary)";
+    return { id: "", name: "complete", args: { summary } };
+  }
   const call = event?.type === "step.reply" ? callsOf(event)[index] : undefined;
   if (!call) throw new Error(`Event ${reply} of job ${tx.job.id} has no call ${index}.`);
   return call;

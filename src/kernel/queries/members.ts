@@ -84,7 +84,9 @@ export async function recipientNamed(tx: JobTransaction, name: string, by: "pers
   const atWork = member?.role === "subagent" && member.owned > 0;
   if (member && !member.dismissed && (inTeam || (by === "person" && atWork))) return member;
 
-  const what = member?.dismissed ? `"${member.name}" was cancelled` : `Nobody in the team is named "${head(name, 80)}"`;
+  const what = member?.dismissed
+    ? `"${member.name}" was cancelled or has retired`
+    : `Nobody in the team is named "${head(name, 80)}"`;
   const names = (await teamOf(tx)).map((each) => each.name);
   throw new Refusal("unknown_member", `${what}. The members are: ${listed(names, 60) || "none"}.`);
 }

@@ -20,8 +20,6 @@ import { TALKED_OUT, WAIT_NEXT } from "./text.js";
 
 // What an MCP client does as a job's lead. It has no run, so its commands need no fence.
 
-export { replanTool } from "../team/plan-tools.js";
-
 export interface Setting {
   project: Project;
   env: Environment;

@@ -9,21 +9,23 @@ import { rejectResult, reviseTask } from "../../kernel/commands/replan.js";
 import type { Acting } from "../../kernel/commands/runs.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { outcomeOf } from "../../kernel/notices.js";
+import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { ownerOf } from "../../kernel/queries/members.js";
 import { acceptedDelivery, childrenOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Json } from "../../nouns/json.js";
-import { nameKey } from "../../nouns/name.js";
+import { nameKey, PERSON } from "../../nouns/name.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { rootsOverlap } from "../../nouns/roots.js";
 import { isFinished } from "../../nouns/task.js";
 import { head, lines, listed } from "../../nouns/text.js";
+import type { ToolResult } from "../../nouns/transcript.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobCall, type JobTool, Waiting } from "../../tools/job-tool.js";
 import { checkIsolation, confine, delegateTo, delegatorOf, permitProfiles, profileNamed } from "../delegate.js";
 import * as text from "./text.js";
 
-const name = z.string().describe(text.CHILD);
+const name = z.string();
 const ENDING_POLL_MS = 25;
 
 async function outcome(tx: JobTransaction, child: TaskRow): Promise<string> {
@@ -46,12 +48,24 @@ async function overlapOf(tx: JobTransaction, parent: TaskRow, child: TaskRow): P
   return rival && text.queuedBehind(child.name, rival.name);
 }
 
+/** Waits for a child, unless a person has written meanwhile. The child then goes on in the background. */
+function awaitChild({ id, name }: TaskRow, call: JobCall): Promise<ToolResult> {
+  return call.commit(async (tx, { member }) => {
+    const isCalled = (await unreadMessages(tx, member)).some(
+      ({ sender, fromId }) => sender === PERSON && fromId === null,
+    );
+    // One that has just ended has woken this call, and will send no message.
+    if (isCalled && !isFinished((await tx.tasks.get(id)).status)) return text.leftRunning(name);
+    throw new Waiting({ kind: "children", tasks: [name] }, true);
+  });
+}
+
 const task = defineJobTool({
   name: "task",
   description: text.TASK.tool,
   schema: z.strictObject({
-    name: z.string().optional().describe(text.TASK.name),
-    profile: z.string().optional().describe(text.TASK.profile),
+    name: name.optional(),
+    profile: name.optional(),
     ...assignmentFields,
     background: z.boolean().optional().describe(text.TASK.background),
   }),
@@ -84,7 +98,7 @@ const task = defineJobTool({
       child = await call.act(start);
     }
     call.memo.set(call.key, { id: child.id, note });
-    if (!isFinished(child.status)) throw new Waiting({ kind: "children", tasks: [child.name] }, true);
+    if (!isFinished(child.status)) return awaitChild(child, call);
 
     const finished = child;
     if (finished.site !== call.workplace.site) await call.workplace.refresh();
@@ -106,8 +120,8 @@ const status = defineJobTool({
 
 const steer = defineJobTool({
   name: "task_steer",
-  description: text.TASK_STEER.tool,
-  schema: z.object({ name, text: z.string().describe(text.TASK_STEER.text) }),
+  description: text.TASK_STEER,
+  schema: z.object({ name, text: z.string() }),
   run: (args, call) =>
     call.commit(async (tx, acting) => {
       checkMessage(tx, args.text);
@@ -136,8 +150,8 @@ async function bringToRest(given: string, reason: string, call: JobCall): Promis
 
 const stop = defineJobTool({
   name: "task_stop",
-  description: text.TASK_STOP.tool,
-  schema: z.object({ name, revert: z.boolean().optional().describe(text.TASK_STOP.revert) }),
+  description: text.TASK_STOP,
+  schema: z.object({ name, revert: z.boolean().optional() }),
   async run(args, call) {
     const reason = args.revert ? "Its delegator took it back." : "Its delegator stopped it.";
     const resting = await bringToRest(args.name, reason, call);

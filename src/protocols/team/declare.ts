@@ -10,7 +10,7 @@ export interface TeamSpec {
 
 /** Turns members and tasks as a plan or a lead writes them into what the kernel adds. `by` wrote their checks. */
 export function declare({ members = [], tasks = [] }: TeamSpec, by: Check["by"], from: Delegator): Declared[] {
-  const one = (spec: MemberSpec, place: [string, number], isMember: boolean): Declared => {
+  const one = (spec: MemberSpec & Pick<TaskSpec, "owner">, place: [string, number], isMember: boolean): Declared => {
     const profile = profileNamed(from.project, spec.profile, [...place, "profile"]);
     const delegate = isMember || spec.profile ? delegateTo(profile, from) : undefined;
     const declared = { name: spec.name, place, ...(isMember && { member: delegate }) };
@@ -20,7 +20,7 @@ export function declare({ members = [], tasks = [] }: TeamSpec, by: Check["by"],
     const asked = toAssignment(spec, by, from.project.settings.limits, place);
     const assignment = confine(asked, from.policy, delegate?.policy, place);
     const needs = !isMember && spec.profile ? profile.name : undefined;
-    return { ...declared, task: { assignment, dependsOn: spec.depends_on ?? [], profile: needs } };
+    return { ...declared, task: { assignment, dependsOn: spec.depends_on ?? [], profile: needs, owner: spec.owner } };
   };
   return [
     ...members.map((spec, index) => one(spec, ["members", index], true)),

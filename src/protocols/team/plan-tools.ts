@@ -1,18 +1,19 @@
 import { z } from "zod";
 import { assignmentFields, memberSchema, poolTaskSchema, toAssignment } from "../../config/plan.js";
-import { amendTask, cancelTask, disband, reviseTask } from "../../kernel/commands/replan.js";
+import { amendTask, cancelTask, disband, retireMembers, reviseTask } from "../../kernel/commands/replan.js";
 import type { Acting } from "../../kernel/commands/runs.js";
 import { addToTeam } from "../../kernel/commands/team.js";
 import { ownerOf } from "../../kernel/queries/members.js";
 import { taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { Json } from "../../nouns/json.js";
+import type { Json, JsonObject } from "../../nouns/json.js";
 import { Refusal } from "../../nouns/refusal.js";
 import { rootsOverlap } from "../../nouns/roots.js";
 import { lines, listed } from "../../nouns/text.js";
 import type { ToolResult } from "../../nouns/transcript.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobTool } from "../../tools/job-tool.js";
+import { specOf } from "../../tools/tool-spec.js";
 import type { Scope } from "../../workspace/scope.js";
 import { checkIsolation, confine, type Delegator, delegatorOf, type Permitting, permitProfiles } from "../delegate.js";
 import { queuedBehind } from "../subagent/text.js";
@@ -24,6 +25,7 @@ const OVERLAPS_NAMED = 10;
 
 const members = z.array(memberSchema).describe(text.TEAM_CREATE.members);
 const tasks = z.array(poolTaskSchema).optional().describe(text.TEAM_CREATE.tasks);
+const wait = z.boolean().optional().describe(text.TEAM_CREATE.wait);
 const amendment = z.strictObject(assignmentFields).partial().extend({ name: z.string() });
 type Amendment = z.infer<typeof amendment>;
 
@@ -38,7 +40,7 @@ const namesOf = (rows: { name: string }[]): string => listed(rows.map(({ name })
 /** Makes a change of plan in one command: first `before`, then the additions. */
 async function change(
   tool: string,
-  args: TeamSpec & { amend?: Amendment[] },
+  args: TeamSpec & { amend?: Amendment[]; retire?: string[]; wait?: boolean },
   call: PlanCall,
   before: (tx: JobTransaction, from: Delegator) => Promise<string[]>,
 ): Promise<ToolResult> {
@@ -60,8 +62,11 @@ async function change(
     const created = await addToTeam(tx, declare(args, "model", from));
     if (joining.length > 0) done.push(`Members added: ${namesOf(joining)}.`);
     if (created.length > 0) done.push(`Tasks added: ${namesOf(created)}.`);
+    await retireMembers(tx, args.retire ?? []);
+    if (args.retire?.length) done.push(`Retired: ${listed(args.retire)}.`);
     if (done.length === 0) throw new Refusal("empty_plan", "That changes nothing. Name at least one member or task.");
-    return lines(...done, ...(await overlaps(tx, created)), text.WAIT_NOW);
+    if (args.wait) tx.updateTurn(acting.member, { open: false });
+    return lines(...done, ...(await overlaps(tx, created)), !args.wait && text.WAIT_NOW);
   });
 }
 
@@ -96,10 +101,22 @@ async function amend(tx: JobTransaction, { name, ...patch }: Amendment, from: De
   await amendTask(tx, task, confine(asked, from.policy, (await ownerOf(tx, task))?.policy, ["amend"]));
 }
 
+/** Models are shown an assignment's fields explained once, in `task`, and not five more times. */
+function inBrief(tool: JobTool): JobTool {
+  const { properties, ...schema } = specOf(tool).inputSchema;
+  const brief = Object.entries(properties as Record<string, JsonObject>).map(([name, { description, ...field }]) => {
+    const bare = JSON.stringify(field, (key, value) =>
+      /^(description|additionalProperties)$/.test(key) ? undefined : value,
+    );
+    return [name, { ...JSON.parse(bare), description }];
+  });
+  return { ...tool, inputSchema: { ...schema, properties: Object.fromEntries(brief) } };
+}
+
 const create = defineJobTool({
   name: "team_create",
-  description: text.TEAM_CREATE.tool,
-  schema: z.strictObject({ members, tasks }),
+  description: `${text.TEAM_CREATE.tool} ${text.TEAM_CREATE.assignments}`,
+  schema: z.strictObject({ members, tasks, wait }),
   run: (args, call) => change("team_create", args, call, async () => []),
 });
 
@@ -110,8 +127,9 @@ export const replanSchema = z.strictObject({
     .optional()
     .describe(text.TEAM_REPLAN.revise),
   amend: z.array(amendment).optional().describe(text.TEAM_REPLAN.amend),
-  members: members.optional(),
-  tasks,
+  retire: z.array(z.string()).optional().describe(text.TEAM_REPLAN.retire),
+  members: z.array(memberSchema).optional(),
+  tasks: z.array(poolTaskSchema).optional(),
 });
 
 export function replanTeam(args: z.infer<typeof replanSchema>, call: PlanCall): Promise<ToolResult> {
@@ -129,20 +147,20 @@ export function replanTeam(args: z.infer<typeof replanSchema>, call: PlanCall): 
   });
 }
 
-export const replanTool = defineJobTool({
+const replan = defineJobTool({
   name: "team_replan",
   description: text.TEAM_REPLAN.tool,
-  schema: replanSchema,
+  schema: replanSchema.extend({ wait: z.boolean().optional() }),
   run: replanTeam,
 });
 
 const dissolve = defineJobTool({
   name: "team_disband",
-  description: text.TEAM_DISBAND.tool,
-  schema: z.object({ reason: z.string().describe(text.TEAM_DISBAND.reason) }),
+  description: text.TEAM_DISBAND,
+  schema: z.object({ reason: z.string() }),
   run: ({ reason }, call) =>
     call.commit(async (tx) => `The team is disbanded. Cancelled: ${namesOf(await disband(tx, reason)) || "nothing"}.`),
 });
 
 /** Only the lead has these: a team is flat. */
-export const planTools: JobTool[] = [create, replanTool, dissolve];
+export const planTools: JobTool[] = [inBrief(create), inBrief(replan), dissolve];

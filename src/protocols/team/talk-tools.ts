@@ -4,13 +4,13 @@ import { checkMessage, sendMessage } from "../../kernel/commands/messages.js";
 import { addressIn, addressText, sendOut } from "../../kernel/commands/outbox.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
 import { jobStatus } from "../../kernel/queries/status.js";
-import type { TaskRecord } from "../../nouns/status.js";
+import type { MemberRecord, TaskRecord } from "../../nouns/status.js";
 import { isFinished } from "../../nouns/task.js";
 import { head, lines, listed } from "../../nouns/text.js";
 import { defineJobTool, type JobTool, Waiting } from "../../tools/job-tool.js";
 import * as text from "./text.js";
 
-const TASKS_SHOWN = 100;
+const MOST_SHOWN = 100;
 
 const send = defineJobTool({
   name: "team_send_message",
@@ -41,6 +41,11 @@ function standingOf({ name, status, owner, version, waitingFor, failure, deliver
   return `- ${name}: ${facts.filter(Boolean).join(", ")}${result ? `. ${head(result, 200)}` : ""}`;
 }
 
+function section<Item>(title: string, items: Item[], line: (item: Item) => string): string {
+  const more = items.length > MOST_SHOWN && `- and ${items.length - MOST_SHOWN} more`;
+  return items.length > 0 ? lines(`${title}:`, ...items.slice(0, MOST_SHOWN).map(line), more) : "";
+}
+
 const status = defineJobTool({
   name: "team_status",
   description: text.TEAM_STATUS,
@@ -50,10 +55,16 @@ const status = defineJobTool({
     call.memo.set("team_status", true);
     return call.commit(async (tx) => {
       if (isRepeat) return text.NO_POLLING;
-      const team = (await jobStatus(tx)).tasks.filter(({ kind }) => kind === "team");
+      const { tasks, members } = await jobStatus(tx);
+      const team = tasks.filter(({ kind }) => kind === "team");
       team.sort((left, right) => Number(isFinished(left.status)) - Number(isFinished(right.status)));
-      const more = team.length > TASKS_SHOWN && `- and ${team.length - TASKS_SHOWN} more`;
-      return lines(...team.slice(0, TASKS_SHOWN).map(standingOf), more) || "The team has no tasks.";
+      const teammates = members.filter(({ role }) => role === "teammate");
+      const inHand = new Map(team.filter(({ status }) => status === "in_progress").map((task) => [task.owner, task]));
+      const doing = ({ name, status, profile }: MemberRecord): string => {
+        const task = inHand.get(name);
+        return `- ${name} (${profile}): ${status}${task ? `, on "${task.name}" after ${task.steps} steps` : ""}`;
+      };
+      return lines(section("Tasks", team, standingOf), section("Members", teammates, doing)) || "There is no team.";
     });
   },
 });

@@ -38,12 +38,12 @@ export class Conversation {
     this.open ??= await this.start();
     const { session } = this.open;
     const inputs = step.entries.filter((entry) => entry.type === "step.input");
-    const news = first ? await this.catchUp(session, step) : [...this.notes, ...newsOf(inputs)];
+    const news = first ? await this.catchUp(session) : [...this.notes, ...newsOf(inputs)];
 
     const turn = new Turn({ run, ...this.open, markSeen: () => this.markSeen(session) });
     this.turn = turn;
     const answer = await turn
-      .play([...(news.length > 0 ? news : [GO_ON]), step.situation].join("\n\n"))
+      .play(news.join("\n\n") || GO_ON)
       .catch(async (error) => {
         // Whatever befalls an agent after its last call takes nothing away from that call.
         if (turn.closing && !run.signal.aborted) return null;
@@ -68,7 +68,9 @@ export class Conversation {
 
     const failed = !turn.closing && (turn.updates.broken || answer?.stopReason === "refusal");
     // Some agents end their turn at a refused request. They have not given up: they have yet to hear the reason.
-    if (!failed && !turn.closing && this.notes.length === 0) return run.reply({ parts, usage });
+    if (!failed && !turn.closing && this.notes.length === 0) {
+      return run.reply({ parts, usage, ...(answer?.stopReason !== "end_turn" && { cut: true }) });
+    }
     // A silent turn is a step too, or an agent could be refused for ever.
     await run.report(parts.length > 0 || !turn.closing ? { reply: { parts, usage } } : { usage });
 
@@ -115,7 +117,7 @@ export class Conversation {
   }
 
   /** What an agent that has just started must be told. The transcript decides, since a crash may have cut a prompt. */
-  private async catchUp(session: Session, step: Step): Promise<string[]> {
+  private async catchUp(session: Session): Promise<string[]> {
     const history = await this.run.history();
     if (session.resumed) {
       return [...(session.inTurn ? [CUT_SHORT] : []), ...newsOf(history.filter((entry) => entry.seq > session.seen))];
@@ -124,7 +126,7 @@ export class Conversation {
     const fresh = history.findLastIndex((entry) => entry.type !== "step.input") + 1;
     return [
       ...(session.instructed ? [] : [this.run.instructions, TOOLS_NOTE]),
-      ...(fresh > 0 ? [digestOf(history.slice(0, fresh), step.task?.brief)] : []),
+      ...(fresh > 0 ? [digestOf(history.slice(0, fresh), await this.run.situation())] : []),
       ...newsOf(history.slice(fresh)),
     ];
   }

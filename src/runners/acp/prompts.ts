@@ -29,7 +29,7 @@ export function newsOf(entries: readonly Entry[]): string[] {
 }
 
 /** Stands in for a session that is gone: the latest entries that fit, and then the assignment in full. */
-export function digestOf(earlier: readonly Entry[], brief: string | undefined): string {
+export function digestOf(earlier: readonly Entry[], situation: string): string {
   const lines = earlier.flatMap(linesOf);
   let [from, room] = [lines.length, DIGEST_CHARS];
   for (; from > 0 && room > 0; from -= 1) room -= lines[from - 1]?.length ?? 0;
@@ -39,7 +39,8 @@ export function digestOf(earlier: readonly Entry[], brief: string | undefined): 
     ...(from > 0 ? [`(${from} earlier entries are left out.)`] : []),
     ...lines.slice(from),
     "</record>",
-    ...(brief ? ["", brief] : []),
+    "",
+    situation,
   ].join("\n");
 }
 

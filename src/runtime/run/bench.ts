@@ -1,6 +1,7 @@
 import type { Project } from "../../config/project.js";
 import type { Environment } from "../../nouns/json.js";
 import { tail } from "../../nouns/text.js";
+import type { Machine } from "../../protocols/news.js";
 import type { Protocol } from "../../protocols/protocol.js";
 import { RunFault } from "../../runners/runner.js";
 import { runShell } from "../../workspace/sandbox.js";
@@ -19,6 +20,8 @@ export interface Stage {
   env: Environment;
   redact(text: string): string;
   watch: Watch;
+  /** Found out when a member first needs it. */
+  machine?: Promise<Omit<Machine, "date">>;
 }
 
 /** Sets up what the calls of a run share. Its tools follow once the workplace has been entered. */

@@ -88,6 +88,7 @@ class Attempt {
       processes: lease.processes,
       attended: approver === "ask",
       started: this.open.started,
+      implied: this.open.implied ?? false,
       markStarted: (tx, acting) => markStarted(tx, acting, this.open),
       permit: async (requests) => {
         this.asked.push(...requests);

@@ -16,7 +16,7 @@ function touchesOnlyStore({ member, task }: Acting): boolean {
 
 export async function openAtOnce(tx: JobTransaction, started: Started): Promise<Next | undefined> {
   if (!touchesOnlyStore(started) || started.member.turn.calls.length > 0) return undefined;
-  return openStep(tx, started, { provider: undefined, stepped: false, preface: "", known: null });
+  return openStep(tx, started, { provider: undefined, stepped: false, known: null });
 }
 
 /** Stores a reply, answers it and ends the run. If that takes more than the store, it does nothing and gives false. */
@@ -32,7 +32,7 @@ export async function endAtOnce(bench: Bench, reply: Reply): Promise<boolean> {
         lease.abort({ by: "store" });
         throw lease.signal.reason;
       };
-      const [open] = await lease.act((tx, acting) => recordReply(tx, acting, reply));
+      const [open] = (await lease.act((tx, acting) => recordReply(tx, acting, reply))).calls;
       if (open) await answer({ ...bench, lease, scope }, open, call);
       if (!isTurnOver(lease.seen)) throw new RunOver("The turn goes on.");
       await endRun(tx, lease.runId);

@@ -30,6 +30,7 @@ export async function perform(host: Host, lease: Lease, staging: Promise<Stage>,
   } catch (error) {
     const redact = stage?.redact ?? String;
     ending = await meet(host, lease, error, runner?.provider, redact).catch(() => endingOfCut(lease));
+    if (stage) host.holdBacks.note(stage.project, runner?.provider, ending.wait, Date.now());
   }
   await Promise.all([...lease.children].map(endGroup));
   if (workplace) await leave(host, lease, workplace, ending);

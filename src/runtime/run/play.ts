@@ -1,6 +1,16 @@
+import { keepPrompt } from "../../kernel/commands/prompts.js";
 import type { Ending } from "../../kernel/commands/runs.js";
+import { SHARED_SITE } from "../../kernel/rules/sites.js";
 import { REMINDER } from "../../protocols/finish-text.js";
-import { instructionsOf, memoryNote } from "../../protocols/news.js";
+import {
+  amendedInstructions,
+  checksNote,
+  instructionsOf,
+  machineNote,
+  memoryNote,
+  placeNote,
+  type Situation,
+} from "../../protocols/news.js";
 import type { Protocol } from "../../protocols/protocol.js";
 import type { Runner } from "../../runners/runner.js";
 import { specOf } from "../../tools/tool-spec.js";
@@ -10,6 +20,7 @@ import type { Stage } from "./bench.js";
 import type { Bench } from "./calls.js";
 import { equip } from "./equipment.js";
 import { beforeRest } from "./idle.js";
+import { surveyMachine, today } from "./machine.js";
 import { isProgram } from "./runners.js";
 import { Steps } from "./steps.js";
 import { serverAccess } from "./token.js";
@@ -18,7 +29,7 @@ import { serverAccess } from "./token.js";
 export async function play(
   host: Host,
   bare: Omit<Bench, "tools">,
-  { env }: Stage,
+  stage: Stage,
   protocol: Protocol,
   runner: Runner,
 ): Promise<Ending> {
@@ -26,7 +37,7 @@ export async function play(
   const { job, member } = lease.started;
   const seat = { job, member, project };
   const reads = !isProgram(job, member);
-  const equipment = reads ? await equip(host, lease, project, workplace.dir, env) : null;
+  const equipment = reads ? await equip(host, lease, project, workplace.dir, stage.env) : null;
   try {
     // The protocol's own come last, so that nothing can take their names.
     const tools = new Map([...(equipment?.tools ?? []), ...protocol.tools(seat)].map((tool) => [tool.name, tool]));
@@ -35,23 +46,36 @@ export async function play(
     const { MUSTER_RUN_TOKEN: token } = access;
     const redact = (text: string): string => bare.redact(token ? text.replaceAll(token, "[redacted]") : text);
     const bench = { ...bare, tools, redact };
+    const current = {
+      instructions: reads ? redact(instructionsOf(member, briefing, project)) : "",
+      tools: reads || member.role === "reviewer" ? [...tools.values()].map(specOf) : [],
+    };
+    // An outside agent keeps a history of its own.
+    const isBuiltIn = reads && member.profile.runner === "model";
+    const prompt = isBuiltIn ? await lease.act((tx, acting) => keepPrompt(tx, acting.member, current)) : current;
+    const instructions = amendedInstructions(
+      prompt.instructions,
+      current.instructions,
+      !!member.turn.told?.instructions,
+    );
     const steps = new Steps(bench, {
-      reads,
       provider: runner.provider,
-      preface: memoryNote(equipment?.memoryIndex ?? ""),
+      holdBack: host.holdBacks.check(project, runner.provider),
+      surroundings: reads ? { ...(await surroundingsOf(bench, stage, isBuiltIn)), instructions } : undefined,
+      memory: memoryNote(equipment?.memoryIndex ?? ""),
       reminder: protocol.reminder?.(seat) ?? REMINDER,
     });
-    const { nextStep, reply, summarise, overBudget, notice, call, permit, report, mail, saveSession } = steps;
+    const { nextStep, situation, reply, summarise, overBudget, notice, call, permit, report, mail, saveSession } =
+      steps;
     await runner.run({
-      ...{ nextStep, reply, summarise, overBudget, notice, call, permit, report, mail, saveSession },
+      ...{ nextStep, situation, reply, summarise, overBudget, notice, call, permit, report, mail, saveSession },
       jobId: job.id,
       member: member.name,
       profile: member.profile,
       dir: workplace.dir,
       folder: memberFolder(host.home, job.id, member.id),
       env: token ? { ...host.env, ...access } : host.env,
-      instructions: reads ? instructionsOf(member, briefing, project) : "",
-      tools: reads || member.role === "reviewer" ? [...tools.values()].map(specOf) : [],
+      ...prompt,
       signal: lease.signal,
       processes: lease.processes,
       session: member.session,
@@ -65,4 +89,21 @@ export async function play(
   } finally {
     await equipment?.close();
   }
+}
+
+/** Where a member is. An outside agent finds out about the machine by itself. */
+async function surroundingsOf(
+  { lease, project, workplace }: Bench,
+  stage: Stage,
+  isBuiltIn: boolean,
+): Promise<Situation> {
+  const { job, member, task } = lease.started;
+  const worktree = workplace.site === SHARED_SITE ? null : project.settings.worktree.setup ? "prepared" : "bare";
+  const place = placeNote(member.name, workplace.dir, worktree);
+  const checks = checksNote(task?.writes && task.assignment.checks.length === 0 ? project.settings.checks : []);
+  if (!isBuiltIn) return { checks, place };
+  stage.machine ??= surveyMachine(job, stage.env);
+  const machine = await stage.machine;
+  const hasSandbox = machine.hasSandbox && member.policy.sandbox !== "off";
+  return { checks, place, machine: machineNote({ ...machine, date: today(), hasSandbox }) };
 }

@@ -4,26 +4,31 @@ import type { Ending } from "../../kernel/commands/runs.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
 import { charge, recordReply } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
-import { teammateNames } from "../../kernel/queries/members.js";
 import { isRunaway, standstill } from "../../kernel/rules/budget.js";
-import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Json } from "../../nouns/json.js";
-import { callsOf, type Reply, type Summary, type ToolCall } from "../../nouns/transcript.js";
-import { ROSTER_NAMES, situationOf } from "../../protocols/news.js";
+import { paragraphs } from "../../nouns/text.js";
+import { callsOf, type Reply, type Summary, type ToolCall, wordsOf } from "../../nouns/transcript.js";
+import { CALL_IN_TEXT, CUT_OFF, isCallInText } from "../../protocols/finish-text.js";
+import { RECALLED } from "../../protocols/news.js";
 import type { Mail, Run, Step } from "../../runners/runner.js";
 import type { Access } from "../../tools/tool.js";
 import { answer, type Bench } from "./calls.js";
 import { endAtOnce } from "./hand-off.js";
 import { patiently, settleCalls } from "./open-calls.js";
 import { permit } from "./permit.js";
-import { afterWords, isTurnOver, mailOf, type Next, openStep } from "./turns.js";
+import {
+  afterWords,
+  isTurnOver,
+  mailOf,
+  type Next,
+  type Opening,
+  openStep,
+  type Words,
+  wholeSituation,
+} from "./turns.js";
 
-export interface Manner {
-  provider: string | undefined;
-  preface: string;
+export interface Manner extends Omit<Opening, "stepped" | "known"> {
   reminder: string;
-  /** Whether anything reads the situation. */
-  reads: boolean;
 }
 
 /** The host's side of a runner's loop. */
@@ -32,7 +37,6 @@ export class Steps {
   ending: Ending | undefined;
   private stepped = false;
   private task: Step["task"] = null;
-  private roster: string[] = [];
 
   constructor(
     private readonly bench: Bench,
@@ -54,11 +58,9 @@ export class Steps {
       this.ending = { wait: next.wait };
       return null;
     }
-    const { member, task } = lease.seen;
-    if (next.hasNews && this.stepped && member.role === "lead") await workplace.refresh();
+    if (next.hasNews && this.stepped && lease.seen.member.role === "lead") await workplace.refresh();
     [this.stepped, this.task] = [true, next.task];
-    const situation = this.manner.reads ? situationOf({ member, task, dir: workplace.dir, roster: this.roster }) : "";
-    return { entries: lease.history.takeUnseen(), situation, task: next.task };
+    return { entries: lease.history.takeUnseen(), task: next.task };
   };
 
   reply = async (reply: Reply): Promise<void> => {
@@ -67,18 +69,23 @@ export class Steps {
       return;
     }
     const calls = callsOf(reply);
+    const words = calls.length === 0 ? await this.weigh(reply) : null;
     const opened = await this.bench.lease.act(async (tx, acting) => {
-      const opened = await recordReply(tx, acting, reply);
-      if (calls.length === 0) await afterWords(tx, acting, this.manner.reminder);
+      const { seq, calls: opened } = await recordReply(tx, acting, reply);
+      if (words) await afterWords(tx, acting, { ...words, seq });
       return opened;
     });
     await this.settle(new Map(opened.map((open) => [keyOfCall(open), calls[open.index] as ToolCall])));
   };
 
+  situation: Run["situation"] = () =>
+    this.bench.lease.act((tx, acting) => wholeSituation(tx, acting, this.manner.surroundings));
+
   summarise = (summary: Summary): Promise<boolean> =>
     this.bench.lease.act(async (tx, acting) => {
       tx.append(acting.member, { type: "step.summary", ...summary });
       tx.updateTurn(acting.member, { keepFrom: summary.keepFrom });
+      takeIn(tx, acting.member, paragraphs(RECALLED, await wholeSituation(tx, acting, this.manner.surroundings)));
       if (summary.usage) await charge(tx, acting, summary.usage);
       return standstill(tx.job, "step") === null;
     });
@@ -89,7 +96,8 @@ export class Steps {
 
   call: Run["call"] = async (call) => {
     const { lease } = this.bench;
-    const [open] = await lease.act((tx, acting) => recordReply(tx, acting, { parts: [{ type: "call", ...call }] }));
+    const reply: Reply = { parts: [{ type: "call", ...call }] };
+    const [open] = (await lease.act((tx, acting) => recordReply(tx, acting, reply))).calls;
     const result = await patiently(lease, async () => {
       const current = lease.seen.member.turn.calls.find((each) => open && keyOfCall(each) === keyOfCall(open));
       return current ? answer(this.bench, current, call) : { text: "Your turn has ended.", isError: true };
@@ -117,7 +125,7 @@ export class Steps {
         const output = this.bench.redact(progress.activity.output);
         tx.append(acting.member, { type: "step.activity", ...progress.activity, output });
         // Work with its own tools is progress, as a step is.
-        tx.updateTurn(acting.member, { repeat: null, resumes: 0 });
+        tx.updateTurn(acting.member, { repeats: undefined, resumes: 0 });
       }
     });
 
@@ -144,21 +152,22 @@ export class Steps {
     this.bench.lease.act(async (tx, { member }) => tx.members.update(member, { session }));
 
   private open(): Promise<Next> {
-    return this.bench.lease.act(async (tx, acting) => {
-      if (this.manner.reads && acting.member.role !== "subagent" && acting.member.role !== "reviewer")
-        this.roster = await rosterOf(tx);
-      return openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task });
-    });
+    return this.bench.lease.act((tx, acting) =>
+      openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task }),
+    );
+  }
+
+  private async weigh(reply: Reply): Promise<Omit<Words, "seq">> {
+    const { lease, project, workplace, tools } = this.bench;
+    const { member, task } = lease.seen;
+    const fault = reply.cut ? CUT_OFF : isCallInText(wordsOf(reply), [...tools.keys()]) ? CALL_IN_TEXT : null;
+    const hasChecks = task?.writes && task.assignment.checks.length + project.settings.checks.length > 0;
+    const isCheckable = Boolean(hasChecks && member.turn.reminders > 0 && (await workplace.hasChanges()));
+    return { fault, isCheckable, reminder: this.manner.reminder };
   }
 
   private async settle(known: Map<string, ToolCall>): Promise<void> {
     const wait = await settleCalls(this.bench, known);
     if (wait) this.ending = { wait };
   }
-}
-
-async function rosterOf(tx: JobTransaction): Promise<string[]> {
-  const { counts, setup } = tx.job;
-  if (counts.teammates === 0) return [];
-  return [...(setup.led ? [(await tx.lead()).name] : []), ...(await teammateNames(tx, ROSTER_NAMES + 1))];
 }

@@ -1,33 +1,40 @@
+import { fingerprintOf } from "../../kernel/commands/approvals.js";
 import { dropReviews } from "../../kernel/commands/children.js";
 import { takeIn } from "../../kernel/commands/messages.js";
 import { awaitsPeer } from "../../kernel/commands/outbox.js";
 import { type Acting, briefingOf } from "../../kernel/commands/runs.js";
 import { giveUp, obstacleToStep, withinStepLimit } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
-import { isCloser, teamCanAdvance } from "../../kernel/queries/members.js";
+import { isCloser, teamCanAdvance, teammateNames } from "../../kernel/queries/members.js";
 import { inputsOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import { describeLooseEnds } from "../../kernel/queries/waits.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { WaitingFor } from "../../nouns/task.js";
 import { listed, paragraphs } from "../../nouns/text.js";
-import { briefOf, messageText } from "../../protocols/news.js";
+import { messageText, ROSTER_NAMES, rosterNote, type Situation, taskParts } from "../../protocols/news.js";
 import type { Step } from "../../runners/runner.js";
-import type { MessageRow } from "../../store/schema.js";
+import type { MemberRow, MessageRow } from "../../store/schema.js";
 import { Waiting } from "../../tools/job-tool.js";
 import { nextTaskOf } from "./next-task.js";
 
 // The rules for when a member's turn goes on, and what joins its context when it does.
 
 const REMINDERS = 2;
+/** Replies in a row with no call. Words that are taken for a delivery may be refused for a cause that is not counted. */
+const MOST_REPLIES = 6;
 /** More than this waits for the next step. */
 const NEWS_CHARS = 100_000;
 
 export interface Opening {
   provider: string | undefined;
+  /** Brings in what the provider has told other jobs. */
+  holdBack?(tx: JobTransaction): void;
   /** Whether this run has taken a step. */
   stepped: boolean;
+  /** The parts of its situation that last as long as the run. Unset for a program, which gets its task alone. */
+  surroundings?: Situation;
   /** Joins the member's first brief. */
-  preface: string;
+  memory?: string;
   /** The task as the previous step gave it. */
   known: Step["task"];
 }
@@ -53,21 +60,66 @@ export async function openStep(tx: JobTransaction, acting: Acting, opening: Open
   if (nextTask === "ready") return { go: false };
   if (nextTask) throw new Waiting(nextTask);
 
+  opening.holdBack?.(tx);
   const wait = isCloser(tx, member) ? null : obstacleToStep(tx, opening.provider);
   if (wait) return { go: false, wait };
   if (!(await withinStepLimit(tx, acting))) return { go: false };
 
-  let current = opening.known;
-  if (task && (isUnbriefed || !current)) {
-    const inputs = await inputsOf(tx, task);
-    current = { name: task.name, goal: task.assignment.goal, inputs, brief: briefOf(task, inputs) };
+  const { surroundings, stepped } = opening;
+  let [current, parts] = [opening.known, {} as Situation];
+  if (!stepped || isUnbriefed) {
+    const inputs = task ? await inputsOf(tx, task) : {};
+    parts = taskParts(task, inputs);
+    current = task && { name: task.name, goal: task.assignment.goal, inputs, brief: textOf(parts) };
   }
   const mail = mailOf(messages);
-  const preface = isUnbriefed && member.turn.briefed === null && opening.preface;
-  const news = paragraphs(isUnbriefed && current?.brief, preface, mail.text);
+  const { note, briefed } = member.turn;
+  let situation = isUnbriefed ? current?.brief : "";
+  if (surroundings) {
+    // A lead knows whom it has added, so that alone is no news to it.
+    const isQuiet = member.role === "lead" && !isUnbriefed && !mail.text;
+    const roster = isQuiet ? undefined : { roster: await rosterOf(tx, member) };
+    situation = untold(tx, member, { ...parts, ...(!stepped && surroundings), ...roster });
+  }
+  const news = paragraphs(situation, isUnbriefed && briefed === null && opening.memory, note, mail.text);
   if (news) takeIn(tx, member, news, mail.messages);
-  if (isUnbriefed) tx.updateTurn(member, { briefed: briefingOf(task) });
+  if (note) tx.updateTurn(member, { note: undefined });
+  if (isUnbriefed) tx.updateTurn(member, { briefed: briefingOf(task), open: true, replyFrom: null });
   return { go: true, task: current, hasNews: mail.messages.length > 0 };
+}
+
+/** The parts of its situation that a member has not been told as they now are. They count as told from here on. */
+function untold(tx: JobTransaction, member: MemberRow, parts: Situation): string {
+  const told = { ...member.turn.told };
+  const fresh = Object.entries(parts).filter(([name, text]) => {
+    // Two tasks may build on the same results, and each must say so.
+    const fingerprint = text && fingerprintOf(text, name === "inputs" ? member.taskId : null).slice(0, 12);
+    const isNew = fingerprint !== (told[name] ?? "");
+    told[name] = fingerprint;
+    return isNew;
+  });
+  if (fresh.length > 0) tx.updateTurn(member, { told });
+  return paragraphs(...fresh.map(([, text]) => text));
+}
+
+/** All of a member's situation, for one that has lost its context. */
+export async function wholeSituation(
+  tx: JobTransaction,
+  { member, task }: Acting,
+  surroundings?: Situation,
+): Promise<string> {
+  const parts = taskParts(task, task ? await inputsOf(tx, task) : {}, true);
+  return textOf({ ...parts, ...surroundings, roster: await rosterOf(tx, member) });
+}
+
+function textOf(parts: Situation): string {
+  return paragraphs(...Object.values(parts));
+}
+
+async function rosterOf(tx: JobTransaction, { role }: MemberRow): Promise<string> {
+  const { counts, setup } = tx.job;
+  if (counts.teammates === 0 || role === "subagent" || role === "reviewer") return "";
+  return rosterNote([...(setup.led ? [(await tx.lead()).name] : []), ...(await teammateNames(tx, ROSTER_NAMES + 1))]);
 }
 
 /** As many messages as fit in one step. Of a great many deliveries, which ask nothing, only the first are spelt out. */
@@ -86,23 +138,40 @@ export function mailOf(unread: MessageRow[]): { text: string; messages: MessageR
   return { text: paragraphs(...texts, unlisted > 0 && `${unlisted} more tasks were delivered.`), messages };
 }
 
-/** What follows a reply with no call: the member rests if it may, is reminded if it may not, and at last fails. */
-export async function afterWords(tx: JobTransaction, acting: Acting, reminder: string): Promise<void> {
-  const { member, task } = acting;
-  if (!member.turn.open) return;
-  const unread = await unreadMessages(tx, member);
-  if (unread.some(({ quiet }) => !quiet)) return;
+/** A reply with no call. */
+export interface Words {
+  seq: number;
+  reminder: string;
+  /** What is wrong with it, if it was cut off or is a call written as text. */
+  fault: { advice: string; cause: string } | null;
+  /** Whether checks that someone else has set can decide on changes that the member has made. */
+  isCheckable: boolean;
+}
 
-  if (!task || unread.length > 0 || (await canAdvance(tx, acting))) {
-    return tx.updateTurn(member, { open: false, reminders: 0, repeat: null });
+/** The member rests if it may, delivers if its words can do that, is reminded otherwise, and at last fails. */
+export async function afterWords(tx: JobTransaction, acting: Acting, words: Words): Promise<void> {
+  const { member, task } = acting;
+  const { fault } = words;
+  const { open, reminders } = member.turn;
+  if (!open) return;
+  const unread = await unreadMessages(tx, member);
+  if (unread.some(({ quiet }) => !quiet)) return tx.updateTurn(member, { note: fault?.advice });
+
+  const mayRest = !task || unread.length > 0 || (await canAdvance(tx, acting));
+  if (mayRest && (!fault || reminders >= REMINDERS)) {
+    return tx.updateTurn(member, { open: false, reminders: 0, repeats: undefined });
   }
-  if (member.turn.reminders < REMINDERS) {
-    tx.updateTurn(member, { reminders: member.turn.reminders + 1 });
-    return takeIn(tx, member, reminder);
+  tx.updateTurn(member, { reminders: reminders + 1 });
+  const looseEnds = task?.kind === "root" ? await describeLooseEnds(tx) : [];
+  const delivers = task?.kind === "root" && tx.job.setup.inWords ? true : words.isCheckable && reminders > 0;
+  if (delivers && !fault && looseEnds.length === 0 && reminders < MOST_REPLIES) {
+    return tx.updateTurn(member, { calls: [{ reply: words.seq, index: 0, started: false, implied: true }] });
   }
-  const looseEnds = task.kind === "root" ? await describeLooseEnds(tx) : [];
+  if (reminders < REMINDERS) return tx.updateTurn(member, { note: fault?.advice ?? words.reminder });
+
   if (looseEnds.length > 0) return giveUp(tx, acting, "stalled", `Nothing can advance: ${listed(looseEnds, 10)}.`);
-  await giveUp(tx, acting, "no_delivery", `It stopped without delivering, after ${REMINDERS} reminders.`);
+  const message = `It stopped without delivering, after ${REMINDERS} reminders.`;
+  await giveUp(tx, acting, "no_delivery", fault ? `${message} ${fault.cause}` : message);
 }
 
 async function canAdvance(tx: JobTransaction, { task }: Acting): Promise<boolean> {

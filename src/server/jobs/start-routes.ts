@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
 import { planSchema } from "../../config/plan.js";
-import { reopenJob, resumeJob } from "../../kernel/commands/job.js";
+import { addChecks, reopenJob, resumeJob, retryNow } from "../../kernel/commands/job.js";
 import { checkMessage } from "../../kernel/commands/messages.js";
 import type { Command } from "../../kernel/kernel.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
@@ -27,6 +27,8 @@ const newJobSchema = closedObject({
   project: projectField,
   checks: texts.optional().describe("Commands that must pass before the job is done."),
   outputSchema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the job's `output`."),
+  solo: z.boolean().optional().describe("The lead works alone, with no tools for delegation."),
+  readOnly: z.boolean().optional().describe("Nothing is written, and the lead answers in words."),
   profile: lineSchema.optional().describe("The lead's profile."),
   isolation: isolationSchema.optional(),
   ...limitFields,
@@ -71,13 +73,17 @@ const resume = route({
   method: "post",
   path: "/jobs/{id}/resume",
   summary: "Go on with a paused or parked job, with new limits if any are given",
-  body: closedObject(limitFields),
+  body: closedObject({
+    ...limitFields,
+    now: z.boolean().optional().describe("Try at once, although a provider has asked for a wait."),
+  }),
   reply: doneSchema,
-  handle: ({ actor, params, body, transact }) =>
+  handle: ({ actor, params, body: { now, ...limits }, transact }) =>
     transact(async (command) => {
       const tx = await takeOver(command, actor, params.id);
-      await checkOwnsBudget(tx, body);
-      await resumeJob(tx, body, false);
+      await checkOwnsBudget(tx, limits);
+      if (now) await retryNow(tx);
+      await resumeJob(tx, limits, false);
       return {};
     }),
 });
@@ -87,17 +93,25 @@ const giveMore = route({
   method: "post",
   path: "/jobs/{id}/continue",
   summary: "Give a finished job more work",
-  body: closedObject({ text: z.string(), ...limitFields }),
+  body: closedObject({
+    text: z.string(),
+    checks: texts.optional().describe("These join the job's checks."),
+    ...limitFields,
+  }),
   reply: doneSchema,
-  handle: ({ actor, params, body: { text, ...limits }, transact }) =>
-    transact(async (command) => {
+  async handle({ host, actor, params, body: { text, checks = [], ...limits }, read, transact }) {
+    const { dir } = await read((session) => manageableJob(session, actor, params.id));
+    await refuseLoosening(host, actor, dir, { checks });
+    return transact(async (command) => {
       const tx = await takeOver(command, actor, params.id);
       await checkMayReopen(tx);
       checkMessage(tx, text);
       await reopenJob(tx, text, "lead");
+      await addChecks(tx, checks);
       await resumeJob(tx, limits, false);
       return {};
-    }),
+    });
+  },
 });
 
 export const startRoutes: Route[] = [startJob, resume, giveMore];

@@ -38,6 +38,7 @@ export function isolatedWorkplace(site: number, watch: Watch, run: Occupant): Om
       await run.act(async (tx, { task }) => task && note(tx, task, roots, []));
       return work();
     },
+    hasChanges: async () => (await worktree.changes()).length > 0,
     inTurn: (work) => inTurn(`landing ${folder}`, work),
     async offer(cut) {
       if (cut) await worktree.tidy();

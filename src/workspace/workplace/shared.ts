@@ -79,6 +79,7 @@ export function sharedWorkplace(site: number, watch: Watch, run: Occupant): Omit
         await relock(writer, own);
       }
     },
+    hasChanges: async () => (await offer()).changes.length > 0,
     inTurn: (work) => work(),
     offer,
     afterCommands: offer,

@@ -32,6 +32,8 @@ export interface Workplace {
   widen<T>(roots: string[], work: () => Promise<T>): Promise<T>;
   /** Takes back another task's changes. */
   revert(task: TaskRow): Promise<string[]>;
+  /** Whether the task has changed a file since its last accepted delivery. */
+  hasChanges(): Promise<boolean>;
   /** Runs a judgement, after those that have to land first. */
   inTurn<T>(work: () => Promise<T>): Promise<T>;
   /** `cut`: an earlier offer was being checked when its process died. */

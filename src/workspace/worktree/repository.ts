@@ -46,3 +46,9 @@ export async function findCheckout(dir: string, env: Environment): Promise<Check
 export function commitOf(git: Git, name: string): Promise<string | null> {
   return askGit(git, ["rev-parse", "--quiet", "--verify", `${name}^{commit}`]);
 }
+
+/** Empty on a detached HEAD, and `null` outside a repository. */
+export async function currentBranch(dir: string, env: Environment): Promise<string | null> {
+  const { code, stdout } = await tryGit({ cwd: dir, env }, ["branch", "--show-current"]);
+  return code === 0 ? stdout.toString().trim() : null;
+}

@@ -5,6 +5,7 @@ import { world } from "../world.js";
 export const identify = (): ProcessId => ({ pid: world.scheduler.current.pid, started: "once" });
 export const isAlive = ({ pid }: ProcessId) => world.nodes[pid - 1]?.dead === false;
 export const sandboxStatus = async () => ({ available: true, kind: "bubblewrap" });
+export const shellIn = () => "sh";
 
 /** No command leaves a process behind. */
 export const endGroup = async () => {};
