@@ -42,6 +42,7 @@ export async function modelServer(script) {
   const answer = counting(script);
   let calls = 0;
   const server = createServer(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(404).end();
     await json(request);
     const reply = request.headers["x-muster-purpose"] === "compaction" ? RESULT : await answer(request.headers);
     const call = { name: reply.name, arguments: JSON.stringify(reply.args) };

@@ -69,6 +69,10 @@ export function memoryRun({
       return !poor;
     },
     overBudget: () => false,
+    session: null,
+    async saveSession(session) {
+      run.session = JSON.parse(JSON.stringify(session));
+    },
     async notice(text) {
       notices.push(text);
     },

@@ -137,6 +137,7 @@ export async function startWire(...replies: WireReply[]) {
   // biome-ignore lint/suspicious/noExplicitAny: four protocols share this record.
   const requests: { url?: string; headers: IncomingHttpHeaders; body: any }[] = [];
   const server = createServer(async (request, response) => {
+    if (request.method !== "POST") return response.writeHead(404).end();
     const count = requests.push({ url: request.url, headers: request.headers, body: await json(request) });
     const reply = replies[Math.min(count, replies.length) - 1] ?? [];
     response.setHeader("content-type", "text/event-stream");

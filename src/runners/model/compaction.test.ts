@@ -91,12 +91,12 @@ test.each([10_000, undefined])("one result larger than the window (set to %s) is
   expect(model.requests.at(-1)?.text).toMatch(/GIST$/);
 });
 
-test("a request that is too long whatever is cut fails after a few tries", async () => {
+test("a request that is too long whatever is cut pauses the job after a few tries", async () => {
   const model = await setUp({ "*": (request) => (request.index < 20 ? read(20) : TOO_LONG) });
   const running = runnerAt(model.url).run(memoryRun().run);
 
   await expect(running).rejects.toMatchObject({
-    remedy: { code: "context_overflow" },
+    remedy: { kind: "person" },
     message: expect.stringMatching(/fewer tools/),
   });
   expect(model.summaries().length).toBeLessThan(6);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { KEY, memoryRun, runnerAt } from "../../../test/support/model-run.js";
-import { type Api, eventsOf, refusal, startWire, type WireReply } from "../../../test/support/model-wires.js";
+import { APIS, type Api, eventsOf, refusal, startWire, type WireReply } from "../../../test/support/model-wires.js";
 import type { RunFault } from "../runner.js";
 
 async function faultAt(url: string, api: Api = "openai-chat"): Promise<RunFault> {
@@ -15,7 +15,6 @@ const faultAfter = async (reply: WireReply, api?: Api) => faultAt((await startWi
 
 const RETRY = { kind: "retry" };
 const PERSON = { kind: "person" };
-const OVERFLOW = { kind: "fail", code: "context_overflow" };
 const QUOTA = "You exceeded your current quota, please check your plan and billing details.";
 
 test.each<[number, object, object]>([
@@ -34,13 +33,73 @@ test.each<[number, object, object]>([
   [400, { message: "Model Not Exist" }, PERSON],
   [400, { message: "tools.0: bad schema" }, { kind: "fail", code: "model_error" }],
   [422, { message: "Unprocessable" }, { kind: "fail", code: "model_error" }],
-  [413, { message: "Too large" }, OVERFLOW],
-  [400, { message: "prompt is too long: 210000 tokens > 200000 maximum" }, OVERFLOW],
-  [400, { message: "The input token count (9) exceeds the maximum number of tokens allowed (8000)." }, OVERFLOW],
-  [400, { message: "Too much.", code: "context_length_exceeded" }, OVERFLOW],
-  [500, { message: "the request exceeds the available context size" }, OVERFLOW],
 ])("%i %j", async (status, error, remedy) => {
   expect((await faultAfter(refusal(status, error))).remedy).toEqual(remedy);
+});
+
+const TPM = "Request too large for m in organization o on tokens per min (TPM): Limit 30000, Requested 45000.";
+const quota = (quotaId: string, limit: number) => ({
+  message: `${QUOTA} Quota exceeded for metric: requests, limit: ${limit}, model: m`,
+  details: [{ violations: [{ quotaId }] }, { retryDelay: "20s" }],
+});
+
+test.each<[number, object, RegExp]>([
+  [413, { message: "Too large" }, /too long.*--solo/],
+  [400, { message: "prompt is too long: 210000 tokens > 200000 maximum" }, /too long.*--solo/],
+  [400, { message: "The input token count (9) exceeds the maximum number of tokens allowed (8000)." }, /too long/],
+  [400, { message: "Too much.", code: "context_length_exceeded" }, /too long/],
+  [500, { message: "the request exceeds the available context size" }, /too long/],
+  [429, { message: TPM, code: "rate_limit_exceeded" }, /too long.*Limit 30000.*rate limit/],
+  [429, quota("RequestsPerMinute-FreeTier", 0), /tier has no quota.*resume --model/],
+  [429, quota("GenerateRequestsPerDayPerProjectPerModel", 50), /day's quota.*resume --model/],
+  [429, { message: "Rate limit exceeded: free-models-per-day" }, /day's quota/],
+  [400, { message: "registry.ollama.ai/library/m:latest does not support tools" }, /takes no tools.*resume --model/],
+  [400, { message: '"auto" tool choice requires --enable-auto-tool-choice' }, /takes no tools/],
+  [500, { message: "tools param requires --jinja flag" }, /takes no tools/],
+  [404, { message: "No endpoints found that support tool use." }, /takes no tools/],
+  [500, { message: "Error: Jinja Exception: System role not supported" }, /chat template.*System role/],
+  [500, { message: "model requires more system memory (9 GiB) than is available" }, /p\.contextWindow/],
+])("%i %j pauses the job with its remedy", async (status, error, message) => {
+  const fault = await faultAfter(refusal(status, error));
+  expect([fault.remedy, fault.message]).toEqual([PERSON, expect.stringMatching(message)]);
+});
+
+test("a quota for the minute is waited for", async () => {
+  const fault = await faultAfter(refusal(429, quota("RequestsPerMinute", 10)), "google");
+  expect(fault.remedy).toEqual({ ...RETRY, afterMs: 20_000 });
+});
+
+const BODIES: [body: unknown, words: string][] = [
+  [{ detail: "WORDS" }, "WORDS"],
+  [{ object: "error", message: "WORDS", code: "3230" }, "WORDS"],
+  [{ error: "WORDS" }, "WORDS"],
+  [[{ error: { code: 400, message: "WORDS" } }], "WORDS"],
+  [{ errors: [{ message: "ONE" }, { message: "TWO" }] }, "ONE: TWO"],
+  [{ message: { detail: [{ loc: ["body", "x"], msg: "WORDS", input: "context window" }] } }, "body: x: WORDS"],
+  [{ error: { message: "Upstream", metadata: { raw: '{"error":{"message":"WORDS"}}' } } }, "Upstream: WORDS"],
+  [{ odd: "WORDS" }, '{"odd":"WORDS"}'],
+  ["plain\nWORDS", "plain WORDS"],
+  ['{"cut": "WORDS', '{"cut": "WORDS'],
+  ["<!doctype html><style>p{}</style><h1>WORDS</h1>", "WORDS"],
+  ["", "Bad Request"],
+];
+
+test.each(APIS)("a refusal over %s is shown in the provider's words, whatever its shape", async (api) => {
+  for (const [body, words] of BODIES) {
+    const text = typeof body === "string" ? body : JSON.stringify(body);
+    const fault = await faultAfter((response) => response.writeHead(400).end(text), api);
+    expect(fault.message).toBe(`p/m refused the request (HTTP 400: ${words}).`);
+  }
+});
+
+test.each(APIS)("so is an error that comes over %s with status 200", async (api) => {
+  const half = eventsOf[api]({ text: "Half" }).slice(0, -1);
+  for (const event of [{ error: "WORDS" }, { error: { detail: "WORDS" } }, { object: "error", message: "WORDS" }]) {
+    expect((await faultAfter([...half, event], api)).message).toBe("p/m is not answering (WORDS).");
+  }
+  const body = '{"error":{"message":"WORDS"}}';
+  const whole = await faultAfter((response) => response.setHeader("content-type", "application/json").end(body), api);
+  expect(whole).toMatchObject({ remedy: RETRY, message: "p/m is not answering (WORDS)." });
 });
 
 test.each<[object, number | undefined]>([
@@ -93,8 +152,8 @@ test("a refused connection is retried", async () => {
 });
 
 test("a web page in place of a stream points at the address", async () => {
-  const fault = await faultAfter((response) => response.setHeader("content-type", "text/html").end("<html>"));
-  expect(fault).toMatchObject({ remedy: PERSON, message: expect.stringContaining("baseUrl") });
+  const fault = await faultAfter((response) => response.setHeader("content-type", "text/html").end("<html>SIGN IN"));
+  expect(fault).toMatchObject({ remedy: PERSON, message: expect.stringMatching(/SIGN IN.*baseUrl/) });
 });
 
 test("a redirect is not followed with the key", async () => {

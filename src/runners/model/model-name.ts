@@ -34,6 +34,9 @@ export function resolveModel(name: string, { providers }: Pick<Settings, "provid
       `The model "${name}" names an unknown provider, "${typed}". Use one of ${known.join(", ")}, or add it under "providers" in config.yaml.`,
     );
   }
+  if (config.baseUrl !== undefined && !URL.canParse(config.baseUrl)) {
+    throw new Refusal("bad_model", `The baseUrl of the provider "${provider}" is not a URL. Correct it.`);
+  }
   return { provider, id, config, key: config.apiKeyEnv ? keyIn(config.apiKeyEnv, env, name) : "" };
 }
 

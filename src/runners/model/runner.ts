@@ -3,15 +3,18 @@ import type { Environment } from "../../nouns/json.js";
 import { Refusal } from "../../nouns/refusal.js";
 import type { Reply } from "../../nouns/transcript.js";
 import { type Run, RunFault, type Runner } from "../runner.js";
-import { callModel, type Line } from "./call.js";
+import { BudgetSpent, callModel, type Line } from "./call.js";
 import { type Cut, cutAfterRefusal, cutAhead, summarise } from "./compaction.js";
 import { Conversation, estimate } from "./conversation.js";
-import { Rejection } from "./faults.js";
+import { modelFault, Rejection, TOOLS_REMEDY, windowFault } from "./faults.js";
+import { forgetLocalServers } from "./local-server.js";
 import { optionsFor } from "./options.js";
-import { type ModelSettings, providerOf, type Target, targetOf } from "./target.js";
+import { type ModelSettings, nameOf, providerOf, reach, type Target } from "./target.js";
 
-/** A local model may need minutes to read a long prompt before it sends anything. */
-const SILENCE_MS = 300_000;
+/** A local model may need many minutes to read a long prompt, and Ollama sends a call only once it is whole. */
+const SILENCE_MS = { hosted: 300_000, local: 1_800_000 };
+/** The share of the window past which the instructions and tools leave no room for work. */
+const MOST_FOR_BRIEFING = 0.8;
 
 interface ModelRunnerOptions {
   model: LanguageModel;
@@ -20,56 +23,92 @@ interface ModelRunnerOptions {
   silenceMs?: number;
 }
 
-/** The built-in runner: one model call a step. */
-export function modelRunner({ model, settings, env, silenceMs = SILENCE_MS }: ModelRunnerOptions): Runner {
-  function reach(): Target {
-    try {
-      return targetOf(model, settings, env);
-    } catch (error) {
-      // A job may be resumed from a shell that lacks its key. That must not cost it a task.
-      throw error instanceof Refusal ? new RunFault(error.message, { kind: "person" }) : error;
-    }
-  }
+/** What a model's refusals have shown. A member's session keeps it by the model's name. */
+type Learned = {
+  reasoning?: false;
+  alternate?: true;
+  /** It holds only while the settings or the server still give the window as `insteadOf`. */
+  window?: { tokens: number; insteadOf: number } | null;
+};
 
+/** The built-in runner: one model call a step. */
+export function modelRunner({ model, settings, env, silenceMs }: ModelRunnerOptions): Runner {
   return {
     provider: providerOf(model),
     async run(run: Run): Promise<void> {
       let loop: Loop | undefined;
-      while (await run.nextStep()) {
-        loop ??= new Loop(run, reach(), silenceMs);
-        const reply = await loop.answer();
-        if (reply) await run.reply(reply);
+      try {
+        while (await run.nextStep()) {
+          loop ??= new Loop(run, await reach(model, settings, env).catch(forPerson), silenceMs);
+          const reply = await loop.answer();
+          if (reply) await run.reply(reply);
+        }
+      } catch (error) {
+        if (error instanceof RunFault) forgetLocalServers();
+        throw error;
       }
     },
   };
+}
+
+/** A job may be resumed from a shell that lacks its key. That must not cost it a task. */
+function forPerson(error: unknown): never {
+  throw error instanceof Refusal ? new RunFault(error.message, { kind: "person" }) : error;
 }
 
 /** What one run remembers between its steps. */
 class Loop {
   private readonly line: Line;
   private readonly briefingTokens: number;
+  private readonly givenWindow: number;
+  private readonly models: Record<string, Learned>;
+  private learned: Learned;
   private conversation: Conversation;
 
-  constructor(run: Run, target: Target, silenceMs: number) {
+  constructor(run: Run, target: Target, silenceMs = SILENCE_MS[target.server ? "local" : "hosted"]) {
+    this.models = (run.session as { models?: Record<string, Learned> } | null)?.models ?? {};
+    this.learned = this.models[nameOf(target)] ?? {};
+    this.givenWindow = target.window;
+    if (this.learned.window?.insteadOf === target.window) target.window = this.learned.window.tokens;
     this.line = { run, target, silenceMs, options: optionsFor(target, run) };
     this.briefingTokens = estimate(run.instructions) + estimate(JSON.stringify(run.tools));
-    this.conversation = new Conversation(target);
+    this.conversation = this.freshConversation();
   }
 
-  /** Resolves to `null` if a summary spent the rest of the budget. */
+  /** Resolves to `null` if a summary, or a reply that had to be stopped, spent the rest of the budget. */
   async answer(): Promise<Reply | null> {
-    const { run, target, options } = this.line;
-    this.conversation = this.conversation.following(await run.history());
+    const { target } = this.line;
+    if (target.server?.tools === false) {
+      throw modelFault(`The chat template of ${nameOf(target)} leaves out the tools`, TOOLS_REMEDY);
+    }
+    if (!this.fitsBriefing(target.window)) {
+      const sizes = `${target.window} tokens, and the instructions and tools alone take about ${this.briefingTokens}`;
+      throw windowFault(`The window of ${nameOf(target)} holds ${sizes}`, target);
+    }
+    try {
+      return await this.ask();
+    } catch (error) {
+      if (error instanceof BudgetSpent) return null;
+      if (!(error instanceof Rejection && error.of === "size")) throw error;
+      // The limit may have been raised by the time that the job is resumed.
+      if (this.learned.window) await this.learn({ window: null });
+      throw windowFault(`${error.message}, and no summary can make it fit`, target);
+    }
+  }
+
+  private async ask(): Promise<Reply | null> {
+    const { run, target } = this.line;
+    await this.catchUp();
     let cut = cutAhead(this.conversation, this.briefingTokens, this.line);
     while (true) {
       if (cut) {
         if (!(await run.summarise(await summarise(cut, this.line)))) return null;
-        this.conversation = this.conversation.following(await run.history());
+        await this.catchUp();
       }
       try {
         const prompt = this.conversation.prompt(run.instructions);
-        const { draft, usage } = await callModel(this.line, { ...options, prompt });
-        return { parts: draft.parts(), usage, model: `${target.provider}/${target.id}` };
+        const { draft, usage } = await callModel(this.line, { ...this.line.options, prompt });
+        return { parts: draft.parts(), usage, model: nameOf(target) };
       } catch (error) {
         if (!(error instanceof Rejection)) throw error;
         cut = await this.giveWay(error);
@@ -77,21 +116,46 @@ class Loop {
     }
   }
 
-  /** Drops the reasoning from the history, or says what to summarise. Throws if that has been done already. */
+  /** Changes the form of the history, or says what to summarise. Throws if that has been done already. */
   private async giveWay(rejection: Rejection): Promise<Cut | null> {
+    if (rejection.of === "size") return this.makeRoom(rejection);
+    const { reasoning, alternate } = this.conversation.options;
+    if (rejection.of === "roles" ? alternate : !reasoning) throw rejection;
+    await this.learn(rejection.of === "roles" ? { alternate: true } : { reasoning: false });
+    this.conversation = this.freshConversation();
+    await this.catchUp();
+    return null;
+  }
+
+  private async makeRoom(rejection: Rejection): Promise<Cut> {
     const { run, target } = this.line;
-    if (rejection.of === "reasoning") {
-      if (!this.conversation.options.reasoning) throw rejection;
-      this.conversation = new Conversation(target, { ...this.conversation.options, reasoning: false });
-      this.conversation.following(await run.history());
-      return null;
+    const { window = target.window } = rejection;
+    if (!this.fitsBriefing(window)) throw rejection;
+    if (window < target.window) {
+      target.window = window;
+      this.line.options = optionsFor(target, run);
+      await this.learn({ window: { tokens: window, insteadOf: this.givenWindow } });
     }
-    target.window = Math.min(target.window, rejection.window ?? target.window);
     const cut = cutAfterRefusal(this.conversation, this.line);
-    if (cut) return cut;
-    throw new RunFault(
-      `${rejection.message} No history is left to summarise. Shorten the task or the instructions, give the member fewer tools, or use a model with a larger context window.`,
-      rejection.remedy,
-    );
+    if (!cut) throw rejection;
+    return cut;
+  }
+
+  private fitsBriefing(window: number): boolean {
+    return this.briefingTokens < window * MOST_FOR_BRIEFING;
+  }
+
+  private async catchUp(): Promise<void> {
+    this.conversation = this.conversation.following(await this.line.run.history());
+  }
+
+  private freshConversation(): Conversation {
+    const { reasoning = true, alternate = false } = this.learned;
+    return new Conversation(this.line.target, { reasoning, alternate });
+  }
+
+  private async learn(more: Learned): Promise<void> {
+    this.learned = { ...this.learned, ...more };
+    await this.line.run.saveSession({ models: { ...this.models, [nameOf(this.line.target)]: this.learned } });
   }
 }
