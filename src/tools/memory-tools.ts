@@ -31,8 +31,8 @@ export function memoryTools(memory: Memory, author: string): Tool[] {
       description: MEMORY_TEXT.write,
       schema: z.object({
         key: z.string().describe(MEMORY_TEXT.key),
-        content: z.string(),
         scope: scopes.describe(MEMORY_TEXT.scope),
+        content: z.string(),
       }),
       effect: "idempotent",
       access: () => [],

@@ -61,18 +61,19 @@ export function parseArgs(tool: Tool, args: Json): unknown {
   return understand(tool, args).parsed;
 }
 
-/** Reads arguments as they were plainly meant, or refuses them. With `dropsUnknown`, no key is renamed or refused. */
-export function understand(tool: Tool, given: Json, dropsUnknown = false): Understood {
+/** Reads arguments as plainly meant, or refuses them. A function's are taken as they are, less any extra keys. */
+export function understand(tool: Tool, given: Json, isFromFunction = false): Understood {
   const isForeign = tool.origin === "foreign";
   const root = { type: "object", ...((isForeign && tool.inputSchema) || schemaOf(tool.schema)) } as Schema;
   const pass: Coercion = { root, isForeign, unknown: [], faults: [] };
   let value = objectOf(tool, given);
   // `complete` takes a `title`, though nothing may use it.
   const isDropped = (key: string): boolean =>
-    !Object.hasOwn(root.properties ?? {}, key) && (dropsUnknown || (tool.name === "complete" && key === "title"));
+    !Object.hasOwn(root.properties ?? {}, key) && (isFromFunction || (tool.name === "complete" && key === "title"));
   value = Object.fromEntries(Object.entries(value).filter(([key]) => !isDropped(key)));
   if (tool.origin === "workspace") value = translate(tool.name, withOwnKeys(value, root, [], pass));
   const args = coerce(value, root, [], pass) as JsonObject;
+  if (isFromFunction) for (const [key, exact] of Object.entries(value)) if (exact !== null) args[key] = exact;
 
   const result = tool.schema.safeParse(structuredClone(args));
   const nameOf = (path: PropertyKey[]): string => head(z.core.toDotPath(path), 80) || "the arguments";

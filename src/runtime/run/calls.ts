@@ -41,7 +41,6 @@ export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Prom
     }
     if (tool.effect === "write" && open.started)
       return await attempt.record(async () => ({ text: INTERRUPTED, isError: true }));
-    // A function's result may hold more than `complete` takes.
     const meant = understand(tool, call.args, bench.lease.seen.member.profile.runner === "function");
     return await (tool.effect === "command" ? tool.run(meant.parsed, attempt.jobCall()) : attempt.use(tool, meant));
   } catch (error) {
