@@ -1,5 +1,7 @@
 import type { Environment } from "../nouns/json.js";
+import { Refusal } from "../nouns/refusal.js";
 import type { ProviderSettings } from "./settings.js";
+import { expandVariables } from "./variables.js";
 
 const GOOGLE_KEYS = ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"];
 
@@ -11,7 +13,14 @@ export const CLAUDE_ALIASES = {
 };
 
 /** In order of preference, for when nothing names a model. */
-const DEFAULT_MODELS = { anthropic: CLAUDE_ALIASES.sonnet, openai: "gpt-6.1-sol", google: "gemini-pro-latest" };
+const DEFAULT_MODELS = {
+  anthropic: CLAUDE_ALIASES.sonnet,
+  openai: "gpt-6.1-sol",
+  google: "gemini-pro-latest",
+  openrouter: "anthropic/claude-sonnet-5.5",
+  deepseek: "deepseek-v4-pro",
+  mistral: "mistral-medium-latest",
+};
 
 /** Every address is spelled out, or the provider's package would look for one in this process's environment. */
 export function builtInProviders(env: Environment): Record<string, ProviderSettings> {
@@ -26,6 +35,7 @@ export function builtInProviders(env: Environment): Record<string, ProviderSetti
     ollama: { api: "openai-chat", baseUrl: "http://127.0.0.1:11434/v1" },
     openrouter: { api: "openai-chat", baseUrl: "https://openrouter.ai/api/v1", apiKeyEnv: "OPENROUTER_API_KEY" },
     deepseek: { api: "openai-chat", baseUrl: "https://api.deepseek.com/v1", apiKeyEnv: "DEEPSEEK_API_KEY" },
+    mistral: { api: "openai-chat", baseUrl: "https://api.mistral.ai/v1", apiKeyEnv: "MISTRAL_API_KEY" },
   };
 }
 
@@ -45,6 +55,19 @@ function ollamaUrl(address: string): string {
   if (address.includes("://")) return address;
   const [, host, port = ":11434", path = ""] = /^(.*?)(:\d+)?(\/.*)?$/s.exec(address) ?? [];
   return `http://${host || "127.0.0.1"}${port}${path}`;
+}
+
+/** A provider's own headers, with names in lower case and variables filled in. */
+export function headersOf({ headers = {} }: ProviderSettings, env: Environment): Record<string, string> {
+  const entries = Object.entries(headers).map(([name, text]) => {
+    const value = expandVariables(text, env).trim();
+    if (!/[^ -~]/.test(value)) return [name.toLowerCase(), value];
+    throw new Refusal(
+      "bad_header",
+      `The header ${name} holds a line break or a character that is not ASCII. Set it again.`,
+    );
+  });
+  return Object.fromEntries(entries);
 }
 
 export function isUsable(provider: ProviderSettings | undefined, env: Environment): boolean {

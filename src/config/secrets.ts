@@ -1,10 +1,11 @@
 import type { Environment } from "../nouns/json.js";
-import type { Settings } from "./settings.js";
+import type { ProviderSettings, Settings } from "./settings.js";
 
 const MODEL_KEY =
   /^(ANTHROPIC|OPENAI|AZURE_OPENAI|CODEX|GOOGLE|GOOGLE_GENERATIVE_AI|GEMINI|OPENROUTER|DEEPSEEK|OLLAMA|OPENCODE|MISTRAL|GROQ|XAI|COHERE|TOGETHER|FIREWORKS|PERPLEXITY|CEREBRAS|MOONSHOT|DASHSCOPE|AI_GATEWAY)_(API|ADMIN)_KEY$/;
 const MODEL_TOKEN = /^(ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
 const MUSTER_SECRET = /^MUSTER_(\w*_)?(TOKEN|SECRET|KEY|PASSWORD|DATABASE_URL)(_|$)/;
+const CREDENTIAL = /auth|key|token|secret|password|cookie/i;
 
 /** Anything shorter would also hide ordinary words. */
 const SHORTEST_HIDDEN = 8;
@@ -27,9 +28,17 @@ export function redactor(env: Environment, settings: Settings): (text: string) =
   return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
 }
 
+/** The variables that carry a credential into a header. Others, such as a project's id, stay of use to commands. */
+function headerSecrets({ headers = {} }: ProviderSettings): string[] {
+  return Object.entries(headers).flatMap(([header, text]) =>
+    (text.match(/(?<=\$\{)\w+/g) ?? []).filter((variable) => CREDENTIAL.test(`${header} ${variable}`)),
+  );
+}
+
 function secretTest(settings: Settings): (name: string, value: string | undefined) => boolean {
   const keys = new Set([
     ...Object.values(settings.providers).map((provider) => provider.apiKeyEnv),
+    ...Object.values(settings.providers).flatMap(headerSecrets),
     ...Object.values(settings.peers).map((peer) => peer.tokenEnv),
   ]);
   return (name, value) =>

@@ -24,6 +24,34 @@ export const rulesSchema = closedObject({
 
 export const sandboxSchema = z.enum(["auto", "required", "off"]);
 
+const optionsSchema = z
+  .object({
+    efforts: z
+      .array(z.enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"]))
+      .describe("The efforts that the model takes."),
+    effortAs: z.enum(["level", "budget"]).describe("Whether an effort is sent by name or as tokens."),
+    leastBudget: z.int().nonnegative().describe("The smallest thinking budget, in tokens."),
+    boundThinking: z.boolean().describe("Thinking is valid only after the exact messages that led to it."),
+    signedCalls: z.boolean().describe("Calls need one of Google's thought signatures."),
+    reasoningField: z
+      .enum(["reasoning_content", "reasoning", "content", "none"])
+      .describe("Where a chat server reads earlier reasoning."),
+    reasoningOnCalls: z.boolean().describe("A message with calls needs that field, if only empty."),
+    cacheMarks: z.enum(["anthropic", "openai", "none"]).describe("Whose cache breakpoints the server reads."),
+    cacheKey: z.boolean().describe("Whether to send prompt_cache_key."),
+    alternate: z.boolean().describe("User and assistant messages must alternate."),
+    callIds: z.enum(["plain", "dotted", "nine", "none"]).describe("The form of a call's id."),
+    schemas: z.enum(["json", "anthropic", "google"]).describe("Whose rules a tool's schema must keep."),
+    maxTools: count.describe("The most tools in a request."),
+    maxTokensKey: z
+      .enum(["max_tokens", "max_completion_tokens"])
+      .describe("A chat server's name for the output limit."),
+    needsMaxTokens: z.boolean().describe("Every request needs an output limit."),
+    streamOptions: z.boolean().describe("Whether to ask a chat server for usage with stream_options."),
+  })
+  .partial()
+  .catchall(z.any());
+
 const providerSchema = closedObject({
   api: z.enum(["openai-chat", "openai-responses", "anthropic", "google"]).describe("Required unless built in."),
   baseUrl: z.string().regex(/^https?:\/\/\S+$/i, 'expected a URL such as "http://127.0.0.1:8080/v1".'),
@@ -33,6 +61,10 @@ const providerSchema = closedObject({
     .describe("The name of the environment variable that holds the key."),
   contextWindow: count.describe("In tokens."),
   maxOutputTokens: count,
+  headers: z
+    .record(z.string().regex(/^[\w.-]+$/, "expected the name of a header, such as api-key."), z.string())
+    .describe(`Sent with every request. A value may hold \${VARIABLE}; an empty one removes the header.`),
+  options: optionsSchema.describe("How the provider differs. Any other key is laid over the body of each request."),
 }).partial();
 
 const priceSchema = closedObject({

@@ -1,4 +1,5 @@
 import type { Isolation } from "../nouns/assignment.js";
+import type { Json } from "../nouns/json.js";
 import type { Rules, SandboxMode } from "../nouns/policy.js";
 
 export interface ProviderSettings {
@@ -7,6 +8,32 @@ export interface ProviderSettings {
   apiKeyEnv?: string;
   contextWindow?: number;
   maxOutputTokens?: number;
+  /** Values may name variables, as `${NAME}`. An empty one removes the header. */
+  headers?: Record<string, string>;
+  /** A trait overrides what Muster knows of the provider. Any other key is laid over the body of each request. */
+  options?: Partial<Traits> & Record<string, Json | undefined>;
+}
+
+export type Effort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+
+/** The ways in which providers and models differ. `settings-schema.ts` describes each. */
+export interface Traits {
+  efforts: Effort[];
+  effortAs: "level" | "budget";
+  leastBudget: number;
+  boundThinking: boolean;
+  signedCalls: boolean;
+  reasoningField: "reasoning_content" | "reasoning" | "content" | "none";
+  reasoningOnCalls: boolean;
+  cacheMarks: "anthropic" | "openai" | "none";
+  cacheKey: boolean;
+  alternate: boolean;
+  callIds: "plain" | "dotted" | "nine" | "none";
+  schemas: "json" | "anthropic" | "google";
+  maxTools: number;
+  maxTokensKey: "max_tokens" | "max_completion_tokens";
+  needsMaxTokens: boolean;
+  streamOptions: boolean;
 }
 
 /** US dollars for a million tokens. */

@@ -1,5 +1,6 @@
 import type { Price } from "../../config/settings.js";
 import type { Usage } from "../../nouns/transcript.js";
+import { dialectOf } from "./dialects.js";
 
 /** A request with more input than `above` costs `input` times as much to read and `output` times as much to write. */
 interface Surcharge {
@@ -18,6 +19,8 @@ export interface Tokens {
   output: number;
   cached: number;
   cacheWrite: number;
+  /** What the provider says that it charged, in US dollars. */
+  charged?: number;
 }
 
 const PAST_100K: Surcharge = { above: 100_000, input: 5, output: 5 };
@@ -77,21 +80,8 @@ const TARIFFS = new Map<string, Tariff>([
   ["o4-mini", { input: 1.1, output: 4.4, cachedInput: 0.275 }],
 ]);
 
-/** The first match counts. From GPT-5 on, OpenAI sets 128,000 tokens of the stated window aside for output. */
-const WINDOWS: [RegExp, number][] = [
-  [/claude-([a-z]+-5|(opus|sonnet)-4[-.][6-9])/, 1_000_000],
-  [/claude-/, 200_000],
-  [/gemini-|gpt-4\.1/, 1_000_000],
-  [/gpt-[\d.]+-chat/, 128_000],
-  [/gpt-(5\.[4-9](?!-mini|-nano)|6)/, 872_000],
-  [/gpt-5/, 272_000],
-  [/(^|\/)o[34]/, 200_000],
-  [/deepseek-(v4|flash)/, 1_000_000],
-];
-const USUAL_WINDOW = 128_000;
-
 export function windowOf(id: string): number {
-  return WINDOWS.find(([pattern]) => pattern.test(id))?.[1] ?? USUAL_WINDOW;
+  return dialectOf({ provider: "", id }).window;
 }
 
 export function tariffOf(provider: string, id: string, prices: Record<string, Price>): Tariff | undefined {
@@ -101,12 +91,13 @@ export function tariffOf(provider: string, id: string, prices: Record<string, Pr
 }
 
 export function usageOf(tokens: Tokens, tariff: Tariff | undefined): Usage {
-  const { input, output, cached } = tokens;
+  const { input, output, cached, cacheWrite, charged } = tokens;
   return {
     inputTokens: input,
     outputTokens: output,
     cachedTokens: cached,
-    costUsd: tariff ? cost(tokens, tariff) : null,
+    ...(cacheWrite > 0 && { cacheWriteTokens: cacheWrite }),
+    costUsd: charged ?? (tariff ? cost(tokens, tariff) : null),
   };
 }
 

@@ -1,3 +1,5 @@
+import { isObject, type Json, type JsonObject } from "../../nouns/json.js";
+import { type Dialect, dialectOf } from "./dialects.js";
 import type { NamedModel } from "./model-name.js";
 import type { Client } from "./sdk.js";
 
@@ -5,30 +7,72 @@ import type { Client } from "./sdk.js";
 export async function clientFor(model: NamedModel, post: typeof fetch): Promise<Client> {
   const { id, config, key: apiKey } = model;
   const { api, baseUrl } = config;
+  const dialect = dialectOf({ ...model, api });
+  const access = { apiKey, fetch: overriding(post, model.headers, dialect.body) };
   if (api === "anthropic") {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
-    return createAnthropic({ baseURL: baseUrl ?? "https://api.anthropic.com/v1", apiKey, fetch: post })(id);
+    return createAnthropic({ ...access, baseURL: baseUrl ?? "https://api.anthropic.com/v1" })(id);
   }
   if (api === "google") {
     const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
-    return createGoogleGenerativeAI({ baseURL: baseUrl, apiKey, fetch: post })(id);
+    // Under this name the package leaves out the calls' ids.
+    const name = dialect.callIds === "none" ? "google.vertex.chat" : undefined;
+    return createGoogleGenerativeAI({ ...access, baseURL: baseUrl, name })(id);
   }
   const baseURL = baseUrl ?? "https://api.openai.com/v1";
   if (api === "openai-responses") {
     const { createOpenAI } = await import("@ai-sdk/openai");
-    return createOpenAI({ baseURL, apiKey, fetch: post }).responses(id);
+    return createOpenAI({ ...access, baseURL }).responses(id);
   }
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   return createOpenAICompatible({
+    ...access,
     // The package files Gemini's call signatures under this name, but replays only those filed under "google".
     name: "google",
     baseURL,
-    apiKey,
-    fetch: post,
-    includeUsage: true,
-    // OpenAI's reasoning models refuse `max_tokens`, and many other servers know nothing else.
-    transformRequestBody: /^(gpt-[5-9]|o\d)/.test(id)
-      ? ({ max_tokens, ...body }) => ({ ...body, max_completion_tokens: max_tokens })
-      : undefined,
+    includeUsage: dialect.streamOptions,
+    transformRequestBody: ({ max_tokens, messages, ...body }) => ({
+      ...body,
+      [dialect.maxTokensKey]: max_tokens,
+      messages: messages.map((message: ChatMessage) => chatMessage(message, dialect)),
+    }),
   }).chatModel(id);
+}
+
+/** Lays the settings' headers and fields over each request. A header with nothing in it is not sent. */
+function overriding(post: typeof fetch, own: Record<string, string>, fields: JsonObject): typeof fetch {
+  const hasFields = Object.keys(fields).length > 0;
+  return (url, init) => {
+    const all = Object.entries({ ...(init?.headers as Record<string, string>), ...own });
+    const headers = Object.fromEntries(all.filter(([, value]) => !/^(Bearer)?\s*$/.test(value)));
+    const body = hasFields ? JSON.stringify(patched(JSON.parse(String(init?.body)), fields)) : init?.body;
+    return post(url, { ...init, headers, body });
+  };
+}
+
+/** JSON Merge Patch: objects merge, `null` removes, and anything else replaces. */
+function patched(base: Json | undefined, patch: Json | undefined): Json | undefined {
+  if (!isObject(patch)) return patch;
+  const result = isObject(base) ? { ...base } : {};
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete result[key];
+    else result[key] = patched(result[key], value);
+  }
+  return result;
+}
+
+type ChatMessage = { role: string; content: string | null; reasoning_content?: string } & Record<string, unknown>;
+
+/** Moves reasoning and cache marks from where the package puts them to where the server reads them. */
+function chatMessage(message: ChatMessage, { cacheMarks, reasoningField, reasoningOnCalls }: Dialect): object {
+  if (message.role !== "assistant") {
+    if (cacheMarks === "none") return message;
+    const { cache_control, prompt_cache_breakpoint, content: text, ...rest } = message;
+    return { ...rest, content: [{ type: "text", text, cache_control, prompt_cache_breakpoint }] };
+  }
+  const { reasoning_content: reasoning = reasoningOnCalls && message.tool_calls ? "" : undefined, ...rest } = message;
+  if (reasoning === undefined || reasoningField === "none") return rest;
+  if (reasoningField !== "content") return { ...rest, [reasoningField]: reasoning };
+  const said = rest.content ? [{ type: "text", text: rest.content }] : [];
+  return { ...rest, content: [{ type: "thinking", thinking: [{ type: "text", text: reasoning }] }, ...said] };
 }

@@ -72,7 +72,7 @@ test("a history read bit by bit gives the same request as one read whole, with e
     fc.array(call, { maxLength: 3 }).map((calls) => reply(...calls)),
     fc.tuple(fc.nat(8), fc.nat(2), fc.string()).map((args) => result(...args)),
   );
-  const target = { provider: "p", api: "anthropic" } as Target;
+  const target = { provider: "p", id: "m", api: "anthropic" } as Target;
   fc.assert(
     fc.property(fc.array(body, { maxLength: 20 }), (bodies) => {
       const history = bodies.map((each, index): Entry => ({ ...each, seq: index + 1 }));

@@ -1,4 +1,6 @@
 import type { Entry } from "../../nouns/transcript.js";
+import { withCacheMarks } from "./cache-marks.js";
+import { type Dialect, dialectOf } from "./dialects.js";
 import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
 import { outputOf, type ResultPart, replay, userMessage } from "./replay.js";
 import type { Message } from "./sdk.js";
@@ -22,6 +24,13 @@ export interface ConversationOptions {
 export const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
 
+const CALL_IDS: Record<Dialect["callIds"], RegExp> = {
+  plain: /^[\w-]{1,40}$/,
+  dotted: /^[\w.:-]{1,40}$/,
+  nine: /^[a-z\d]{9}$/i,
+  none: /^/,
+};
+
 export function estimate(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE;
 }
@@ -35,6 +44,7 @@ export class Conversation {
   reported = 0;
   lastSeq = 0;
 
+  private readonly dialect: Dialect;
   private readonly messages: Message[] = [];
   private readonly replies = new Map<number, { turn: Turn; results: ResultPart[] }>();
   private readonly ids = new Set<string>();
@@ -44,7 +54,10 @@ export class Conversation {
   constructor(
     private readonly target: Target,
     readonly options: ConversationOptions = { reasoning: true, alternate: false },
-  ) {}
+  ) {
+    // Most templates that demand alternating roles are Mistral's, which demand its ids too.
+    this.dialect = { ...dialectOf(target), ...(options.alternate && { alternate: true, callIds: "nine" }) };
+  }
 
   /** This conversation brought up to date, or a new one if a summary has replaced its beginning. */
   following(history: readonly Entry[]): Conversation {
@@ -59,17 +72,7 @@ export class Conversation {
 
   prompt(instructions: string): Message[] {
     const system: Message[] = instructions ? [{ role: "system", content: instructions }] : [];
-    const prompt = system.concat(this.messages, this.opening());
-    if (this.target.api === "anthropic") {
-      // The end of the previous request is marked too: a cache entry is found only within 20 blocks of a mark.
-      const previousEnd = prompt.findLastIndex(({ role }) => role === "assistant") - 1;
-      for (const index of [0, previousEnd, prompt.length - 1]) {
-        const message = prompt[index];
-        if (message)
-          prompt[index] = { ...message, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } };
-      }
-    }
-    return prompt;
+    return withCacheMarks(system.concat(this.messages, this.opening()), this.dialect, this.target);
   }
 
   private add(entry: Entry): void {
@@ -98,7 +101,7 @@ export class Conversation {
       this.messages[this.messages.length - 1] = userMessage(`${last.content[0].text}\n\n${text}`);
       return;
     }
-    if (this.options.alternate && last && last.role !== "assistant") {
+    if (this.dialect.alternate && last && last.role !== "assistant") {
       this.messages.push({ role: "assistant", content: [{ type: "text", text: BRIDGE }] });
     }
     this.messages.push(userMessage(text));
@@ -110,8 +113,15 @@ export class Conversation {
   }
 
   private addReply(reply: Extract<Entry, { type: "step.reply" }>): void {
-    const own = this.options.reasoning && reply.model?.startsWith(`${this.target.provider}/`) === true;
-    const { message, results } = replay(reply, own, (id, index) => this.uniqueId(id, reply.seq, index));
+    const { target, dialect, options } = this;
+    // What a reply from before the summary was counted for, and its thinking bound to, no longer exists.
+    const current = this.first?.type !== "step.summary" || reply.seq > this.first.seq;
+    const isOwn = reply.model === `${target.provider}/${target.id}`;
+    const { message, results } = replay(reply, {
+      withReasoning: options.reasoning && isOwn && (current || !dialect.boundThinking),
+      signedCalls: dialect.signedCalls,
+      idFor: (id, index) => this.uniqueId(id, reply.seq, index),
+    });
     this.messages.push(...this.opening(), message);
     if (results.length > 0) this.messages.push({ role: "tool", content: results });
 
@@ -121,8 +131,6 @@ export class Conversation {
       turn,
       reply.parts.map((part) => (part.type === "call" ? JSON.stringify(part.args) : part.text)).join(""),
     );
-    // A count from before the summary describes a request that no longer exists.
-    const current = this.first?.type !== "step.summary" || reply.seq > this.first.seq;
     if (reply.usage && current) this.reported = reply.usage.inputTokens + reply.usage.outputTokens;
   }
 
@@ -141,7 +149,7 @@ export class Conversation {
 
   /** The model's id where that will do. Otherwise nine letters and digits, the one form that every provider takes. */
   private uniqueId(given: string, seq: number, index: number): string {
-    const form = this.target.api === "openai-chat" ? /^[\w.:-]{1,40}$/ : /^[\w-]{1,40}$/;
+    const form = CALL_IDS[this.dialect.callIds];
     let id = given;
     for (let number = index; !form.test(id) || this.ids.has(id); number++) {
       id = `m${seq.toString(36).padStart(6, "0")}${number.toString(36).padStart(2, "0")}`;

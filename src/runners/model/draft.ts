@@ -13,6 +13,16 @@ interface Block {
   provider?: ProviderOptions;
 }
 
+/** What servers of the chat protocol add to their usage, and the SDK passes over. */
+interface ChatUsage {
+  prompt_tokens_details?: { cache_write_tokens?: unknown };
+  prompt_cache_hit_tokens?: unknown;
+  cost?: unknown;
+  /** OpenRouter then charges only its fee, and the user's own key pays the rest. */
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: unknown };
+}
+
 /** A reply while it streams in. */
 export class Draft {
   /** Unset until the provider has said why the reply ended. */
@@ -122,13 +132,22 @@ export class Draft {
 
     const { inputTokens: input, outputTokens: output } = usage;
     const reading = typeof input === "object" ? input : { total: input, cacheRead: undefined, cacheWrite: undefined };
+    const more: ChatUsage = ("raw" in usage && (usage.raw as ChatUsage | undefined)) || {};
+    const charged = amount(more.cost);
+    const upstream = (more.is_byok && amount(more.cost_details?.upstream_inference_cost)) || 0;
+    const cached = "cachedInputTokens" in usage ? usage.cachedInputTokens : reading.cacheRead;
     this.tokens = {
       input: reading.total ?? 0,
       output: (typeof output === "object" ? output.total : output) ?? 0,
-      cached: ("cachedInputTokens" in usage ? usage.cachedInputTokens : reading.cacheRead) ?? 0,
-      cacheWrite: reading.cacheWrite ?? 0,
+      cached: cached || (amount(more.prompt_cache_hit_tokens) ?? 0),
+      cacheWrite: reading.cacheWrite ?? amount(more.prompt_tokens_details?.cache_write_tokens) ?? 0,
+      charged: charged === undefined ? undefined : charged + upstream,
     };
   }
+}
+
+function amount(value: unknown): number | undefined {
+  return typeof value === "number" && value >= 0 ? value : undefined;
 }
 
 function parsed(text: string): Json {

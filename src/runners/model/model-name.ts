@@ -1,3 +1,4 @@
+import { headersOf } from "../../config/providers.js";
 import type { ProviderSettings, Settings } from "../../config/settings.js";
 import type { Environment } from "../../nouns/json.js";
 import { Refusal } from "../../nouns/refusal.js";
@@ -8,6 +9,7 @@ export interface NamedModel {
   config: ProviderSettings;
   /** Empty for a provider that needs none. */
   key: string;
+  headers: Record<string, string>;
 }
 
 /** Refuses a model that no request could reach, before any work depends on it. */
@@ -37,7 +39,8 @@ export function resolveModel(name: string, { providers }: Pick<Settings, "provid
   if (config.baseUrl !== undefined && !URL.canParse(config.baseUrl)) {
     throw new Refusal("bad_model", `The baseUrl of the provider "${provider}" is not a URL. Correct it.`);
   }
-  return { provider, id, config, key: config.apiKeyEnv ? keyIn(config.apiKeyEnv, env, name) : "" };
+  const headers = headersOf(config, env);
+  return { provider, id, config, headers, key: config.apiKeyEnv ? keyIn(config.apiKeyEnv, env, name) : "" };
 }
 
 function keyIn(variable: string, env: Environment, model: string): string {

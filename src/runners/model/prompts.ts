@@ -15,6 +15,9 @@ export const CUT_SHORT = {
 /** Ends the arguments of a call in a reply that was cut off, which also keeps them from being JSON. */
 export const CUT_ARGUMENTS = " [cut off]";
 
+/** Say in a description what a provider does not take in a schema. */
+export const SCHEMA_NOTES = { pattern: "Matches ", values: "One of ", object: "A JSON object, written as a string." };
+
 export const SUMMARY_INSTRUCTIONS = `You summarise the transcript of an AI agent whose context is full. The agent will continue from your summary and its latest turns alone.
 
 Keep, under short headings:

@@ -1,5 +1,5 @@
 /// <reference lib="es2024.string" />
-import type { Json } from "../../nouns/json.js";
+import { isObject, type Json } from "../../nouns/json.js";
 import type { Reply, ReplyPart, ToolResult } from "../../nouns/transcript.js";
 import { EMPTY, NO_RESULT } from "./prompts.js";
 import type { Message, ProviderOptions } from "./sdk.js";
@@ -15,27 +15,34 @@ export function outputOf({ text, isError }: ToolResult): ResultPart["output"] {
   return { type: isError ? "error-text" : "text", value: sendable(text) };
 }
 
-/**
- * One assistant message, and a stand-in result for each of its calls. Reasoning and signatures go back only to the
- * provider whose `own` they are.
- */
+interface Replaying {
+  /** Whether the reply's reasoning and signatures go back. */
+  withReasoning: boolean;
+  signedCalls: boolean;
+  idFor(id: string, index: number): string;
+}
+
+/** What Google documents for a call that its model did not make. */
+const UNSIGNED = { google: { thoughtSignature: "skip_thought_signature_validator" } };
+
+/** One assistant message, and a stand-in result for each of its calls. */
 export function replay(
   reply: Reply,
-  own: boolean,
-  idFor: (id: string, index: number) => string,
+  { withReasoning, signedCalls, idFor }: Replaying,
 ): { message: Message; results: ResultPart[] } {
   const content: AssistantPart[] = [];
   const results: ResultPart[] = [];
   let forMessage: ProviderOptions | undefined;
   for (const part of reply.parts) {
-    const providerOptions = own ? (part.provider as ProviderOptions | undefined) : undefined;
+    const providerOptions = withReasoning ? (part.provider as ProviderOptions | undefined) : undefined;
     if (part.type === "call") {
       const toolName = part.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
       const names = { toolCallId: idFor(part.id, results.length), toolName };
-      content.push({ type: "tool-call", ...names, input: inputOf(part.args), providerOptions });
+      const signature = signedCalls && !withReasoning && results.length === 0 ? UNSIGNED : providerOptions;
+      content.push({ type: "tool-call", ...names, input: inputOf(part.args), providerOptions: signature });
       results.push({ type: "tool-result", ...names, output: outputOf({ text: NO_RESULT, isError: true }) });
     } else if (part.type === "reasoning") {
-      if (own) content.push({ type: "reasoning", text: part.text, providerOptions });
+      if (withReasoning) content.push({ type: "reasoning", text: part.text, providerOptions });
       if (providerOptions?.openaiCompatible) forMessage = providerOptions;
     } else if (isSaid(part)) {
       content.push({ type: "text", text: part.text.toWellFormed(), providerOptions });
@@ -51,7 +58,7 @@ function isSaid(part: ReplyPart): boolean {
 
 /** Providers take only an object as a call's arguments, whatever their model wrote. */
 function inputOf(args: Json): Json {
-  return typeof args === "object" && args !== null && !Array.isArray(args) ? args : { invalid_arguments: args };
+  return isObject(args) ? args : { invalid_arguments: args };
 }
 
 /** Providers refuse blank text, and half a surrogate pair, which cutting long output can leave. */

@@ -150,7 +150,7 @@ test.each<[Api, string, string | undefined, object]>([
     "anthropic",
     "claude-sonnet-5-5",
     undefined,
-    { thinking: { block_binding: { prefix_mismatch_behavior: "drop_block" } } },
+    { thinking: { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } } },
   ],
   ["google", "gemini-2.5-pro", "none", { generationConfig: { thinkingConfig: { thinkingBudget: 128 } } }],
   ["google", "gemini-3.5-flash", "max", { generationConfig: { thinkingConfig: { thinkingLevel: "high" } } }],
@@ -219,7 +219,7 @@ test("a provider without a key never takes one from this process", async () => {
   const wire = await startWire(eventsOf.anthropic({ text: "Done." }));
   await runnerAt(wire.url, { api: "anthropic", apiKeyEnv: undefined }).run(memoryRun().run);
 
-  expect(wire.requests[0]?.headers["x-api-key"]).toBe("");
+  expect(wire.requests[0]?.headers["x-api-key"]).toBeUndefined();
 });
 
 test("a model object gets its provider's caching and its price", async () => {
