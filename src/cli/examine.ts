@@ -9,18 +9,15 @@ import { findAgents } from "../runners/acp/presets.js";
 import { checkModel } from "../runners/model/model-name.js";
 import { sandboxStatus } from "../workspace/sandbox.js";
 import type { Cli } from "./cli.js";
-import { type OpenFlags, projectDir, withMuster } from "./open.js";
+import { type OpenFlags, projectDir, type ReadFlags, withMuster } from "./open.js";
+import type { Finding } from "./views/doctor.js";
 
-export interface Finding {
-  name: string;
-  /** Only a `problem` stops jobs from running; what is `absent` is optional. */
-  status: "ok" | "absent" | "warning" | "problem";
-  detail: string;
-  remedy?: string;
+export interface DoctorFlags extends ReadFlags {
+  live?: boolean;
 }
 
-/** Looks at everything that a job needs. It calls no model and starts no agent. */
-export async function examine(cli: Cli, flags: OpenFlags): Promise<Finding[]> {
+/** Looks at everything that a job needs. It starts no agent, and calls the model only with `live`. */
+export async function examine(cli: Cli, flags: DoctorFlags): Promise<Finding[]> {
   const { env } = cli;
   const [dir, home] = [projectDir(flags), resolveHome(env)];
   const agents = findAgents(env);
@@ -29,7 +26,7 @@ export async function examine(cli: Cli, flags: OpenFlags): Promise<Finding[]> {
   const hasAgent = agents.some((agent) => agent.found);
   return [
     ...settingsFindings(project),
-    ...(settings ? [modelFinding(settings, env, hasAgent)] : []),
+    ...(settings ? await modelFindings(settings, env, flags, hasAgent) : []),
     await storeFinding(cli, flags, settings?.database ? "the database that the settings name" : `SQLite, in ${home}`),
     await gitFinding(env),
     await sandboxFinding(env, settings),
@@ -56,17 +53,23 @@ function settingsFindings(project: Project | string): Finding[] {
   ];
 }
 
-function modelFinding(settings: Settings, env: Environment, hasAgent: boolean): Finding {
+async function modelFindings(
+  settings: Settings,
+  env: Environment,
+  { model = settings.model, live }: DoctorFlags,
+  hasAgent: boolean,
+): Promise<Finding[]> {
   const name = "model";
-  if (!settings.model) {
+  if (!model) {
     const remedy = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run with --model ollama/NAME.";
-    return { name, status: hasAgent ? "warning" : "problem", detail: "none is set", remedy };
+    return [{ name, status: hasAgent && !live ? "warning" : "problem", detail: "none is set", remedy }];
   }
   try {
-    checkModel(settings.model, settings, env);
-    return { name, status: "ok", detail: `${settings.model} (set up; no request was made)` };
+    checkModel(model, settings, env);
+    if (!live) return [{ name, status: "ok", detail: `${model} (set up; no request was made: --live tries it)` }];
+    return await (await import("./examine-live.js")).liveFindings(model, settings, env);
   } catch (error) {
-    return { name, status: "problem", detail: messageOf(error) };
+    return [{ name, status: "problem", detail: messageOf(error) }];
   }
 }
 

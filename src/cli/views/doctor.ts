@@ -1,6 +1,13 @@
-import type { Finding } from "../examine.js";
 import { type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
+
+export interface Finding {
+  name: string;
+  /** Only a `problem` stops jobs from running; what is `absent` is optional. */
+  status: "ok" | "absent" | "warning" | "problem";
+  detail: string;
+  remedy?: string;
+}
 
 const MARKS = {
   ok: toned("good", "✓ ok"),

@@ -49,16 +49,27 @@ const OR_SWITCH = "then resume the job, or go on with another model: muster resu
 export const TOOLS_REMEDY =
   "Use a model with tool calls, and a server that has them on (llama-server: --jinja and a template with tools; vLLM: --enable-auto-tool-choice)";
 
+/** A fault's message for someone who has no job to resume. */
+export function withoutResuming({ message }: RunFault): string {
+  return message.replace(`, ${RESUME}`, ".").replace(`, ${OR_SWITCH}`, ".");
+}
+
 /** Pauses the job, for something that another model would get round. */
 export function modelFault(what: string, remedy: string): RunFault {
   return new RunFault(`${what}. ${remedy}, ${OR_SWITCH}`, { kind: "person" });
 }
 
 /** Pauses the job, because not even a request without history fits the window. */
-export function windowFault(what: string, { provider, server }: Target): RunFault {
-  const larger = server?.enlarge ?? `Raise the model's window or rate limit, and providers.${provider}.contextWindow`;
+export function windowFault(what: string, target: Target): RunFault {
   const smaller = "A job started with --solo, fewer tools or shorter instructions needs less";
-  return modelFault(`${what}. ${smaller}`, larger);
+  return modelFault(`${what}. ${smaller}`, enlarging(target));
+}
+
+export function enlarging({ provider, server }: Target): string {
+  return (
+    server?.enlarge ??
+    `Raise the server's window or the account's rate limit, and set providers.${provider}.contextWindow to match`
+  );
 }
 
 /** Says what a failed call means for the run. `streaming`: the provider had accepted the request. */
