@@ -38,3 +38,8 @@ export async function measure(count, work, postgres) {
 export function megabytesOf(file) {
   return statSync(file).size / 1e6;
 }
+
+export function median(numbers) {
+  const sorted = numbers.toSorted((left, right) => left - right);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}

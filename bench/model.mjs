@@ -37,7 +37,18 @@ export function modelObject(script) {
   };
 }
 
-/** A server of OpenAI's chat protocol, and the settings that point at it. A reply may also be text. */
+/** Streams a call, or text, in OpenAI's chat protocol. */
+export function sendReply(response, reply, id) {
+  const call = { name: reply.name, arguments: JSON.stringify(reply.args) };
+  const [delta, finish_reason] = reply.name
+    ? [{ tool_calls: [{ index: 0, id, type: "function", function: call }] }, "tool_calls"]
+    : [{ content: reply }, "stop"];
+  const chunk = { choices: [{ delta, finish_reason }], usage: { prompt_tokens: 900, completion_tokens: 100 } };
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
+}
+
+/** A server of that protocol, and the settings that point at it. */
 export async function modelServer(script) {
   const answer = counting(script);
   let calls = 0;
@@ -45,13 +56,7 @@ export async function modelServer(script) {
     if (request.method !== "POST") return response.writeHead(404).end();
     await json(request);
     const reply = request.headers["x-muster-purpose"] === "compaction" ? RESULT : await answer(request.headers);
-    const call = { name: reply.name, arguments: JSON.stringify(reply.args) };
-    const [delta, finish_reason] = reply.name
-      ? [{ tool_calls: [{ index: 0, id: `call${calls++}`, type: "function", function: call }] }, "tool_calls"]
-      : [{ content: reply }, "stop"];
-    const chunk = { choices: [{ delta, finish_reason }], usage: { prompt_tokens: 900, completion_tokens: 100 } };
-    response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
+    sendReply(response, reply, `call${calls++}`);
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;

@@ -1,5 +1,6 @@
 // What is measured. A row runs each of its sides, `[file, function, options]` under trials/, and works out its lines
 // from their medians. `must` and `aim` are upper bounds.
+import { AGENT_MODULES, installAgents } from "./peers.mjs";
 import { STEPS } from "./shapes.mjs";
 
 const CHAIN = { shape: "chain", size: 1000 };
@@ -24,6 +25,29 @@ function growth(label, [file, name], [small, large], figure) {
 }
 
 export const ROWS = {
+  solo: {
+    install: installAgents,
+    offline: true,
+    sides: [{ agent: "muster" }, { agent: "muster", flags: ["--solo"] }, { agent: "pi" }, { agent: "opencode" }].map(
+      (options) => ["solo", "job", { ...options, installed: AGENT_MODULES }],
+    ),
+    lines: (muster, solo, pi, opencode) => [
+      { what: "Requests of 30 that do more than extend the one before", value: muster.rewritten, must: 0 },
+      { what: "The same with --solo", value: solo.rewritten, must: 0 },
+      { what: "The same for pi", value: pi.rewritten },
+      { what: "The same for OpenCode", value: opencode.rewritten },
+      ratio("Bytes of the first request ÷ pi", [muster, pi], "bytes", 2.7, 2),
+      ratio("The same with --solo ÷ pi", [solo, pi], "bytes", 1.4, 1),
+      ratio("The same for OpenCode ÷ pi", [opencode, pi], "bytes"),
+      ratio("Time in ms from start to the first request ÷ pi", [muster, pi], "startMs", 0.7, 0.4),
+      ratio("The same for OpenCode ÷ pi", [opencode, pi], "startMs"),
+      ratio("The same for Muster's first job in a new home ÷ pi's", [muster, pi], "firstStartMs", 0.7, 0.4),
+      ratio("Time in ms for a read step ÷ OpenCode", [muster, opencode], "readMs", 0.25),
+      ratio("The same ÷ pi", [muster, pi], "readMs", undefined, 1),
+      ratio("Time in ms for a shell step ÷ OpenCode", [muster, opencode], "shellMs", 1, 0.3),
+      ratio("The same ÷ pi", [muster, pi], "shellMs"),
+    ],
+  },
   coordination: {
     sides: [
       ["program", "coordination", { members: 2, size: 2 }],
