@@ -93,6 +93,19 @@ test("commands get no keys, and text shows none", async () => {
   );
 });
 
+test("a variable that carries a credential into a header is hidden too", async () => {
+  const env = { GATEWAY: "a-long-credential", PROJECT: "a-long-project" };
+  const headers = { authorization: `Bearer \${GATEWAY}`, "x-project": `\${PROJECT}` };
+  const settings = await load(JSON.stringify({ providers: { google: { headers } } }), env);
+  expect(commandEnvironment(env, settings)).toEqual({ PROJECT: env.PROJECT });
+  expect(redactor(env, settings)(env.GATEWAY)).toBe("[redacted]");
+});
+
+test.each(["openrouter", "deepseek", "mistral"])("a key for %s alone is enough to choose a model", async (name) => {
+  const { model } = await load("", { [`${name.toUpperCase()}_API_KEY`]: "dummy" });
+  expect(model?.split("/")[0]).toBe(name);
+});
+
 test("variables expand once, and an unset one is named", () => {
   expect(expandVariables(`\${A} \${B:-b} \${C:-} $A`, { A: `$& \${B}`, B: "" })).toBe(`$& \${B} b  $A`);
   expect(() => expandVariables(`\${GONE}`, {})).toThrow(/GONE is not set/);

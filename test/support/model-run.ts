@@ -53,8 +53,7 @@ export function memoryRun({
       },
     ],
     signal: controller.signal,
-    nextStep: async () =>
-      over || taken === steps ? null : { entries: [], situation: `SITUATION ${++taken}`, task: null },
+    nextStep: async () => (over || taken++ === steps ? null : { entries: [], task: null }),
     history: async () => history,
     async reply(reply) {
       const seq = store({ type: "step.reply", ...reply });
@@ -65,6 +64,7 @@ export function memoryRun({
     },
     async summarise(summary) {
       store({ type: "step.summary", ...summary });
+      store(input("SITUATION"));
       over = poor === true;
       return !poor;
     },

@@ -8,7 +8,7 @@ export async function clientFor(model: NamedModel, post: typeof fetch): Promise<
   const { id, config, key: apiKey } = model;
   const { api, baseUrl } = config;
   const dialect = dialectOf({ ...model, api });
-  const access = { apiKey, fetch: overriding(post, model.headers, dialect.body) };
+  const access = { apiKey, fetch: overriding(post, model.headers, editsOf(api, dialect)) };
   if (api === "anthropic") {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
     return createAnthropic({ ...access, baseURL: baseUrl ?? "https://api.anthropic.com/v1" })(id);
@@ -39,13 +39,22 @@ export async function clientFor(model: NamedModel, post: typeof fetch): Promise<
   }).chatModel(id);
 }
 
-/** Lays the settings' headers and fields over each request. A header with nothing in it is not sent. */
-function overriding(post: typeof fetch, own: Record<string, string>, fields: JsonObject): typeof fetch {
-  const hasFields = Object.keys(fields).length > 0;
+type Edit = (body: JsonObject) => JsonObject;
+
+function editsOf(api: NamedModel["config"]["api"], { body: fields }: Dialect): Edit[] {
+  const edits: Edit[] = [];
+  if (api === "openai-responses")
+    edits.push((body) => ({ ...body, input: (body.input as JsonObject[]).map(wholeItem) }));
+  if (Object.keys(fields).length > 0) edits.push((body) => patched(body, fields) as JsonObject);
+  return edits;
+}
+
+/** Lays the settings' headers over each request, and edits its body. A header with nothing in it is not sent. */
+function overriding(post: typeof fetch, own: Record<string, string>, edits: Edit[]): typeof fetch {
   return (url, init) => {
     const all = Object.entries({ ...(init?.headers as Record<string, string>), ...own });
     const headers = Object.fromEntries(all.filter(([, value]) => !/^(Bearer)?\s*$/.test(value)));
-    const body = hasFields ? JSON.stringify(patched(JSON.parse(String(init?.body)), fields)) : init?.body;
+    const body = edits.reduce((text, edit) => JSON.stringify(edit(JSON.parse(text))), String(init?.body));
     return post(url, { ...init, headers, body });
   };
 }
@@ -59,6 +68,19 @@ function patched(base: Json | undefined, patch: Json | undefined): Json | undefi
     else result[key] = patched(result[key], value);
   }
   return result;
+}
+
+/** The package writes an assistant's message in a short form, which a server that keeps to OpenAI's types refuses. */
+function wholeItem(item: JsonObject): JsonObject {
+  if (item.role !== "assistant") return item;
+  const parts = item.content as JsonObject[];
+  if (!item.id) return { ...item, content: parts.map(({ text }) => text).join("") };
+  return {
+    ...item,
+    type: "message",
+    status: "completed",
+    content: parts.map((part) => ({ annotations: [], ...part })),
+  };
 }
 
 type ChatMessage = { role: string; content: string | null; reasoning_content?: string } & Record<string, unknown>;

@@ -88,7 +88,7 @@ test.each([10_000, undefined])("one result larger than the window (set to %s) is
 
   expect(only("step.reply")).toHaveLength(2);
   expect(model.summaries().at(-1)?.text).toMatch(/HEAD.*left out.*TAIL/s);
-  expect(model.requests.at(-1)?.text).toMatch(/GIST$/);
+  expect(model.requests.at(-1)?.text).toMatch(/GIST\n\nSITUATION$/);
 });
 
 test("a request that is too long whatever is cut pauses the job after a few tries", async () => {

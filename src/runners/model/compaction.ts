@@ -36,14 +36,20 @@ export function cutAfterRefusal(conversation: Conversation, { target }: Line): C
   return cutKeeping(conversation, target.window, newest < target.window / 2) ?? cutKeeping(conversation, 0, false);
 }
 
-function cutKeeping({ turns, tokens, lastSeq }: Conversation, room: number, keepNewest: boolean): Cut | null {
+function cutKeeping(
+  { turns, tokens, lastSeq, situation }: Conversation,
+  room: number,
+  keepNewest: boolean,
+): Cut | null {
+  // The last summary was not enough. Each one adds a situation, so keeping some turns again might never end.
+  const keepsNothing = turns.at(-1)?.entries[0].seq === situation;
   let left = Math.min(room, tokens) * KEPT;
   const last = turns.findLastIndex((turn, index) => {
     left -= turn.tokens;
-    return left < 0 && !(keepNewest && index === turns.length - 1);
+    return keepsNothing || (left < 0 && !(keepNewest && index === turns.length - 1));
   });
   const cut = turns.slice(0, last + 1);
-  if (cut.every(({ entries: [entry] }) => entry.type === "step.summary")) return null;
+  if (cut.every(({ entries: [entry] }) => entry.type === "step.summary" || entry.seq === situation)) return null;
   return { turns: cut, keepFrom: turns[last + 1]?.entries[0].seq ?? lastSeq + 1 };
 }
 

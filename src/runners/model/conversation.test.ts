@@ -4,7 +4,7 @@ import { input, memoryRun, runnerAt } from "../../../test/support/model-run.js";
 import { eventsOf, startWire } from "../../../test/support/model-wires.js";
 import type { Entry, EntryBody, ReplyPart } from "../../nouns/transcript.js";
 import { Conversation } from "./conversation.js";
-import { NO_RESULT } from "./prompts.js";
+import { BRIDGE, NO_RESULT, summaryMessage } from "./prompts.js";
 import type { Target } from "./target.js";
 
 const reply = (...parts: ReplyPart[]): EntryBody => ({ type: "step.reply", parts, model: "p/m" });
@@ -94,5 +94,48 @@ test("a history read bit by bit gives the same request as one read whole, with e
       expect(ids("tool")).toEqual([...new Set(ids("assistant"))]);
     }),
     { seed: 1 },
+  );
+});
+
+const CHAT = { provider: "p", id: "m", api: "openai-chat" } as Target;
+const numbered = (bodies: EntryBody[]) => bodies.map((each, index): Entry => ({ ...each, seq: index + 1 }));
+
+test("with bridges the roles alternate, and each prompt still extends the last", () => {
+  const body = fc.oneof(
+    fc.string().map(input),
+    fc.constant(reply({ type: "text", text: "Said." })),
+    fc.constant(reply({ type: "call", id: "call_1", name: "read", args: {} })),
+  );
+  fc.assert(
+    fc.property(fc.array(body, { maxLength: 12 }), (bodies) => {
+      const history = numbered([...bodies, input("Last.")]);
+      const promptAt = (seq: number) =>
+        new Conversation(CHAT, { reasoning: true, alternate: true }).following(history.slice(0, seq)).prompt("I");
+      const whole = promptAt(history.length);
+
+      expect(whole.map(({ role }) => role[0]).join("")).toMatch(/^su((at)*au)*$/);
+      for (const id of JSON.stringify(whole).match(/(?<="toolCallId":")[^"]*/g) ?? []) expect(id).toMatch(/^\w{9}$/);
+      for (const { seq } of history.filter(({ type }) => type === "step.input")) {
+        expect(whole.slice(0, promptAt(seq).length)).toEqual(promptAt(seq));
+      }
+    }),
+    { seed: 1 },
+  );
+});
+
+test.each([
+  ["m", []],
+  ["devstral", [BRIDGE]],
+])("for %s, texts are joined up to the situation after a summary, and no further", (id, bridge) => {
+  const history: Entry[] = [
+    { type: "step.summary", text: "GIST", keepFrom: 4, seq: 5 },
+    { ...input("Kept."), seq: 4 },
+    { ...input("Situation."), seq: 6 },
+    { ...input("Mail."), seq: 7 },
+  ];
+  const prompt = new Conversation({ ...CHAT, id }).following(history).prompt("");
+
+  expect(prompt.map(({ content }) => content)).toEqual(
+    [`${summaryMessage("GIST")}\n\nKept.\n\nSituation.`, ...bridge, "Mail."].map((text) => [{ type: "text", text }]),
   );
 });

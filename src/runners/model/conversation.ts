@@ -59,6 +59,11 @@ export class Conversation {
     this.dialect = { ...dialectOf(target), ...(options.alternate && { alternate: true, callIds: "nine" }) };
   }
 
+  /** The `seq` of the input that restates the member's situation after a summary, or 0 if there is no summary. */
+  get situation(): number {
+    return this.first?.type === "step.summary" ? this.first.seq + 1 : 0;
+  }
+
   /** This conversation brought up to date, or a new one if a summary has replaced its beginning. */
   following(history: readonly Entry[]): Conversation {
     if (this.first && this.first.seq !== history[0]?.seq) {
@@ -96,8 +101,7 @@ export class Conversation {
   private addText(text: string, seq: number): void {
     const last = this.messages.at(-1);
     // A summary and the situation after it begin a new prefix, so nothing up to there has been sent in this form.
-    const unsent = this.first?.type === "step.summary" && seq <= this.first.seq + 1;
-    if (unsent && last?.role === "user" && last.content[0]?.type === "text") {
+    if (seq <= this.situation && last?.role === "user" && last.content[0]?.type === "text") {
       this.messages[this.messages.length - 1] = userMessage(`${last.content[0].text}\n\n${text}`);
       return;
     }
@@ -115,7 +119,7 @@ export class Conversation {
   private addReply(reply: Extract<Entry, { type: "step.reply" }>): void {
     const { target, dialect, options } = this;
     // What a reply from before the summary was counted for, and its thinking bound to, no longer exists.
-    const current = this.first?.type !== "step.summary" || reply.seq > this.first.seq;
+    const current = reply.seq >= this.situation;
     const isOwn = reply.model === `${target.provider}/${target.id}`;
     const { message, results } = replay(reply, {
       withReasoning: options.reasoning && isOwn && (current || !dialect.boundThinking),
