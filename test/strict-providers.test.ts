@@ -3,6 +3,7 @@ import { cliProject, member, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
 import { call, complete, never, write } from "./support/model.js";
 import { KEY } from "./support/model-run.js";
+import { refusal, startWire } from "./support/model-wires.js";
 import { STRICT_NAMES, startStrict } from "./support/strict/provider.js";
 
 const read = (path: string) => call("read", { path });
@@ -54,4 +55,17 @@ describe.each(STRICT_NAMES)("%s", (name) => {
     }
     expect(provider.typeErrors()).toEqual([]);
   });
+});
+
+test("a key in a header stays hidden when the provider quotes it", async () => {
+  const wire = await startWire(refusal(401, { message: `Access denied for ${KEY}` }));
+  const cli = await cliProject();
+  const azure = { api: "openai-responses", baseUrl: wire.url, headers: { "api-key": `\${GATEWAY}` } };
+  putFiles(cli.home, { "config.yaml": JSON.stringify({ model: "azure/gpt-6-sol", providers: { azure } }) });
+  cli.env.GATEWAY = KEY;
+  const { stdout, stderr } = await cli.exits(3, "run", "Do it.", "--json");
+
+  expect(wire.requests[0]?.headers["api-key"]).toBe(KEY);
+  expect(stdout).toContain("Access denied for");
+  expect(stdout + stderr).not.toContain(KEY);
 });

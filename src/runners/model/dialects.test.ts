@@ -224,6 +224,16 @@ test("Gemini over the chat protocol is told which calls are not its own", async 
   });
 });
 
+test("a reply that Mistral or DeepSeek ends early is not taken for a whole one", async () => {
+  const ending = (finish_reason: string) => [{ choices: [{ delta: { content: "Half" }, finish_reason }] }];
+  const wire = await startWire(ending("model_length"), ending("insufficient_system_resource"));
+  const { run, only } = memoryRun();
+  await runnerAt(wire.url).run(run);
+
+  expect(JSON.stringify(only("step.reply"))).toContain("Cut off");
+  await expect(runnerAt(wire.url).run(memoryRun().run)).rejects.toMatchObject({ remedy: { kind: "retry" } });
+});
+
 test("options override the table and the body", async () => {
   const says = eventsOf["openai-chat"];
   const wire = await startWire(says({ thinks: true, call: READ }), says({ text: "Done." }));

@@ -126,7 +126,10 @@ export class Draft {
     const { unified, raw } =
       typeof finishReason === "string" ? { unified: finishReason, raw: finishReason } : finishReason;
     if (unified === "length" || unified === "content-filter") this.ending = unified;
-    else if (unified === "error") this.error ??= { message: `the reply ended with ${raw ?? "an error"}` };
+    // The packages know neither Mistral's word for a full window nor DeepSeek's for giving up.
+    else if (raw === "model_length") this.ending = "length";
+    else if (unified === "error" || raw === "insufficient_system_resource")
+      this.error ??= { message: `the reply ended with ${raw ?? "an error"}` };
     // The packages make up an "other" for a stream that just stopped.
     else if (unified !== "unknown" && (unified !== "other" || raw)) this.ending = "whole";
 

@@ -48,7 +48,7 @@ export async function startStrict(name: StrictName, script: StrictScript = {}) {
     const model = body.model ?? /models\/(.*):/.exec(url)?.[1];
     let dropped = 0;
     const blocks = rules.read(body, { model, headers, dropped: () => dropped++ });
-    const tokens = { ...useCache(cache, rules.cache, model, blocks), output: 50 };
+    const tokens = { ...countTokens(cache, rules.cache, model, blocks), output: 50 };
     const member = decodeURIComponent(String(headers["x-muster-member"]));
     const isCompaction = headers["x-muster-purpose"] === "compaction";
     const next = isCompaction ? "Some of the work is done." : script[member]?.[of(member).length];
@@ -98,7 +98,7 @@ export async function startStrict(name: StrictName, script: StrictScript = {}) {
 }
 
 /** Counts a token for four bytes. Unlike a real cache, it takes a prompt of any length and never forgets. */
-function useCache(cache: Set<string>, kind: Rules["cache"], model: string, blocks: Block[]) {
+function countTokens(cache: Set<string>, kind: Rules["cache"], model: string, blocks: Block[]) {
   let [input, key] = [0, model];
   const ends = blocks.map((block, index) => {
     input += Math.ceil(JSON.stringify(block.value ?? "").length / 4);
