@@ -10,6 +10,18 @@ import { inTerminal } from "./support/terminal.js";
 const read = () => new Promise((done) => setTimeout(done, 600));
 
 describe.skipIf(!hasProgram("tmux"))("on a terminal", () => {
+  test("the view stays until a worktree job has ended, so that it can be applied", async () => {
+    const build = bash("mkdir dist && cd dist && seq 20000 | xargs touch");
+    const m = await cliProject(
+      { lead: [[write("a.txt"), build], complete("Done.")] },
+      { git: true, files: { ".gitignore": "dist/\n" } },
+    );
+    await inTerminal(m, ["run", "Go.", "--isolation", "worktree", "--approve", "all"]).shows("EXIT 0");
+    expect((await m.status()).endedAt).not.toBeNull();
+    await m.exits(0, "apply");
+    expect(m.read("a.txt")).toBe("x\n");
+  });
+
   test("approvals and questions are answered in the live view", async () => {
     const m = await cliProject(
       {

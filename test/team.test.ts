@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { figuresOf } from "../src/nouns/figures.js";
 import {
   assign,
   eventsOf,
@@ -65,27 +66,6 @@ test("the pool goes longest chain first, and by profile", async () => {
   expect(status.runs[0]?.task).toBe("head");
   expect(taskOf(status, "dig").owner).toBe("digger");
   expect(w.model.requests).toHaveLength(4);
-});
-
-test("each request extends the last, and only the situation is replaced", async () => {
-  const w = await setUp({
-    lead: [
-      team(assign("stays"), assign("goes")),
-      call("team_replan", { cancel: ["goes"] }),
-      call("team_disband", { reason: "Enough." }),
-      complete("Done."),
-    ],
-    "*": never,
-  });
-  await w.run();
-  const bodies = w.model.of("lead").map(({ body }) => body);
-  for (const [index, { messages, tools }] of bodies.slice(1).entries()) {
-    const kept = bodies[index]?.messages.slice(0, -1) ?? [];
-    expect([messages.slice(0, kept.length), tools]).toEqual([kept, bodies[0]?.tools]);
-  }
-  const rosters = bodies.map(({ messages }) => /The team: (.*)/.exec(String(messages.at(-1)?.content))?.[1]);
-  expect(rosters.slice(0, 3)).toEqual([undefined, "lead, stays, goes.", "lead, stays."]);
-  expect(times(w.request("lead", -1).text, "[Your situation")).toBe(1);
 });
 
 test("a broadcast wakes all but its sender, and those with no task cannot write", async () => {
@@ -230,4 +210,102 @@ test("a spent budget pauses the whole job, a waiting parent included, until it i
   expect([(await job.result()).paused?.kind, w.model.requests.length]).toEqual(["budget", 2]);
   await job.resume({ maxTokens: 9000 });
   expect([(await job.result()).status, w.model.requests.length]).toEqual(["completed", 4]);
+});
+
+test("with wait, a team costs its lead two requests, and the lead hears why there was a review", async () => {
+  const w = await setUp({
+    lead: [
+      call("team_create", { members: [assign("mate", { roots: ["auth"], checks: ["seq 100 900"] })], wait: true }),
+      complete("Done."),
+    ],
+    mate: [write("auth/login.js"), complete("Wrote it.")],
+  });
+  expect([(await w.run()).status, w.calls("lead")]).toEqual(["completed", 2]);
+  expect(w.request("lead", 1).news).toMatch(
+    /review\. Sensitive paths changed: auth\/login\.js.*accepted it: It meets the goal/s,
+  );
+  expect(w.request("mate.review", 0).news).toMatch(/\(set by the delegator\)\n893\n.*900/s);
+});
+
+test("a task with an owner goes to that member alone, who keeps its context", async () => {
+  const w = await setUp({
+    lead: [
+      call("team_create", {
+        members: [assign("ant"), { name: "bee" }],
+        tasks: [assign("more", { owner: "ANT" })],
+        wait: true,
+      }),
+      call("team_replan", { tasks: [assign("last", { owner: "ant" })], wait: true }),
+      complete("Done."),
+    ],
+    ant: () => complete("Done."),
+  });
+  const status = await w.run();
+  expect(["more", "last"].map((name) => taskOf(status, name).owner)).toEqual(["ant", "ant"]);
+  expect(w.request("ant", 2).text).toMatch(/the ant part.*the more part.*the last part/s);
+  expect(w.calls("bee")).toBe(0);
+});
+
+test.each([
+  [/"ghost", is no member.*are: ant/, [assign("job", { owner: "ghost" })]],
+  [/cannot own "job", which needs a member that may write/, [assign("job", { owner: "ant", roots: ["src"] })]],
+  [/No member could take the task "free"/, [assign("free"), assign("job", { owner: "ant", depends_on: ["free"] })]],
+])("a task that its owner could never do is refused: %s", async (reason, tasks) => {
+  const w = await setUp({});
+  await expect(w.start(plan([{ name: "ant", profile: "explorer" }], { tasks }))).rejects.toThrow(reason);
+});
+
+test("a member retires only once it holds nothing and the pool can do without it, and team_status shows members", async () => {
+  const retire = (name: string, more = {}) => call("team_replan", { retire: [name], ...more });
+  const w: World = await setUp({
+    lead: [
+      call("team_create", {
+        members: [assign("busy"), { name: "digger", profile: "explorer" }],
+        tasks: [assign("dig", { profile: "explorer", depends_on: ["busy"] })],
+      }),
+      () => w.asked("busy").then(() => [retire("busy"), retire("digger"), call("team_status")]),
+      [retire("digger", { cancel: ["dig"] }), send("digger", "Hello?"), retire("busy", { cancel: ["busy"] })],
+      call("team_disband", { reason: "Enough." }),
+      complete("Done."),
+    ],
+    busy: never,
+  });
+  await w.run();
+  const { results } = w.request("lead", 2);
+  expect(results).toMatch(/its task "busy" is in_progress.*nobody else could take "dig"/s);
+  expect(results).toContain('Members:\n- busy (default): working, on "busy" after 0 steps\n- digger (explorer): idle');
+  expect(w.request("lead", 3).results).toMatch(
+    /Retired: digger.*"digger" was cancelled or has retired.*Retired: busy/s,
+  );
+});
+
+test("a person's message wakes a lead that waits for a subagent, and the child goes on", async () => {
+  const w: World = await setUp({
+    lead: [subagent("scout"), WAIT, complete("Done.")],
+    scout: [() => w.rested("lead").then(() => complete("FINDING"))],
+  });
+  const job = await w.start();
+  await w.asked("scout");
+  await job.send("lead", "ALSO-THIS");
+  expect((await job.result()).status).toBe("completed");
+  expect(w.request("lead", 1).news).toMatch(/goes on in the background.*ALSO-THIS/s);
+  expect(w.request("lead", 2).news).toContain("FINDING");
+});
+
+test("the figures count a wait for a lock as one conflict, and a raised risk as an escalation", async () => {
+  const w = await setUp({ "*": [write("auth/a.js"), read(), complete("Done.", [], { no_changes: true })] });
+  const status = await w.run(plan([assign("first", { roots: ["auth"] }), assign("second", { roots: ["auth"] })]));
+  expect(figuresOf(status).filter(({ name }) => /^(first|second)$/.test(name))).toMatchObject([
+    { conflicts: 0, escalations: 1 },
+    { conflicts: 1, escalations: 0 },
+  ]);
+});
+
+test.each([
+  [{ type: "object", properties: { n: { type: "number" } } }, '{"n": 1}', { n: 1 }],
+  [{ type: "array", items: { type: "number" } }, { value: [1] }, [1]],
+  [{ type: "string" }, "[1]", "[1]"],
+])("an output is read as its schema wants it: %j", async (outputSchema, output, expected) => {
+  const w = await setUp({ lead: [complete("Done.", [], { output })] });
+  expect((await w.run({ outputSchema })).output).toEqual(expected);
 });

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
@@ -9,6 +9,7 @@ import { openSnapshots } from "../../src/workspace/snapshots.js";
 import { cliProject, until } from "../support/cli.js";
 import { putFiles } from "../support/folders.js";
 import { eventsOf } from "../support/jobs.js";
+import { bash, complete } from "../support/model.js";
 import { apiClient } from "../support/server.js";
 import { FILES, scriptWith, TOP } from "./stored/script.js";
 
@@ -57,4 +58,28 @@ test.each(versions)("a database of %s is read whole, and its unfinished work run
     const { path, reply } = JSON.parse(line);
     expect(await api.get(path), path).toMatchObject(reply);
   }
+});
+
+test("jobs that 0.1.0 paused for a budget, an approval and a key resume and complete", async () => {
+  const { top, home, env, model } = await cliProject({
+    lead: ({ news }) =>
+      news.includes("done.txt (") ? complete("Done.") : bash("touch done.txt; echo 'done.txt (made)'"),
+  });
+  const sql = readFileSync(new URL("paused/0.1.0.sql", STORED), "utf8").replaceAll(TOP, top);
+  new Database(join(home, "muster.db")).exec(sql).close();
+
+  for (const [name, kind] of Object.entries({ budget: "budget", approval: "approval", key: "person" })) {
+    await restoreFiles(join(top, name), FILES, env, home);
+    await using muster = await openMuster({ dir: join(top, name), env, approve: "all" });
+    const job = await muster.job();
+    expect((await job.status()).paused?.kind).toBe(kind);
+    await job.resume({ maxTokens: 100_000 });
+    expect(await job.result()).toMatchObject({ status: "completed", checked: true });
+
+    // That release kept the situation out of the history, and one job's goal had been summarised away.
+    const [first, second] = model.requests.splice(0);
+    expect(first?.news).toMatch(new RegExp(`NEEDS-${name.toUpperCase()}.*You are "lead"`, "s"));
+    expect(second?.body.messages.slice(0, -2)).toEqual(first?.body.messages);
+  }
+  expect(existsSync(join(top, "approval/approved.txt"))).toBe(true);
 });

@@ -4,7 +4,7 @@ import { Refusal } from "../../nouns/refusal.js";
 import { isFinished } from "../../nouns/task.js";
 import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { amended } from "../notices.js";
-import { ownerOf, recipientNamed, teamOf } from "../queries/members.js";
+import { findMember, ownerOf, recipientNamed, teamOf } from "../queries/members.js";
 import { acceptedDelivery, childrenOf, downstreamOf, unfinishedChildrenOf } from "../queries/tasks.js";
 import { transition } from "../rules/transitions.js";
 import type { JobTransaction } from "../transaction.js";
@@ -63,7 +63,10 @@ export async function disband(tx: JobTransaction, reason: string): Promise<TaskR
 export async function retireMembers(tx: JobTransaction, names: string[]): Promise<void> {
   if (names.length === 0) return;
   const retiring = new Set<MemberRow>();
-  for (const name of names) retiring.add(await recipientNamed(tx, name, "member"));
+  for (const name of names) {
+    // Cancelling a member's own task, perhaps in this very call, has dismissed it already.
+    if (!(await findMember(tx, name))?.dismissed) retiring.add(await recipientNamed(tx, name, "member"));
+  }
   const unfinished = await unfinishedChildrenOf(tx, await tx.root());
   const staying = (await teamOf(tx)).filter((member) => member.role === "teammate" && !retiring.has(member));
 

@@ -1,0 +1,99 @@
+import { expect, test } from "vitest";
+import { isCallInText } from "../src/protocols/finish-text.js";
+import { assign, plan, read, setUp, taskOf, verdictsOf } from "./support/jobs.js";
+import { bash, complete, write } from "./support/model.js";
+import { eventsOf, startWire } from "./support/model-wires.js";
+
+test.each(["shared", "worktree"] as const)(
+  "words after a reminder are judged by the checks (%s)",
+  async (isolation) => {
+    const w = await setUp(
+      { lead: [write("a.txt", "bad"), "Done.", "FIRST-CLAIM", write("a.txt", "good"), "Done.", "SECOND-CLAIM"] },
+      { git: true },
+    );
+    const status = await w.run({ isolation, checks: ["grep good a.txt"] });
+
+    expect(status).toMatchObject({ status: "completed", summary: "SECOND-CLAIM", checked: true });
+    expect(verdictsOf(status, "root")).toEqual(["revise", "accepted"]);
+    expect(w.request("lead", 3).body.messages.slice(-2)).toEqual([
+      { role: "assistant", content: "FIRST-CLAIM" },
+      { role: "user", content: expect.stringMatching(/taken as a call of complete.*grep good a.txt` failed/s) },
+    ]);
+  },
+);
+
+test("words that the checks keep refusing fail the task", async () => {
+  const w = await setUp({ lead: ({ step }) => (step === 0 ? write("a.txt") : "It works.") });
+  const status = await w.run({ checks: ["false"] });
+  expect([taskOf(status, "root").failure?.code, w.calls("lead")]).toEqual(["rejected", 5]);
+});
+
+test.each([
+  ["no file has changed", read(), ["true"]],
+  ["nobody has set a check", write("a.txt"), []],
+])("words deliver nothing if %s", async (_, first, checks) => {
+  const w = await setUp({ lead: ({ step }) => (step === 0 ? first : "It works.") });
+  expect(taskOf(await w.run({ checks }), "root").failure?.code).toBe("no_delivery");
+});
+
+test("words that are taken for a delivery wait for its review, and are cut to a summary's length", async () => {
+  const w = await setUp({ mate: [write("src/a.js"), "Done.", "long ".repeat(2000)] });
+  const status = await w.run(plan([assign("mate", { roots: ["src"], checks: ["true"], risk: "D3" })]));
+  expect(taskOf(status, "mate").deliveries).toMatchObject([{ verdict: "accepted", review: { accept: true } }]);
+  expect(taskOf(status, "mate").deliveries[0]?.summary).toHaveLength(8000);
+});
+
+test("a read-only job is answered in words, and can write nothing", async () => {
+  const w = await setUp({ lead: [bash("touch a.txt"), "It is a sample."] });
+  expect(await w.run({ readOnly: true })).toMatchObject({ status: "completed", summary: "It is a sample." });
+  expect([w.calls("lead"), w.text("a.txt"), w.request("lead", 0).tools.includes("write")]).toEqual([2, null, false]);
+});
+
+test("a reply that was cut off is never a delivery", async () => {
+  const wire = await startWire(eventsOf["openai-chat"]({ text: "It is a sam", long: true }));
+  const config = { model: "wire/m", providers: { wire: { api: "openai-chat", baseUrl: wire.url } } };
+  const status = await (await setUp({}, { config })).run({ readOnly: true });
+  expect(taskOf(status, "root").failure).toMatchObject({
+    code: "no_delivery",
+    message: expect.stringContaining("cut off"),
+  });
+});
+
+test("a call written as text is told how to call, and the person how to mend the server", async () => {
+  const asText = '<tool_call>{"name": "complete", "arguments": {"summary": "Done."}}</tool_call>';
+  const w = await setUp({ lead: ({ step }) => (step === 0 ? write("a.txt") : asText) });
+  const status = await w.run({ checks: ["true"] });
+  expect(w.request("lead", 2).news).toContain("You wrote a tool call as text");
+  expect(taskOf(status, "root").failure).toMatchObject({
+    code: "no_delivery",
+    message: expect.stringContaining("--jinja"),
+  });
+});
+
+test.each([
+  [true, '```json\n{"name": "read", "parameters": {"path": "a"}}\n```'],
+  [true, "<tool_call>\n<function=read>\n<parameter=path>a</parameter>"],
+  [true, '[TOOL_CALLS]read[ARGS]{"path": "a"}'],
+  [true, '<|channel|>commentary to=functions.read<|message|>{"path": "a"}'],
+  [true, '<invoke name="Read"><parameter name="path">a</parameter></invoke>'],
+  [true, 'I will look.\nread(path="a")'],
+  [false, "I read the file, and called read(fd) in the fix."],
+  [false, 'The parser handles <tool_call> tags, and {"name": "ada", "arguments": 1}.'],
+])("a call in text: %s for %j", (expected, words) => {
+  expect(isCallInText(words, ["read", "bash"])).toBe(expected);
+});
+
+test.each([2, 3, 5])("a cycle of %i calls is warned of in its third round, and fails in its sixth", async (length) => {
+  const w = await setUp({ lead: ({ step }) => read(`missing-${step % length}`) });
+  const status = await w.run();
+  expect([taskOf(status, "root").failure?.code, w.calls("lead")]).toEqual(["loop", 6 * length]);
+  expect(w.model.of("lead").findIndex(({ results }) => results.includes("Warning"))).toBe(3 * length);
+});
+
+test("the same test run between different edits is no loop", async () => {
+  const w = await setUp({
+    lead: ({ step }) => (step === 14 ? complete("Done.") : step % 2 ? read() : write("a.txt", `try ${step}`)),
+  });
+  expect((await w.run()).status).toBe("completed");
+  expect(w.request("lead", -1).text).not.toContain("Warning");
+});
