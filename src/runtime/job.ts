@@ -45,11 +45,13 @@ export function jobOf(host: Host, id: string): Job {
 
   async function run(given: ResumeOptions, first: (tx: JobTransaction) => Promise<void>): Promise<void> {
     const limits = checkLimits(given);
-    await checkProject(given.model);
+    // A caller may pass on the options of `openMuster`, whose model can be an object.
+    const model = typeof given.model === "string" ? given.model : undefined;
+    await checkProject(model);
     await command(async (tx) => {
       await first(tx);
       await checkOwnsBudget(tx, limits);
-      if (given.model !== undefined) await switchModel(tx, given.model);
+      if (model !== undefined) await switchModel(tx, model);
       if (given.now) await retryNow(tx);
       await resumeJob(tx, limits, (host.options.approve ?? "ask") !== "ask");
     });

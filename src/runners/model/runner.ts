@@ -108,7 +108,7 @@ class Loop {
       try {
         const prompt = this.conversation.prompt(run.instructions);
         const { draft, usage } = await callModel(this.line, { ...this.line.options, prompt });
-        return { parts: draft.parts(), usage, model: nameOf(target) };
+        return { parts: draft.parts(), usage, model: nameOf(target), ...(draft.ending !== "whole" && { cut: true }) };
       } catch (error) {
         if (!(error instanceof Rejection)) throw error;
         cut = await this.giveWay(error);

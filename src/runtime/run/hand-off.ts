@@ -16,7 +16,7 @@ function touchesOnlyStore({ member, task }: Acting): boolean {
 
 export async function openAtOnce(tx: JobTransaction, started: Started): Promise<Next | undefined> {
   if (!touchesOnlyStore(started) || started.member.turn.calls.length > 0) return undefined;
-  return openStep(tx, started, { provider: undefined, stepped: false, known: null });
+  return openStep(tx, started, { provider: undefined, stepped: false });
 }
 
 /** Stores a reply, answers it and ends the run. If that takes more than the store, it does nothing and gives false. */

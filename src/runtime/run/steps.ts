@@ -36,7 +36,7 @@ export class Steps {
   /** Set once the run is to end. */
   ending: Ending | undefined;
   private stepped = false;
-  private task: Step["task"] = null;
+  private task: Step["task"] | undefined;
 
   constructor(
     private readonly bench: Bench,

@@ -35,8 +35,8 @@ export interface Opening {
   surroundings?: Situation;
   /** Joins the member's first brief. */
   memory?: string;
-  /** The task as the previous step gave it. */
-  known: Step["task"];
+  /** The task as this run's previous step gave it. Unset before its first. */
+  known?: Step["task"];
 }
 
 export type Next = { go: true; task: Step["task"]; hasNews: boolean } | { go: false; wait?: WaitingFor };
@@ -65,9 +65,10 @@ export async function openStep(tx: JobTransaction, acting: Acting, opening: Open
   if (wait) return { go: false, wait };
   if (!(await withinStepLimit(tx, acting))) return { go: false };
 
-  const { surroundings, stepped } = opening;
-  let [current, parts] = [opening.known, {} as Situation];
-  if (!stepped || isUnbriefed) {
+  const { surroundings, known } = opening;
+  const isFirst = known === undefined;
+  let [current, parts] = [known ?? null, {} as Situation];
+  if (isFirst || isUnbriefed) {
     const inputs = task ? await inputsOf(tx, task) : {};
     parts = taskParts(task, inputs);
     current = task && { name: task.name, goal: task.assignment.goal, inputs, brief: textOf(parts) };
@@ -79,7 +80,7 @@ export async function openStep(tx: JobTransaction, acting: Acting, opening: Open
     // A lead knows whom it has added, so that alone is no news to it.
     const isQuiet = member.role === "lead" && !isUnbriefed && !mail.text;
     const roster = isQuiet ? undefined : { roster: await rosterOf(tx, member) };
-    situation = untold(tx, member, { ...parts, ...(!stepped && surroundings), ...roster });
+    situation = untold(tx, member, { ...parts, ...(isFirst && surroundings), ...roster });
   }
   const news = paragraphs(situation, isUnbriefed && briefed === null && opening.memory, note, mail.text);
   if (news) takeIn(tx, member, news, mail.messages);
