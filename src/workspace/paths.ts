@@ -1,4 +1,4 @@
-import { readlink } from "node:fs/promises";
+import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { Refusal } from "../nouns/refusal.js";
 
@@ -25,20 +25,20 @@ export interface ResolvedPath {
 /** Where `path` really leads from `dir`: through every symlink, also one whose target does not exist yet. */
 export async function resolvePath(dir: string, path: string): Promise<ResolvedPath> {
   if (path.includes("\0")) throw new Refusal("bad_path", `${JSON.stringify(path)} holds a NUL character. Remove it.`);
-  const base = await follow("/", dir);
-  const absolute = await follow(base, path);
+  const base = follow("/", dir);
+  const absolute = follow(base, path);
   return { absolute, relative: relativeTo(base, absolute) };
 }
 
 /** Part by part, as the kernel does: `link/..` is the parent of the link's target. */
-async function follow(from: string, path: string): Promise<string> {
+function follow(from: string, path: string): string {
   let current = isAbsolute(path) ? "/" : from;
   const parts = path.split("/").reverse();
   let links = 0;
   for (let part = parts.pop(); part !== undefined; part = parts.pop()) {
     if (part === "" || part === ".") continue;
     const next = part === ".." ? dirname(current) : join(current, part);
-    const target = await readlink(next).catch(() => null);
+    const target = linkAt(next);
     if (target === null) {
       current = next;
       continue;
@@ -48,6 +48,15 @@ async function follow(from: string, path: string): Promise<string> {
     parts.push(...target.split("/").reverse());
   }
   return current;
+}
+
+/** Every call resolves some twenty parts, and a trip to the thread pool and an error for each would show in a step. */
+function linkAt(path: string): string | null {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : null;
+  } catch {
+    return null;
+  }
 }
 
 /** `path` as seen from `folder` (both absolute and normal), or `null` if it is not in there. */
