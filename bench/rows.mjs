@@ -2,6 +2,7 @@
 // from their medians. `must` and `aim` are upper bounds.
 import { AGENT_MODULES, installAgents } from "./peers.mjs";
 import { STEPS } from "./shapes.mjs";
+import { LLAMA_ROW } from "./trials/llama.mjs";
 
 const CHAIN = { shape: "chain", size: 1000 };
 const GRID = { shape: "grid", size: 160 };
@@ -102,6 +103,7 @@ export const ROWS = {
       { what: `LangGraph's database after ${STEPS} steps, MB`, value: peer.megabytes },
     ],
   },
+  llama: LLAMA_ROW,
   scale: growth("Time in ms for a function task", ["library", "graph"], [1000, 10_000], "wallMs"),
   "plan-functions": growth("CPU ms for a function task", ["library", "graph"], [200, 2000], "cpuMs"),
   "plan-model": growth("CPU ms for a model's task through the CLI", ["program", "plan"], [200, 2000], "cpuMs"),

@@ -104,6 +104,14 @@ test.each([
   expect(roles).toEqual(["suu", "suau", "suauau", "suu"]);
 });
 
+test("a change that did not help is not kept", async () => {
+  const wire = await startWire(refusal(400, { message: "The reasoning_content must be passed back." }));
+  const { run } = memoryRun();
+
+  await expect(runnerAt(wire.url).run(run)).rejects.toMatchObject({ remedy: { code: "model_error" } });
+  expect([wire.requests.length, run.session]).toEqual([2, { models: { "p/m": { reasoning: true } } }]);
+});
+
 test("a request that is over the limit for a minute is compacted, and later wakes keep to that limit", async () => {
   const message = "Request too large for m in organization o on tokens per min (TPM): Limit 10000, Requested 12000.";
   const wire = await startWire(refusal(429, { message }), says({ text: "GIST" }), says({ call: READ }), DONE);

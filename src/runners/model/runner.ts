@@ -25,8 +25,8 @@ interface ModelRunnerOptions {
 
 /** What a model's refusals have shown. A member's session keeps it by the model's name. */
 type Learned = {
-  reasoning?: false;
-  alternate?: true;
+  reasoning?: boolean;
+  alternate?: boolean;
   /** It holds only while the settings or the server still give the window as `insteadOf`. */
   window?: { tokens: number; insteadOf: number } | null;
 };
@@ -120,8 +120,9 @@ class Loop {
   private async giveWay(rejection: Rejection): Promise<Cut | null> {
     if (rejection.of === "size") return this.makeRoom(rejection);
     const { reasoning, alternate } = this.conversation.options;
+    // A change that did not help is taken back, so that it does not outlast the mending of the true cause.
+    await this.learn(rejection.of === "roles" ? { alternate: !alternate } : { reasoning: !reasoning });
     if (rejection.of === "roles" ? alternate : !reasoning) throw rejection;
-    await this.learn(rejection.of === "roles" ? { alternate: true } : { reasoning: false });
     this.conversation = this.freshConversation();
     await this.catchUp();
     return null;

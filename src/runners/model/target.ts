@@ -70,7 +70,11 @@ export async function reach(model: string | ModelObject, settings: ModelSettings
   const { provider, id, config, key } = named;
   const { baseUrl = "", contextWindow } = config;
   const proxy = proxyFor(new URL(baseUrl), env);
-  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+  const headers = {
+    "content-type": "application/json",
+    ...(key && { authorization: `Bearer ${key}` }),
+    ...named.headers,
+  };
   const hasWindow = contextWindow !== undefined;
   const server = await localServer({ provider, id, baseUrl, hasWindow, headers, fetch: fetchVia(proxy) });
   if (!server) return target;
