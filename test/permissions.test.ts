@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { assign, plan, read, setUp, subagent, taskOf, times, type World } from "./support/jobs.js";
 import { startHttpMcp, stdioMcp } from "./support/mcp-server.mjs";
-import { bash, call, complete } from "./support/model.js";
+import { bash, call, complete, write } from "./support/model.js";
 import { hasProgram } from "./support/needs.js";
 
 const asking = { approve: "ask" as const, config: { permissions: { allow: ["Bash"], ask: ["Bash(echo ship*)"] } } };
@@ -140,4 +142,24 @@ test("MCP servers serve a member over stdio and HTTP, ask first, and end with th
   expect(w.request("a", 1).results).toBe("nearnear\nfarfar");
   expect(status.approvals.map(({ tool }) => tool)).toEqual(["mcp__near__echo", "mcp__far__echo"]);
   expect(() => process.kill(Number(w.text("../pid")), 0)).toThrow("ESRCH");
+});
+
+test.runIf(hasProgram("bwrap"))("a check may make a cache beside narrow roots, and changes nothing there", async () => {
+  const attempt = (name: string, check: string) => subagent(name, { roots: ["src"], checks: [check] });
+  const w = await setUp(
+    {
+      lead: [
+        attempt("caches", "mkdir .cache-1 && mv .cache-1 .cache"),
+        attempt("edits", "dd if=/dev/null of=kept"),
+        complete("Done."),
+      ],
+      caches: [write("src/a"), complete("Done.")],
+      edits: [write("src/b"), complete("Done."), call("fail", { reason: "It cannot pass." })],
+    },
+    { files: { "src/old": "", kept: "mine" } },
+  );
+  const status = await w.run();
+  expect(["caches", "edits"].map((name) => taskOf(status, name).status)).toEqual(["completed", "failed"]);
+  expect(w.request("edits", 2).results).toContain("The sandbox refused it a write outside your roots.");
+  expect([existsSync(join(w.dir, ".cache")), readFileSync(join(w.dir, "kept"), "utf8")]).toEqual([false, "mine"]);
 });

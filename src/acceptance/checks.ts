@@ -73,8 +73,8 @@ async function attempt(
   if (refusal) return { exitCode: null, output: `It was not allowed to run. ${refusal}` };
   const timeoutMs = scope.commandSeconds * 1000;
   try {
-    const trusted = setBy === "person";
-    const { exitCode, output, timedOut } = await runShell({ command, scope, trusted, timeoutMs, signal, processes });
+    const grants = { trusted: setBy === "person", isCheck: true };
+    const { exitCode, output, timedOut } = await runShell({ command, scope, ...grants, timeoutMs, signal, processes });
     return { exitCode, output: timedOut ? `${output}\nTimed out after ${scope.commandSeconds} seconds.` : output };
   } catch (error) {
     signal.throwIfAborted();

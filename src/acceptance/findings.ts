@@ -30,9 +30,16 @@ export function conflicts(paths: string[]): string {
   return `Your work conflicts with what others have delivered, in: ${listed(paths)}. Those files now hold conflict markers. Edit them to keep what both sides meant, and remove the markers. Do not run git to merge or commit.`;
 }
 
-export function failedCheck({ command, exitCode, output }: CheckResult): string {
+const REFUSED_WRITE =
+  "The sandbox refused it a write outside your roots. If the check cannot pass without that, tell whoever set it, who can change it.";
+
+export function failedCheck({ command, setBy, exitCode, output }: CheckResult): string {
   const how = exitCode === null ? "did not finish" : `failed with exit code ${exitCode}`;
-  return lines(`The check \`${command}\` ${how}:`, tail(output.trim(), 6000) || "(no output)");
+  return lines(
+    `The check \`${command}\` ${how}:`,
+    tail(output.trim(), 6000) || "(no output)",
+    setBy === "delegator" && /read-only file system/i.test(output) && REFUSED_WRITE,
+  );
 }
 
 export const MERGED = "The checks ran on your work merged with what others have delivered. Your files now hold both.";

@@ -35,7 +35,7 @@ export async function bubblewrap(
   const work = mkdtempSync(join(dirname(temp), "stage-"));
   const discard = (): Promise<void> => rm(work, { recursive: true, force: true }).catch(() => {});
   try {
-    const { stages, direct, closed } = stage(confinement.writable, work);
+    const { stages, direct, closed } = stage(confinement, work);
     const shared = SHARED.filter((path) => statOf(path)?.isDirectory());
     const needed = neededFrom(["/tmp", ...shared], env).filter((path) => !within(hidden, realOrSame(path)));
     const guards = [...readOnly.filter(isPlain), ...hidden];

@@ -20,6 +20,8 @@ export interface Confinement {
   /** Exceptions within `writable`. They may not exist yet. */
   readOnly: string[];
   hidden: string[];
+  /** Read-only folders in which new entries may be made all the same, and are then discarded. */
+  throwaway: string[];
   /** The member's temporary folder and the project's package caches, both writable. */
   temp: string;
   cache: string;
@@ -32,6 +34,8 @@ export interface Grants {
   writes?: string[];
   /** A person's check: the whole workspace is writable, and the network is on. */
   trusted?: boolean;
+  /** Any check. Test runners make a cache at the top of the project, and some fail if they cannot. */
+  isCheck?: boolean;
 }
 
 export function tempOf(scope: Scope): string {
@@ -71,6 +75,7 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
     writable,
     readOnly: outermost(closed.filter((path) => within(writable, path) && !within(shut, path))),
     hidden,
+    throwaway: call.isCheck && !writable.includes(dir) ? [dir] : [],
     temp: tempOf(scope),
     cache: realOrSame(scope.cache),
     network: Boolean(trusted || call.network),

@@ -3,6 +3,7 @@ import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { messageOf } from "../../nouns/refusal.js";
 import { contains, resolvePath } from "../paths.js";
+import type { Confinement } from "./confinement.js";
 
 /** Each entry of a staged folder costs a mount, and bubblewrap's start grows with the square of their number. */
 const MAX_ENTRIES = 400;
@@ -23,9 +24,12 @@ export interface Stage {
 }
 
 /** Sorts writable paths into stages, those to mount as they are, and those that cannot be opened. */
-export function stage(writable: string[], work: string): { stages: Stage[]; direct: string[]; closed: string[] } {
+export function stage(
+  { writable, throwaway }: Confinement,
+  work: string,
+): { stages: Stage[]; direct: string[]; closed: string[] } {
   const result = { stages: [] as Stage[], direct: [] as string[], closed: [] as string[] };
-  const byFolder = new Map<string, string[]>();
+  const byFolder = new Map<string, string[]>(throwaway.map((folder) => [folder, []]));
   for (const path of writable) {
     let folder = path;
     while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
