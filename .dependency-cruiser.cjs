@@ -3,6 +3,8 @@ const LAYERS = [
   "cli/",
   "server/",
   "index\\.ts",
+  "open\\.ts",
+  "issues/",
   "runtime/",
   "api\\.ts",
   "protocols/",
@@ -14,7 +16,7 @@ const LAYERS = [
   "people/",
   "kernel/",
   "store/",
-  "nouns/",
+  "types/",
 ];
 
 module.exports = {

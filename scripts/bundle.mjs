@@ -39,7 +39,7 @@ await build({
     codeSplitting: {
       groups: [
         { name: "program", tags: ["$initial"], test: (id) => !id.endsWith("cli/main.ts"), priority: 1 },
-        { name: "store", test: /src\/(index|runtime\/(host|muster|job))\.ts$/ },
+        { name: "store", test: /src\/(index|open|runtime\/(host|muster|job))\.ts$/ },
       ],
     },
   },

@@ -1,11 +1,11 @@
 import type { LanguageModel } from "ai";
 import type { z } from "zod";
 import type { Plan } from "./config/plan.js";
-import type { Isolation, TaskFunction } from "./nouns/assignment.js";
-import type { JobEvent } from "./nouns/event.js";
-import type { Environment } from "./nouns/json.js";
-import type { OutsideRunner } from "./nouns/profile.js";
-import type { Backend, Budget, JobStatus, JobSummary } from "./nouns/status.js";
+import type { Isolation, TaskFunction } from "./types/assignment.js";
+import type { JobEvent } from "./types/event.js";
+import type { Environment } from "./types/json.js";
+import type { OutsideRunner } from "./types/profile.js";
+import type { Backend, Budget, JobStatus, JobSummary } from "./types/status.js";
 
 /** A tool of the caller's own. Whatever `execute` returns reaches the model as text or JSON. */
 // biome-ignore lint/suspicious/noExplicitAny: tools with different arguments share one list.

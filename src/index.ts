@@ -1,13 +1,13 @@
 import type { Muster, MusterOptions } from "./api.js";
-import { openHost } from "./runtime/host.js";
+import { openHost } from "./open.js";
 import { musterOf } from "./runtime/muster.js";
 
 export type { CustomTool, Job, JobLimits, Muster, MusterOptions, StartOptions } from "./api.js";
 export type { Plan } from "./config/plan.js";
-export type { TaskFunction } from "./nouns/assignment.js";
-export type { JobEvent } from "./nouns/event.js";
-export { Refusal } from "./nouns/refusal.js";
-export type { JobStatus, JobSummary } from "./nouns/status.js";
+export type { TaskFunction } from "./types/assignment.js";
+export type { JobEvent } from "./types/event.js";
+export { Refusal } from "./types/refusal.js";
+export type { JobStatus, JobSummary } from "./types/status.js";
 
 /** Opens the store, and gives the means to start and find jobs. Close it when you are done. */
 export async function openMuster(options: MusterOptions = {}): Promise<Muster> {

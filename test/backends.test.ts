@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openMuster } from "../src/index.js";
 import { liveRunsOfAllJobs } from "../src/kernel/queries/jobs.js";
-import { openHost } from "../src/runtime/host.js";
+import { openHost } from "../src/open.js";
 import { identify, isAlive } from "../src/workspace/process-id.js";
 import { cliProject, member, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { SqliteQueryCompiler } from "kysely";
 import { expect, test } from "vitest";
 import { type JobEvent, type JobStatus, openMuster, type StartOptions, type TaskFunction } from "../src/index.js";
-import { openHost } from "../src/runtime/host.js";
+import { openHost } from "../src/open.js";
 import { musterOf } from "../src/runtime/muster.js";
 import { compile } from "../src/store/statement.js";
 import { tempFolder } from "./support/folders.js";

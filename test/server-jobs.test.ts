@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { JobEvent } from "../src/nouns/event.js";
 import { eventSchema } from "../src/server/jobs/event-schema.js";
 import { jobListingSchema, jobSchema } from "../src/server/jobs/job-schema.js";
+import type { JobEvent } from "../src/types/event.js";
 import { member } from "./support/cli.js";
 import { complete, write } from "./support/model.js";
 import { listenTo, serverProject } from "./support/server.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { figuresOf } from "../src/nouns/figures.js";
+import { figuresOf } from "../src/types/figures.js";
 import {
   assign,
   eventsOf,

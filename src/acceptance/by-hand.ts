@@ -4,9 +4,9 @@ import { eventsAfter } from "../kernel/queries/log.js";
 import { allMembers } from "../kernel/queries/members.js";
 import { isOutsider } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import { callsOf } from "../nouns/transcript.js";
 import { toolMeant } from "../tools/aliases.js";
 import type { JobCall } from "../tools/job-tool.js";
+import { callsOf } from "../types/transcript.js";
 import { isProtected } from "../workspace/paths.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
 
@@ -21,7 +21,7 @@ export async function writtenByHand({ changes, synced }: Offer, call: JobCall): 
   const paths: string[] = [];
   for (const { path } of suspects) {
     // Unlike the time of modification, no program can set this one.
-    const at = (await lstat(join(call.workplace.dir, path)).catch(() => null))?.ctimeMs;
+    const at = (await lstat(join(call.workspace.dir, path)).catch(() => null))?.ctimeMs;
     if (at !== undefined && !spans.some(([from, to]) => from <= at && at <= to + 1)) paths.push(path);
   }
   return paths;

@@ -1,14 +1,14 @@
 import { lineOf } from "../kernel/commands/children.js";
-import type { Acting } from "../kernel/commands/runs.js";
+import type { RunState } from "../kernel/commands/runs.js";
 import { changesPassedUnder, segmentsOf } from "../kernel/commands/segments.js";
 import { unreadMessages } from "../kernel/queries/inbox.js";
 import { unfinishedChildrenOf } from "../kernel/queries/tasks.js";
 import { describeLooseEnds } from "../kernel/queries/waits.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Change } from "../nouns/delivery.js";
-import { PERSON } from "../nouns/name.js";
-import { Refusal } from "../nouns/refusal.js";
 import type { TaskRow } from "../store/schema.js";
+import type { Change } from "../types/delivery.js";
+import { PERSON } from "../types/name.js";
+import { Refusal } from "../types/refusal.js";
 import { tooEarly, UNREAD } from "./findings.js";
 
 /** What the store knows about a task that asks to be completed. */
@@ -24,15 +24,15 @@ export interface Case {
   authored: boolean;
 }
 
-export function taskInHand({ task }: Acting): TaskRow {
+export function taskInHand({ task }: RunState): TaskRow {
   if (task) return task;
   throw new Refusal("no_task", "You hold no task now. Answer any message, then reply without a tool call.");
 }
 
-export async function openCase(tx: JobTransaction, acting: Acting): Promise<Case> {
-  const task = taskInHand(acting);
+export async function openCase(tx: JobTransaction, state: RunState): Promise<Case> {
+  const task = taskInHand(state);
   // Work that may have been merged already has to be recorded, whatever has happened since.
-  if (!task.landing) await checkNothingIsOpen(tx, acting);
+  if (!task.landing) await checkNothingIsOpen(tx, state);
   const authored = task.kind !== "root" || tx.job.setup.led;
   if (!task.writes) return { task, passed: [], roots: [], laterChecks: [], authored };
 
@@ -48,8 +48,8 @@ export async function openCase(tx: JobTransaction, acting: Acting): Promise<Case
 }
 
 /** Refuses a completion that would leave work unfinished under the task, or guidance unread. */
-export async function checkNothingIsOpen(tx: JobTransaction, acting: Acting): Promise<void> {
-  const task = taskInHand(acting);
+export async function checkNothingIsOpen(tx: JobTransaction, state: RunState): Promise<void> {
+  const task = taskInHand(state);
   const children = await unfinishedChildrenOf(tx, task);
   // Only this very request can have a reviewer at work, and it goes on waiting for that.
   if (children.some(({ kind }) => kind === "review")) return;
@@ -58,7 +58,7 @@ export async function checkNothingIsOpen(tx: JobTransaction, acting: Acting): Pr
   if (looseEnds.length > 0) throw new Refusal("too_early", tooEarly(looseEnds));
 
   // A teammate is woken for its mail afterwards. A subagent or the lead would never read it.
-  const unread = task.kind === "team" ? [] : await unreadMessages(tx, acting.member);
+  const unread = task.kind === "team" ? [] : await unreadMessages(tx, state.member);
   if (unread.some(({ sender }) => task.kind === "subagent" || sender === PERSON)) {
     throw new Refusal("too_early", UNREAD);
   }

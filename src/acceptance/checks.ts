@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Check } from "../nouns/assignment.js";
-import type { CheckResult } from "../nouns/delivery.js";
-import { messageOf } from "../nouns/refusal.js";
-import { tail } from "../nouns/text.js";
 import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
+import type { Check } from "../types/assignment.js";
+import type { CheckResult } from "../types/delivery.js";
+import { messageOf } from "../types/refusal.js";
+import { tail } from "../types/text.js";
 import { runShell } from "../workspace/sandbox.js";
 import type { Scope } from "../workspace/scope.js";
 

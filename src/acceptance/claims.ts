@@ -1,9 +1,9 @@
 import { stat } from "node:fs/promises";
 import { checkOutput } from "../config/output-schema.js";
-import type { Completion } from "../nouns/assignment.js";
-import type { Change } from "../nouns/delivery.js";
-import { isInside } from "../nouns/roots.js";
 import type { TaskRow } from "../store/schema.js";
+import type { Completion } from "../types/assignment.js";
+import type { Change } from "../types/delivery.js";
+import { isInside } from "../types/roots.js";
 import { isProtected, resolvePath } from "../workspace/paths.js";
 import * as text from "./findings.js";
 

@@ -4,12 +4,12 @@ import { countInRound } from "../kernel/commands/steps.js";
 import { reviewOf } from "../kernel/notices.js";
 import { blockingLock, SHARED_SITE } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Delivery } from "../nouns/delivery.js";
-import { Refusal } from "../nouns/refusal.js";
-import { lines } from "../nouns/text.js";
-import type { ToolResult } from "../nouns/transcript.js";
 import type { TaskRow } from "../store/schema.js";
 import { type JobCall, Waiting } from "../tools/job-tool.js";
+import type { Delivery } from "../types/delivery.js";
+import { Refusal } from "../types/refusal.js";
+import { lines } from "../types/text.js";
+import type { ToolResult } from "../types/transcript.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
 import { checkNothingIsOpen, taskInHand } from "./case.js";
 import { sentBack } from "./findings.js";
@@ -40,8 +40,8 @@ export type Ground = "evidence" | "hook" | "stop" | "conflict" | "crowded";
 
 /** Keeps a refused attempt, and hands its findings back. */
 export function refuse(call: JobCall, draft: Delivery, findings: string[], ground: Ground): Promise<ToolResult> {
-  return call.commit(async (tx, acting) => {
-    const task = taskInHand(acting);
+  return call.commit(async (tx, state) => {
+    const task = taskInHand(state);
     const triesLeft = count(tx, task, ground);
     const verdict = triesLeft === 0 ? "rejected" : "revise";
     await recordDelivery(tx, task, { ...draft, verdict, findings, at: tx.now });
@@ -49,7 +49,7 @@ export function refuse(call: JobCall, draft: Delivery, findings: string[], groun
 
     const message = findings.join("\n\n");
     await failTask(tx, task, { code: ground === "evidence" ? "rejected" : "hook", message });
-    const { member } = acting;
+    const { member } = state;
     if (ground === "stop" && member.role === "teammate" && member.owned === 0) await dismiss(tx, member);
     return { text: `Rejected, and the task has failed.\n\n${message}`, isError: true };
   });
@@ -72,9 +72,9 @@ export async function accept(call: JobCall, delivery: Delivery, offer: Offer): P
   const { synced, changes } = offer;
   // Git and the store cannot commit together, so the store first learns what git is about to be told.
   if (synced) {
-    await call.act(async (tx, acting) => {
-      await checkNothingIsOpen(tx, acting);
-      tx.tasks.update(taskInHand(acting), { landing: { ...synced, delivery, changes } });
+    await call.act(async (tx, state) => {
+      await checkNothingIsOpen(tx, state);
+      tx.tasks.update(taskInHand(state), { landing: { ...synced, delivery, changes } });
     });
   }
   return land(call, delivery, offer);
@@ -83,12 +83,12 @@ export async function accept(call: JobCall, delivery: Delivery, offer: Offer): P
 /** Lands an offer and completes its task, in one command. */
 export async function land(call: JobCall, delivery: Delivery, offer: Offer): Promise<ToolResult | null> {
   try {
-    return await call.commit(async (tx, acting) => {
-      const task = taskInHand(acting);
+    return await call.commit(async (tx, state) => {
+      const task = taskInHand(state);
       // A person may have written, or reopened a task, while the checks ran.
-      if (!offer.synced) await checkNothingIsOpen(tx, acting);
+      if (!offer.synced) await checkNothingIsOpen(tx, state);
       if (offer.synced && !tx.job.setup.branch) awaitWriters(tx, task, offer);
-      if (!(await call.workplace.land(tx, task, offer))) throw new Refusal(OUTDATED, "The offer is out of date.");
+      if (!(await call.workspace.land(tx, task, offer))) throw new Refusal(OUTDATED, "The offer is out of date.");
       await deliverSegments(tx, task.id, await recordDelivery(tx, task, { ...delivery, at: tx.now }));
       return lines(`Accepted at risk ${delivery.risk}.`, reviewOf(delivery));
     });

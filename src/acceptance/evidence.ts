@@ -1,7 +1,7 @@
-import type { Completion } from "../nouns/assignment.js";
-import type { Change, CheckResult, Delivery } from "../nouns/delivery.js";
 import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
+import type { Completion } from "../types/assignment.js";
+import type { Change, CheckResult, Delivery } from "../types/delivery.js";
 import { ownChanges } from "../workspace/changes.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
 import { writtenByHand } from "./by-hand.js";
@@ -49,7 +49,7 @@ export async function gather(
   const { risk, reasons } = gradeRisk({
     ...task.round,
     declared: task.assignment.risk,
-    touched: await inspect(own, call.workplace.files),
+    touched: await inspect(own, call.workspace.files),
     checks: [...task.assignment.checks.map(({ command }) => command), ...laterChecks, ...settings.checks],
     hooks: Object.values(settings.hooks).flat(),
     reviewPaths: settings.reviewPaths,
@@ -72,7 +72,7 @@ async function check(checks: PlannedCheck[], first: Offer, task: TaskRow, call: 
 
   const permitted = await permitChecks(checks, call);
   const ran = await runChecks(permitted, task, call);
-  const checked = { ...ran, offer: await call.workplace.afterCommands(first) };
+  const checked = { ...ran, offer: await call.workspace.afterCommands(first) };
   call.memo.set(`checks ${call.key}`, checked);
   return checked;
 }

@@ -1,5 +1,5 @@
-import type { CheckResult } from "../nouns/delivery.js";
-import { lines, listed, paragraphs, tail } from "../nouns/text.js";
+import type { CheckResult } from "../types/delivery.js";
+import { lines, listed, paragraphs, tail } from "../types/text.js";
 
 // What an author is told when its delivery is not accepted.
 

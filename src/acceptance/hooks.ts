@@ -1,10 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import type { JsonObject } from "../nouns/json.js";
-import { messageOf } from "../nouns/refusal.js";
-import { tail } from "../nouns/text.js";
 import type { JobCall } from "../tools/job-tool.js";
+import type { JsonObject } from "../types/json.js";
+import { messageOf } from "../types/refusal.js";
+import { tail } from "../types/text.js";
 import { runShell } from "../workspace/sandbox.js";
 import { filesRunBy } from "./named-files.js";
 

@@ -1,9 +1,9 @@
 import { outputFor } from "../config/output-schema.js";
 import { reviewOf } from "../kernel/notices.js";
-import type { Completion } from "../nouns/assignment.js";
-import type { Delivery } from "../nouns/delivery.js";
-import type { ToolResult } from "../nouns/transcript.js";
 import type { JobCall } from "../tools/job-tool.js";
+import type { Completion } from "../types/assignment.js";
+import type { Delivery } from "../types/delivery.js";
+import type { ToolResult } from "../types/transcript.js";
 import { type Case, openCase, taskInHand } from "./case.js";
 import { verifyClaims } from "./claims.js";
 import { accept, blankDelivery, land, refuse } from "./delivery.js";
@@ -14,13 +14,13 @@ import { type Appoint, review } from "./review.js";
 
 /** Decides on a request to complete, from evidence that the host gathers itself. */
 export async function judge(given: Completion, call: JobCall, appoint: Appoint): Promise<ToolResult> {
-  const matter = await call.act((tx, acting) => {
+  const matter = await call.act((tx, state) => {
     // What an interrupted request was about to land is not this one's.
-    if (!call.started) tx.tasks.update(taskInHand(acting), { landing: null });
-    return openCase(tx, acting);
+    if (!call.started) tx.tasks.update(taskInHand(state), { landing: null });
+    return openCase(tx, state);
   });
   const claim = { ...given, output: outputFor(given.output, matter.task.assignment.outputSchema) };
-  return call.workplace.inTurn(async () => {
+  return call.workspace.inTurn(async () => {
     const { landing } = matter.task;
     let result = landing
       ? await land(call, landing.delivery, { changes: landing.changes, stamp: landing.commit, synced: landing })
@@ -33,16 +33,16 @@ export async function judge(given: Completion, call: JobCall, appoint: Appoint):
 
 async function weigh(claim: Completion, matter: Case, call: JobCall, appoint: Appoint): Promise<ToolResult | null> {
   const { task } = matter;
-  const { workplace, project } = call;
-  const first = await workplace.offer(call.started);
-  const { paths, findings } = await verifyClaims(claim, task, workplace.dir);
+  const { workspace, project } = call;
+  const first = await workspace.offer(call.started);
+  const { paths, findings } = await verifyClaims(claim, task, workspace.dir);
   const { summary, output, skipped = [] } = claim;
   const claimed = { ...blankDelivery(task, summary, 0), paths, skipped, ...(output !== undefined && { output }) };
   if ("conflicts" in first) return refuse(call, claimed, [text.conflicts(first.conflicts)], "conflict");
   if (first.synced) {
-    await call.act(async (tx, acting) => {
-      call.markStarted(tx, acting);
-      tx.tasks.update(taskInHand(acting), { landing: null });
+    await call.act(async (tx, state) => {
+      call.markStarted(tx, state);
+      tx.tasks.update(taskInHand(state), { landing: null });
     });
   }
 
@@ -69,7 +69,7 @@ async function weigh(claim: Completion, matter: Case, call: JobCall, appoint: Ap
     task_description: task.assignment.goal,
   };
   const objection = await runHooks("TaskCompleted", facts, call);
-  if (offer.synced && project.settings.hooks.TaskCompleted.length > 0) await workplace.afterCommands(offer);
+  if (offer.synced && project.settings.hooks.TaskCompleted.length > 0) await workspace.afterCommands(offer);
   if (!objection) return accept(call, draft, offer);
   return refuse(call, draft, [text.heldByHook(objection.reason)], objection.kind === "hold" ? "hook" : "stop");
 }

@@ -1,6 +1,6 @@
-import type { Assignment } from "../nouns/assignment.js";
-import type { Delivery } from "../nouns/delivery.js";
-import { head, lines, listed, paragraphs, tail } from "../nouns/text.js";
+import type { Assignment } from "../types/assignment.js";
+import type { Delivery } from "../types/delivery.js";
+import { head, lines, listed, paragraphs, tail } from "../types/text.js";
 
 const PATCH_CHARS = 60_000;
 /** Only work whose checks have passed is reviewed, and a test runner ends with its totals. */

@@ -2,15 +2,15 @@ import { z } from "zod";
 import { childOfCall, startReview } from "../kernel/commands/children.js";
 import type { Delegate } from "../kernel/commands/create.js";
 import { recordDelivery } from "../kernel/commands/finish.js";
-import type { Acting } from "../kernel/commands/runs.js";
+import type { RunState } from "../kernel/commands/runs.js";
 import { acceptedDelivery } from "../kernel/queries/tasks.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Change, Delivery } from "../nouns/delivery.js";
-import type { Policy } from "../nouns/policy.js";
-import { isFinished } from "../nouns/task.js";
-import { head } from "../nouns/text.js";
 import type { TaskRow } from "../store/schema.js";
 import { defineJobTool, type JobCall, Waiting } from "../tools/job-tool.js";
+import type { Change, Delivery } from "../types/delivery.js";
+import type { Policy } from "../types/policy.js";
+import { isFinished } from "../types/task.js";
+import { head } from "../types/text.js";
 import { taskInHand } from "./case.js";
 import { blankDelivery } from "./delivery.js";
 import { dossier, VERDICT } from "./review-text.js";
@@ -18,15 +18,15 @@ import { dossier, VERDICT } from "./review-text.js";
 type Review = NonNullable<Delivery["review"]>;
 
 /** Chooses how the reviewer of an author's work runs. */
-export type Appoint = (tx: JobTransaction, acting: Acting, policy: Policy, call: JobCall) => Promise<Delegate>;
+export type Appoint = (tx: JobTransaction, state: RunState, policy: Policy, call: JobCall) => Promise<Delegate>;
 
 export const verdict = defineJobTool({
   name: "verdict",
   description: VERDICT.tool,
   schema: z.object({ accept: z.boolean().describe(VERDICT.accept), reason: z.string().describe(VERDICT.reason) }),
   run: ({ accept, reason }, call) =>
-    call.commit(async (tx, acting) => {
-      const task = taskInHand(acting);
+    call.commit(async (tx, state) => {
+      const task = taskInHand(state);
       await recordDelivery(tx, task, { ...blankDelivery(task, head(reason, 8000), tx.now), output: { accept } });
       return "Recorded.";
     }),
@@ -42,12 +42,12 @@ export async function review(
 ): Promise<Review> {
   let child = await call.act((tx) => childOfCall(tx, task, call.key));
   if (!child) {
-    const patch = call.redact(await call.workplace.files.patch(changes));
+    const patch = call.redact(await call.workspace.files.patch(changes));
     const goal = dossier(task.name, task.assignment, task.instructions, draft, patch);
     const assignment = { goal, roots: [], criteria: [], checks: [] };
     const { policy } = await call.scope();
-    child = await call.act(async (tx, acting) => {
-      const delegate = await appoint(tx, acting, { ...policy, roots: [] }, call);
+    child = await call.act(async (tx, state) => {
+      const delegate = await appoint(tx, state, { ...policy, roots: [] }, call);
       return startReview(tx, task, { assignment, delegate, callKey: call.key });
     });
   }

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
-import type { Risk } from "../nouns/assignment.js";
-import { listed } from "../nouns/text.js";
+import type { Risk } from "../types/assignment.js";
+import { listed } from "../types/text.js";
 import { filesNamedBy, filesRunBy } from "./named-files.js";
 
 const LEVELS: Risk[] = ["D1", "D2", "D3"];

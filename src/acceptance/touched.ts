@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Change, FileState } from "../nouns/delivery.js";
+import type { Change, FileState } from "../types/delivery.js";
 import type { Files } from "../workspace/workplace/workplace.js";
 import { isTest, type Touched } from "./risk.js";
 

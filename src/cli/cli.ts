@@ -1,4 +1,4 @@
-import type { Environment } from "../nouns/json.js";
+import type { Environment } from "../types/json.js";
 import type { Output } from "./terminal/output.js";
 
 /** What a command gets from the process that it runs in. */

@@ -1,9 +1,9 @@
 import type { Settings } from "../config/settings.js";
-import type { Environment } from "../nouns/json.js";
-import { callsOf, type Reply } from "../nouns/transcript.js";
 import { enlarging, TOOLS_REMEDY, withoutResuming } from "../runners/model/faults.js";
 import { type Exchange, exchangeWith } from "../runners/model/live-check.js";
 import type { Target } from "../runners/model/target.js";
+import type { Environment } from "../types/json.js";
+import { callsOf, type Reply } from "../types/transcript.js";
 import type { Finding } from "./views/doctor.js";
 
 /** Below the first a team's briefing leaves no room to work, and below the second two files fill the window. */

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from "../nouns/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import { EXIT } from "./cli.js";
 import { toned } from "./terminal/line.js";
 import type { Output } from "./terminal/output.js";

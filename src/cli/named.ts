@@ -1,5 +1,5 @@
-import { nameKey } from "../nouns/name.js";
-import { Refusal } from "../nouns/refusal.js";
+import { nameKey } from "../types/name.js";
+import { Refusal } from "../types/refusal.js";
 import { some } from "./views/figures.js";
 
 /** The task or member that a person means, or a refusal that lists the real ones. */

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Job, Muster, MusterOptions } from "../api.js";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
 
 /** The flags that decide which Muster a command talks to. */

@@ -1,5 +1,5 @@
 import type { Job } from "../api.js";
-import { isFinished } from "../nouns/task.js";
+import { isFinished } from "../types/task.js";
 import type { Cli } from "./cli.js";
 import { type OpenFlags, withJob } from "./open.js";
 

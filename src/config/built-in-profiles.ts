@@ -1,4 +1,4 @@
-import type { Profile } from "../nouns/profile.js";
+import type { Profile } from "../types/profile.js";
 
 export const BUILT_IN_PROFILES: readonly Profile[] = [
   { name: "default", description: "General work, with all of its parent's tools.", instructions: "" },

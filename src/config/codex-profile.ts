@@ -1,7 +1,7 @@
 import { basename, extname } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
-import { type Place, Refusal } from "../nouns/refusal.js";
+import { type Place, Refusal } from "../types/refusal.js";
 import { validate } from "./document.js";
 import { enabledServers, type ProfileFile } from "./markdown-profile.js";
 import { mcpServerSchema } from "./mcp-servers.js";

@@ -1,4 +1,4 @@
-import type { Environment } from "../nouns/json.js";
+import type { Environment } from "../types/json.js";
 import { builtInProviders } from "./providers.js";
 import type { Limits, Settings } from "./settings.js";
 

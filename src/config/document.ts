@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { type Place, Refusal } from "../nouns/refusal.js";
+import { type Place, Refusal } from "../types/refusal.js";
 import { listProblems, problemsOf } from "./issues.js";
 import { parseYaml } from "./yaml.js";
 import { yamlLocator } from "./yaml-locator.js";

@@ -1,4 +1,4 @@
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import { type Document, toDocument } from "./document.js";
 
 /** Splits Markdown into its YAML front matter and its body. `keys` are those that end a run-on description. */

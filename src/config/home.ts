@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import type { Environment } from "../nouns/json.js";
+import type { Environment } from "../types/json.js";
 
 /** The folder of Muster's state and the user's settings: `home`, `$MUSTER_HOME`, or the platform's data folder. */
 export function resolveHome(env: Environment, home?: string): string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Place } from "../nouns/refusal.js";
+import type { Place } from "../types/refusal.js";
 import { nearest } from "./near-miss.js";
 
 export interface Problem {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../nouns/json.js";
+import type { Environment } from "../types/json.js";
 import { defaultSettings } from "./defaults.js";
 import { addressesIn, defaultModel } from "./providers.js";
 import type { Settings } from "./settings.js";

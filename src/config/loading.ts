@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
-import type { Environment } from "../nouns/json.js";
-import { messageOf, Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import { type Grant, grantAll } from "./consent.js";
 import { filesUnder } from "./folders.js";
 import { userFolder } from "./home.js";

@@ -1,7 +1,7 @@
 import { basename, extname } from "node:path";
 import { z } from "zod";
-import type { McpServer, Profile } from "../nouns/profile.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { McpServer, Profile } from "../types/profile.js";
+import { Refusal } from "../types/refusal.js";
 import { type Document, validate } from "./document.js";
 import { parseFrontMatter } from "./front-matter.js";
 import { mcpServerSchema, variablesSchema, wordSchema } from "./mcp-servers.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import type { McpServer } from "../nouns/profile.js";
+import type { McpServer } from "../types/profile.js";
 import { toDocument, validate } from "./document.js";
 import { type Loading, tolerate, wishesOf } from "./loading.js";
 import { readText } from "./text-file.js";

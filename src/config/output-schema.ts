@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Json, JsonObject } from "../nouns/json.js";
-import { messageOf, type Place, Refusal } from "../nouns/refusal.js";
+import type { Json, JsonObject } from "../types/json.js";
+import { messageOf, type Place, Refusal } from "../types/refusal.js";
 import { listProblems, problemsOf } from "./issues.js";
 
 /** What is wrong with a task's `output`; empty if it fits the schema. */

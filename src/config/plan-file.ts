@@ -1,4 +1,4 @@
-import { type Place, Refusal } from "../nouns/refusal.js";
+import { type Place, Refusal } from "../types/refusal.js";
 import { toDocument, validate } from "./document.js";
 import { type Plan, planSchema } from "./plan.js";
 import type { Limits } from "./settings.js";

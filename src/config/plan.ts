@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import type { Assignment, Check } from "../nouns/assignment.js";
-import type { JsonObject } from "../nouns/json.js";
-import { type Place, Refusal } from "../nouns/refusal.js";
+import type { Assignment, Check } from "../types/assignment.js";
+import type { JsonObject } from "../types/json.js";
+import { type Place, Refusal } from "../types/refusal.js";
 import { closedObject, describeIssues, problemsOf } from "./issues.js";
 import { compileOutputSchema } from "./output-schema.js";
 import type { Limits } from "./settings.js";

@@ -1,4 +1,4 @@
-import type { Profile } from "../nouns/profile.js";
+import type { Profile } from "../types/profile.js";
 import { addRules } from "./settings-file.js";
 
 const OWN_NAMES = new Map([

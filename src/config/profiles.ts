@@ -1,6 +1,6 @@
-import { nameKey } from "../nouns/name.js";
-import type { Profile } from "../nouns/profile.js";
-import { Refusal } from "../nouns/refusal.js";
+import { nameKey } from "../types/name.js";
+import type { Profile } from "../types/profile.js";
+import { Refusal } from "../types/refusal.js";
 import { BUILT_IN_PROFILES } from "./built-in-profiles.js";
 import { readCodexProfile } from "./codex-profile.js";
 import { type Convention, type Loading, readEach, sourcesOf, wishesOf } from "./loading.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Environment } from "../nouns/json.js";
-import { STRICTNESS } from "../nouns/policy.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import { STRICTNESS } from "../types/policy.js";
+import { Refusal } from "../types/refusal.js";
 import type { Grant } from "./consent.js";
 import { userLayer, withEnvironment } from "./load-settings.js";
 import type { Limits, Settings } from "./settings.js";

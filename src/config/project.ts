@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../nouns/json.js";
-import type { Rules, SandboxMode } from "../nouns/policy.js";
-import type { McpServer, Profile } from "../nouns/profile.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import type { Rules, SandboxMode } from "../types/policy.js";
+import type { McpServer, Profile } from "../types/profile.js";
+import { Refusal } from "../types/refusal.js";
 import { describeWish, type Grant, grantFor, printable, type Wish } from "./consent.js";
 import { foldersDownTo, isFolder } from "./folders.js";
 import { loadInstructions } from "./instructions.js";

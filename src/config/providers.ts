@@ -1,5 +1,5 @@
-import type { Environment } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 import type { ProviderSettings } from "./settings.js";
 import { expandVariables } from "./variables.js";
 

@@ -1,4 +1,4 @@
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import { nearest } from "./near-miss.js";
 
 const CANONICAL = new Map([

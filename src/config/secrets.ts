@@ -1,4 +1,4 @@
-import type { Environment } from "../nouns/json.js";
+import type { Environment } from "../types/json.js";
 import type { ProviderSettings, Settings } from "./settings.js";
 
 const MODEL_KEY =

@@ -1,5 +1,5 @@
-import type { Rules } from "../nouns/policy.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Rules } from "../types/policy.js";
+import { Refusal } from "../types/refusal.js";
 import { type Document, toDocument, validate } from "./document.js";
 import { fileCache } from "./file-cache.js";
 import type { ProviderSettings, Settings } from "./settings.js";

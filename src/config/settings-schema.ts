@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../nouns/refusal.js";
+import { messageOf } from "../types/refusal.js";
 import { closedObject } from "./issues.js";
 import { parseRule } from "./rule.js";
 

@@ -1,6 +1,6 @@
-import type { Isolation } from "../nouns/assignment.js";
-import type { Json } from "../nouns/json.js";
-import type { Rules, SandboxMode } from "../nouns/policy.js";
+import type { Isolation } from "../types/assignment.js";
+import type { Json } from "../types/json.js";
+import type { Rules, SandboxMode } from "../types/policy.js";
 
 export interface ProviderSettings {
   api: "openai-chat" | "openai-responses" | "anthropic" | "google";

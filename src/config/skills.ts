@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { z } from "zod";
-import { nameKey } from "../nouns/name.js";
+import { nameKey } from "../types/name.js";
 import { validate } from "./document.js";
 import { parseFrontMatter } from "./front-matter.js";
 import { type Loading, readEach, sourcesOf } from "./loading.js";

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { messageOf, Refusal } from "../nouns/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 
 /** A file's text with no BOM and with `\n` line ends, or `undefined` if there is no such file. */
 export function readText(path: string, maxBytes: number): string | undefined {

@@ -1,5 +1,5 @@
-import type { Environment } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 
 /** Fills in `${VAR}` and `${VAR:-default}`. An unset variable with no default is refused by name. */
 export function expandVariables(text: string, env: Environment): string {

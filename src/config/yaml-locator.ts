@@ -1,5 +1,5 @@
 import { EVENT_ID, getScalarValue } from "js-yaml";
-import type { Place } from "../nouns/refusal.js";
+import type { Place } from "../types/refusal.js";
 import { parseLeniently, startOf } from "./yaml.js";
 
 /** Finds `line:col` of a place in valid YAML, or of the nearest thing around it that exists. */

@@ -8,7 +8,7 @@ import {
   SCALAR_STYLE,
   YAMLException,
 } from "js-yaml";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 
 /** Aliases may repeat a block for every task, but not multiply into more than a file could hold. */
 const MAX_VALUES = 4_000_000;

@@ -1,6 +1,6 @@
-import { Refusal } from "../nouns/refusal.js";
 import type { JobRow } from "../store/schema.js";
 import type { Session, Store } from "../store/store.js";
+import { Refusal } from "../types/refusal.js";
 import { Recent } from "./recent.js";
 import { JobTransaction } from "./transaction.js";
 

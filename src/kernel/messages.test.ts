@@ -88,9 +88,9 @@ describeStores((fresh) => {
     const job = await running();
     await job.read("a");
     const call = { type: "call" as const, id: "1", name: "bash", args: {} };
-    await job.as("a", async (tx, acting) => {
-      for (const open of (await recordReply(tx, acting, { parts: [call, call] })).slice(0, 1))
-        markStarted(tx, acting, open);
+    await job.as("a", async (tx, state) => {
+      for (const open of (await recordReply(tx, state, { parts: [call, call] })).slice(0, 1))
+        markStarted(tx, state, open);
     });
     await job.command((tx) => sendAsPerson(tx, "a", "Not that.", true));
     expect((await job.events()).filter(({ type }) => type === "step.result")).toMatchObject([

@@ -1,6 +1,6 @@
-import type { Delivery } from "../nouns/delivery.js";
-import { head, lines, listed } from "../nouns/text.js";
 import type { TaskRow } from "../store/schema.js";
+import type { Delivery } from "../types/delivery.js";
+import { head, lines, listed } from "../types/text.js";
 
 // What the kernel itself tells models.
 

@@ -10,9 +10,9 @@ import {
   startJob,
 } from "../../test/support/kernel.js";
 import { describeStores, testStore } from "../../test/support/stores.js";
-import type { Budget } from "../nouns/status.js";
-import { NO_USAGE } from "../nouns/usage.js";
 import type { TaskRow } from "../store/schema.js";
+import type { Budget } from "../types/status.js";
+import { NO_USAGE } from "../types/usage.js";
 import { childOfCall, startSubagent } from "./commands/children.js";
 import { backOff } from "./commands/faults.js";
 import { keyOfCall } from "./commands/finish.js";
@@ -30,9 +30,9 @@ const CALL = { type: "call" as const, id: "1", name: "read", args: {} };
 const usage = { ...NO_USAGE, inputTokens: 100, costUsd: 1 };
 
 const step = (job: DrivenJob, name: string) =>
-  job.as(name, async (tx, acting) => {
-    for (const open of await recordReply(tx, acting, { parts: [CALL], usage })) {
-      await recordResult(tx, acting, open, CALL, { text: "Same.", isError: false });
+  job.as(name, async (tx, state) => {
+    for (const open of await recordReply(tx, state, { parts: [CALL], usage })) {
+      await recordResult(tx, state, open, CALL, { text: "Same.", isError: false });
     }
   });
 const take = (job: DrivenJob) => job.kernel.transact((command) => takeDirectory(command, job.id, NODE));
@@ -116,7 +116,7 @@ describeStores((fresh) => {
   test("a retry is a timer that others on the provider respect, and no reason to wake the lead", async () => {
     const job = await running();
     const fault = { reason: "Busy.", provider: "p", afterMs: 600_000.5, jitter: 0.3 };
-    const wait = await job.as("a", (tx, acting) => backOff(tx, acting, fault));
+    const wait = await job.as("a", (tx, state) => backOff(tx, state, fault));
     await job.end("a", { wait });
     expect(await job.dispatch()).toEqual([]);
     expect(wait).toMatchObject({ at: (await job.row()).dueAt });
@@ -138,11 +138,11 @@ describeStores((fresh) => {
 
   test("a run that waits for its child gives up its slot, and gets it back", async () => {
     const job = await running([owner("subagent-2")], { concurrency: 1 });
-    const child = await job.as("subagent-2", async (tx, acting) => {
-      const [callKey = ""] = (await recordReply(tx, acting, { parts: [CALL] })).map(keyOfCall);
-      const parent = acting.task as TaskRow;
+    const child = await job.as("subagent-2", async (tx, state) => {
+      const [callKey = ""] = (await recordReply(tx, state, { parts: [CALL] })).map(keyOfCall);
+      const parent = state.task as TaskRow;
       await startSubagent(tx, parent, undefined, { assignment: assignment(), delegate: delegate(), callKey });
-      holdRun(tx, acting, { kind: "children", tasks: [] });
+      holdRun(tx, state, { kind: "children", tasks: [] });
       return (await childOfCall(tx, parent, callKey))?.name ?? "";
     });
     expect(await job.dispatch()).toEqual([child]);

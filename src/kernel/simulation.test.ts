@@ -11,7 +11,7 @@ import {
   startJob,
 } from "../../test/support/kernel.js";
 import { describeStores, testStore } from "../../test/support/stores.js";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import { requestApproval, waitFor } from "./commands/approvals.js";
 import { startSubagent } from "./commands/children.js";
 import { takeDirectory } from "./commands/locks.js";
@@ -55,12 +55,10 @@ const ACTIONS: Record<string, Action> = {
   },
   async ask(job, name, task) {
     await job.read(name);
-    await job.as(name, async (tx, acting) => {
-      const wait = waitFor(
-        await requestApproval(tx, acting.member, { tool: "bash", args: task, reason: "", like: [] }),
-      );
-      if (task < "c") holdRun(tx, acting, wait);
-      else await endRun(tx, acting.run.id, { wait });
+    await job.as(name, async (tx, state) => {
+      const wait = waitFor(await requestApproval(tx, state.member, { tool: "bash", args: task, reason: "", like: [] }));
+      if (task < "c") holdRun(tx, state, wait);
+      else await endRun(tx, state.run.id, { wait });
     });
   },
   delegate: (job, name) =>

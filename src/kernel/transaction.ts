@@ -1,9 +1,9 @@
-import type { EventBody } from "../nouns/event.js";
-import type { Trigger } from "../nouns/status.js";
-import type { EntryBody } from "../nouns/transcript.js";
 import type { Counts, EventRow, JobRow, MemberRow, TaskRow, Turn } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import { insertRows, updateRow } from "../store/writes.js";
+import type { EventBody } from "../types/event.js";
+import type { Trigger } from "../types/status.js";
+import type { EntryBody } from "../types/transcript.js";
 import type { KeptRows } from "./recent.js";
 import { Rows } from "./rows.js";
 

@@ -1,10 +1,10 @@
 import type { SelectQueryBuilder } from "kysely";
-import { Refusal } from "../nouns/refusal.js";
-import { head } from "../nouns/text.js";
 import type { JobRow, Tables } from "../store/schema.js";
 import type { IssueJobRow } from "../store/squad-schema.js";
 import { type Builder, placeholder, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
+import { Refusal } from "../types/refusal.js";
+import { head } from "../types/text.js";
 import { type Actor, isAdmin } from "./actor.js";
 import { FIRST_WORKSPACE } from "./workspaces.js";
 

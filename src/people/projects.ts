@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
-import { Refusal } from "../nouns/refusal.js";
-import { head, listed } from "../nouns/text.js";
 import type { ProjectRow } from "../store/people-schema.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows } from "../store/writes.js";
+import { Refusal } from "../types/refusal.js";
+import { head, listed } from "../types/text.js";
 
 const inWorkspace = statement<{ workspaceId: string }, ProjectRow>((db, p) =>
   db.selectFrom("projects").selectAll().where("workspaceId", "=", p.workspaceId).orderBy("createdAt").orderBy("id"),

@@ -1,9 +1,9 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
-import { Refusal } from "../nouns/refusal.js";
 import type { Role, TokenKind, TokenRow } from "../store/people-schema.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows } from "../store/writes.js";
+import { Refusal } from "../types/refusal.js";
 import type { Actor } from "./actor.js";
 import { originOf } from "./origins.js";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { Refusal } from "../nouns/refusal.js";
 import type { Role, UserRow } from "../store/people-schema.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows, updateRow } from "../store/writes.js";
+import { Refusal } from "../types/refusal.js";
 import { type Actor, isAdmin } from "./actor.js";
 
 const byId = statement<{ workspaceId: string; id: string }, UserRow>((db, p) =>

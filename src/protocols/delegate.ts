@@ -1,17 +1,17 @@
 import type { Project } from "../config/project.js";
 import type { Delegate } from "../kernel/commands/create.js";
-import type { Acting } from "../kernel/commands/runs.js";
+import type { RunState } from "../kernel/commands/runs.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Assignment, Isolation } from "../nouns/assignment.js";
-import { nameKey } from "../nouns/name.js";
-import type { Policy } from "../nouns/policy.js";
-import type { Profile } from "../nouns/profile.js";
-import { type Place, Refusal } from "../nouns/refusal.js";
-import { isInside } from "../nouns/roots.js";
-import { head, listed } from "../nouns/text.js";
 import type { JobCall, Request } from "../tools/job-tool.js";
 import { narrow } from "../tools/policy.js";
 import type { Access } from "../tools/tool.js";
+import type { Assignment, Isolation } from "../types/assignment.js";
+import { nameKey } from "../types/name.js";
+import type { Policy } from "../types/policy.js";
+import type { Profile } from "../types/profile.js";
+import { type Place, Refusal } from "../types/refusal.js";
+import { isInside } from "../types/roots.js";
+import { head, listed } from "../types/text.js";
 import type { Scope } from "../workspace/scope.js";
 import { findRepository } from "../workspace/worktree/repository.js";
 
@@ -57,7 +57,7 @@ export function delegateTo(profile: Profile, from: Delegator): Delegate {
 /** The member that makes a call, as a delegator. A program cannot think for a delegate, so the lead's way stands in. */
 export async function delegatorOf(
   tx: JobTransaction,
-  { member }: Pick<Acting, "member">,
+  { member }: Pick<RunState, "member">,
   policy: Policy,
   call: Pick<JobCall, "project">,
 ): Promise<Delegator> {
@@ -68,7 +68,7 @@ export async function delegatorOf(
 
 export async function appointReviewer(
   tx: JobTransaction,
-  acting: Acting,
+  state: RunState,
   policy: Policy,
   call: JobCall,
 ): Promise<Delegate> {
@@ -76,7 +76,7 @@ export async function appointReviewer(
   // A caller's function of that name does tasks, and gives no verdict.
   const profile =
     named && named.runner !== "function" ? named : { name: REVIEWER_PROFILE, description: "", instructions: "" };
-  return delegateTo(profile, await delegatorOf(tx, acting, policy, call));
+  return delegateTo(profile, await delegatorOf(tx, state, policy, call));
 }
 
 /** Refuses roots that the delegator does not have. Those of a read-only delegate fall away, since it needs no lock. */

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { taskInHand } from "../acceptance/case.js";
 import { judge } from "../acceptance/judge.js";
 import { failTask } from "../kernel/commands/finish.js";
-import type { Json } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
-import { head } from "../nouns/text.js";
 import { defineJobTool, type JobTool } from "../tools/job-tool.js";
+import type { Json } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
+import { head } from "../types/text.js";
 import { appointReviewer } from "./delegate.js";
 import { COMPLETE, FAIL } from "./finish-text.js";
 
@@ -41,8 +41,8 @@ const fail = defineJobTool({
   description: FAIL,
   schema: z.object({ reason: z.string() }),
   run: ({ reason }, call) =>
-    call.commit(async (tx, acting) => {
-      await failTask(tx, taskInHand(acting), { code: "gave_up", message: call.redact(reason) });
+    call.commit(async (tx, state) => {
+      await failTask(tx, taskInHand(state), { code: "gave_up", message: call.redact(reason) });
       return "The task has failed.";
     }),
 });

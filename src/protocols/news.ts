@@ -1,8 +1,8 @@
 import type { Project } from "../config/project.js";
-import type { TaskInput } from "../nouns/assignment.js";
-import { HOST, PERSON } from "../nouns/name.js";
-import { head, lines, listed, paragraphs } from "../nouns/text.js";
 import type { MemberRow, MessageRow, TaskRow } from "../store/schema.js";
+import type { TaskInput } from "../types/assignment.js";
+import { HOST, PERSON } from "../types/name.js";
+import { head, lines, listed, paragraphs } from "../types/text.js";
 
 // What a member is told besides the results of its calls.
 

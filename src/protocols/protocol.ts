@@ -2,13 +2,13 @@ import type { Plan } from "../config/plan.js";
 import type { Project } from "../config/project.js";
 import type { Command } from "../kernel/kernel.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Isolation } from "../nouns/assignment.js";
-import type { JsonObject } from "../nouns/json.js";
-import type { RunnerKind } from "../nouns/profile.js";
-import type { Backend, Budget } from "../nouns/status.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import type { JobTool } from "../tools/job-tool.js";
+import type { Isolation } from "../types/assignment.js";
+import type { JsonObject } from "../types/json.js";
+import type { RunnerKind } from "../types/profile.js";
+import type { Backend, Budget } from "../types/status.js";
 
 /** All that can be said about a job before it exists. */
 export interface JobRequest extends Budget {
@@ -58,6 +58,10 @@ export interface Protocol {
   reminder?(seat: Seat): string;
   /** Takes the protocol's own locks. It comes before the job's lock in each call of its tools, and in `ended`. */
   lock?(command: Command, jobId: string): Promise<void>;
+  /** Refuses what would give an ended job more work. */
+  checkMayReopen?(tx: JobTransaction): Promise<void>;
+  /** Refuses a budget that is not the job's own to raise. */
+  checkOwnsBudget?(tx: JobTransaction, budget: Budget): Promise<void>;
   /** Part of the job's last command, however the job ended. */
   ended?(command: Command, tx: JobTransaction): Promise<void>;
 }

@@ -1,9 +1,9 @@
-import type { TaskInput } from "../nouns/assignment.js";
-import type { Environment, Json } from "../nouns/json.js";
-import type { ProcessLog } from "../nouns/process.js";
-import type { Profile } from "../nouns/profile.js";
-import type { Activity, Entry, Reply, Summary, ToolCall, ToolResult, Usage } from "../nouns/transcript.js";
 import type { Access, ToolSpec } from "../tools/tool.js";
+import type { TaskInput } from "../types/assignment.js";
+import type { Environment, Json } from "../types/json.js";
+import type { ProcessLog } from "../types/process.js";
+import type { Profile } from "../types/profile.js";
+import type { Activity, Entry, Reply, Summary, ToolCall, ToolResult, Usage } from "../types/transcript.js";
 import type { Scope } from "../workspace/scope.js";
 
 /** The go-ahead for one model call, or for one turn of an outside agent. */

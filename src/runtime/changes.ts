@@ -2,22 +2,22 @@ import { segmentsOf } from "../kernel/commands/segments.js";
 import { allTasks, taskNamed } from "../kernel/queries/tasks.js";
 import { SHARED_SITE } from "../kernel/rules/sites.js";
 import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
-import type { Change } from "../nouns/delivery.js";
-import { Refusal } from "../nouns/refusal.js";
-import { isInside } from "../nouns/roots.js";
 import type { JobRow } from "../store/schema.js";
+import type { Change } from "../types/delivery.js";
+import { Refusal } from "../types/refusal.js";
+import { isInside } from "../types/roots.js";
 import { reverse } from "../workspace/changes.js";
 import { openSites } from "../workspace/workplace/sites.js";
 import { Watch, withSites } from "../workspace/workplace/watch.js";
 import type { Files } from "../workspace/workplace/workplace.js";
-import type { Host } from "./host.js";
+import type { Context } from "./context.js";
 import { withFiles } from "./nodes/visiting.js";
 
 // What a job has changed, and the two ways in which a person acts on that.
 
-async function open(host: Host, jobId: string): Promise<{ job: Readonly<JobRow>; watch: Watch }> {
-  const job = await withFiles(host, await host.kernel.query(jobId, async (tx) => tx.job));
-  return { job, watch: new Watch(host.kernel, jobId, openSites(job, host.home, host.env)) };
+async function open(context: Context, jobId: string): Promise<{ job: Readonly<JobRow>; watch: Watch }> {
+  const job = await withFiles(context, await context.kernel.query(jobId, async (tx) => tx.job));
+  return { job, watch: new Watch(context.kernel, jobId, openSites(job, context.home, context.env)) };
 }
 
 /** With no lead, nothing outside its tasks' roots is the job's doing. */
@@ -31,8 +31,8 @@ async function reachOf(tx: JobTransaction): Promise<string[]> {
   return [...reach];
 }
 
-async function inDirectory(host: Host, jobId: string, watch: Watch): Promise<Change[]> {
-  const { segments, reach } = await host.kernel.query(jobId, async (tx) => ({
+async function inDirectory(context: Context, jobId: string, watch: Watch): Promise<Change[]> {
+  const { segments, reach } = await context.kernel.query(jobId, async (tx) => ({
     segments: await withSites(tx, await segmentsOf(tx, ROOT_ID)),
     reach: await reachOf(tx),
   }));
@@ -46,15 +46,19 @@ async function shown(changes: Change[], files: Files): Promise<{ paths: string[]
   };
 }
 
-export async function diffOf(host: Host, jobId: string, name?: string): Promise<{ paths: string[]; patch: string }> {
-  const { job, watch } = await open(host, jobId);
+export async function diffOf(
+  context: Context,
+  jobId: string,
+  name?: string,
+): Promise<{ paths: string[]; patch: string }> {
+  const { job, watch } = await open(context, jobId);
   const { sites } = watch;
-  const task = name === undefined ? undefined : await host.kernel.query(jobId, (tx) => taskNamed(tx, name));
+  const task = name === undefined ? undefined : await context.kernel.query(jobId, (tx) => taskNamed(tx, name));
   if (task && task.id !== ROOT_ID) {
-    const segments = await host.kernel.query(jobId, async (tx) => withSites(tx, await segmentsOf(tx, task.id)));
+    const segments = await context.kernel.query(jobId, async (tx) => withSites(tx, await segmentsOf(tx, task.id)));
     return shown(await watch.changesIn(segments), sites.filesOf(task));
   }
-  if (!job.setup.branch) return shown(await inDirectory(host, jobId, watch), sites.snapshots(SHARED_SITE));
+  if (!job.setup.branch) return shown(await inDirectory(context, jobId, watch), sites.snapshots(SHARED_SITE));
   return shown(await sites.branch.changes(await sites.startBranch()), sites.worktree(ROOT_ID));
 }
 
@@ -63,8 +67,8 @@ function requireEnded({ id, endedAt }: Readonly<JobRow>): void {
     throw new Refusal("job_unfinished", `Job ${id} has not ended. Let it finish, or run: muster stop ${id}`);
 }
 
-export async function undo(host: Host, jobId: string): Promise<string[]> {
-  const { job, watch } = await open(host, jobId);
+export async function undo(context: Context, jobId: string): Promise<string[]> {
+  const { job, watch } = await open(context, jobId);
   if (job.setup.branch) {
     throw new Refusal(
       "not_shared",
@@ -72,11 +76,11 @@ export async function undo(host: Host, jobId: string): Promise<string[]> {
     );
   }
   requireEnded(job);
-  return watch.sites.snapshots(SHARED_SITE).write(reverse(await inDirectory(host, jobId, watch)));
+  return watch.sites.snapshots(SHARED_SITE).write(reverse(await inDirectory(context, jobId, watch)));
 }
 
-export async function apply(host: Host, jobId: string): Promise<string[]> {
-  const { job, watch } = await open(host, jobId);
+export async function apply(context: Context, jobId: string): Promise<string[]> {
+  const { job, watch } = await open(context, jobId);
   if (!job.setup.branch)
     throw new Refusal("not_isolated", "This job worked in the directory itself, so there is nothing to apply.");
   requireEnded(job);

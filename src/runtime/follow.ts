@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../api.js";
 import { eventsAfter } from "../kernel/queries/log.js";
-import type { JobEvent } from "../nouns/event.js";
 import type { JobRow } from "../store/schema.js";
-import type { Host } from "./host.js";
+import type { JobEvent } from "../types/event.js";
+import type { Context } from "./context.js";
 
 const PAGE = 500;
 /** A follower reads at most this often, so that it costs a busy job little. */
@@ -14,8 +14,8 @@ const POLL_MS = 1000;
 type Matters = (job: Readonly<JobRow>) => boolean;
 
 /** Yields at once, and then whenever the job may have changed in a way that `matters`. */
-async function* changes(host: Host, jobId: string, matters: Matters, signal?: AbortSignal): AsyncGenerator<void> {
-  const { kernel, closed } = host;
+async function* changes(context: Context, jobId: string, matters: Matters, signal?: AbortSignal): AsyncGenerator<void> {
+  const { kernel, closed } = context;
   let wake = (): void => {};
   const alert = (): void => wake();
   const poll = setInterval(alert, POLL_MS);
@@ -41,16 +41,16 @@ async function* changes(host: Host, jobId: string, matters: Matters, signal?: Ab
 }
 
 export async function* followEvents(
-  host: Host,
+  context: Context,
   jobId: string,
   options: Parameters<Job["events"]>[0] = {},
 ): AsyncGenerator<JobEvent> {
   const { follow = true, signal } = options;
   let { after = 0 } = options;
-  for await (const _ of changes(host, jobId, () => true, signal)) {
+  for await (const _ of changes(context, jobId, () => true, signal)) {
     for (let more = true; more; ) {
       signal?.throwIfAborted();
-      const { job, page } = await host.kernel.query(jobId, async (tx) => ({
+      const { job, page } = await context.kernel.query(jobId, async (tx) => ({
         job: tx.job,
         page: tx.job.seq > after ? await eventsAfter(tx, after, PAGE) : [],
       }));
@@ -64,8 +64,8 @@ export async function* followEvents(
 }
 
 /** Resolves once the job is as `holds` says. */
-export async function until(host: Host, jobId: string, holds: Matters, signal?: AbortSignal): Promise<void> {
-  for await (const _ of changes(host, jobId, holds, signal)) {
-    if (await host.kernel.query(jobId, async ({ job }) => holds(job))) return;
+export async function until(context: Context, jobId: string, holds: Matters, signal?: AbortSignal): Promise<void> {
+  for await (const _ of changes(context, jobId, holds, signal)) {
+    if (await context.kernel.query(jobId, async ({ job }) => holds(job))) return;
   }
 }

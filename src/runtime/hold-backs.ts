@@ -1,6 +1,6 @@
 import type { Project } from "../config/project.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { WaitingFor } from "../nouns/task.js";
+import type { WaitingFor } from "../types/task.js";
 
 /** The providers that have asked this process for a rest, so that all its jobs hold back together. */
 export class HoldBacks {

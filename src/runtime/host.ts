@@ -5,49 +5,29 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { MusterOptions } from "../api.js";
 import { resolveHome } from "../config/home.js";
 import { loadUserSettings } from "../config/load-settings.js";
-import type { Settings } from "../config/settings.js";
 import { Kernel } from "../kernel/kernel.js";
 import { areNeighbours } from "../kernel/rules/hosts.js";
-import type { Environment } from "../nouns/json.js";
-import type { StartJob } from "../protocols/protocol.js";
+import type { Protocol, StartJob } from "../protocols/protocol.js";
 import { openStore } from "../store/open.js";
-import type { NodeId } from "../store/schema.js";
 import { closed as storeClosed } from "../store/store.js";
+import { messageOf } from "../types/refusal.js";
 import { isAlive } from "../workspace/process-id.js";
 import { openBridge } from "./bridge/peers.js";
+import type { Context } from "./context.js";
 import { HoldBacks } from "./hold-backs.js";
 import { thisNode } from "./nodes/identity.js";
-import type { Runtime } from "./runtime.js";
+import type { Scheduler } from "./scheduler.js";
 import { traceJobs } from "./traces.js";
 
-/** One process's hold on a store. Reading needs no more than this; the runtime is loaded when something is to run. */
-export interface Host {
-  kernel: Kernel;
-  /** The real path of the project that commands are about, unless they name another. */
-  dir: string;
-  home: string;
-  env: Environment;
-  /** The user's, without any project's. */
-  settings: Settings;
-  options: MusterOptions;
-  node: NodeId;
-  /** What it knows as a node, once it serves: its clones by registered directory, and all nodes' functions. */
-  cluster?: { clones: ReadonlyMap<string, string>; functions: string[] };
-  /** Where the server in this process listens, if there is one. */
-  serverUrl?: string;
-  /** Aborted once the host is closing. */
-  closed: AbortSignal;
-  holdBacks: HoldBacks;
-  newId(): string;
-  /** Between 0 and 1. */
-  random(): number;
-  /** Whether a process is known to be dead. Of one on another host, only its lease tells. */
-  isGone(node: NodeId): boolean;
-  startJob: StartJob;
-  runtime(): Promise<Runtime>;
+/** One process's hold on a store. Reading needs only its context, so the scheduler is loaded when something is to run. */
+export interface Host extends Context {
+  scheduler(): Promise<Scheduler>;
   /** Parks what runs here. `drainMs` is how long runs get to reach the end of their steps. */
   close(options?: { drainMs?: number }): Promise<void>;
 }
+
+/** A job names the protocol of its lead. What every other member follows comes with its role. */
+const PROTOCOL_OF_ROLE = { teammate: "team", subagent: "subagent", reviewer: "review" };
 
 /** How long closing waits for a database on the network, once the runs have had their time. */
 const PARKING_MS = 30_000;
@@ -59,7 +39,10 @@ function newId(): string {
   return Array.from(randomBytes(12), (byte) => ALPHABET[byte % ALPHABET.length]).join("");
 }
 
-export async function openHost(options: MusterOptions = {}): Promise<Host> {
+export async function createHost(
+  options: MusterOptions,
+  loadProtocols: (startJob: StartJob) => Promise<Record<string, Protocol>>,
+): Promise<Host> {
   const env = options.env ?? process.env;
   const [given, home] = [resolve(options.dir ?? "."), resolveHome(env, options.home)];
   const settings = await loadUserSettings({ home, env });
@@ -67,7 +50,9 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
   const store = await openStore({ home, database, clock: Date.now, leaseMs: leaseSeconds * 1000 });
   const node = thisNode(home, database !== undefined);
   const closed = new AbortController();
-  let runtime: Promise<Runtime> | undefined;
+  let scheduler: Promise<Scheduler> | undefined;
+  let protocols: ReturnType<typeof loadProtocols> | undefined;
+  let lastWarning = "";
   let closeTraces: (() => Promise<void>) | undefined;
   let closing: Promise<void> | undefined;
 
@@ -88,17 +73,28 @@ export async function openHost(options: MusterOptions = {}): Promise<Host> {
       const { draftJob } = await import("./start.js");
       return (await draftJob(host, { ...request, dir: host.cluster?.clones.get(request.dir) ?? request.dir }))(command);
     },
-    runtime() {
+    async protocolOf({ setup }, role) {
+      protocols ??= loadProtocols(host.startJob);
+      const protocol = (await protocols)[role === "lead" ? setup.protocol : PROTOCOL_OF_ROLE[role]];
+      if (!protocol) throw new Error(`This Muster does not know the protocol "${setup.protocol}".`);
+      return protocol;
+    },
+    warn(error) {
+      const message = messageOf(error);
+      if (!closed.signal.aborted && message !== lastWarning) process.emitWarning(message, "MusterWarning");
+      lastWarning = message;
+    },
+    scheduler() {
       closed.signal.throwIfAborted();
       closeTraces ??= traceJobs(host);
-      runtime ??= import("./runtime.js").then(({ Runtime }) => new Runtime(host));
-      return runtime;
+      scheduler ??= import("./scheduler.js").then(({ Scheduler }) => new Scheduler(host));
+      return scheduler;
     },
     close({ drainMs = 0 } = {}) {
       closing ??= (async () => {
         closed.abort(storeClosed());
         try {
-          const parked = Promise.resolve(runtime).then((running) => running?.close(drainMs));
+          const parked = Promise.resolve(scheduler).then((running) => running?.close(drainMs));
           const done = parked.finally(closeBridge).finally(closeTraces);
           // With the database down, nothing can be parked. The leases then lapse as after a crash.
           await (database ? Promise.race([done, sleep(drainMs + PARKING_MS, undefined, { ref: false })]) : done);

@@ -4,9 +4,9 @@ import { checkMessage } from "../kernel/commands/messages.js";
 import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../kernel/commands/people.js";
 import { jobStatus } from "../kernel/queries/status.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { JobStatus } from "../nouns/status.js";
-import { isFinished } from "../nouns/task.js";
-import { checkMayReopen, checkOwnsBudget } from "../protocols/squad/steering.js";
+import type { Protocol } from "../protocols/protocol.js";
+import type { JobStatus } from "../types/status.js";
+import { isFinished } from "../types/task.js";
 import { jobFolder } from "../workspace/folders.js";
 import { followEvents, until } from "./follow.js";
 import type { Host } from "./host.js";
@@ -18,6 +18,8 @@ const STOPPING_MS = 10_000;
 export function jobOf(host: Host, id: string): Job {
   const { kernel } = host;
   const command = (work: (tx: JobTransaction) => Promise<void>): Promise<void> => kernel.command(id, work);
+  const protocol = async (): Promise<Protocol> =>
+    host.protocolOf(await kernel.query(id, async ({ job }) => job), "lead");
   const changes = (): Promise<typeof import("./changes.js")> => import("./changes.js");
   const isOver = (): Promise<boolean> => kernel.query(id, async (tx) => isFinished((await tx.root()).status));
 
@@ -36,7 +38,7 @@ export function jobOf(host: Host, id: string): Job {
   /** A job whose last process died before it had ended is brought to its end here. */
   async function conclude(): Promise<void> {
     if (!(await isOver()) || (await kernel.query(id, async ({ job }) => job.endedAt)) !== null) return;
-    await (await host.runtime()).attach(id);
+    await (await host.scheduler()).attach(id);
     const patience = AbortSignal.timeout(STOPPING_MS);
     await until(host, id, (job) => job.endedAt !== null, patience).catch((error) => {
       if (!patience.aborted) throw error;
@@ -48,14 +50,15 @@ export function jobOf(host: Host, id: string): Job {
     // A caller may pass on the options of `openMuster`, whose model can be an object.
     const model = typeof given.model === "string" ? given.model : undefined;
     await checkProject(model);
+    const { checkOwnsBudget } = await protocol();
     await command(async (tx) => {
       await first(tx);
-      await checkOwnsBudget(tx, limits);
+      await checkOwnsBudget?.(tx, limits);
       if (model !== undefined) await switchModel(tx, model);
       if (given.now) await retryNow(tx);
       await resumeJob(tx, limits, (host.options.approve ?? "ask") !== "ask");
     });
-    await (await host.runtime()).attach(id);
+    await (await host.scheduler()).attach(id);
   }
 
   return {
@@ -69,22 +72,26 @@ export function jobOf(host: Host, id: string): Job {
     resume: async (limits = {}) => ((await isOver()) ? conclude() : run(limits, async () => {})),
     async continue(text, limits = {}) {
       await conclude();
+      const { checkMayReopen } = await protocol();
       await run(limits, async (tx) => {
-        await checkMayReopen(tx);
+        await checkMayReopen?.(tx);
         checkMessage(tx, text);
         await reopenJob(tx, text, "lead");
         await addChecks(tx, limits.checks ?? []);
       });
     },
-    send: (member, text, options) =>
-      command(async (tx) => {
-        await checkMayReopen(tx);
+    async send(member, text, options) {
+      const { checkMayReopen } = await protocol();
+      await command(async (tx) => {
+        await checkMayReopen?.(tx);
         await sendAsPerson(tx, member, text, options?.interrupt);
-      }),
+      });
+    },
     async revise(task, instructions) {
       await conclude();
+      const { checkMayReopen } = await protocol();
       await command(async (tx) => {
-        await checkMayReopen(tx);
+        await checkMayReopen?.(tx);
         await reviseAsPerson(tx, task, instructions);
       });
     },

@@ -1,5 +1,5 @@
 import type { JobLimits } from "../api.js";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 
 const NAMES = ["maxTokens", "maxCostUsd", "maxTimeMs", "maxRuns", "concurrency"] as const;
 

@@ -1,6 +1,6 @@
 import type { Muster } from "../api.js";
 import { jobIdByPrefix, listJobs } from "../kernel/queries/jobs.js";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import type { Host } from "./host.js";
 import { jobOf } from "./job.js";
 
@@ -16,7 +16,7 @@ export function musterOf(host: Host): Muster {
       const [{ checkOptions }, { draftJob }, runtime] = await Promise.all([
         import("./options.js"),
         import("./start.js"),
-        host.runtime(),
+        host.scheduler(),
       ]);
       const create = await draftJob(host, { ...checkOptions(host.options, options), dir });
       const id = await kernel.transact(async (command) => (await create(command)).job.id);

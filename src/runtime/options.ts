@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { MusterOptions, StartOptions } from "../api.js";
 import { closedObject, describeIssues } from "../config/issues.js";
-import type { JsonObject } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
 import { workspaceTools } from "../tools/workspace-tools.js";
+import type { JsonObject } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 
 // No compiler stands behind a JavaScript caller, and a slip such as `check` would give a job that nothing checks.
 

@@ -3,21 +3,19 @@ import { commandEnvironment, redactor } from "../config/secrets.js";
 import type { Started } from "../kernel/commands/dispatch.js";
 import { type Ending, endRun, heartbeat } from "../kernel/commands/runs.js";
 import { liveRuns } from "../kernel/queries/members.js";
-import { messageOf } from "../nouns/refusal.js";
 import type { JobRow } from "../store/schema.js";
+import { messageOf } from "../types/refusal.js";
 import { openSites } from "../workspace/workplace/sites.js";
 import { Watch } from "../workspace/workplace/watch.js";
-import type { Host } from "./host.js";
+import type { Context } from "./context.js";
 import { projectOf } from "./project.js";
-import type { ProtocolOf } from "./protocols.js";
 import { type EndRun, Lease } from "./run/lease.js";
 import { perform, type Stage } from "./run/perform.js";
 import type { Next } from "./run/turns.js";
 
 export interface Engagement {
-  host: Host;
+  context: Context;
   leaseMs: number;
-  protocolOf: ProtocolOf;
   warn(error: unknown): void;
   /** Offers a run to another process, and says whether that has it now. */
   passOn?(lease: Lease): Promise<boolean>;
@@ -27,7 +25,7 @@ export interface Engagement {
   onGone(): void;
 }
 
-export function watchOf({ kernel, home, env }: Host, job: Readonly<JobRow>): Watch {
+export function watchOf({ kernel, home, env }: Context, job: Readonly<JobRow>): Watch {
   return new Watch(kernel, job.id, openSites(job, home, env));
 }
 
@@ -47,8 +45,8 @@ export class Performer {
   }
 
   begin(started: Started, opened?: Next): Lease {
-    const { host, warn, end, onGone } = this.engagement;
-    const lease = new Lease(host.kernel, started, end, opened);
+    const { context, warn, end, onGone } = this.engagement;
+    const lease = new Lease(context.kernel, started, end, opened);
     const done = this.see(lease)
       .catch(warn)
       .finally(() => {
@@ -63,7 +61,7 @@ export class Performer {
   async look(): Promise<void> {
     const leases = [...this.leases.keys()];
     if (leases.length === 0) return;
-    const live = await this.engagement.host.kernel.query(this.jobId, liveRuns);
+    const live = await this.engagement.context.kernel.query(this.jobId, liveRuns);
     const going = new Set(live.filter(({ stop }) => stop === null).map(({ id }) => id));
     for (const lease of leases) {
       if (going.has(lease.runId)) lease.poke();
@@ -72,18 +70,18 @@ export class Performer {
   }
 
   async heartbeat(): Promise<void> {
-    const { host, leaseMs } = this.engagement;
+    const { context, leaseMs } = this.engagement;
     const runIds = [...this.leases.keys()].map(({ runId }) => runId);
-    if (runIds.length > 0) await host.kernel.command(this.jobId, (tx) => heartbeat(tx, runIds, leaseMs));
+    if (runIds.length > 0) await context.kernel.command(this.jobId, (tx) => heartbeat(tx, runIds, leaseMs));
   }
 
   private async see(lease: Lease): Promise<void> {
-    const { host, protocolOf, warn, passOn } = this.engagement;
+    const { context, warn, passOn } = this.engagement;
     const { job, member } = lease.started;
     // On SQLite a chain of runs would otherwise never let a timer or a signal in.
     await nextTurn();
     if (await passOn?.(lease)) return;
-    const ending = await perform(host, lease, this.stageOf(job), protocolOf(job, member.role)).catch(
+    const ending = await perform(context, lease, this.stageOf(job), await context.protocolOf(job, member.role)).catch(
       (error): Ending => {
         warn(error);
         return {};
@@ -99,13 +97,13 @@ export class Performer {
   }
 
   private stageOf(job: Readonly<JobRow>): Promise<Stage> {
-    const { host } = this.engagement;
-    this.stage ??= projectOf(host, job.dir, job.setup.trust).then(
+    const { context } = this.engagement;
+    this.stage ??= projectOf(context, job.dir, job.setup.trust).then(
       (project) => ({
         project,
-        env: commandEnvironment(host.env, project.settings),
-        redact: redactor(host.env, project.settings),
-        watch: watchOf(host, job),
+        env: commandEnvironment(context.env, project.settings),
+        redact: redactor(context.env, project.settings),
+        watch: watchOf(context, job),
       }),
       (error) => {
         this.forgetProject();

@@ -8,9 +8,6 @@ import type { Command } from "../kernel/kernel.js";
 import { jobIdByKey } from "../kernel/queries/jobs.js";
 import { isOutsider } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Assignment, Check } from "../nouns/assignment.js";
-import type { Profile } from "../nouns/profile.js";
-import { Refusal } from "../nouns/refusal.js";
 import { delegateTo, profileNamed } from "../protocols/delegate.js";
 import type { JobRequest } from "../protocols/protocol.js";
 import { declare } from "../protocols/team/declare.js";
@@ -18,11 +15,14 @@ import { tariffOf } from "../runners/model/catalog.js";
 import { checkModel } from "../runners/model/model-name.js";
 import type { JobSetup } from "../store/schema.js";
 import { basePolicy } from "../tools/policy.js";
+import type { Assignment, Check } from "../types/assignment.js";
+import type { Profile } from "../types/profile.js";
+import { Refusal } from "../types/refusal.js";
 import { sandboxStatus } from "../workspace/sandbox.js";
 import { branchOf } from "../workspace/workplace/sites.js";
 import { findRepository } from "../workspace/worktree/repository.js";
 import { chooseBackend } from "./backends/choose.js";
-import type { Host } from "./host.js";
+import type { Context } from "./context.js";
 import { checkLimits } from "./limits.js";
 import { givenModel, projectOf } from "./project.js";
 
@@ -30,28 +30,28 @@ type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & 
 
 /** Reads and checks all that a job needs, and returns the command that creates it. Until that, nothing is written. */
 export async function draftJob(
-  host: Host,
+  context: Context,
   request: JobRequest,
 ): Promise<(command: Command) => Promise<JobTransaction>> {
-  const { id = host.newId(), key = null, protocol = "team", leadName, solo, readOnly } = request;
+  const { id = context.newId(), key = null, protocol = "team", leadName, solo, readOnly } = request;
   const roots = readOnly ? [] : (request.roots ?? ["."]);
-  const project = await projectOf(host, request.dir, null);
+  const project = await projectOf(context, request.dir, null);
   const { settings } = project;
   const dir = realpathSync(request.dir);
   const plan = request.plan && parsePlan(request.plan);
   const led = plan?.lead ?? true;
-  const { concurrency = host.options.concurrency ?? settings.concurrency, ...budget } = checkLimits(request);
+  const { concurrency = context.options.concurrency ?? settings.concurrency, ...budget } = checkLimits(request);
   checkLimits({ concurrency });
 
   const author = protocol === CLIENT_PROTOCOL ? "model" : "person";
-  const model = givenModel(host) ?? settings.model ?? null;
+  const model = givenModel(context) ?? settings.model ?? null;
   const person = {
     project,
     model,
     policy: { ...basePolicy(settings), roots },
     profile: { ...profileNamed(project), runner: "model" as const, model: undefined },
   };
-  const lead = delegateTo(leadProfile(host, request, project), person);
+  const lead = delegateTo(leadProfile(context, request, project), person);
   const declared = plan ? declare(plan, author, { ...person, ...lead }) : [];
   // A job that only reads need not wait for the directory.
   const onlyReads =
@@ -74,17 +74,17 @@ export async function draftJob(
   const runsLead = led && author === "person";
   const profiles = [...(runsLead ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
   const models = [...new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))];
-  for (const name of models) requireModel(host, name, project);
+  for (const name of models) requireModel(context, name, project);
   const wantsWorktree = declared.some(({ task }) => task?.assignment.isolation === "worktree");
   const mayHaveOutsiders = [lead.profile, ...project.profiles.values()].some((each) => each.runner && isOutsider(each));
   const { notices, ...placement } = await place(
-    host,
+    context,
     { ...request, id, dir },
     project,
     wantsWorktree,
     mayHaveOutsiders,
   );
-  if (profiles.some(({ runner }) => runner !== "function")) notices.push(...(await sandboxNotices(host, project)));
+  if (profiles.some(({ runner }) => runner !== "function")) notices.push(...(await sandboxNotices(context, project)));
   if (budget.maxCostUsd !== undefined) notices.push(...models.flatMap((name = "") => priceNotices(name, project)));
 
   const { tasks, members, steps, messageChars, tokens } = settings.limits;
@@ -94,9 +94,9 @@ export async function draftJob(
     ...(solo && { solo }),
     ...(readOnly && !request.outputSchema && { inWords: true }),
     ...placement,
-    backend: chooseBackend(host, request.backend),
+    backend: chooseBackend(context, request.backend),
     model,
-    trust: host.options.trust ?? null,
+    trust: context.options.trust ?? null,
     maxResumes: settings.maxResumes,
     limits: { tasks, members, steps, messageChars },
   };
@@ -126,21 +126,22 @@ function rootAssignment(
 }
 
 /** What the caller names beats what the lead's profile does. */
-function leadProfile(host: Host, request: JobRequest, project: Project): Profile {
+function leadProfile(context: Context, request: JobRequest, project: Project): Profile {
   const profile = profileNamed(project, request.profile);
   const runner = request.runner ?? profile.runner;
   const isOverruled = profile.runner !== undefined && runner !== profile.runner;
   const own = isOverruled ? { ...profile, command: undefined, model: undefined } : profile;
-  const suitsRunner = typeof host.options.model === "string" || (runner ?? "model") === "model";
-  return { ...own, runner, model: (suitsRunner ? givenModel(host) : undefined) ?? own.model };
+  const suitsRunner = typeof context.options.model === "string" || (runner ?? "model") === "model";
+  return { ...own, runner, model: (suitsRunner ? givenModel(context) : undefined) ?? own.model };
 }
 
-function requireModel(host: Host, name: string | undefined, { settings }: Project): void {
+function requireModel(context: Context, name: string | undefined, { settings }: Project): void {
   if (name === undefined) {
     const advice = "Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or name one: --model ollama/NAME.";
     throw new Refusal("no_model", `No model is configured. ${advice}`);
   }
-  if (typeof host.options.model !== "object" || name !== givenModel(host)) checkModel(name, settings, host.env);
+  if (typeof context.options.model !== "object" || name !== givenModel(context))
+    checkModel(name, settings, context.env);
 }
 
 function priceNotices(model: string, { settings }: Project): string[] {
@@ -150,7 +151,7 @@ function priceNotices(model: string, { settings }: Project): string[] {
 }
 
 async function place(
-  { env }: Host,
+  { env }: Context,
   request: JobRequest & { id: string },
   { settings }: Project,
   wantsWorktree: boolean,
@@ -179,7 +180,7 @@ async function place(
   return { isolation: "worktree", isolatesOutsiders: false, branch, notices };
 }
 
-async function sandboxNotices({ env }: Host, { settings }: Project): Promise<string[]> {
+async function sandboxNotices({ env }: Context, { settings }: Project): Promise<string[]> {
   if (settings.sandbox === "off") return [];
   const { available, remedy } = await sandboxStatus(env);
   if (available) return [];

@@ -1,10 +1,10 @@
 import type { Attributes, Span, Tracer } from "@opentelemetry/api";
 import { jobStatus } from "../kernel/queries/status.js";
-import { figuresOf } from "../nouns/figures.js";
-import type { Environment } from "../nouns/json.js";
-import { messageOf } from "../nouns/refusal.js";
 import type { JobRow } from "../store/schema.js";
-import type { Host } from "./host.js";
+import { figuresOf } from "../types/figures.js";
+import type { Environment } from "../types/json.js";
+import { messageOf } from "../types/refusal.js";
+import type { Context } from "./context.js";
 
 const NAME = "muster";
 
@@ -12,11 +12,11 @@ const NAME = "muster";
  * Gives each job that ends in this process a trace, with a span for each task. It is made from the record, so it is
  * whole however many processes had a hand in the job. Returns what waits for the last to be sent.
  */
-export function traceJobs(host: Pick<Host, "kernel" | "env">): () => Promise<void> {
+export function traceJobs(context: Pick<Context, "kernel" | "env">): () => Promise<void> {
   const sending = new Set<Promise<void>>();
-  const stop = host.kernel.onCommit(({ job }) => {
+  const stop = context.kernel.onCommit(({ job }) => {
     if (job.endedAt === null) return;
-    const sent = traceJob(host, job)
+    const sent = traceJob(context, job)
       .catch((error) => process.emitWarning(`The job's trace was not sent: ${messageOf(error)}`, "MusterWarning"))
       .finally(() => sending.delete(sent));
     sending.add(sent);
@@ -27,7 +27,7 @@ export function traceJobs(host: Pick<Host, "kernel" | "env">): () => Promise<voi
   };
 }
 
-async function traceJob({ kernel, env }: Pick<Host, "kernel" | "env">, job: Readonly<JobRow>): Promise<void> {
+async function traceJob({ kernel, env }: Pick<Context, "kernel" | "env">, job: Readonly<JobRow>): Promise<void> {
   const { ROOT_CONTEXT, SpanStatusCode, trace } = await import("@opentelemetry/api");
   const own = await exporterIn(env, job.counts.tasks);
   const tracer = own?.tracer ?? trace.getTracer(NAME);

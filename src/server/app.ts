@@ -1,9 +1,9 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
-import { Refusal } from "../nouns/refusal.js";
 import type { Actor } from "../people/actor.js";
 import type { Host } from "../runtime/host.js";
+import { Refusal } from "../types/refusal.js";
 import { inputOf } from "./input.js";
 import { operationOf } from "./operation.js";
 import { problemResponse } from "./problem.js";

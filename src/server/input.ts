@@ -1,7 +1,7 @@
 import type { HonoRequest } from "hono";
 import type { z } from "zod";
 import { describeIssues, problemsOf } from "../config/issues.js";
-import { messageOf, Refusal } from "../nouns/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import type { Route } from "./route.js";
 
 function checked(schema: z.ZodType, value: unknown): unknown {

@@ -4,7 +4,7 @@ import { createServer, type Server } from "node:http";
 import { connect, type ListenOptions } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { messageOf, Refusal } from "../nouns/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 
 /** The shortest limit among the platforms. A longer path would be cut short in silence. */
 const MOST_SOCKET_BYTES = 103;

@@ -1,7 +1,7 @@
 import type { MusterOptions } from "../api.js";
+import { openHost } from "../open.js";
 import { registerProject } from "../people/projects.js";
 import { ensureWorkspace } from "../people/workspaces.js";
-import { openHost } from "../runtime/host.js";
 import { createApp } from "./app.js";
 import { ROUTES } from "./routes.js";
 

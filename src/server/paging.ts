@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 
 /** Spread into a list's query. */
 export const pageFields = {

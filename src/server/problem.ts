@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import type { Refusal } from "../nouns/refusal.js";
+import type { Refusal } from "../types/refusal.js";
 
 export const PROBLEM_TYPE = "application/problem+json";
 

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Environment } from "../nouns/json.js";
-import { openHost } from "../runtime/host.js";
+import { openHost } from "../open.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
+import type { Environment } from "../types/json.js";
 import { jobFolder } from "../workspace/folders.js";
 
 /** An issue keeps its own record of each job that it had. */

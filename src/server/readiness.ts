@@ -1,5 +1,5 @@
-import { messageOf } from "../nouns/refusal.js";
 import type { Host } from "../runtime/host.js";
+import { messageOf } from "../types/refusal.js";
 
 /** Why no job could start in this project now, if none could. The operator learns it before the first caller does. */
 export async function obstacleIn(host: Host, dir: string): Promise<string | null> {

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Json } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
 import type { ReceiptRow } from "../store/people-schema.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows } from "../store/writes.js";
+import type { Json } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 
 const KEPT_MS = 7 * 86_400_000;
 

@@ -7,5 +7,5 @@ export const DRAIN_MS = 20_000;
 
 /** Runs the jobs that came through a server, of every project whose registered directory is on this machine. */
 export async function serveJobs(host: Host): Promise<void> {
-  await (await host.runtime()).join(new Membership(host, ({ dir }) => (isFolder(dir) ? dir : undefined)));
+  await (await host.scheduler()).join(new Membership(host, ({ dir }) => (isFolder(dir) ? dir : undefined)));
 }

@@ -1,4 +1,4 @@
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import { kernel } from "./migrations/001-kernel.js";
 import { people } from "./migrations/002-people.js";
 import { squads } from "./migrations/003-squads.js";

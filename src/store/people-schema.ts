@@ -1,4 +1,4 @@
-import type { Json } from "../nouns/json.js";
+import type { Json } from "../types/json.js";
 
 export type Role = "owner" | "admin" | "member";
 

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { type LimitNode, SqliteQueryCompiler } from "kysely";
-import { messageOf, Refusal } from "../nouns/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import { Bell } from "./bell.js";
 import { type Decoder, decoderOf } from "./columns.js";
 import type { JobRow } from "./schema.js";

@@ -1,4 +1,4 @@
-import type { Usage } from "../nouns/transcript.js";
+import type { Usage } from "../types/transcript.js";
 
 export const ISSUE_STATUSES = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"] as const;
 export type IssueStatus = (typeof ISSUE_STATUSES)[number];

@@ -1,4 +1,4 @@
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import type { JobRow } from "./schema.js";
 import type { Statement } from "./statement.js";
 

@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
-import { shellWord } from "../nouns/text.js";
+import { isObject, type Json, type JsonObject } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
+import { shellWord } from "../types/text.js";
 
 // Models use the names of the agents that they were trained with. All names here are as `folded` gives them.
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { isObject, type Json, type JsonObject } from "../nouns/json.js";
+import { isObject, type Json, type JsonObject } from "../types/json.js";
 import { keyMeant, respelled } from "./aliases.js";
 
 /** As much of a JSON Schema as tells what a value should be. */

@@ -1,5 +1,5 @@
 import { parseRule } from "../config/rule.js";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import type { Scope } from "../workspace/scope.js";
 import { decideCommand } from "./gate/commands.js";
 import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared, type Standing, strictest } from "./gate/decision.js";

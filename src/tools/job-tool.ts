@@ -1,18 +1,18 @@
 import type { z } from "zod";
 import type { Project } from "../config/project.js";
-import type { Acting } from "../kernel/commands/runs.js";
+import type { RunState } from "../kernel/commands/runs.js";
 import type { Command } from "../kernel/kernel.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Json, JsonObject } from "../nouns/json.js";
-import type { ProcessLog } from "../nouns/process.js";
-import type { WaitingFor } from "../nouns/task.js";
-import type { ToolResult } from "../nouns/transcript.js";
+import type { Json, JsonObject } from "../types/json.js";
+import type { ProcessLog } from "../types/process.js";
+import type { WaitingFor } from "../types/task.js";
+import type { ToolResult } from "../types/transcript.js";
 import type { Scope } from "../workspace/scope.js";
-import type { Workplace } from "../workspace/workplace/workplace.js";
+import type { Workspace } from "../workspace/workplace/workplace.js";
 import type { Access } from "./tool.js";
 
 /** The body of a command made by a live run. A `Refusal` rolls all of it back. */
-export type Act<T> = (tx: JobTransaction, acting: Acting, command: Command) => Promise<T>;
+export type Act<T> = (tx: JobTransaction, state: RunState, command: Command) => Promise<T>;
 
 /** A call as a person would be shown it, and what the gate must allow for it. */
 export interface Request {
@@ -28,7 +28,7 @@ export interface JobCall {
   /** Names this call within its job, also when it is taken up again after a wait or a crash. */
   key: string;
   project: Project;
-  workplace: Workplace;
+  workspace: Workspace;
   signal: AbortSignal;
   processes: ProcessLog;
   /** Lasts as long as the run. */
@@ -40,7 +40,7 @@ export interface JobCall {
   permit(requests: Request[]): Promise<(string | null)[]>;
   /** Whether an earlier try of this call got as far as `markStarted`. */
   started: boolean;
-  markStarted(tx: JobTransaction, acting: Acting): void;
+  markStarted(tx: JobTransaction, state: RunState): void;
   /** The member made no call, and its words stand for this one. */
   implied: boolean;
   /** Whether a person can be asked. */

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { freshScope } from "../../test/support/scope.js";
-import type { Policy } from "../nouns/policy.js";
-import type { Profile } from "../nouns/profile.js";
+import type { Policy } from "../types/policy.js";
+import type { Profile } from "../types/profile.js";
 import { decide } from "./gate.js";
 import { basePolicy, intersect, narrow, offers } from "./policy.js";
 import type { Access } from "./tool.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import type { Json, JsonObject } from "../nouns/json.js";
+import type { Json, JsonObject } from "../types/json.js";
 import { toolMeant } from "./aliases.js";
 import { defineTool, type Tool } from "./tool.js";
 import { parseArgs, specOf, understand } from "./tool-spec.js";

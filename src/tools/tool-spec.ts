@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { nearest } from "../config/near-miss.js";
-import { isObject, type Json, type JsonObject } from "../nouns/json.js";
-import { messageOf, Refusal } from "../nouns/refusal.js";
-import { head } from "../nouns/text.js";
+import { isObject, type Json, type JsonObject } from "../types/json.js";
+import { messageOf, Refusal } from "../types/refusal.js";
+import { head } from "../types/text.js";
 import { translate } from "./aliases.js";
 import { type Coercion, coerce, type Schema, valueAt, withOwnKeys } from "./coerce.js";
 import type { ToolSpec, Tool as WholeTool } from "./tool.js";

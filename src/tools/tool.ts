@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { JsonObject } from "../nouns/json.js";
-import type { ProcessLog } from "../nouns/process.js";
+import type { JsonObject } from "../types/json.js";
+import type { ProcessLog } from "../types/process.js";
 import type { Scope } from "../workspace/scope.js";
 
 /** What a call wants to do, in the terms that permission rules speak of. Paths are as the model gave them. */
@@ -21,7 +21,7 @@ export interface ToolContext {
   signal: AbortSignal;
 }
 
-export type { ToolSpec } from "../nouns/transcript.js";
+export type { ToolSpec } from "../types/transcript.js";
 
 /** Defined once, for the built-in loop and MCP alike. A `Refusal` or any other error becomes an error result. */
 export interface Tool<Args = unknown> {

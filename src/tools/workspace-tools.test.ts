@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { putFiles } from "../../test/support/folders.js";
 import { chatBytes, freshScope, unlogged } from "../../test/support/scope.js";
-import type { JsonObject } from "../nouns/json.js";
+import type { JsonObject } from "../types/json.js";
 import { draftNameOf } from "../workspace/git-disk.js";
 import type { Scope } from "../workspace/scope.js";
 import { openSnapshots } from "../workspace/snapshots.js";

@@ -1,4 +1,4 @@
-import type { Change, FileState } from "../nouns/delivery.js";
+import type { Change, FileState } from "../types/delivery.js";
 
 export function sameState(left: FileState | null, right: FileState | null): boolean {
   return left?.blob === right?.blob && left?.mode === right?.mode;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { copyFile, mkdir, rename, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { FileState } from "../nouns/delivery.js";
+import type { FileState } from "../types/delivery.js";
 import { type Git, gitFields, nulTerminated, runGit } from "./git.js";
 import { diskView, isDraft, isStorable, withScratch } from "./git-disk.js";
 

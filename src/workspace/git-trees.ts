@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Change, FileState } from "../nouns/delivery.js";
+import type { Change, FileState } from "../types/delivery.js";
 import { type Git, gitBytes, gitFields, runGit } from "./git.js";
 import { withScratch } from "./git-disk.js";
 import { putEntries, SUBMODULE } from "./git-index.js";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { devNull } from "node:os";
-import type { Environment } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 
 /** Where git runs. With `gitDir`, `cwd` is the top of the work tree and no `.git` found there is believed. */
 export interface Git {

@@ -1,6 +1,6 @@
 import { lstat, realpath } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 
 /** Short enough for a file name on any file system, also with `.md` added. */
 const KEY_BYTES = 200;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { putFiles, tempFolder } from "../../test/support/folders.js";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import { openMemory } from "./memory.js";
 
 function setUp() {

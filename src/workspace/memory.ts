@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 import { replaceFile } from "./git-disk.js";
 import { checkKey, isKey, resolveKey } from "./memory-keys.js";
 import { inTurn } from "./turns.js";

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { Refusal } from "../nouns/refusal.js";
+import { Refusal } from "../types/refusal.js";
 
 /** As many links as Linux follows before it calls a path a loop. */
 const MAX_LINKS = 40;

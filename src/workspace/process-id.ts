@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ProcessId } from "../nouns/process.js";
+import type { ProcessId } from "../types/process.js";
 
 /** How long a group has to tidy up before it is killed. */
 const GRACE_MS = 1000;

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../../test/support/folders.js";
 import { available } from "../../test/support/needs.js";
 import { unlogged } from "../../test/support/scope.js";
-import type { ProcessId } from "../nouns/process.js";
+import type { ProcessId } from "../types/process.js";
 import { runProcess, startProcess } from "./process.js";
 import { endGroup, identify, isAlive } from "./process-id.js";
 

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import type { Duplex } from "node:stream";
-import type { Environment } from "../nouns/json.js";
-import type { ProcessLog } from "../nouns/process.js";
+import type { Environment } from "../types/json.js";
+import type { ProcessLog } from "../types/process.js";
 import { endGroup, identify } from "./process-id.js";
 import { Capture } from "./process-output.js";
 

@@ -1,8 +1,8 @@
 import { constants, readdirSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Change, FileState } from "../nouns/delivery.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Change, FileState } from "../types/delivery.js";
+import { Refusal } from "../types/refusal.js";
 import { sameState } from "./changes.js";
 import { type Git, nulTerminated, runGit } from "./git.js";
 import { ancestorsOf, diskView, isStorable, permits, withScratch } from "./git-disk.js";

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../nouns/json.js";
-import { Refusal } from "../nouns/refusal.js";
+import type { Environment } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "./process.js";
 import { bubblewrap, ISOLATION } from "./sandbox/bubblewrap.js";
 import { confine, type Grants, tempOf } from "./sandbox/confinement.js";

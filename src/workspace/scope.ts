@@ -1,5 +1,5 @@
-import type { Environment } from "../nouns/json.js";
-import type { Policy } from "../nouns/policy.js";
+import type { Environment } from "../types/json.js";
+import type { Policy } from "../types/policy.js";
 
 /** Where one call of a member takes place, and what confines it. Built afresh for every call. */
 export interface Scope {

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import type { JobStatus } from "../../src/nouns/status.js";
+import type { JobStatus } from "../../src/types/status.js";
 import { freshProject, putFiles } from "../support/folders.js";
 import { type Script, startModel as startBuiltInModel } from "../support/model.js";
 import { AGENTS, pinnedPath } from "./agents.js";

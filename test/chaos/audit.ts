@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import type { JobStatus } from "../../src/nouns/status.js";
+import type { JobStatus } from "../../src/types/status.js";
 import { type cliProject, eventsIn } from "../support/cli.js";
 import type { Fleet } from "./fleet.js";
 import { NOTE, outputOf } from "./workload.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, inject, test, vi } from "vitest";
-import type { JobStatus } from "../../src/nouns/status.js";
+import type { JobStatus } from "../../src/types/status.js";
 import { cliProject } from "../support/cli.js";
 import { putFiles } from "../support/folders.js";
 import { hasPostgres, usePostgres } from "../support/postgres.js";

@@ -13,6 +13,6 @@ test("the event types and their fields", async () => {
 });
 
 test("a user's compiler loads nothing of the kernel or the store, and only packages that come with Muster", () => {
-  expect(library.files.filter((file) => !/^(index\.|api\.|nouns\/|config\/)/.test(file))).toEqual([]);
+  expect(library.files.filter((file) => !/^(index\.|api\.|types\/|config\/)/.test(file))).toEqual([]);
   expect(library.packages.sort()).toEqual(["ai", "zod"]);
 });

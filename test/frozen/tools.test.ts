@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { verdict } from "../../src/acceptance/review.js";
 import { clientTools } from "../../src/cli/mcp/tools.js";
+import { issueTools } from "../../src/issues/tools.js";
 import { finishTools } from "../../src/protocols/finish-tools.js";
-import { issueTools } from "../../src/protocols/squad/tools.js";
 import { subagentTools } from "../../src/protocols/subagent/tools.js";
 import { planTools } from "../../src/protocols/team/plan-tools.js";
 import { askUser, talkTools } from "../../src/protocols/team/talk-tools.js";

@@ -1,4 +1,4 @@
-import { isFinished } from "../../src/nouns/task.js";
+import { isFinished } from "../../src/types/task.js";
 import type { Call, Seat } from "./moves.js";
 import { world } from "./world.js";
 

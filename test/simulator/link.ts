@@ -1,7 +1,7 @@
 import { RunOver } from "../../src/kernel/commands/runs.js";
-import { Refusal } from "../../src/nouns/refusal.js";
 import type { Session, Store } from "../../src/store/store.js";
 import { Waiting } from "../../src/tools/job-tool.js";
+import { Refusal } from "../../src/types/refusal.js";
 import { checkCommit } from "./invariants/commit.js";
 import type { Write } from "./ledger.js";
 import type { Process } from "./scheduler.js";

@@ -1,5 +1,5 @@
-import { isFinished } from "../../src/nouns/task.js";
 import type { MemberRow, TaskRow } from "../../src/store/schema.js";
+import { isFinished } from "../../src/types/task.js";
 import { complete, helpfulMove } from "./helpful-moves.js";
 import { assignee, comment } from "./issues.js";
 import type { Book } from "./ledger.js";

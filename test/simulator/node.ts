@@ -1,4 +1,5 @@
-import { type Host, openHost } from "../../src/runtime/host.js";
+import { openHost } from "../../src/open.js";
+import type { Host } from "../../src/runtime/host.js";
 import { jobOf } from "../../src/runtime/job.js";
 import { model, tally } from "./agents.js";
 import { isExpected, Link } from "./link.js";
@@ -41,7 +42,7 @@ export class Node implements Process {
     const { approve, serving } = world.weather;
     const host = await openHost({ dir: DIR, home: "/home", env: {}, model, runners: { tally }, approve });
     this.host = host;
-    if (serving) (await host.runtime()).serve(() => true);
+    if (serving) (await host.scheduler()).serve(() => true);
     else for (const { job } of world.ledger.unfinished()) this.does(() => jobOf(host, job.id).resume());
   }
 }

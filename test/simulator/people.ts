@@ -1,8 +1,8 @@
 import type { Job } from "../../src/api.js";
-import { isFinished } from "../../src/nouns/task.js";
 import type { Host } from "../../src/runtime/host.js";
 import { jobOf } from "../../src/runtime/job.js";
 import { musterOf } from "../../src/runtime/muster.js";
+import { isFinished } from "../../src/types/task.js";
 import { editIssue, meddleWithIssue, openIssue } from "./issues.js";
 import type { Book } from "./ledger.js";
 import { nameAmong } from "./moves.js";

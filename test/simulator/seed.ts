@@ -48,7 +48,7 @@ function resumeAll(): void {
   const node = readyNodes()[0];
   for (const { job } of world.ledger.unfinished()) {
     for (const each of readyNodes().filter(({ machine }) => machine === (job.holder?.host ?? node?.machine)))
-      each.does(async () => each.host && (await each.host.runtime()).attach(job.id));
+      each.does(async () => each.host && (await each.host.scheduler()).attach(job.id));
   }
 }
 

@@ -1,5 +1,5 @@
-import type { Rules } from "../../src/nouns/policy.js";
 import type { Store } from "../../src/store/store.js";
+import type { Rules } from "../../src/types/policy.js";
 import { Ledger } from "./ledger.js";
 import type { Node } from "./node.js";
 import { Random } from "./random.js";

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, vi } from "vitest";
-import type { JobEvent } from "../../src/nouns/event.js";
-import type { JobStatus } from "../../src/nouns/status.js";
+import type { JobEvent } from "../../src/types/event.js";
+import type { JobStatus } from "../../src/types/status.js";
 import { freshProject, putFiles } from "./folders.js";
 import { type Script, startModel } from "./model.js";
 

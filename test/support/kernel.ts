@@ -3,7 +3,7 @@ import { dispatch, type Worker } from "../../src/kernel/commands/dispatch.js";
 import { failTask, recordDelivery } from "../../src/kernel/commands/finish.js";
 import { createJob, endJob, letTeamStart, type NewJob } from "../../src/kernel/commands/job.js";
 import { takeIn } from "../../src/kernel/commands/messages.js";
-import { type Acting, briefingOf, type Ending, endRun, fence } from "../../src/kernel/commands/runs.js";
+import { briefingOf, type Ending, endRun, fence, type RunState } from "../../src/kernel/commands/runs.js";
 import { addToTeam, type Declared } from "../../src/kernel/commands/team.js";
 import { Kernel } from "../../src/kernel/kernel.js";
 import { unreadMessages } from "../../src/kernel/queries/inbox.js";
@@ -12,10 +12,10 @@ import { allMembers, findMember, liveRuns } from "../../src/kernel/queries/membe
 import { jobStatus } from "../../src/kernel/queries/status.js";
 import { allTasks, dependenciesOf } from "../../src/kernel/queries/tasks.js";
 import type { JobTransaction } from "../../src/kernel/transaction.js";
-import type { Delivery } from "../../src/nouns/delivery.js";
-import { isFinished } from "../../src/nouns/task.js";
 import type { JobSetup, TaskRow } from "../../src/store/schema.js";
 import type { Session, Store } from "../../src/store/store.js";
+import type { Delivery } from "../../src/types/delivery.js";
+import { isFinished } from "../../src/types/task.js";
 
 export const NODE = { host: "here", pid: 1, started: "1" };
 /** Long enough never to run out by itself. */
@@ -98,12 +98,12 @@ export function driveJob(store: Store, id: string) {
     if (!runId) throw new Error(`${name} has no run.`);
     return runId;
   };
-  const as = <T>(name: string, work: (tx: JobTransaction, acting: Acting) => Promise<T> | T) =>
+  const as = <T>(name: string, work: (tx: JobTransaction, state: RunState) => Promise<T> | T) =>
     command(async (tx) => work(tx, await fence(tx, await runOf(tx, name))));
-  const finish = (name: string, work: (tx: JobTransaction, acting: Acting) => Promise<unknown>) =>
-    as(name, async (tx, acting) => {
-      await work(tx, acting);
-      await endRun(tx, acting.run.id);
+  const finish = (name: string, work: (tx: JobTransaction, state: RunState) => Promise<unknown>) =>
+    as(name, async (tx, state) => {
+      await work(tx, state);
+      await endRun(tx, state.run.id);
     });
   const status = () => query(jobStatus);
 

@@ -1,8 +1,8 @@
 import type { ProviderSettings } from "../../src/config/settings.js";
-import type { Profile } from "../../src/nouns/profile.js";
-import { callsOf, type Entry, type EntryBody, type ToolCall, type Usage } from "../../src/nouns/transcript.js";
 import { modelRunner } from "../../src/runners/model/runner.js";
 import type { Run } from "../../src/runners/runner.js";
+import type { Profile } from "../../src/types/profile.js";
+import { callsOf, type Entry, type EntryBody, type ToolCall, type Usage } from "../../src/types/transcript.js";
 
 interface Options {
   /** The transcript so far. Entries are numbered from 1. */

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../src/nouns/json.js";
 import type { ToolSpec } from "../../src/tools/tool.js";
+import type { JsonObject } from "../../src/types/json.js";
 
 const text = { type: "string" };
 const object = (properties: JsonObject, more: JsonObject = {}) => ({ type: "object", properties, ...more });

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Policy } from "../../src/nouns/policy.js";
-import type { ProcessLog } from "../../src/nouns/process.js";
 import type { ToolSpec } from "../../src/tools/tool.js";
+import type { Policy } from "../../src/types/policy.js";
+import type { ProcessLog } from "../../src/types/process.js";
 import type { Scope } from "../../src/workspace/scope.js";
 import { freshProject } from "./folders.js";
 

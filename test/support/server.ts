@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import type { JobStatus } from "../../src/nouns/status.js";
 import { startServer } from "../../src/server/server.js";
+import type { JobStatus } from "../../src/types/status.js";
 import { cliProject, until } from "./cli.js";
 import type { Script } from "./model.js";
 

@@ -1,4 +1,6 @@
 import { expect } from "vitest";
+import { fireDueSlots } from "../../src/issues/firing.js";
+import { squadProtocols } from "../../src/issues/protocols.js";
 import { dispatch } from "../../src/kernel/commands/dispatch.js";
 import { cancelAll, failTask, recordDelivery } from "../../src/kernel/commands/finish.js";
 import { createJob, endJob } from "../../src/kernel/commands/job.js";
@@ -6,21 +8,19 @@ import { endRun, fence } from "../../src/kernel/commands/runs.js";
 import { charge } from "../../src/kernel/commands/steps.js";
 import { Kernel } from "../../src/kernel/kernel.js";
 import type { JobTransaction } from "../../src/kernel/transaction.js";
-import { Refusal } from "../../src/nouns/refusal.js";
-import { NO_USAGE } from "../../src/nouns/usage.js";
 import type { Actor } from "../../src/people/actor.js";
 import { registerProject } from "../../src/people/projects.js";
 import { createUser } from "../../src/people/users.js";
 import { ensureWorkspace } from "../../src/people/workspaces.js";
 import type { Protocol, StartJob } from "../../src/protocols/protocol.js";
-import { fireDueSlots } from "../../src/protocols/squad/firing.js";
-import { squadProtocols } from "../../src/protocols/squad/protocols.js";
 import type { Host } from "../../src/runtime/host.js";
 import { createApp } from "../../src/server/app.js";
 import type { Issue, IssueJob } from "../../src/server/squads/issue-schema.js";
 import { squadRoutes } from "../../src/server/squads/routes.js";
 import type { Role } from "../../src/store/people-schema.js";
 import type { Session, Store } from "../../src/store/store.js";
+import { Refusal } from "../../src/types/refusal.js";
+import { NO_USAGE } from "../../src/types/usage.js";
 import { assignment, delegate, deliveryOf, LEASE_MS, NODE } from "./kernel.js";
 
 /** Creates the kernel's job as the runtime does, without a project's files. An agent called "broken" cannot run. */

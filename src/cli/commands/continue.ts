@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { command, jobOption } from "../command.js";
 import { addRunningFlags, limitsOf, type RunningFlags } from "../running/flags.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { OpenFlags } from "../open.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { JobEvent } from "../../nouns/event.js";
+import type { JobEvent } from "../../types/event.js";
 import type { Cli } from "../cli.js";
 import { command, jobArgument } from "../command.js";
 import { named } from "../named.js";

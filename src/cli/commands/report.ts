@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { figuresOf } from "../../nouns/figures.js";
+import { figuresOf } from "../../types/figures.js";
 import type { Cli } from "../cli.js";
 import { command, jobArgument, jsonOption } from "../command.js";
 import { type ReadFlags, withJob } from "../open.js";

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import type { StartOptions } from "../../api.js";
 import type { readPlan as ReadPlan } from "../../config/plan-file.js";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { command } from "../command.js";
 import { addRunningFlags, limitsOf, type RunningFlags } from "../running/flags.js";

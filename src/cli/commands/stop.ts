@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { isFinished } from "../../nouns/task.js";
+import { isFinished } from "../../types/task.js";
 import type { Cli } from "../cli.js";
 import { command, jobArgument } from "../command.js";
 import { type OpenFlags, withJob } from "../open.js";

@@ -2,7 +2,7 @@ import { basename, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import type { MusterOptions } from "../../api.js";
-import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import { projectDir } from "../open.js";

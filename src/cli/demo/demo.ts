@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import type { JobStatus } from "../../nouns/status.js";
+import type { JobStatus } from "../../types/status.js";
 import { type Cli, EXIT } from "../cli.js";
 import { projectDir, withJob } from "../open.js";
 import { runHere } from "../running/attend.js";

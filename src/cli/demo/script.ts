@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../nouns/json.js";
+import type { JsonObject } from "../../types/json.js";
 
 export const GOAL = "Add paging to the notes API, and document it.";
 export const CHECK = "node --test";

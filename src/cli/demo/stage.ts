@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { quote } from "../views/next.js";
 import { PROJECT } from "./project.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { ApprovalRecord, JobStatus, TaskRecord } from "../../nouns/status.js";
+import type { ApprovalRecord, JobStatus, TaskRecord } from "../../types/status.js";
 import { type Board, frame } from "./frame.js";
 import { type Prompt, press, promptFor } from "./prompt.js";
 

@@ -1,4 +1,4 @@
-import type { ApprovalRecord, JobStatus, TaskRecord } from "../../nouns/status.js";
+import type { ApprovalRecord, JobStatus, TaskRecord } from "../../types/status.js";
 import { brief, type Line, paint, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { wrap } from "../terminal/wrap.js";

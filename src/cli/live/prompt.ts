@@ -1,5 +1,5 @@
 import type { Key } from "ink";
-import type { ApprovalRecord } from "../../nouns/status.js";
+import type { ApprovalRecord } from "../../types/status.js";
 import { isQuestion } from "../views/call.js";
 
 /** A request on screen, and how far the person has got with it. */

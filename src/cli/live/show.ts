@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Key } from "ink";
 import type { Job } from "../../api.js";
-import type { JobEvent } from "../../nouns/event.js";
-import { messageOf } from "../../nouns/refusal.js";
-import type { ApprovalRecord, JobStatus } from "../../nouns/status.js";
+import type { JobEvent } from "../../types/event.js";
+import { messageOf } from "../../types/refusal.js";
+import type { ApprovalRecord, JobStatus } from "../../types/status.js";
 import type { Cli } from "../cli.js";
 import { type Line, paint, toned } from "../terminal/line.js";
 import { pendingOf } from "../views/call.js";

@@ -1,12 +1,12 @@
 import type { Plan } from "../../config/plan.js";
 import { CLIENT_PROTOCOL, isLedByClient } from "../../kernel/commands/client.js";
-import { Refusal } from "../../nouns/refusal.js";
 import { permitTeam, type Setting } from "../../protocols/client/lead.js";
 import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";
 import { musterOf } from "../../runtime/muster.js";
 import { projectOf } from "../../runtime/project.js";
 import { draftJob } from "../../runtime/start.js";
+import { Refusal } from "../../types/refusal.js";
 import { jobFolder } from "../../workspace/folders.js";
 import { inTurn } from "../../workspace/turns.js";
 import { startBackground } from "../running/detach.js";

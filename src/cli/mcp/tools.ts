@@ -1,9 +1,6 @@
 import { z } from "zod";
 import { assignmentFields, memberSchema, poolTaskSchema } from "../../config/plan.js";
 import { cancelAll } from "../../kernel/commands/finish.js";
-import type { Json } from "../../nouns/json.js";
-import { isFinished } from "../../nouns/task.js";
-import { head } from "../../nouns/text.js";
 import { replan, send } from "../../protocols/client/lead.js";
 import { describeJob, describeTask } from "../../protocols/client/report.js";
 import * as text from "../../protocols/client/text.js";
@@ -11,6 +8,9 @@ import * as subagent from "../../protocols/subagent/text.js";
 import { replanSchema } from "../../protocols/team/plan-tools.js";
 import * as team from "../../protocols/team/text.js";
 import { jobOf } from "../../runtime/job.js";
+import type { Json } from "../../types/json.js";
+import { isFinished } from "../../types/task.js";
+import { head } from "../../types/text.js";
 import type { ClientJobs } from "./jobs.js";
 import { type Caller, waitForNews } from "./wait.js";
 

@@ -1,10 +1,10 @@
 import type { Job } from "../../api.js";
-import type { JobEvent } from "../../nouns/event.js";
-import { messageOf } from "../../nouns/refusal.js";
+import { openHost } from "../../open.js";
 import { performHandedRuns } from "../../runtime/backends/handed-runs.js";
 import type { Link, Orders } from "../../runtime/backends/link.js";
-import { openHost } from "../../runtime/host.js";
 import { jobOf } from "../../runtime/job.js";
+import type { JobEvent } from "../../types/event.js";
+import { messageOf } from "../../types/refusal.js";
 import { toned } from "../terminal/line.js";
 import { eventLines } from "../views/event.js";
 import { openScreen, type Screen } from "./screen.js";

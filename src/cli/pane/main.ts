@@ -1,6 +1,7 @@
 // The entry point of a member's process in a pane.
-import { messageOf } from "../../nouns/refusal.js";
+
 import { call, type Orders } from "../../runtime/backends/link.js";
+import { messageOf } from "../../types/refusal.js";
 
 const link = call(process.argv[2] ?? "");
 const orders = await link.next<Orders>();

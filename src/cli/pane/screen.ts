@@ -1,5 +1,5 @@
 import { clearScreenDown, createInterface, cursorTo, moveCursor } from "node:readline";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { disarm, type Line, toned } from "../terminal/line.js";
 import { outputTo } from "../terminal/output.js";
 

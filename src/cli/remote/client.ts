@@ -1,6 +1,6 @@
-import { Refusal } from "../../nouns/refusal.js";
 import type { Page } from "../../server/paging.js";
 import type { Problem } from "../../server/problem.js";
+import { Refusal } from "../../types/refusal.js";
 
 type Method = "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
 type Query = Record<string, string | number | boolean | undefined>;

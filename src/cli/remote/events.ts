@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../../api.js";
-import type { JobEvent } from "../../nouns/event.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { JobStatus } from "../../nouns/status.js";
+import type { JobEvent } from "../../types/event.js";
+import { Refusal } from "../../types/refusal.js";
+import type { JobStatus } from "../../types/status.js";
 import type { Client } from "./client.js";
 
 const RETRY_MS = 500;

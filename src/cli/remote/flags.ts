@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 
 const OPERATOR = "Whoever runs the server sets that.";

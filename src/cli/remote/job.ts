@@ -1,5 +1,5 @@
 import type { Job } from "../../api.js";
-import type { JobStatus } from "../../nouns/status.js";
+import type { JobStatus } from "../../types/status.js";
 import type { Client } from "./client.js";
 import { remoteEvents } from "./events.js";
 

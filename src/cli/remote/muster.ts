@@ -1,6 +1,6 @@
 import type { Muster } from "../../api.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { JobListing } from "../../server/jobs/job-schema.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { remoteJob } from "./job.js";
 import { connect } from "./server.js";

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { type Client, clientOf } from "./client.js";
 

@@ -1,7 +1,7 @@
 import type { Job } from "../../api.js";
-import type { JobEvent } from "../../nouns/event.js";
-import type { JobStatus } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
+import type { JobEvent } from "../../types/event.js";
+import type { JobStatus } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
 import { type Cli, EXIT } from "../cli.js";
 import { withMuster } from "../open.js";
 import { closingLines } from "../views/closing.js";

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createWriteStream, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
 import { type Cli, EXIT } from "../cli.js";
 import { reportFault } from "../fault.js";
 import { withMuster } from "../open.js";

@@ -1,8 +1,8 @@
 import { fork } from "node:child_process";
-import type { Environment } from "../../nouns/json.js";
-import { type Place, Refusal } from "../../nouns/refusal.js";
-import type { Backend } from "../../nouns/status.js";
 import { howToAttach } from "../../runtime/backends/tmux.js";
+import type { Environment } from "../../types/json.js";
+import { type Place, Refusal } from "../../types/refusal.js";
+import type { Backend } from "../../types/status.js";
 import { type Cli, EXIT } from "../cli.js";
 import { toned } from "../terminal/line.js";
 import { suggestions } from "../views/next.js";

@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { withMuster } from "../open.js";
 import type { RunningFlags } from "./flags.js";

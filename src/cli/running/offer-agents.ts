@@ -1,6 +1,6 @@
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
 import { findAgents } from "../../runners/acp/presets.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
 
 /** Adds the ways to go on without a model. It only names agents: none starts until a person says so. */
 export function offerAgents(noModel: Refusal, env: Environment): Refusal {

@@ -1,5 +1,5 @@
 import type { ContinueOptions, Job, Muster, ResumeOptions, StartOptions } from "../../api.js";
-import { isFinished } from "../../nouns/task.js";
+import { isFinished } from "../../types/task.js";
 
 /** What to run. Plain data, because `--detach` hands it to another process. */
 export type Work =

@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { nameKey } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { head, listed } from "../../nouns/text.js";
 import type { Mention } from "../../server/squads/comment-routes.js";
+import { nameKey } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { head, listed } from "../../types/text.js";
 import type { Cli } from "../cli.js";
 import { command, jsonOption } from "../command.js";
 import type { ReadFlags } from "../open.js";

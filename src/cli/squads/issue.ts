@@ -1,8 +1,8 @@
 import { Argument, type Command, Option } from "commander";
-import { Refusal } from "../../nouns/refusal.js";
 import type { ChangedIssue, Issue, IssueListing } from "../../server/squads/issue-schema.js";
 import type { Webhook } from "../../server/squads/webhook-routes.js";
 import { ISSUE_STATUSES } from "../../store/squad-schema.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";

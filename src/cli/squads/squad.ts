@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
-import { Refusal } from "../../nouns/refusal.js";
 import type { Squad } from "../../server/squads/squad-schema.js";
 import { DECISIONS } from "../../store/squad-schema.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";

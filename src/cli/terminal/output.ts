@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { disarm, type Line, paint } from "./line.js";
 
 export interface Output {

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../nouns/json.js";
-import type { ApprovalRecord, JobStatus } from "../../nouns/status.js";
+import type { Json, JsonObject } from "../../types/json.js";
+import type { ApprovalRecord, JobStatus } from "../../types/status.js";
 import { brief, type Line, toned } from "../terminal/line.js";
 
 /** The arguments that say most about a call, best first. */

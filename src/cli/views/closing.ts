@@ -1,4 +1,4 @@
-import type { JobStatus } from "../../nouns/status.js";
+import type { JobStatus } from "../../types/status.js";
 import { brief, type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { assuranceLines, attentionLines, headline, outcomeLines, rootOf } from "./job.js";

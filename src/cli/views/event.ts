@@ -1,5 +1,5 @@
-import type { JobEvent } from "../../nouns/event.js";
-import { callsOf } from "../../nouns/transcript.js";
+import type { JobEvent } from "../../types/event.js";
+import { callsOf } from "../../types/transcript.js";
 import { block, brief, type Line, type Span, spansOf, toned } from "../terminal/line.js";
 import { briefCall, exactCall, isQuestion } from "./call.js";
 import { clockTime, some } from "./figures.js";

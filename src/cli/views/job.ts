@@ -1,6 +1,6 @@
-import { ROOT } from "../../nouns/name.js";
-import type { JobStatus, TaskRecord } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
+import { ROOT } from "../../types/name.js";
+import type { JobStatus, TaskRecord } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
 import { block, type Line, toned } from "../terminal/line.js";
 import { pendingOf, requestLines } from "./call.js";
 import { count, duration, some, spending } from "./figures.js";

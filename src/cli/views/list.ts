@@ -1,4 +1,4 @@
-import type { JobSummary } from "../../nouns/status.js";
+import type { JobSummary } from "../../types/status.js";
 import { brief, type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { dollars, duration, tokens } from "./figures.js";

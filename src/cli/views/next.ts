@@ -1,6 +1,6 @@
-import { LEAD } from "../../nouns/name.js";
-import type { JobStatus } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
+import { LEAD } from "../../types/name.js";
+import type { JobStatus } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
 import { type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { isQuestion, pendingOf } from "./call.js";

@@ -1,5 +1,5 @@
-import { figuresOf, type TaskFigures } from "../../nouns/figures.js";
-import type { JobStatus } from "../../nouns/status.js";
+import { figuresOf, type TaskFigures } from "../../types/figures.js";
+import type { JobStatus } from "../../types/status.js";
 import { brief, type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { section } from "./closing.js";

@@ -1,6 +1,6 @@
-import type { CheckResult, Delivery } from "../../nouns/delivery.js";
-import type { TaskRecord } from "../../nouns/status.js";
-import type { TaskStatus, WaitingFor } from "../../nouns/task.js";
+import type { CheckResult, Delivery } from "../../types/delivery.js";
+import type { TaskRecord } from "../../types/status.js";
+import type { TaskStatus, WaitingFor } from "../../types/task.js";
 import { brief, type Line, type Span, type Tone, toned } from "../terminal/line.js";
 import { dateAndTime, dollars, duration, some, tokens } from "./figures.js";
 

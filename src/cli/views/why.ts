@@ -1,5 +1,5 @@
-import type { Delivery } from "../../nouns/delivery.js";
-import type { JobStatus, TaskRecord } from "../../nouns/status.js";
+import type { Delivery } from "../../types/delivery.js";
+import type { JobStatus, TaskRecord } from "../../types/status.js";
 import { block, type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { pendingOf, requestLines } from "./call.js";

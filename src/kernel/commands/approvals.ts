@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Json } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { WaitingFor } from "../../nouns/task.js";
-import { head, listed } from "../../nouns/text.js";
 import type { ApprovalRow, MemberRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
+import type { Json } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
+import type { WaitingFor } from "../../types/task.js";
+import { head, listed } from "../../types/text.js";
 import { taskOf } from "../queries/members.js";
 import type { JobTransaction } from "../transaction.js";
 

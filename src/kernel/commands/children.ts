@@ -1,6 +1,6 @@
-import type { Assignment } from "../../nouns/assignment.js";
 import type { TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
+import type { Assignment } from "../../types/assignment.js";
 import { findMember } from "../queries/members.js";
 import { findTask, unfinishedChildrenOf } from "../queries/tasks.js";
 import { oldestFirst } from "../rows.js";

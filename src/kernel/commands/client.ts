@@ -1,6 +1,6 @@
-import { PERSON } from "../../nouns/name.js";
-import { isFinished, type WaitingFor } from "../../nouns/task.js";
 import type { JobRow } from "../../store/schema.js";
+import { PERSON } from "../../types/name.js";
+import { isFinished, type WaitingFor } from "../../types/task.js";
 import { unreadMessages } from "../queries/inbox.js";
 import { waitingMembers } from "../queries/members.js";
 import { looseEndsOf } from "../queries/tasks.js";

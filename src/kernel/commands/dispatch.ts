@@ -1,7 +1,7 @@
-import type { Trigger } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
-import { NO_USAGE } from "../../nouns/usage.js";
 import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { Trigger } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
+import { NO_USAGE } from "../../types/usage.js";
 import { hasMail } from "../queries/inbox.js";
 import { freeMembers, isCloser, taskOf, wokenMembers } from "../queries/members.js";
 import { poolOf } from "../queries/pool.js";
@@ -11,7 +11,7 @@ import { restingSite, siteFor } from "../rules/sites.js";
 import type { JobTransaction } from "../transaction.js";
 import { lockRoots, needsDirectory, noteLockedOut } from "./locks.js";
 import { move } from "./move.js";
-import { type Acting, countWorking } from "./runs.js";
+import { countWorking, type RunState } from "./runs.js";
 import { settle } from "./settle.js";
 
 /** The process that offers to run a job's members. */
@@ -22,7 +22,7 @@ export interface Worker {
   serves?(job: Readonly<JobRow>, member: MemberRow): boolean;
 }
 
-export interface Started extends Acting {
+export interface Started extends RunState {
   job: Readonly<JobRow>;
 }
 

@@ -1,6 +1,6 @@
-import type { WaitingFor } from "../../nouns/task.js";
+import type { WaitingFor } from "../../types/task.js";
 import type { JobTransaction } from "../transaction.js";
-import type { Acting } from "./runs.js";
+import type { RunState } from "./runs.js";
 
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 30_000;
@@ -23,7 +23,7 @@ export interface TransientFault {
 }
 
 /** Sets the time of a member's next try. Others on the same provider hold back until then too. */
-export function backOff(tx: JobTransaction, { member }: Acting, fault: TransientFault): WaitingFor {
+export function backOff(tx: JobTransaction, { member }: RunState, fault: TransientFault): WaitingFor {
   const { reason, provider, afterMs, jitter } = fault;
   const retries = member.turn.retries + 1;
   if (afterMs === undefined && retries > PATIENCE) {

@@ -1,9 +1,9 @@
-import type { Delivery } from "../../nouns/delivery.js";
-import { HOST } from "../../nouns/name.js";
-import type { FinishReason } from "../../nouns/status.js";
-import { type Failure, isFinished } from "../../nouns/task.js";
-import { head } from "../../nouns/text.js";
 import type { MemberRow, OpenCall, TaskRow } from "../../store/schema.js";
+import type { Delivery } from "../../types/delivery.js";
+import { HOST } from "../../types/name.js";
+import type { FinishReason } from "../../types/status.js";
+import { type Failure, isFinished } from "../../types/task.js";
+import { head } from "../../types/text.js";
 import { outcomeOf } from "../notices.js";
 import { liveRuns, ownerOf } from "../queries/members.js";
 import { acceptedDelivery, dependentsOf, unfinishedChildrenOf } from "../queries/tasks.js";

@@ -2,10 +2,10 @@ import type { NodeId } from "../../store/schema.js";
 import { liveRuns, taskOf } from "../queries/members.js";
 import type { JobTransaction } from "../transaction.js";
 import type { Started } from "./dispatch.js";
-import { type Acting, isSameNode } from "./runs.js";
+import { isSameNode, type RunState } from "./runs.js";
 
 /** Gives a run that has yet to do anything to another process. From then on it lives and is lost with that one. */
-export function handOver(tx: JobTransaction, { run }: Acting, node: NodeId, leaseMs: number): void {
+export function handOver(tx: JobTransaction, { run }: RunState, node: NodeId, leaseMs: number): void {
   tx.runs.update(run, { node, leaseUntil: Math.ceil(tx.now + leaseMs) });
   tx.poked.add(run.memberId);
 }

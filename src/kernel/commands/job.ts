@@ -1,11 +1,11 @@
-import type { Assignment, Check } from "../../nouns/assignment.js";
-import { LEAD, ROOT } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { Budget } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
-import { NO_USAGE } from "../../nouns/usage.js";
 import type { JobRow } from "../../store/schema.js";
 import { insertRows } from "../../store/writes.js";
+import type { Assignment, Check } from "../../types/assignment.js";
+import { LEAD, ROOT } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import type { Budget } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
+import { NO_USAGE } from "../../types/usage.js";
 import type { Command } from "../kernel.js";
 import { allMembers, waitingMembers } from "../queries/members.js";
 import { acceptedDelivery } from "../queries/tasks.js";

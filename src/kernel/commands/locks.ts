@@ -1,6 +1,6 @@
 import { isAbsolute, relative } from "node:path";
-import type { WaitingFor } from "../../nouns/task.js";
 import type { JobRow, NodeId, TaskRow } from "../../store/schema.js";
+import type { WaitingFor } from "../../types/task.js";
 import type { Command } from "../kernel.js";
 import { jobsHoldingDirectories } from "../queries/jobs.js";
 import { waitingMembers } from "../queries/members.js";

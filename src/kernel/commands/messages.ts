@@ -1,6 +1,6 @@
-import { HOST } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { MemberRow, MessageRow } from "../../store/schema.js";
+import { HOST } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
 import { chatter } from "../notices.js";
 import { exchanged } from "../queries/inbox.js";
 import { recipientNamed, teamOf } from "../queries/members.js";

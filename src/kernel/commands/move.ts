@@ -1,5 +1,5 @@
-import { isFinished } from "../../nouns/task.js";
 import type { Round, TaskRow } from "../../store/schema.js";
+import { isFinished } from "../../types/task.js";
 import { ownerOf } from "../queries/members.js";
 import { dependenciesOf, dependentsOf } from "../queries/tasks.js";
 import { type Move, readiness, transition } from "../rules/transitions.js";

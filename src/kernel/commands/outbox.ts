@@ -1,12 +1,12 @@
-import { HOST, PERSON } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { isFinished } from "../../nouns/task.js";
-import { head, listed } from "../../nouns/text.js";
 import type { OutboxRow, PeerRow } from "../../store/cluster-schema.js";
 import type { MemberRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import { insertRows } from "../../store/writes.js";
+import { HOST, PERSON } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { isFinished } from "../../types/task.js";
+import { head, listed } from "../../types/text.js";
 import { findMember, recipientNamed, teamOf } from "../queries/members.js";
 import type { JobTransaction } from "../transaction.js";
 import { checkMessage, post } from "./messages.js";

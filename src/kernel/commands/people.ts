@@ -1,8 +1,8 @@
-import { PERSON } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { isFinished } from "../../nouns/task.js";
-import { listed } from "../../nouns/text.js";
 import type { MemberRow } from "../../store/schema.js";
+import { PERSON } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { isFinished } from "../../types/task.js";
+import { listed } from "../../types/text.js";
 import { INTERRUPTED, NOT_RUN } from "../notices.js";
 import { storedCall } from "../queries/log.js";
 import { recipientNamed } from "../queries/members.js";

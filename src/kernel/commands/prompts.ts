@@ -1,7 +1,7 @@
-import type { Prompt } from "../../nouns/transcript.js";
 import type { MemberRow, PromptRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import { insertRows, updateRow } from "../../store/writes.js";
+import type { Prompt } from "../../types/transcript.js";
 import type { JobTransaction } from "../transaction.js";
 
 const ofMember = statement<{ jobId: string; id: number }, PromptRow>((db, p) =>

@@ -1,8 +1,8 @@
-import type { Assignment } from "../../nouns/assignment.js";
-import { HOST } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { isFinished } from "../../nouns/task.js";
 import type { MemberRow, TaskRow } from "../../store/schema.js";
+import type { Assignment } from "../../types/assignment.js";
+import { HOST } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { isFinished } from "../../types/task.js";
 import { amended } from "../notices.js";
 import { findMember, ownerOf, recipientNamed, teamOf } from "../queries/members.js";
 import { acceptedDelivery, childrenOf, downstreamOf, unfinishedChildrenOf } from "../queries/tasks.js";

@@ -1,6 +1,6 @@
-import type { FinishReason } from "../../nouns/status.js";
-import { isFinished, type WaitingFor } from "../../nouns/task.js";
 import type { MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { FinishReason } from "../../types/status.js";
+import { isFinished, type WaitingFor } from "../../types/task.js";
 import { hasMail } from "../queries/inbox.js";
 import { liveRuns, taskOf } from "../queries/members.js";
 import { claimableBy } from "../queries/tasks.js";
@@ -15,7 +15,7 @@ export class RunOver extends Error {
 }
 
 /** A live run with its member and the task in hand, as one command sees them. */
-export interface Acting {
+export interface RunState {
   run: RunRow;
   member: MemberRow;
   task: TaskRow | null;
@@ -26,7 +26,7 @@ export function isSameNode(left: NodeId, right: NodeId): boolean {
 }
 
 /** Every write of a run passes here first. */
-export async function fence(tx: JobTransaction, runId: number): Promise<Acting> {
+export async function fence(tx: JobTransaction, runId: number): Promise<RunState> {
   const run = await tx.runs.get(runId);
   if (run.finishReason !== null || run.stop !== null) throw new RunOver(`The run is ${run.finishReason ?? run.stop}.`);
   const member = await tx.members.get(run.memberId);
@@ -62,7 +62,7 @@ export async function declareLost(tx: JobTransaction, runId: number, dead: NodeI
 }
 
 /** Gives up the run's slot until the member is woken. Returns false if it already has been. */
-export function holdRun(tx: JobTransaction, { member, task }: Acting, wait: WaitingFor): boolean {
+export function holdRun(tx: JobTransaction, { member, task }: RunState, wait: WaitingFor): boolean {
   if (member.wait !== null) return true;
   if (member.wakeAt !== null) {
     tx.members.update(member, { wake: null, wakeAt: null });

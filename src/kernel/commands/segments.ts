@@ -1,6 +1,6 @@
-import type { Change } from "../../nouns/delivery.js";
 import type { SegmentRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
+import type { Change } from "../../types/delivery.js";
 import { childrenOf } from "../queries/tasks.js";
 import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";

@@ -1,5 +1,5 @@
-import type { WaitingFor } from "../../nouns/task.js";
-import { listed } from "../../nouns/text.js";
+import type { WaitingFor } from "../../types/task.js";
+import { listed } from "../../types/text.js";
 import { ALL_DELIVERED, stuck } from "../notices.js";
 import { waitingMembers } from "../queries/members.js";
 import { describeLooseEnds } from "../queries/waits.js";

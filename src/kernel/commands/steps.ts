@@ -1,14 +1,14 @@
-import type { WaitingFor } from "../../nouns/task.js";
-import { callsOf, type Reply, type ToolCall, type ToolResult, type Usage } from "../../nouns/transcript.js";
-import { addUsage } from "../../nouns/usage.js";
 import type { OpenCall, Round, TaskRow } from "../../store/schema.js";
+import type { WaitingFor } from "../../types/task.js";
+import { callsOf, type Reply, type ToolCall, type ToolResult, type Usage } from "../../types/transcript.js";
+import { addUsage } from "../../types/usage.js";
 import { repeated, WORDS_TAKEN } from "../notices.js";
 import { standstill } from "../rules/budget.js";
 import { countRepeats } from "../rules/repeats.js";
 import type { JobTransaction } from "../transaction.js";
 import { fingerprintOf } from "./approvals.js";
 import { endTurn, failTask, keyOfCall } from "./finish.js";
-import { type Acting, countWorking } from "./runs.js";
+import { countWorking, type RunState } from "./runs.js";
 
 const REPEATS_WARNED = 3;
 const REPEATS_FATAL = 6;
@@ -21,7 +21,7 @@ export function countInRound(tx: JobTransaction, task: TaskRow, what: keyof Roun
 /** Fails the task in hand. A member that holds none just stops. */
 export async function giveUp(
   tx: JobTransaction,
-  { member, task }: Acting,
+  { member, task }: RunState,
   code: string,
   message: string,
 ): Promise<void> {
@@ -37,15 +37,15 @@ export function obstacleToStep(tx: JobTransaction, provider: string | undefined)
 }
 
 /** Whether the member may take another step. If it has had too many, its task fails. */
-export async function withinStepLimit(tx: JobTransaction, acting: Acting): Promise<boolean> {
-  const limit = Math.min(tx.job.setup.limits.steps, acting.member.profile.maxSteps ?? Infinity);
-  if ((acting.task?.round ?? acting.run).steps < limit) return true;
-  await giveUp(tx, acting, "step_limit", `It took ${limit} steps without delivering.`);
+export async function withinStepLimit(tx: JobTransaction, state: RunState): Promise<boolean> {
+  const limit = Math.min(tx.job.setup.limits.steps, state.member.profile.maxSteps ?? Infinity);
+  if ((state.task?.round ?? state.run).steps < limit) return true;
+  await giveUp(tx, state, "step_limit", `It took ${limit} steps without delivering.`);
   return false;
 }
 
 /** Charges usage to the job, the run, and the task that the run started on. */
-export async function charge(tx: JobTransaction, { run }: Acting, usage: Usage): Promise<void> {
+export async function charge(tx: JobTransaction, { run }: RunState, usage: Usage): Promise<void> {
   tx.updateJob({ usage: addUsage(tx.job.usage, usage) });
   tx.runs.update(run, { usage: addUsage(run.usage, usage) });
   if (run.taskId === null) return;
@@ -57,12 +57,12 @@ export async function charge(tx: JobTransaction, { run }: Acting, usage: Usage):
 /** Stores a reply before any of its calls starts, and returns its place in the log with those calls. */
 export async function recordReply(
   tx: JobTransaction,
-  acting: Acting,
+  state: RunState,
   reply: Reply,
 ): Promise<{ seq: number; calls: OpenCall[] }> {
-  const { run, member, task } = acting;
+  const { run, member, task } = state;
   const seq = tx.append(member, { type: "step.reply", ...reply });
-  if (reply.usage) await charge(tx, acting, reply.usage);
+  if (reply.usage) await charge(tx, state, reply.usage);
   tx.runs.update(run, { steps: run.steps + 1 });
   if (task) {
     countInRound(tx, task, "steps");
@@ -75,7 +75,7 @@ export async function recordReply(
   return { seq, calls };
 }
 
-export function markStarted(tx: JobTransaction, { member }: Acting, open: OpenCall): void {
+export function markStarted(tx: JobTransaction, { member }: RunState, open: OpenCall): void {
   const calls = member.turn.calls.map((call) =>
     keyOfCall(call) === keyOfCall(open) ? { ...call, started: true } : call,
   );
@@ -85,12 +85,12 @@ export function markStarted(tx: JobTransaction, { member }: Acting, open: OpenCa
 /** Stores a call's result, and returns it as the model will see it. */
 export async function recordResult(
   tx: JobTransaction,
-  acting: Acting,
+  state: RunState,
   open: OpenCall,
   call: ToolCall,
   result: ToolResult,
 ): Promise<ToolResult> {
-  const { member } = acting;
+  const { member } = state;
   const { isError } = result;
   tx.updateTurn(member, { calls: member.turn.calls.filter((each) => keyOfCall(each) !== keyOfCall(open)) });
   if (open.implied) {
@@ -106,7 +106,7 @@ export async function recordResult(
   tx.append(member, { type: "step.result", reply: open.reply, index: open.index, tool: call.name, text, isError });
   if (times >= REPEATS_FATAL) {
     const what = calls === 1 ? `${call.name} call` : `${calls} calls in turn`;
-    await giveUp(tx, acting, "loop", `It made the same ${what} ${times} times with the same result.`);
+    await giveUp(tx, state, "loop", `It made the same ${what} ${times} times with the same result.`);
   }
   return { text, isError };
 }

@@ -1,9 +1,9 @@
-import type { Assignment } from "../../nouns/assignment.js";
-import { nameKey } from "../../nouns/name.js";
-import { type Place, Refusal } from "../../nouns/refusal.js";
-import { head, listed } from "../../nouns/text.js";
 import type { DependencyRow, MemberRow, TaskRow } from "../../store/schema.js";
 import { insertRows } from "../../store/writes.js";
+import type { Assignment } from "../../types/assignment.js";
+import { nameKey } from "../../types/name.js";
+import { type Place, Refusal } from "../../types/refusal.js";
+import { head, listed } from "../../types/text.js";
 import { findMember, teammateNames, teamOf } from "../queries/members.js";
 import { dependenciesOf, findTask } from "../queries/tasks.js";
 import { type Edges, firstStuck, measureChains } from "../rules/graph.js";

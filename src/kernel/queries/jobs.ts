@@ -1,11 +1,11 @@
-import type { Delivery } from "../../nouns/delivery.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { JobSummary } from "../../nouns/status.js";
-import { head } from "../../nouns/text.js";
-import { totalOf } from "../../nouns/usage.js";
 import type { JobRow, RunRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
+import type { Delivery } from "../../types/delivery.js";
+import { Refusal } from "../../types/refusal.js";
+import type { JobSummary } from "../../types/status.js";
+import { head } from "../../types/text.js";
+import { totalOf } from "../../types/usage.js";
 import { ROOT_ID } from "../transaction.js";
 
 type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "createdAt" | "endedAt"> &

@@ -1,7 +1,7 @@
-import type { JobEvent } from "../../nouns/event.js";
-import { callsOf, type Entry, type ToolCall, wordsOf } from "../../nouns/transcript.js";
 import type { EventRow, MemberRow, OpenCall } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
+import type { JobEvent } from "../../types/event.js";
+import { callsOf, type Entry, type ToolCall, wordsOf } from "../../types/transcript.js";
 import type { JobTransaction } from "../transaction.js";
 
 const page = statement<{ jobId: string; after: number; limit: number }, EventRow>((db, p) =>

@@ -1,8 +1,8 @@
-import { nameKey } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { head, listed } from "../../nouns/text.js";
 import type { MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
+import { nameKey } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { head, listed } from "../../types/text.js";
 import { type JobTransaction, LEAD_ID } from "../transaction.js";
 import { poolOf } from "./pool.js";
 

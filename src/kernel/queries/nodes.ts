@@ -1,9 +1,9 @@
-import { listed } from "../../nouns/text.js";
 import type { NodeRow } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
 import type { JobRow, MemberRow, NodeId } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
+import { listed } from "../../types/text.js";
 import { isAt, isBound, lackOf } from "../rules/hosts.js";
 import type { JobTransaction } from "../transaction.js";
 

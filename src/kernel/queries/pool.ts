@@ -1,6 +1,6 @@
-import { nameKey } from "../../nouns/name.js";
 import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
+import { nameKey } from "../../types/name.js";
 import type { JobTransaction } from "../transaction.js";
 import { longestChainFirst } from "./tasks.js";
 

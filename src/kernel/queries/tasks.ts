@@ -1,10 +1,10 @@
-import type { TaskInput } from "../../nouns/assignment.js";
-import type { Delivery } from "../../nouns/delivery.js";
-import { nameKey } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { head, listed } from "../../nouns/text.js";
 import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { jobIdOf, statement } from "../../store/statement.js";
+import type { TaskInput } from "../../types/assignment.js";
+import type { Delivery } from "../../types/delivery.js";
+import { nameKey } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { head, listed } from "../../types/text.js";
 import { oldestFirst } from "../rows.js";
 import type { JobTransaction } from "../transaction.js";
 

@@ -1,5 +1,5 @@
-import { head, listed } from "../../nouns/text.js";
 import type { TaskRow } from "../../store/schema.js";
+import { head, listed } from "../../types/text.js";
 import type { JobTransaction } from "../transaction.js";
 import { ownerOf } from "./members.js";
 import { childrenOf, dependenciesOf, looseEndsOf } from "./tasks.js";

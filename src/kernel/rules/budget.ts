@@ -1,7 +1,7 @@
-import type { WaitingFor } from "../../nouns/task.js";
-import type { Usage } from "../../nouns/transcript.js";
-import { addUsage, NO_USAGE, totalOf } from "../../nouns/usage.js";
 import type { JobRow } from "../../store/schema.js";
+import type { WaitingFor } from "../../types/task.js";
+import type { Usage } from "../../types/transcript.js";
+import { addUsage, NO_USAGE, totalOf } from "../../types/usage.js";
 
 /** A reply that is stopped is paid for and lost, so an ordinary one may still finish once the budget is spent. */
 const GRACE = { outputTokens: 4000, ms: 10_000 };

@@ -1,6 +1,6 @@
-import type { Profile } from "../../nouns/profile.js";
 import type { Advert, NodeRow } from "../../store/cluster-schema.js";
 import type { JobRow, NodeId } from "../../store/schema.js";
+import type { Profile } from "../../types/profile.js";
 
 /** Whether a node has the job's files, or the job has none yet. */
 export function isAt({ place }: Readonly<JobRow>, node: NodeId): boolean {

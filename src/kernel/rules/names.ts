@@ -1,6 +1,6 @@
-import { HOST, LEAD, nameKey, PERSON, ROOT } from "../../nouns/name.js";
-import { type Place, Refusal } from "../../nouns/refusal.js";
-import { head } from "../../nouns/text.js";
+import { HOST, LEAD, nameKey, PERSON, ROOT } from "../../types/name.js";
+import { type Place, Refusal } from "../../types/refusal.js";
+import { head } from "../../types/text.js";
 
 export const REVIEW_SUFFIX = ".review";
 const LONGEST = 64;

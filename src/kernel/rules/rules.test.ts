@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nameKey } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { TaskStatus } from "../../nouns/task.js";
+import { nameKey } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import type { TaskStatus } from "../../types/task.js";
 import { firstStuck, measureChains } from "./graph.js";
 import { checkName } from "./names.js";
 import { type Move, readiness, TRANSITIONS, transition } from "./transitions.js";

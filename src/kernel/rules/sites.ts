@@ -1,6 +1,6 @@
-import type { Profile } from "../../nouns/profile.js";
-import { rootsOverlap } from "../../nouns/roots.js";
 import type { JobSetup, Lock, TaskRow } from "../../store/schema.js";
+import type { Profile } from "../../types/profile.js";
+import { rootsOverlap } from "../../types/roots.js";
 
 // A site is a workspace: one of these two, or the id of the task whose worktree it is.
 

@@ -1,6 +1,6 @@
-import type { MemberStatus } from "../../nouns/status.js";
-import { isFinished, type WaitingFor } from "../../nouns/task.js";
 import type { JobRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
+import type { MemberStatus } from "../../types/status.js";
+import { isFinished, type WaitingFor } from "../../types/task.js";
 import { standstill } from "./budget.js";
 import { blockingLock, restingSite } from "./sites.js";
 

@@ -1,4 +1,4 @@
-import type { TaskStatus } from "../../nouns/task.js";
+import type { TaskStatus } from "../../types/task.js";
 
 interface Transition {
   from: readonly TaskStatus[];

@@ -7,10 +7,10 @@ import { jobStatus } from "../../kernel/queries/status.js";
 import { acceptedDelivery, childrenOf, taskNamed } from "../../kernel/queries/tasks.js";
 import { describeLooseEnds } from "../../kernel/queries/waits.js";
 import { type JobTransaction, LEAD_ID } from "../../kernel/transaction.js";
-import { HOST, PERSON } from "../../nouns/name.js";
-import { isFinished } from "../../nouns/task.js";
-import { head, lines, listed, paragraphs } from "../../nouns/text.js";
 import type { MessageRow, TaskRow } from "../../store/schema.js";
+import { HOST, PERSON } from "../../types/name.js";
+import { isFinished } from "../../types/task.js";
+import { head, lines, listed, paragraphs } from "../../types/text.js";
 import { messageText } from "../news.js";
 import { REOPEN, TELL_PERSON, WAIT_NEXT, YOUR_MOVE } from "./text.js";
 

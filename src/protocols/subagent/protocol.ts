@@ -1,6 +1,6 @@
 import { verdict } from "../../acceptance/review.js";
 import { REVIEWER } from "../../acceptance/review-text.js";
-import { paragraphs } from "../../nouns/text.js";
+import { paragraphs } from "../../types/text.js";
 import { HOW_TO_WORK } from "../finish-text.js";
 import { finishTools } from "../finish-tools.js";
 import type { Protocol } from "../protocol.js";

@@ -1,5 +1,5 @@
-import type { Profile } from "../../nouns/profile.js";
-import { head, lines } from "../../nouns/text.js";
+import type { Profile } from "../../types/profile.js";
+import { head, lines } from "../../types/text.js";
 
 export const SUBAGENT =
   "You are a subagent with one assignment. You cannot ask questions or delegate: where something is unclear, take the most sensible reading and say so in your summary, which is all that the agent who asked will see.";

@@ -6,22 +6,22 @@ import { childOfCall, startSubagent } from "../../kernel/commands/children.js";
 import { cancelAll } from "../../kernel/commands/finish.js";
 import { checkMessage, post } from "../../kernel/commands/messages.js";
 import { rejectResult, reviseTask } from "../../kernel/commands/replan.js";
-import type { Acting } from "../../kernel/commands/runs.js";
+import type { RunState } from "../../kernel/commands/runs.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { outcomeOf } from "../../kernel/notices.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { ownerOf } from "../../kernel/queries/members.js";
 import { acceptedDelivery, childrenOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { Json } from "../../nouns/json.js";
-import { nameKey, PERSON } from "../../nouns/name.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { rootsOverlap } from "../../nouns/roots.js";
-import { isFinished } from "../../nouns/task.js";
-import { head, lines, listed } from "../../nouns/text.js";
-import type { ToolResult } from "../../nouns/transcript.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobCall, type JobTool, Waiting } from "../../tools/job-tool.js";
+import type { Json } from "../../types/json.js";
+import { nameKey, PERSON } from "../../types/name.js";
+import { Refusal } from "../../types/refusal.js";
+import { rootsOverlap } from "../../types/roots.js";
+import { isFinished } from "../../types/task.js";
+import { head, lines, listed } from "../../types/text.js";
+import type { ToolResult } from "../../types/transcript.js";
 import { checkIsolation, confine, delegateTo, delegatorOf, permitProfiles, profileNamed } from "../delegate.js";
 import * as text from "./text.js";
 
@@ -32,8 +32,8 @@ async function outcome(tx: JobTransaction, child: TaskRow): Promise<string> {
   return outcomeOf(child, await acceptedDelivery(tx, child));
 }
 
-async function ownChild(tx: JobTransaction, acting: Acting, given: string): Promise<TaskRow> {
-  const children = (await childrenOf(tx, taskInHand(acting))).filter(({ kind }) => kind === "subagent");
+async function ownChild(tx: JobTransaction, state: RunState, given: string): Promise<TaskRow> {
+  const children = (await childrenOf(tx, taskInHand(state))).filter(({ kind }) => kind === "subagent");
   const child = children.find(({ key }) => key === nameKey(given.trim()));
   if (child) return child;
   const names = listed(children.map((each) => each.name)) || "none";
@@ -71,8 +71,8 @@ const task = defineJobTool({
   }),
   async run(args, call) {
     const known = call.memo.get(call.key) as { id: number; note?: string } | undefined;
-    let child = await call.act((tx, acting) =>
-      known ? tx.tasks.get(known.id) : childOfCall(tx, taskInHand(acting), call.key),
+    let child = await call.act((tx, state) =>
+      known ? tx.tasks.get(known.id) : childOfCall(tx, taskInHand(state), call.key),
     );
     let note = known?.note;
 
@@ -83,17 +83,17 @@ const task = defineJobTool({
       const { policy } = scope;
       await checkIsolation([asked.isolation], scope);
       await permitProfiles({ name: "task", args: args as Json }, [args.profile], call);
-      const start = async (tx: JobTransaction, acting: Acting): Promise<TaskRow> => {
-        const parent = taskInHand(acting);
-        call.markStarted(tx, acting);
-        const delegate = delegateTo(profile, await delegatorOf(tx, acting, policy, call));
+      const start = async (tx: JobTransaction, state: RunState): Promise<TaskRow> => {
+        const parent = taskInHand(state);
+        call.markStarted(tx, state);
+        const delegate = delegateTo(profile, await delegatorOf(tx, state, policy, call));
         const assignment = confine(asked, policy, delegate.policy, []);
         const started = await startSubagent(tx, parent, args.name, { assignment, delegate, callKey: call.key });
         note = await overlapOf(tx, parent, started);
         return started;
       };
       if (args.background ?? profile.background) {
-        return call.commit(async (tx, acting) => lines(text.inBackground((await start(tx, acting)).name), note));
+        return call.commit(async (tx, state) => lines(text.inBackground((await start(tx, state)).name), note));
       }
       child = await call.act(start);
     }
@@ -101,7 +101,7 @@ const task = defineJobTool({
     if (!isFinished(child.status)) return awaitChild(child, call);
 
     const finished = child;
-    if (finished.site !== call.workplace.site) await call.workplace.refresh();
+    if (finished.site !== call.workspace.site) await call.workspace.refresh();
     return call.commit(async (tx) => lines(await outcome(tx, finished), note));
   },
 });
@@ -111,8 +111,8 @@ const status = defineJobTool({
   description: text.TASK_STATUS,
   schema: z.object({ name }),
   run: (args, call) =>
-    call.commit(async (tx, acting) => {
-      const child = await ownChild(tx, acting, args.name);
+    call.commit(async (tx, state) => {
+      const child = await ownChild(tx, state, args.name);
       if (isFinished(child.status)) return outcome(tx, child);
       return `Subagent "${child.name}" is ${child.status} after ${child.round.steps} steps. To wait for it, reply without a tool call.`;
     }),
@@ -123,12 +123,12 @@ const steer = defineJobTool({
   description: text.TASK_STEER,
   schema: z.object({ name, text: z.string() }),
   run: (args, call) =>
-    call.commit(async (tx, acting) => {
+    call.commit(async (tx, state) => {
       checkMessage(tx, args.text);
-      const child = await ownChild(tx, acting, args.name);
+      const child = await ownChild(tx, state, args.name);
       const owner = await ownerOf(tx, child);
       if (owner && !isFinished(child.status)) {
-        post(tx, acting.member, owner, args.text);
+        post(tx, state.member, owner, args.text);
         return `"${child.name}" will read it at its next step.`;
       }
       await reviseTask(tx, child, args.text);
@@ -139,8 +139,8 @@ const steer = defineJobTool({
 /** Cancels a child, and waits until nothing of it can write any more. */
 async function bringToRest(given: string, reason: string, call: JobCall): Promise<TaskRow> {
   for (; ; await sleep(ENDING_POLL_MS, undefined, { signal: call.signal })) {
-    const child = await call.act(async (tx, acting) => {
-      const found = await ownChild(tx, acting, given);
+    const child = await call.act(async (tx, state) => {
+      const found = await ownChild(tx, state, given);
       await cancelAll(tx, [found], reason);
       return (await ownerOf(tx, found))?.runId === null ? found : null;
     });
@@ -155,7 +155,7 @@ const stop = defineJobTool({
   async run(args, call) {
     const reason = args.revert ? "Its delegator took it back." : "Its delegator stopped it.";
     const resting = await bringToRest(args.name, reason, call);
-    const restored = args.revert ? await call.workplace.revert(resting) : [];
+    const restored = args.revert ? await call.workspace.revert(resting) : [];
     return call.commit(async (tx) => {
       const child = await tx.tasks.get(resting.id);
       if (!args.revert) return `"${child.name}" is ${child.status}. What it changed stays.`;

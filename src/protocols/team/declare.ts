@@ -1,6 +1,6 @@
 import { type MemberSpec, type TaskSpec, toAssignment } from "../../config/plan.js";
 import type { Declared } from "../../kernel/commands/team.js";
-import type { Check } from "../../nouns/assignment.js";
+import type { Check } from "../../types/assignment.js";
 import { confine, type Delegator, delegateTo, profileNamed } from "../delegate.js";
 
 export interface TeamSpec {

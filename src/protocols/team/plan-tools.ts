@@ -1,19 +1,19 @@
 import { z } from "zod";
 import { assignmentFields, memberSchema, poolTaskSchema, toAssignment } from "../../config/plan.js";
 import { amendTask, cancelTask, disband, retireMembers, reviseTask } from "../../kernel/commands/replan.js";
-import type { Acting } from "../../kernel/commands/runs.js";
+import type { RunState } from "../../kernel/commands/runs.js";
 import { addToTeam } from "../../kernel/commands/team.js";
 import { ownerOf } from "../../kernel/queries/members.js";
 import { taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { Json, JsonObject } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { rootsOverlap } from "../../nouns/roots.js";
-import { lines, listed } from "../../nouns/text.js";
-import type { ToolResult } from "../../nouns/transcript.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobTool } from "../../tools/job-tool.js";
 import { specOf } from "../../tools/tool-spec.js";
+import type { Json, JsonObject } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
+import { rootsOverlap } from "../../types/roots.js";
+import { lines, listed } from "../../types/text.js";
+import type { ToolResult } from "../../types/transcript.js";
 import type { Scope } from "../../workspace/scope.js";
 import { checkIsolation, confine, type Delegator, delegatorOf, type Permitting, permitProfiles } from "../delegate.js";
 import { queuedBehind } from "../subagent/text.js";
@@ -32,7 +32,7 @@ type Amendment = z.infer<typeof amendment>;
 /** As much of a call as planning uses. A lead that has no run can give this too. */
 export interface PlanCall extends Permitting {
   scope(): Promise<Pick<Scope, "dir" | "env" | "policy">>;
-  commit(work: (tx: JobTransaction, acting: Pick<Acting, "member">) => Promise<string>): Promise<ToolResult>;
+  commit(work: (tx: JobTransaction, state: Pick<RunState, "member">) => Promise<string>): Promise<ToolResult>;
 }
 
 const namesOf = (rows: { name: string }[]): string => listed(rows.map(({ name }) => name));
@@ -56,8 +56,8 @@ async function change(
     [...joining, ...(args.tasks ?? []), ...(args.amend ?? [])].map(({ isolation }) => isolation),
     scope,
   );
-  return call.commit(async (tx, acting) => {
-    const from = await delegatorOf(tx, acting, scope.policy, call);
+  return call.commit(async (tx, state) => {
+    const from = await delegatorOf(tx, state, scope.policy, call);
     const done = await before(tx, from);
     const created = await addToTeam(tx, declare(args, "model", from));
     if (joining.length > 0) done.push(`Members added: ${namesOf(joining)}.`);
@@ -65,7 +65,7 @@ async function change(
     await retireMembers(tx, args.retire ?? []);
     if (args.retire?.length) done.push(`Retired: ${listed(args.retire)}.`);
     if (done.length === 0) throw new Refusal("empty_plan", "That changes nothing. Name at least one member or task.");
-    if (args.wait) tx.updateTurn(acting.member, { open: false });
+    if (args.wait) tx.updateTurn(state.member, { open: false });
     return lines(...done, ...(await overlaps(tx, created)), !args.wait && text.WAIT_NOW);
   });
 }

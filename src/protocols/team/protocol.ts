@@ -1,5 +1,5 @@
-import { paragraphs } from "../../nouns/text.js";
 import { offers } from "../../tools/policy.js";
+import { paragraphs } from "../../types/text.js";
 import { HOW_TO_ANSWER, HOW_TO_WORK } from "../finish-text.js";
 import { finishTools } from "../finish-tools.js";
 import type { Protocol } from "../protocol.js";

@@ -4,10 +4,10 @@ import { checkMessage, sendMessage } from "../../kernel/commands/messages.js";
 import { addressIn, addressText, sendOut } from "../../kernel/commands/outbox.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
 import { jobStatus } from "../../kernel/queries/status.js";
-import type { MemberRecord, TaskRecord } from "../../nouns/status.js";
-import { isFinished } from "../../nouns/task.js";
-import { head, lines, listed } from "../../nouns/text.js";
 import { defineJobTool, type JobTool, Waiting } from "../../tools/job-tool.js";
+import type { MemberRecord, TaskRecord } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
+import { head, lines, listed } from "../../types/text.js";
 import * as text from "./text.js";
 
 const MOST_SHOWN = 100;

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AnyMessage, ClientApp, ClientConnection, ClientContext } from "@agentclientprotocol/sdk";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { findProgram, type StartedProcess, startProcess } from "../../workspace/process.js";
 import { identify } from "../../workspace/process-id.js";
 import type { Run } from "../runner.js";

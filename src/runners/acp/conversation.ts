@@ -1,6 +1,6 @@
 import { type ClientApp, client, type SessionNotification } from "@agentclientprotocol/sdk";
-import type { Profile } from "../../nouns/profile.js";
 import { serveTools, type ToolEndpoint } from "../../tools/mcp/server.js";
+import type { Profile } from "../../types/profile.js";
 import { environmentOf } from "../command/environment.js";
 import type { Run, Step } from "../runner.js";
 import { Agent } from "./agent.js";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
-import type { ProcessId, ProcessLog } from "../../nouns/process.js";
+import type { ProcessId, ProcessLog } from "../../types/process.js";
 import { endGroup, identify } from "../../workspace/process-id.js";
 
 /**

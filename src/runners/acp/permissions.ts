@@ -1,10 +1,10 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { Json, JsonObject } from "../../nouns/json.js";
-import { shellWord } from "../../nouns/text.js";
-import type { ToolCall } from "../../nouns/transcript.js";
 import type { Access, ToolSpec } from "../../tools/tool.js";
+import type { Json, JsonObject } from "../../types/json.js";
+import { shellWord } from "../../types/text.js";
+import type { ToolCall } from "../../types/transcript.js";
 import { SERVER } from "./setup.js";
 
 /** Whether this is a call of one of Muster's own tools, which each agent spells in its own way. */

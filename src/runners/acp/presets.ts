@@ -1,5 +1,5 @@
-import type { Environment } from "../../nouns/json.js";
-import type { Profile } from "../../nouns/profile.js";
+import type { Environment } from "../../types/json.js";
+import type { Profile } from "../../types/profile.js";
 import { findProgram } from "../../workspace/process.js";
 
 export type PresetName = "claude" | "codex" | "opencode" | "gemini";

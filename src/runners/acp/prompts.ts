@@ -1,5 +1,5 @@
-import { head } from "../../nouns/text.js";
-import type { Entry, ToolCall, ToolResult } from "../../nouns/transcript.js";
+import { head } from "../../types/text.js";
+import type { Entry, ToolCall, ToolResult } from "../../types/transcript.js";
 import { SERVER } from "./setup.js";
 
 const DIGEST_CHARS = 40_000;

@@ -1,4 +1,4 @@
-import type { Profile } from "../../nouns/profile.js";
+import type { Profile } from "../../types/profile.js";
 import type { Runner } from "../runner.js";
 
 /** Runs a member as an outside agent, over the Agent Client Protocol. Its process lasts no longer than the run. */

@@ -1,6 +1,6 @@
 import { type NewSessionResponse, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
-import type { Profile } from "../../nouns/profile.js";
 import type { ToolEndpoint } from "../../tools/mcp/server.js";
+import type { Profile } from "../../types/profile.js";
 import { type Run, RunFault } from "../runner.js";
 import type { Agent } from "./agent.js";
 import { failure } from "./faults.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { RequestError, type ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
 import { putFiles, tempFolder } from "../../../test/support/folders.js";
-import type { Entry } from "../../nouns/transcript.js";
+import type { Entry } from "../../types/transcript.js";
 import { faultOf } from "./faults.js";
 import { isMusterCall, requestOf } from "./permissions.js";
 import { findAgents } from "./presets.js";

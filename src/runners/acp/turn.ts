@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PromptResponse, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
-import type { JsonObject } from "../../nouns/json.js";
-import type { ToolResult } from "../../nouns/transcript.js";
+import type { JsonObject } from "../../types/json.js";
+import type { ToolResult } from "../../types/transcript.js";
 import type { Run } from "../runner.js";
 import type { Agent } from "./agent.js";
 import { isMusterCall, makeFolders, requestOf } from "./permissions.js";

@@ -1,6 +1,6 @@
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { Json } from "../../nouns/json.js";
-import type { ReplyPart, Usage } from "../../nouns/transcript.js";
+import type { Json } from "../../types/json.js";
+import type { ReplyPart, Usage } from "../../types/transcript.js";
 import { relativeTo } from "../../workspace/paths.js";
 import type { Run } from "../runner.js";
 import { isMusterCall, pathsOf } from "./permissions.js";

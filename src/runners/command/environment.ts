@@ -1,7 +1,7 @@
 import { expandVariables } from "../../config/variables.js";
-import type { Environment } from "../../nouns/json.js";
-import type { Profile } from "../../nouns/profile.js";
-import { messageOf } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import type { Profile } from "../../types/profile.js";
+import { messageOf } from "../../types/refusal.js";
 import { type Run, RunFault } from "../runner.js";
 
 /** What would let a program reach Muster's store or server as the user. Provider keys stay: they are its login. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { JsonObject } from "../../nouns/json.js";
-import type { Profile } from "../../nouns/profile.js";
-import { tail } from "../../nouns/text.js";
+import type { JsonObject } from "../../types/json.js";
+import type { Profile } from "../../types/profile.js";
+import { tail } from "../../types/text.js";
 import { findProgram, type ProcessResult, runProcess } from "../../workspace/process.js";
 import { type Run, RunFault, type Runner } from "../runner.js";
 import { environmentOf } from "./environment.js";

@@ -1,7 +1,7 @@
-import type { TaskFunction } from "../../nouns/assignment.js";
-import type { Json } from "../../nouns/json.js";
-import { messageOf } from "../../nouns/refusal.js";
 import { untilAborted } from "../../tools/abortable.js";
+import type { TaskFunction } from "../../types/assignment.js";
+import type { Json } from "../../types/json.js";
+import { messageOf } from "../../types/refusal.js";
 import type { Runner } from "../runner.js";
 
 const NO_SUMMARY = 'The function returned no summary. Return an object such as { summary: "Done.", paths: [] }.';

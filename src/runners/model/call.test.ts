@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import { expect, test, vi } from "vitest";
 import { input, memoryRun, runnerAt } from "../../../test/support/model-run.js";
 import { APIS, eventsOf, refusal, sse, startWire } from "../../../test/support/model-wires.js";
-import type { EntryBody } from "../../nouns/transcript.js";
+import type { EntryBody } from "../../types/transcript.js";
 
 const says = eventsOf["openai-chat"];
 const READ = { name: "read", args: { path: "a" } };

@@ -1,4 +1,4 @@
-import type { Usage } from "../../nouns/transcript.js";
+import type { Usage } from "../../types/transcript.js";
 import type { Run } from "../runner.js";
 import { usageOf } from "./catalog.js";
 import { BYTES_PER_TOKEN, estimate } from "./conversation.js";

@@ -1,5 +1,5 @@
 import type { Price } from "../../config/settings.js";
-import type { Usage } from "../../nouns/transcript.js";
+import type { Usage } from "../../types/transcript.js";
 import { dialectOf } from "./dialects.js";
 
 /** A request with more input than `above` costs `input` times as much to read and `output` times as much to write. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../nouns/json.js";
+import { isObject, type Json, type JsonObject } from "../../types/json.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import type { NamedModel } from "./model-name.js";
 import type { Client } from "./sdk.js";

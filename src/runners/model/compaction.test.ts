@@ -9,7 +9,7 @@ import {
   startModel,
 } from "../../../test/support/model.js";
 import { input, memoryRun, runnerAt } from "../../../test/support/model-run.js";
-import type { EntryBody } from "../../nouns/transcript.js";
+import type { EntryBody } from "../../types/transcript.js";
 import type { Turn } from "./conversation.js";
 import { digest } from "./digest.js";
 

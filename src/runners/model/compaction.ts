@@ -1,4 +1,4 @@
-import type { Summary } from "../../nouns/transcript.js";
+import type { Summary } from "../../types/transcript.js";
 import { callModel, type Line } from "./call.js";
 import { BYTES_PER_TOKEN, type Conversation, type Turn } from "./conversation.js";
 import { clip, digest } from "./digest.js";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { input, memoryRun, runnerAt } from "../../../test/support/model-run.js";
 import { eventsOf, startWire } from "../../../test/support/model-wires.js";
-import type { Entry, EntryBody, ReplyPart } from "../../nouns/transcript.js";
+import type { Entry, EntryBody, ReplyPart } from "../../types/transcript.js";
 import { Conversation } from "./conversation.js";
 import { BRIDGE, NO_RESULT, summaryMessage } from "./prompts.js";
 import type { Target } from "./target.js";

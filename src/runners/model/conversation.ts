@@ -1,4 +1,4 @@
-import type { Entry } from "../../nouns/transcript.js";
+import type { Entry } from "../../types/transcript.js";
 import { withCacheMarks } from "./cache-marks.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";

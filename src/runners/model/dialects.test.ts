@@ -12,7 +12,7 @@ import {
 } from "../../../test/support/strict/provider.js";
 import { builtInProviders } from "../../config/providers.js";
 import type { ProviderSettings } from "../../config/settings.js";
-import type { EntryBody } from "../../nouns/transcript.js";
+import type { EntryBody } from "../../types/transcript.js";
 import type { Run } from "../runner.js";
 import { dialectOf } from "./dialects.js";
 import { modelRunner } from "./runner.js";

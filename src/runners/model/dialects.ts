@@ -1,5 +1,5 @@
 import type { ProviderSettings, Traits } from "../../config/settings.js";
-import type { JsonObject } from "../../nouns/json.js";
+import type { JsonObject } from "../../types/json.js";
 import type { Target } from "./target.js";
 
 /** How requests to one model at one provider must look. */

@@ -1,4 +1,4 @@
-import type { Entry } from "../../nouns/transcript.js";
+import type { Entry } from "../../types/transcript.js";
 import type { Turn } from "./conversation.js";
 
 interface Piece {

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../nouns/json.js";
-import type { ReplyPart } from "../../nouns/transcript.js";
+import type { Json, JsonObject } from "../../types/json.js";
+import type { ReplyPart } from "../../types/transcript.js";
 import type { Tokens } from "./catalog.js";
 import { CUT_ARGUMENTS, CUT_SHORT } from "./prompts.js";
 import type { ProviderOptions, StreamPart } from "./sdk.js";

@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { freshProject } from "../../../test/support/folders.js";
 import { memoryRun } from "../../../test/support/model-run.js";
 import { eventsOf, sse } from "../../../test/support/model-wires.js";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { proxyFor } from "./http.js";
 import { modelRunner } from "./runner.js";
 

@@ -1,6 +1,6 @@
 import type { Dispatcher } from "undici";
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
 
 const dispatchers = new Map<string, Promise<Dispatcher>>();
 

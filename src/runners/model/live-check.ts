@@ -1,5 +1,5 @@
-import type { Environment } from "../../nouns/json.js";
-import { callsOf, type Entry, type EntryBody, type Reply } from "../../nouns/transcript.js";
+import type { Environment } from "../../types/json.js";
+import { callsOf, type Entry, type EntryBody, type Reply } from "../../types/transcript.js";
 import { type Run, RunFault } from "../runner.js";
 import { modelRunner } from "./runner.js";
 import { type ModelSettings, reach, type Target } from "./target.js";

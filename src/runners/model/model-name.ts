@@ -1,7 +1,7 @@
 import { headersOf } from "../../config/providers.js";
 import type { ProviderSettings, Settings } from "../../config/settings.js";
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
 
 export interface NamedModel {
   provider: string;

@@ -1,6 +1,6 @@
 // Ollama's chat-completions route cannot set the window, and drops the start of a longer prompt without a word. Its
 // native route can do better, and differs in little else, so a request is translated on its way there and back.
-import type { JsonObject } from "../../nouns/json.js";
+import type { JsonObject } from "../../types/json.js";
 
 interface ChatMessage {
   role: string;

@@ -1,6 +1,6 @@
 /// <reference lib="es2024.string" />
-import { isObject, type Json } from "../../nouns/json.js";
-import type { Reply, ReplyPart, ToolResult } from "../../nouns/transcript.js";
+import { isObject, type Json } from "../../types/json.js";
+import type { Reply, ReplyPart, ToolResult } from "../../types/transcript.js";
 import { EMPTY, NO_RESULT } from "./prompts.js";
 import type { Message, ProviderOptions } from "./sdk.js";
 

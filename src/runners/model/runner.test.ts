@@ -3,7 +3,7 @@ import { LLMock } from "@copilotkit/aimock";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { input, KEY, memoryRun, runnerAt } from "../../../test/support/model-run.js";
 import { APIS, type Api, eventsOf, refusal, sse, startWire } from "../../../test/support/model-wires.js";
-import { callsOf } from "../../nouns/transcript.js";
+import { callsOf } from "../../types/transcript.js";
 import * as prompts from "./prompts.js";
 import { modelRunner } from "./runner.js";
 import type { ModelObject } from "./sdk.js";

@@ -1,7 +1,7 @@
 import type { LanguageModel } from "ai";
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { Reply } from "../../nouns/transcript.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
+import type { Reply } from "../../types/transcript.js";
 import { type Run, RunFault, type Runner } from "../runner.js";
 import { BudgetSpent, callModel, type Line } from "./call.js";
 import { type Cut, cutAfterRefusal, cutAhead, summarise } from "./compaction.js";

@@ -1,5 +1,5 @@
 import type { ProviderSettings, Settings } from "../../config/settings.js";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { type Tariff, tariffOf, windowOf } from "./catalog.js";
 import { clientFor } from "./clients.js";
 import { expectingStream, fetchVia, isLoopback, proxyFor } from "./http.js";

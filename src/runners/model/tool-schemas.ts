@@ -1,6 +1,6 @@
-import { isObject, type Json, type JsonObject } from "../../nouns/json.js";
-import { messageOf } from "../../nouns/refusal.js";
 import type { ToolSpec } from "../../tools/tool.js";
+import { isObject, type Json, type JsonObject } from "../../types/json.js";
+import { messageOf } from "../../types/refusal.js";
 import type { Dialect } from "./dialects.js";
 import { SCHEMA_NOTES } from "./prompts.js";
 

@@ -1,9 +1,9 @@
 import type { MusterOptions } from "../../api.js";
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { Backend } from "../../nouns/status.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
+import type { Backend } from "../../types/status.js";
 import { findProgram } from "../../workspace/process.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 
 /** Functions cannot be passed to another process. */
 export function needsThisProcess({ tools = {}, model }: MusterOptions): boolean {
@@ -11,7 +11,7 @@ export function needsThisProcess({ tools = {}, model }: MusterOptions): boolean 
 }
 
 /** The backend that a job gets. One that was asked for by name and cannot be had is refused. */
-export function chooseBackend({ env, options }: Host, asked: Backend | "auto" = "in-process"): Backend {
+export function chooseBackend({ env, options }: Context, asked: Backend | "auto" = "in-process"): Backend {
   const isInTerminal = asked === "auto" && (env.TMUX ? "tmux" : env.ITERM_SESSION_ID && "iterm2");
   const backend = asked === "auto" ? isInTerminal || "in-process" : asked;
   const obstacle = backend === "in-process" ? null : obstacleTo(backend, env, options);

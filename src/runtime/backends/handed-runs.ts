@@ -1,19 +1,21 @@
 import { runsHandedTo } from "../../kernel/commands/hand-over.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { Performer } from "../performer.js";
-import { protocolsWith } from "../protocols.js";
 
 /** Hints may be lost, so it also looks by itself. */
 const SWEEP_MS = 1000;
 
 /** A pane's part in a job: it performs the runs that are handed to it, and dispatches nothing. Returns how to park. */
-export function performHandedRuns(host: Host, jobId: string, warn: (error: unknown) => void): () => Promise<void> {
-  const { kernel, node, settings } = host;
+export function performHandedRuns(
+  context: Context,
+  jobId: string,
+  warn: (error: unknown) => void,
+): () => Promise<void> {
+  const { kernel, node, settings } = context;
   const leaseMs = settings.leaseSeconds * 1000;
   const performer = new Performer(jobId, {
-    host,
+    context,
     leaseMs,
-    protocolOf: protocolsWith(host.startJob),
     warn,
     end: (work) => kernel.command(jobId, work),
     onGone: () => {},

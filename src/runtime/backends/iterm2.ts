@@ -1,5 +1,5 @@
-import type { Environment } from "../../nouns/json.js";
-import { shellWord } from "../../nouns/text.js";
+import type { Environment } from "../../types/json.js";
+import { shellWord } from "../../types/text.js";
 import { type Pane, type Terminal, toolOf } from "./terminal.js";
 
 /** Splits the person's own session with `it2`, and after that only the panes that came of it. */

@@ -4,7 +4,7 @@ import type { MemberRow, NodeId } from "../../store/schema.js";
 import { untilAborted } from "../../tools/abortable.js";
 import { memberFolder } from "../../workspace/folders.js";
 import { endGroup } from "../../workspace/process-id.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { invite, type Link, type Orders } from "./link.js";
 import type { Pane, Terminal } from "./terminal.js";
 
@@ -25,13 +25,13 @@ export interface PaneProcess {
 }
 
 export async function launch(
-  host: Host,
+  context: Context,
   open: Terminal["open"],
   member: MemberRow,
   cancelled: AbortSignal,
 ): Promise<PaneProcess> {
-  const { dir, home, env } = host;
-  const { model, approve, trust } = host.options;
+  const { dir, home, env } = context;
+  const { model, approve, trust } = context.options;
   const orders: Orders = {
     options: { dir, home, env, model, approve, trust },
     jobId: member.jobId,

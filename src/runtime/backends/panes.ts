@@ -1,9 +1,9 @@
 import { commandEnvironment } from "../../config/secrets.js";
 import { handOver } from "../../kernel/commands/hand-over.js";
-import { messageOf } from "../../nouns/refusal.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
+import { messageOf } from "../../types/refusal.js";
 import { inTurn } from "../../workspace/turns.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { reapJob } from "../reaper.js";
 import type { Lease } from "../run/lease.js";
 import { needsThisProcess } from "./choose.js";
@@ -27,13 +27,13 @@ export class Panes {
   private isHopeless = false;
 
   constructor(
-    private readonly host: Host,
+    private readonly context: Context,
     private readonly jobId: string,
     backend: keyof typeof TERMINALS,
     private readonly warn: (error: unknown) => void,
   ) {
     // A tmux server that starts now keeps this environment for the person's other sessions, so it gets no keys.
-    this.terminal = TERMINALS[backend](commandEnvironment(host.env, host.settings), jobId);
+    this.terminal = TERMINALS[backend](commandEnvironment(context.env, context.settings), jobId);
   }
 
   get isEmpty(): boolean {
@@ -50,7 +50,7 @@ export class Panes {
       this.lastRuns.set(pane, lease.runId);
       this.open.delete(member.id);
       this.open.set(member.id, pane);
-      await lease.act(async (tx, acting) => handOver(tx, acting, pane.node, this.host.settings.leaseSeconds * 1000));
+      await lease.act(async (tx, state) => handOver(tx, state, pane.node, this.context.settings.leaseSeconds * 1000));
       return true;
     } catch (error) {
       if (lease.signal.aborted || this.isHopeless) return false;
@@ -64,7 +64,7 @@ export class Panes {
   /** Closes the panes of members that will not run again, and makes room for `wanted` more. */
   async tidy(wanted = 0): Promise<void> {
     if (this.open.size === 0) return;
-    const members = await this.host.kernel.query(this.jobId, async (tx) => {
+    const members = await this.context.kernel.query(this.jobId, async (tx) => {
       const rows: MemberRow[] = [];
       for (const id of [...this.open.keys()]) rows.push(await tx.members.get(id));
       return rows;
@@ -82,21 +82,21 @@ export class Panes {
   }
 
   private suits({ setup }: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
-    return profile.runner !== "function" && (role !== "lead" || setup.led) && !needsThisProcess(this.host.options);
+    return profile.runner !== "function" && (role !== "lead" || setup.led) && !needsThisProcess(this.context.options);
   }
 
   /** A pane that is dead or frozen would lose the next run too, and its link tells of that late or never. */
   private async isBroken(pane: PaneProcess | undefined): Promise<boolean> {
     const runId = pane && this.lastRuns.get(pane);
     if (!pane || runId === undefined) return false;
-    const { finishReason } = await this.host.kernel.query(this.jobId, (tx) => tx.runs.get(runId));
-    return finishReason === "lost" || this.host.isGone(pane.node);
+    const { finishReason } = await this.context.kernel.query(this.jobId, (tx) => tx.runs.get(runId));
+    return finishReason === "lost" || this.context.isGone(pane.node);
   }
 
   private async start({ started: { member }, signal }: Lease): Promise<PaneProcess> {
     await this.tidy(1);
     const open: Terminal["open"] = (command) => inTurn(`panes ${this.jobId}`, () => this.terminal.open(command));
-    const pane = await launch(this.host, open, member, signal);
+    const pane = await launch(this.context, open, member, signal);
     this.hasOpened = true;
     this.open.set(member.id, pane);
     pane.gone.then(() => this.open.get(member.id) === pane && this.dismiss(member.id), this.warn);
@@ -111,13 +111,13 @@ export class Panes {
     const left: Promise<void> = pane
       .dismiss()
       // If it went without parking its run, that is lost as in any crash.
-      .then(() => reapJob(this.host, this.jobId))
+      .then(() => reapJob(this.context, this.jobId))
       .catch(this.warn)
       .finally(() => this.leaving.delete(left));
     this.leaving.add(left);
   }
 
   private async tell(text: string): Promise<void> {
-    await this.host.kernel.command(this.jobId, async (tx) => tx.emit({ type: "job.notice", text })).catch(this.warn);
+    await this.context.kernel.command(this.jobId, async (tx) => tx.emit({ type: "job.notice", text })).catch(this.warn);
   }
 }

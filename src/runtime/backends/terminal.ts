@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 
 const PATIENCE_MS = 30_000;
 

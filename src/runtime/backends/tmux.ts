@@ -1,4 +1,4 @@
-import type { Environment } from "../../nouns/json.js";
+import type { Environment } from "../../types/json.js";
 import { type Pane, type Terminal, toolOf } from "./terminal.js";
 
 /** The pane option that marks a pane as a job's. Ids would not do: a restarted server hands them out again. */

@@ -1,8 +1,8 @@
 import { request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import type { Peer } from "../../config/settings.js";
-import type { Environment } from "../../nouns/json.js";
 import type { OutboxRow } from "../../store/cluster-schema.js";
+import type { Environment } from "../../types/json.js";
 
 const PATIENCE_MS = 10_000;
 /** No answer of Muster's to a message is longer. */

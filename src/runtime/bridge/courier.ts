@@ -1,10 +1,10 @@
 import type { Peer } from "../../config/settings.js";
 import { bounce, takeOut } from "../../kernel/commands/outbox.js";
-import { messageOf } from "../../nouns/refusal.js";
-import { head } from "../../nouns/text.js";
 import type { OutboxRow } from "../../store/cluster-schema.js";
 import { statement } from "../../store/statement.js";
-import type { Host } from "../host.js";
+import { messageOf } from "../../types/refusal.js";
+import { head } from "../../types/text.js";
+import type { Context } from "../context.js";
 import { deliver } from "./call.js";
 
 const LOOK_MS = 250;
@@ -33,11 +33,11 @@ export class Courier {
   private readonly stopListening: () => void;
 
   constructor(
-    private readonly host: Host,
+    private readonly context: Context,
     private readonly name: string,
     private readonly peer: Peer,
   ) {
-    this.stopListening = host.kernel.onCommit(() => {
+    this.stopListening = context.kernel.onCommit(() => {
       this.hasWritten = true;
     });
     this.schedule();
@@ -61,7 +61,7 @@ export class Courier {
 
   /** Whatever fails, the message stays in the outbox for the next round. */
   private async carry(): Promise<void> {
-    const { store } = this.host.kernel;
+    const { store } = this.context.kernel;
     try {
       for (;;) {
         const [message] = await store.read((session) => session.run(oldest, { peer: this.name }));
@@ -75,7 +75,7 @@ export class Courier {
   }
 
   private async hand(message: OutboxRow): Promise<void> {
-    const { kernel, env } = this.host;
+    const { kernel, env } = this.context;
     const refusal = await deliver(this.peer, env, message).catch(async (error) => {
       if (this.failures === 0) await this.tellOfDelay(message, messageOf(error));
       throw error;
@@ -90,7 +90,7 @@ export class Courier {
 
   private tellOfDelay({ jobId }: OutboxRow, reason: string): Promise<void> {
     const text = `The peer "${this.name}" has not taken a message (${head(reason, 300)}). It waits in the outbox.`;
-    return this.host.kernel.command(jobId, async (tx) => {
+    return this.context.kernel.command(jobId, async (tx) => {
       if (tx.job.endedAt === null) tx.emit({ type: "job.notice", text });
     });
   }

@@ -1,16 +1,16 @@
 import { allPeers } from "../../kernel/commands/outbox.js";
 import { statement } from "../../store/statement.js";
 import { insertRows } from "../../store/writes.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 
 const forget = statement<{ home: string }, unknown>((db, p) => db.deleteFrom("peers").where("home", "=", p.home));
 
 /** Lets commands on any node address this home's peers, and carries their messages. Returns what stops that. */
-export async function openBridge(host: Host): Promise<() => Promise<unknown>> {
-  const { store } = host.kernel;
-  const [home, peers] = [host.node.home ?? "", Object.entries(host.settings.peers)];
+export async function openBridge(context: Context): Promise<() => Promise<unknown>> {
+  const { store } = context.kernel;
+  const [home, peers] = [context.node.home ?? "", Object.entries(context.settings.peers)];
   const known = (await store.read(allPeers)).filter((row) => row.home === home);
-  if (known.length !== peers.length || known.some(({ name }) => !Object.hasOwn(host.settings.peers, name))) {
+  if (known.length !== peers.length || known.some(({ name }) => !Object.hasOwn(context.settings.peers, name))) {
     const rows = peers.map(([name]) => ({ home, name }));
     await store.write(async (session) => {
       await session.lock("peers");
@@ -21,6 +21,6 @@ export async function openBridge(host: Host): Promise<() => Promise<unknown>> {
   if (peers.length === 0) return async () => {};
 
   const { Courier } = await import("./courier.js");
-  const couriers = peers.map(([name, peer]) => new Courier(host, name, peer));
+  const couriers = peers.map(([name, peer]) => new Courier(context, name, peer));
   return () => Promise.all(couriers.map((courier) => courier.close()));
 }

@@ -7,8 +7,8 @@ import { checkMessage, post } from "../../kernel/commands/messages.js";
 import type { Kernel } from "../../kernel/kernel.js";
 import { recipientNamed } from "../../kernel/queries/members.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { messageOf, Refusal } from "../../nouns/refusal.js";
-import { isFinished } from "../../nouns/task.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
+import { isFinished } from "../../types/task.js";
 
 /** A dropped message speaks with nobody's authority, so it cannot answer a question put to the person. */
 const SENDER = "mailbox";

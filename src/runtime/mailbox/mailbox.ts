@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { jobFolder } from "../../workspace/folders.js";
 import { replaceFile } from "../../workspace/git-disk.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { collect } from "./drop.js";
 import { inboxFiles } from "./mirror.js";
 
@@ -20,16 +20,16 @@ export class Mailbox {
   private passing: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly host: Host,
+    private readonly context: Context,
     private readonly jobId: string,
     private readonly warn: (error: unknown) => void,
   ) {
-    this.folder = join(jobFolder(host.home, jobId), "mail");
+    this.folder = join(jobFolder(context.home, jobId), "mail");
   }
 
   /** Has a pass made soon. */
   tend(): void {
-    this.timer ??= setTimeout(() => this.host.closed.aborted || void this.pass(), this.restMs).unref();
+    this.timer ??= setTimeout(() => this.context.closed.aborted || void this.pass(), this.restMs).unref();
   }
 
   /** Takes in what was dropped and brings the mirror up to date, now. */
@@ -46,7 +46,7 @@ export class Mailbox {
   async collect(): Promise<void> {
     try {
       mkdirSync(join(this.folder, "drop"), { recursive: true, mode: 0o700 });
-      await collect(this.host.kernel, this.jobId, this.folder);
+      await collect(this.context.kernel, this.jobId, this.folder);
     } catch (error) {
       this.warn(error);
     }
@@ -55,7 +55,7 @@ export class Mailbox {
   private async mirror(): Promise<void> {
     const inboxes = join(this.folder, "inboxes");
     if (!existsSync(inboxes)) this.written.clear();
-    const fresh = await this.host.kernel.query(this.jobId, async (tx) => {
+    const fresh = await this.context.kernel.query(this.jobId, async (tx) => {
       if (tx.job.seq === this.mirroredSeq && this.written.size > 0) return null;
       const startedAt = performance.now();
       const files = await inboxFiles(tx);

@@ -7,7 +7,7 @@ import type { MemberRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import { insertRows } from "../../store/writes.js";
 import { inTurn } from "../../workspace/turns.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { takeJob } from "./taking.js";
 
 /** How long a stopped node's advert is remembered. */
@@ -38,10 +38,10 @@ export class Membership {
   private hasLeft = false;
 
   constructor(
-    private readonly host: Host,
+    private readonly context: Context,
     private readonly cloneOf: CloneOf,
   ) {
-    this.id = host.newId();
+    this.id = context.newId();
   }
 
   /** Renews the advert. One renewal never overtakes another. */
@@ -61,15 +61,15 @@ export class Membership {
 
   /** Whether this node is to run a due job, which is then on this host. One with no project is not taken unasked. */
   async accepts(jobId: string): Promise<boolean> {
-    const project = await this.host.kernel.store.read((session) => projectOfJob(session, jobId));
+    const project = await this.context.kernel.store.read((session) => projectOfJob(session, jobId));
     if (!project) return false;
     if (!this.dirs.has(project.id)) await this.beat();
     const dir = this.dirs.get(project.id);
-    return dir !== undefined && takeJob(this.host, jobId, { project, dir, advert: this.advert, tried: this.tried });
+    return dir !== undefined && takeJob(this.context, jobId, { project, dir, advert: this.advert, tried: this.tried });
   }
 
   private async renew(): Promise<void> {
-    const { kernel, node, env, options, settings } = this.host;
+    const { kernel, node, env, options, settings } = this.context;
     const projects = await kernel.store.read((session) => session.run(allProjects, {}));
     const clones = projects.map((project) => ({ ...project, clone: this.cloneOf(project) }));
     const advert: Advert = {
@@ -89,7 +89,7 @@ export class Membership {
     });
     this.advert = advert;
     this.dirs = new Map(clones.map(({ id, clone }) => [id, clone]));
-    this.host.cluster = {
+    this.context.cluster = {
       clones: new Map(clones.flatMap(({ dir, clone }) => (clone ? [[dir, clone]] : []))),
       functions: this.nodes.flatMap((row) => row.advert.functions),
     };

@@ -4,10 +4,10 @@ import { allNodes, nodesFor, projectOfJob } from "../../kernel/queries/nodes.js"
 import { allTasks } from "../../kernel/queries/tasks.js";
 import { isAt, isBound } from "../../kernel/rules/hosts.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { JobRow } from "../../store/schema.js";
+import { Refusal } from "../../types/refusal.js";
 import { canStartFrom } from "../../workspace/worktree/remote.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { remoteOf } from "../project.js";
 import { reapJob } from "../reaper.js";
 
@@ -15,10 +15,15 @@ import { reapJob } from "../reaper.js";
  * Puts a job on this host, with `dir` as its directory. False if this host cannot get its files, or the job is no
  * longer as it was seen. `mayKeep`: whether its branch may live in this clone alone.
  */
-export async function moveHere(host: Host, seen: Readonly<JobRow>, dir: string, mayKeep: boolean): Promise<boolean> {
-  const { node, env, kernel } = host;
+export async function moveHere(
+  context: Context,
+  seen: Readonly<JobRow>,
+  dir: string,
+  mayKeep: boolean,
+): Promise<boolean> {
+  const { node, env, kernel } = context;
   const { branch, trust } = seen.setup;
-  const remote = branch ? await remoteOf(host, dir, trust) : undefined;
+  const remote = branch ? await remoteOf(context, dir, trust) : undefined;
   if (branch && !remote && (seen.place || !mayKeep)) return false;
   if (branch && node.home && !(await canStartFrom({ cwd: dir, env }, branch.base, remote))) return false;
 
@@ -38,19 +43,19 @@ export async function moveHere(host: Host, seen: Readonly<JobRow>, dir: string, 
 }
 
 /** For a process that was asked to run a job. */
-export async function fetchJob(host: Host, job: Readonly<JobRow>): Promise<void> {
+export async function fetchJob(context: Context, job: Readonly<JobRow>): Promise<void> {
   const { place, setup } = job;
-  if (place && isAt(job, host.node)) return;
-  if (place) await reapJob(host, job.id);
-  const dir = place && setup.branch ? host.dir : job.dir;
-  if ((!place || isFolder(dir)) && (await moveHere(host, job, dir, true))) return;
+  if (place && isAt(job, context.node)) return;
+  if (place) await reapJob(context, job.id);
+  const dir = place && setup.branch ? context.dir : job.dir;
+  if ((!place || isFolder(dir)) && (await moveHere(context, job, dir, true))) return;
   const where = place ? `${job.dir} on ${place.host}, under another Muster home` : "a clone that this host lacks";
   const advice = place?.remote ? "Resume it there, or in a clone once its runs have ended." : "Resume it there.";
   throw new Refusal("other_host", `Job ${job.id} works in ${where}. ${advice}`);
 }
 
 /** Whether a node is running on the host that a job is on. */
-export function isAttended({ kernel, isGone }: Host, job: Readonly<JobRow>): Promise<boolean> {
+export function isAttended({ kernel, isGone }: Context, job: Readonly<JobRow>): Promise<boolean> {
   return kernel.store.read(async (session) => {
     const project = await projectOfJob(session, job.id);
     const live = project ? nodesFor(await allNodes(session), project.id, session.now, isGone) : [];

@@ -3,11 +3,11 @@ import { allNodes, nodesFor } from "../../kernel/queries/nodes.js";
 import { poolOf } from "../../kernel/queries/pool.js";
 import { isAt, isBound, lackOf } from "../../kernel/rules/hosts.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { isFinished } from "../../nouns/task.js";
 import type { Advert } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
 import type { MemberRow } from "../../store/schema.js";
-import type { Host } from "../host.js";
+import { isFinished } from "../../types/task.js";
+import type { Context } from "../context.js";
 import { moveHere } from "./moving.js";
 
 /** How long a new job is left for a node that suits it better. */
@@ -29,10 +29,10 @@ interface Offer {
 type Verdict = "attend" | "move" | "leave";
 
 /** Decides whether a node runs a due job, and brings the job to its host if so. */
-export async function takeJob(host: Host, jobId: string, offer: Offer): Promise<boolean> {
-  const { job, verdict } = await host.kernel.query(jobId, async (tx) => ({
+export async function takeJob(context: Context, jobId: string, offer: Offer): Promise<boolean> {
+  const { job, verdict } = await context.kernel.query(jobId, async (tx) => ({
     job: tx.job,
-    verdict: await weigh(host, tx, offer),
+    verdict: await weigh(context, tx, offer),
   }));
   if (verdict !== "move") return verdict === "attend";
 
@@ -41,15 +41,15 @@ export async function takeJob(host: Host, jobId: string, offer: Offer): Promise<
   if (tried.has(move)) return false;
   tried.set(move, Date.now());
   // With no remote, a branch is looked for in the project's registered directory, so it has to be made there.
-  return moveHere(host, job, offer.dir, offer.dir === offer.project.dir);
+  return moveHere(context, job, offer.dir, offer.dir === offer.project.dir);
 }
 
-async function weigh(host: Host, tx: JobTransaction, { project, advert }: Offer): Promise<Verdict> {
+async function weigh(context: Context, tx: JobTransaction, { project, advert }: Offer): Promise<Verdict> {
   const { job, now } = tx;
-  if (job.place && isAt(job, host.node)) return "attend";
+  if (job.place && isAt(job, context.node)) return "attend";
   if (job.counts.liveRuns > 0) return "leave";
   const nodes = await allNodes(tx.session);
-  const live = nodesFor(nodes, project.id, now, host.isGone);
+  const live = nodesFor(nodes, project.id, now, context.isGone);
   const atPlace = job.place ? live.filter(({ node }) => isAt(job, node)) : [];
   const has = (some: Advert) => (member: MemberRow) => lackOf(some, member.profile, nodes) === undefined;
 

@@ -1,14 +1,14 @@
 import type { Project } from "../../config/project.js";
-import type { Environment } from "../../nouns/json.js";
-import { tail } from "../../nouns/text.js";
 import type { Machine } from "../../protocols/news.js";
 import type { Protocol } from "../../protocols/protocol.js";
 import { RunFault } from "../../runners/runner.js";
+import type { Environment } from "../../types/json.js";
+import { tail } from "../../types/text.js";
 import { runShell } from "../../workspace/sandbox.js";
 import type { Scope } from "../../workspace/scope.js";
-import { openWorkplace } from "../../workspace/workplace/open.js";
+import { openWorkspace } from "../../workspace/workplace/open.js";
 import type { Watch } from "../../workspace/workplace/watch.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import type { Bench } from "./calls.js";
 import type { Lease } from "./lease.js";
 import { scopeOf } from "./scope.js";
@@ -24,15 +24,16 @@ export interface Stage {
   machine?: Promise<Omit<Machine, "date">>;
 }
 
-/** Sets up what the calls of a run share. Its tools follow once the workplace has been entered. */
+/** Sets up what the calls of a run share. Its tools follow once the workspace has been entered. */
 export function setBench(
-  host: Host,
+  context: Context,
   lease: Lease,
   { project, env, redact, watch }: Stage,
   { lock }: Protocol,
 ): Omit<Bench, "tools"> {
   const { job, task } = lease.started;
-  const scope = (): Promise<Scope> => scopeOf(host, lease, { project, env, site: workplace.site, dir: workplace.dir });
+  const scope = (): Promise<Scope> =>
+    scopeOf(context, lease, { project, env, site: workspace.site, dir: workspace.dir });
 
   async function setUp(command: string, dir: string): Promise<void> {
     const { signal, processes } = lease;
@@ -50,12 +51,12 @@ export function setBench(
     throw new RunFault(message, { kind: "fail", code: "setup_failed" });
   }
 
-  const workplace = openWorkplace(job, watch, { task, act: (work) => lease.act(work), setUp }, project.settings);
-  const approver = host.options.approve ?? "ask";
+  const workspace = openWorkspace(job, watch, { task, act: (work) => lease.act(work), setUp }, project.settings);
+  const approver = context.options.approve ?? "ask";
   return {
     lease,
     project,
-    workplace,
+    workspace,
     scope,
     redact,
     approver,

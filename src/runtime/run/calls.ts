@@ -1,13 +1,10 @@
 import { keyOfCall } from "../../kernel/commands/finish.js";
-import type { Acting } from "../../kernel/commands/runs.js";
+import type { RunState } from "../../kernel/commands/runs.js";
 import { spendApprovals } from "../../kernel/commands/spend.js";
 import { countInRound, giveUp, markStarted, recordResult } from "../../kernel/commands/steps.js";
 import type { Command } from "../../kernel/kernel.js";
 import { INTERRUPTED } from "../../kernel/notices.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { messageOf, Refusal } from "../../nouns/refusal.js";
-import { head, listed } from "../../nouns/text.js";
-import type { ToolCall, ToolResult } from "../../nouns/transcript.js";
 import type { OpenCall } from "../../store/schema.js";
 import { untilAborted } from "../../tools/abortable.js";
 import { toolMeant } from "../../tools/aliases.js";
@@ -15,6 +12,9 @@ import { type Act, type JobCall, type JobTool, type Request, Waiting } from "../
 import type { Access, Tool } from "../../tools/tool.js";
 import { type Understood, understand } from "../../tools/tool-spec.js";
 import { withNotes } from "../../tools/workspace/cap.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
+import { head, listed } from "../../types/text.js";
+import type { ToolCall, ToolResult } from "../../types/transcript.js";
 import { resolvePath } from "../../workspace/paths.js";
 import { inTurn } from "../../workspace/turns.js";
 import type { Lease } from "./lease.js";
@@ -22,7 +22,7 @@ import { type Approver, permit } from "./permit.js";
 import { isProgram } from "./runners.js";
 
 /** What all the calls of one run share. */
-export interface Bench extends Pick<JobCall, "project" | "workplace" | "scope" | "redact" | "memo"> {
+export interface Bench extends Pick<JobCall, "project" | "workspace" | "scope" | "redact" | "memo"> {
   lease: Lease;
   tools: ReadonlyMap<string, Tool | JobTool>;
   approver: Approver;
@@ -46,15 +46,15 @@ export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Prom
   } catch (error) {
     if (error instanceof Waiting) throw error;
     bench.lease.signal.throwIfAborted();
-    return attempt.record(async (tx, acting) => {
-      const { member, task } = acting;
+    return attempt.record(async (tx, state) => {
+      const { member, task } = state;
       // A refused delivery or plan is counted where it is judged.
       if (task && tool?.effect !== "command") countInRound(tx, task, "failedCalls");
       // A program cannot mend a call. Asking it again would only repeat its effects.
       if (isProgram(tx.job, member) && error instanceof Refusal && error.code !== "too_early") {
         await giveUp(
           tx,
-          acting,
+          state,
           "no_delivery",
           `It ran, and its result could not be taken. ${bench.redact(error.message)}`,
         );
@@ -75,11 +75,11 @@ class Attempt {
   ) {}
 
   jobCall(): JobCall {
-    const { lease, project, workplace, scope, redact, memo, approver, lock } = this.bench;
+    const { lease, project, workspace, scope, redact, memo, approver, lock } = this.bench;
     return {
       key: keyOfCall(this.open),
       project,
-      workplace,
+      workspace,
       scope,
       redact,
       memo,
@@ -88,7 +88,7 @@ class Attempt {
       attended: approver === "ask",
       started: this.open.started,
       implied: this.open.implied ?? false,
-      markStarted: (tx, acting) => markStarted(tx, acting, this.open),
+      markStarted: (tx, state) => markStarted(tx, state, this.open),
       permit: async (requests) => {
         this.asked.push(...requests);
         return permit(lease, await scope(), requests, approver);
@@ -99,27 +99,27 @@ class Attempt {
   }
 
   async use(tool: Tool, meant: Understood): Promise<ToolResult> {
-    const { lease, workplace } = this.bench;
+    const { lease, workspace } = this.bench;
     const access = tool.access(meant.parsed);
-    const extra = await extraWrites(access, workplace.dir);
+    const extra = await extraWrites(access, workspace.dir);
     const run = (): Promise<ToolResult> => this.run(tool, meant, access, extra);
     // Members that each borrow a lock file for one command take turns, where they would otherwise be refused.
-    return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workplace.dir}`, run), lease.signal) : run();
+    return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workspace.dir}`, run), lease.signal) : run();
   }
 
   private async run(tool: Tool, meant: Understood, access: Access[], extra: string[]): Promise<ToolResult> {
     const { args, parsed, ignored } = meant;
-    const { lease, workplace, approver } = this.bench;
+    const { lease, workspace, approver } = this.bench;
     const scope = await this.bench.scope();
     this.asked.push({ name: tool.name, args, access });
     const [refusal] = await permit(lease, scope, this.asked, approver);
     if (refusal) throw new Refusal("not_allowed", refusal);
 
-    const text = await workplace.widen(extra, async () => {
+    const text = await workspace.widen(extra, async () => {
       if (tool.effect === "write") {
-        await lease.act(async (tx, acting) => {
-          markStarted(tx, acting, this.open);
-          await this.spend(tx, acting);
+        await lease.act(async (tx, state) => {
+          markStarted(tx, state, this.open);
+          await this.spend(tx, state);
         });
       }
       return tool.run(parsed, {
@@ -134,15 +134,15 @@ class Attempt {
   }
 
   record(work: Act<string | ToolResult>, lock?: Bench["lock"]): Promise<ToolResult> {
-    return this.bench.lease.act(async (tx, acting, command) => {
-      await this.spend(tx, acting);
-      const outcome = await work(tx, acting, command);
+    return this.bench.lease.act(async (tx, state, command) => {
+      await this.spend(tx, state);
+      const outcome = await work(tx, state, command);
       const { text, isError } = typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
-      return recordResult(tx, acting, this.open, this.call, { text: this.bench.redact(text), isError });
+      return recordResult(tx, state, this.open, this.call, { text: this.bench.redact(text), isError });
     }, lock);
   }
 
-  private spend(tx: JobTransaction, { member }: Acting): Promise<void> {
+  private spend(tx: JobTransaction, { member }: RunState): Promise<void> {
     const calls = this.asked.map(({ name, args }) => ({ tool: name, args }));
     return spendApprovals(tx, member, calls);
   }

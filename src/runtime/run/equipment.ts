@@ -3,10 +3,6 @@ import { z } from "zod";
 import type { CustomTool } from "../../api.js";
 import type { Project } from "../../config/project.js";
 import { isOutsider } from "../../kernel/rules/sites.js";
-import type { Environment, JsonObject } from "../../nouns/json.js";
-import { nameKey } from "../../nouns/name.js";
-import type { McpServer, Profile } from "../../nouns/profile.js";
-import { head } from "../../nouns/text.js";
 import { originOf } from "../../people/origins.js";
 import type { MemberRow } from "../../store/schema.js";
 import { untilAborted } from "../../tools/abortable.js";
@@ -16,9 +12,13 @@ import { offers } from "../../tools/policy.js";
 import { defineTool, type Tool } from "../../tools/tool.js";
 import { MAX_BYTES } from "../../tools/workspace/cap.js";
 import { workspaceTools } from "../../tools/workspace-tools.js";
+import type { Environment, JsonObject } from "../../types/json.js";
+import { nameKey } from "../../types/name.js";
+import type { McpServer, Profile } from "../../types/profile.js";
+import { head } from "../../types/text.js";
 import { digestOf, projectFolder } from "../../workspace/folders.js";
 import { type Memory, openMemory } from "../../workspace/memory.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import type { Lease } from "./lease.js";
 
 /** The tools that a member has besides those of its protocol. */
@@ -30,7 +30,7 @@ export interface Equipment {
 }
 
 export async function equip(
-  host: Host,
+  context: Context,
   lease: Lease,
   project: Project,
   dir: string,
@@ -41,7 +41,7 @@ export async function equip(
   // A teammate's next task may write even if this one does not, and its tools stay the same throughout.
   const mayWrite = policy.roots.length > 0 && (role === "teammate" || task?.writes !== false);
   const builtIn = workspaceTools.filter(({ name }) => mayWrite || (name !== "write" && name !== "edit"));
-  const memory = role === "lead" || role === "teammate" ? await memoryOf(host, lease, member) : null;
+  const memory = role === "lead" || role === "teammate" ? await memoryOf(context, lease, member) : null;
   const servers = role === "reviewer" ? {} : serversOf(profile, project);
   const mcp = await connectMcp({ servers, dir, env, processes: lease.processes, signal: lease.signal });
   for (const text of mcp.notices) await lease.act(async (tx) => tx.emit({ type: "job.notice", text }));
@@ -50,14 +50,18 @@ export async function equip(
     // An outside agent brings its own.
     ...(isOutsider(profile) ? [] : builtIn),
     ...(memory ? memoryTools(memory, member.name) : []),
-    ...(role === "reviewer" ? [] : Object.entries(host.options.tools ?? {}).map(customTool)),
+    ...(role === "reviewer" ? [] : Object.entries(context.options.tools ?? {}).map(customTool)),
     ...mcp.tools,
   ].filter(({ name }) => offers(policy, name));
   const showsIndex = memory && member.turn.briefed === null && offers(policy, "memory_read");
   return { tools, memoryIndex: showsIndex ? await memory.index() : "", close: mcp.close };
 }
 
-async function memoryOf({ home, kernel }: Host, { started: { job } }: Lease, { profile }: MemberRow): Promise<Memory> {
+async function memoryOf(
+  { home, kernel }: Context,
+  { started: { job } }: Lease,
+  { profile }: MemberRow,
+): Promise<Memory> {
   const folder = join(projectFolder(home, job.dir), "memory");
   const person = (await kernel.store.read((session) => originOf(session, job.id)))?.originatorId ?? "";
   return openMemory({

@@ -3,9 +3,9 @@ import { takeIn } from "../../kernel/commands/messages.js";
 import type { Ending } from "../../kernel/commands/runs.js";
 import { giveUp } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
-import { messageOf } from "../../nouns/refusal.js";
 import { RunFault } from "../../runners/runner.js";
-import type { Host } from "../host.js";
+import { messageOf } from "../../types/refusal.js";
+import type { Context } from "../context.js";
 import type { Stage } from "./bench.js";
 import type { Lease } from "./lease.js";
 import { mailOf } from "./turns.js";
@@ -21,7 +21,7 @@ function remedyFor(error: unknown): RunFault["remedy"] {
 
 /** Records what a runner's fault means for its task. */
 export function meet(
-  host: Host,
+  context: Context,
   lease: Lease,
   error: unknown,
   provider: string | undefined,
@@ -29,18 +29,18 @@ export function meet(
 ): Promise<Ending> {
   const reason = redact(messageOf(error));
   const remedy = remedyFor(error);
-  return lease.act(async (tx, acting) => {
+  return lease.act(async (tx, state) => {
     if (remedy.kind === "person") return { wait: haltJob(tx, reason) };
     if (remedy.kind === "retry") {
-      return { wait: backOff(tx, acting, { reason, provider, afterMs: remedy.afterMs, jitter: host.random() }) };
+      return { wait: backOff(tx, state, { reason, provider, afterMs: remedy.afterMs, jitter: context.random() }) };
     }
-    if (!acting.task) {
-      tx.emit({ type: "job.notice", text: `"${acting.member.name}" could not go on: ${reason}` });
+    if (!state.task) {
+      tx.emit({ type: "job.notice", text: `"${state.member.name}" could not go on: ${reason}` });
       // Left unread, its mail would wake it again at once, and to the same end.
-      const { text, messages } = mailOf(await unreadMessages(tx, acting.member));
-      if (text) takeIn(tx, acting.member, text, messages);
+      const { text, messages } = mailOf(await unreadMessages(tx, state.member));
+      if (text) takeIn(tx, state.member, text, messages);
     }
-    await giveUp(tx, acting, remedy.code, reason);
+    await giveUp(tx, state, remedy.code, reason);
     return {};
   });
 }

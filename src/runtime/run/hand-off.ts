@@ -1,16 +1,16 @@
 import type { Started } from "../../kernel/commands/dispatch.js";
-import { type Acting, endRun, RunOver } from "../../kernel/commands/runs.js";
+import { endRun, RunOver, type RunState } from "../../kernel/commands/runs.js";
 import { recordReply } from "../../kernel/commands/steps.js";
 import { SHARED_SITE } from "../../kernel/rules/sites.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { callsOf, type Reply } from "../../nouns/transcript.js";
+import { callsOf, type Reply } from "../../types/transcript.js";
 import { answer, type Bench } from "./calls.js";
 import { isTurnOver, type Next, openStep } from "./turns.js";
 
 // A function that writes no file has no effect between its commands, so they can share commits. Its first step joins
 // the dispatch that starts its run, and its result the command that ends it, which is the next dispatch.
 
-function touchesOnlyStore({ member, task }: Acting): boolean {
+function touchesOnlyStore({ member, task }: RunState): boolean {
   return member.profile.runner === "function" && task?.kind === "team" && !task.writes && task.site === SHARED_SITE;
 }
 
@@ -32,7 +32,7 @@ export async function endAtOnce(bench: Bench, reply: Reply): Promise<boolean> {
         lease.abort({ by: "store" });
         throw lease.signal.reason;
       };
-      const [open] = (await lease.act((tx, acting) => recordReply(tx, acting, reply))).calls;
+      const [open] = (await lease.act((tx, state) => recordReply(tx, state, reply))).calls;
       if (open) await answer({ ...bench, lease, scope }, open, call);
       if (!isTurnOver(lease.seen)) throw new RunOver("The turn goes on.");
       await endRun(tx, lease.runId);

@@ -1,6 +1,6 @@
 import { toEntry } from "../../kernel/queries/log.js";
-import type { Entry } from "../../nouns/transcript.js";
 import type { EventRow } from "../../store/schema.js";
+import type { Entry } from "../../types/transcript.js";
 
 /** A run's copy of its member's transcript. Only the run adds to that, so it is read from the store once at most. */
 export class History {

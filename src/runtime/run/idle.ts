@@ -4,7 +4,7 @@ import { post } from "../../kernel/commands/messages.js";
 import { hasMail } from "../../kernel/queries/inbox.js";
 import { poolOf } from "../../kernel/queries/pool.js";
 import { claimableBy } from "../../kernel/queries/tasks.js";
-import { HOST } from "../../nouns/name.js";
+import { HOST } from "../../types/name.js";
 import type { Bench } from "./calls.js";
 
 /** Lets the `TeammateIdle` hooks keep a teammate at work that is about to rest. */

@@ -4,10 +4,10 @@ import { fence, holdRun, RunOver } from "../../kernel/commands/runs.js";
 import type { Command, Kernel } from "../../kernel/kernel.js";
 import { transcriptOf } from "../../kernel/queries/log.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { ProcessId, ProcessLog } from "../../nouns/process.js";
-import { Refusal } from "../../nouns/refusal.js";
-import type { WaitingFor } from "../../nouns/task.js";
 import { type Act, Waiting } from "../../tools/job-tool.js";
+import type { ProcessId, ProcessLog } from "../../types/process.js";
+import { Refusal } from "../../types/refusal.js";
+import type { WaitingFor } from "../../types/task.js";
 import { History } from "./history.js";
 import type { Next } from "./turns.js";
 
@@ -59,16 +59,16 @@ export class Lease {
   async act<T>(work: Act<T>, first?: (command: Command) => Promise<void>): Promise<T> {
     this.signal.throwIfAborted();
     try {
-      const { result, tx, acting } = await this.kernel.transact(
+      const { result, tx, state } = await this.kernel.transact(
         async (command) => {
           await first?.(command);
           const tx = await command.job(this.jobId);
-          const acting = await fence(tx, this.runId);
-          return { result: await work(tx, acting, command), tx, acting };
+          const state = await fence(tx, this.runId);
+          return { result: await work(tx, state, command), tx, state };
         },
         first ? undefined : this.jobId,
       );
-      this.seen = { job: tx.job, ...acting };
+      this.seen = { job: tx.job, ...state };
       this.history.add(tx.events);
       return result;
     } catch (error) {
@@ -143,9 +143,9 @@ export class Lease {
   private async holdFor(wait: WaitingFor): Promise<void> {
     if (this.draining) this.abort({ by: "closing" });
     let poked = this.nextPoke();
-    let held = await this.act(async (tx, acting) => {
+    let held = await this.act(async (tx, state) => {
       const isGone = wait.kind === "lock" && !tx.job.locks.some(({ task }) => task === wait.holder);
-      return !isGone && holdRun(tx, acting, wait);
+      return !isGone && holdRun(tx, state, wait);
     });
     while (held) {
       await poked;

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import type { Environment } from "../../nouns/json.js";
 import type { Machine } from "../../protocols/news.js";
 import type { JobRow } from "../../store/schema.js";
+import type { Environment } from "../../types/json.js";
 import { sandboxStatus, shellIn } from "../../workspace/sandbox.js";
 import { currentBranch } from "../../workspace/worktree/repository.js";
 

@@ -3,8 +3,8 @@ import { ownerOf } from "../../kernel/queries/members.js";
 import { claimableBy } from "../../kernel/queries/tasks.js";
 import { blockingLock, SHARED_SITE } from "../../kernel/rules/sites.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { WaitingFor } from "../../nouns/task.js";
 import type { MemberRow } from "../../store/schema.js";
+import type { WaitingFor } from "../../types/task.js";
 
 /**
  * For a member that a message woke with no task: whether one of its own can start now, or could once a run that is

@@ -1,9 +1,9 @@
 import { keyOfCall } from "../../kernel/commands/finish.js";
 import { storedCall } from "../../kernel/queries/log.js";
-import type { WaitingFor } from "../../nouns/task.js";
-import type { ToolCall } from "../../nouns/transcript.js";
 import type { OpenCall } from "../../store/schema.js";
 import { Waiting } from "../../tools/job-tool.js";
+import type { WaitingFor } from "../../types/task.js";
+import type { ToolCall } from "../../types/transcript.js";
 import { answer, type Bench } from "./calls.js";
 import type { Lease } from "./lease.js";
 

@@ -15,7 +15,7 @@ import type { Protocol } from "../../protocols/protocol.js";
 import type { Runner } from "../../runners/runner.js";
 import { specOf } from "../../tools/tool-spec.js";
 import { memberFolder } from "../../workspace/folders.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import type { Stage } from "./bench.js";
 import type { Bench } from "./calls.js";
 import { equip } from "./equipment.js";
@@ -27,22 +27,22 @@ import { serverAccess } from "./token.js";
 
 /** Equips a member, and gives its runner the word until the run is over. */
 export async function play(
-  host: Host,
+  context: Context,
   bare: Omit<Bench, "tools">,
   stage: Stage,
   protocol: Protocol,
   runner: Runner,
 ): Promise<Ending> {
-  const { lease, project, workplace } = bare;
+  const { lease, project, workspace } = bare;
   const { job, member } = lease.started;
   const seat = { job, member, project };
   const reads = !isProgram(job, member);
-  const equipment = reads ? await equip(host, lease, project, workplace.dir, stage.env) : null;
+  const equipment = reads ? await equip(context, lease, project, workspace.dir, stage.env) : null;
   try {
     // The protocol's own come last, so that nothing can take their names.
     const tools = new Map([...(equipment?.tools ?? []), ...protocol.tools(seat)].map((tool) => [tool.name, tool]));
-    const briefing = reads ? await host.kernel.store.read((session) => protocol.briefing(seat, session)) : "";
-    const access = await serverAccess(host, lease);
+    const briefing = reads ? await context.kernel.store.read((session) => protocol.briefing(seat, session)) : "";
+    const access = await serverAccess(context, lease);
     const { MUSTER_RUN_TOKEN: token } = access;
     const redact = (text: string): string => bare.redact(token ? text.replaceAll(token, "[redacted]") : text);
     const bench = { ...bare, tools, redact };
@@ -52,7 +52,7 @@ export async function play(
     };
     // An outside agent keeps a history of its own.
     const isBuiltIn = reads && member.profile.runner === "model";
-    const prompt = isBuiltIn ? await lease.act((tx, acting) => keepPrompt(tx, acting.member, current)) : current;
+    const prompt = isBuiltIn ? await lease.act((tx, state) => keepPrompt(tx, state.member, current)) : current;
     const instructions = amendedInstructions(
       prompt.instructions,
       current.instructions,
@@ -60,7 +60,7 @@ export async function play(
     );
     const steps = new Steps(bench, {
       provider: runner.provider,
-      holdBack: host.holdBacks.check(project, runner.provider),
+      holdBack: context.holdBacks.check(project, runner.provider),
       surroundings: reads ? { ...(await surroundingsOf(bench, stage, isBuiltIn)), instructions } : undefined,
       memory: memoryNote(equipment?.memoryIndex ?? ""),
       reminder: protocol.reminder?.(seat) ?? REMINDER,
@@ -72,9 +72,9 @@ export async function play(
       jobId: job.id,
       member: member.name,
       profile: member.profile,
-      dir: workplace.dir,
-      folder: memberFolder(host.home, job.id, member.id),
-      env: token ? { ...host.env, ...access } : host.env,
+      dir: workspace.dir,
+      folder: memberFolder(context.home, job.id, member.id),
+      env: token ? { ...context.env, ...access } : context.env,
       ...prompt,
       signal: lease.signal,
       processes: lease.processes,
@@ -93,13 +93,13 @@ export async function play(
 
 /** Where a member is. An outside agent finds out about the machine by itself. */
 async function surroundingsOf(
-  { lease, project, workplace }: Bench,
+  { lease, project, workspace }: Bench,
   stage: Stage,
   isBuiltIn: boolean,
 ): Promise<Situation> {
   const { job, member, task } = lease.started;
-  const worktree = workplace.site === SHARED_SITE ? null : project.settings.worktree.setup ? "prepared" : "bare";
-  const place = placeNote(member.name, workplace.dir, worktree);
+  const worktree = workspace.site === SHARED_SITE ? null : project.settings.worktree.setup ? "prepared" : "bare";
+  const place = placeNote(member.name, workspace.dir, worktree);
   const checks = checksNote(task?.writes && task.assignment.checks.length === 0 ? project.settings.checks : []);
   if (!isBuiltIn) return { checks, place };
   stage.machine ??= surveyMachine(job, stage.env);

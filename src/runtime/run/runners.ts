@@ -4,7 +4,7 @@ import { commandRunner } from "../../runners/command/runner.js";
 import { functionRunner } from "../../runners/function/runner.js";
 import { RunFault, type Runner } from "../../runners/runner.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { givenModel } from "../project.js";
 
 /** Stands in for the lead of a job that has none, once every task is delivered. */
@@ -16,7 +16,7 @@ export function isProgram(job: Readonly<JobRow>, { role, profile }: MemberRow): 
 }
 
 export async function runnerFor(
-  host: Host,
+  context: Context,
   job: Readonly<JobRow>,
   member: MemberRow,
   { settings }: Project,
@@ -25,14 +25,14 @@ export async function runnerFor(
   if (member.role === "lead" && !job.setup.led) return closer;
   if (profile.runner === "command") return commandRunner(profile);
   if (profile.runner === "function") {
-    const work = host.options.runners?.[profile.name];
+    const work = context.options.runners?.[profile.name];
     if (work) return functionRunner(work);
     const message = `"${member.name}" is done by the function "${profile.name}". Resume the job from the program that has it.`;
     throw new RunFault(message, { kind: "person" });
   }
   if (profile.runner !== "model") return acpRunner(profile);
 
-  const name = profile.model ?? givenModel(host) ?? settings.model;
+  const name = profile.model ?? givenModel(context) ?? settings.model;
   if (name === undefined) {
     throw new RunFault(`"${member.name}" needs a model, and none is configured. Set one, then resume the job.`, {
       kind: "person",
@@ -40,8 +40,8 @@ export async function runnerFor(
   }
   const { modelRunner } = await import("../../runners/model/runner.js");
   return modelRunner({
-    model: name === givenModel(host) ? (host.options.model ?? name) : name,
+    model: name === givenModel(context) ? (context.options.model ?? name) : name,
     settings,
-    env: host.env,
+    env: context.env,
   });
 }

@@ -1,13 +1,13 @@
 import { dirname, join } from "node:path";
 import { loadRules, type Project } from "../../config/project.js";
 import { lineOf } from "../../kernel/commands/children.js";
-import type { Environment } from "../../nouns/json.js";
-import { intersectRoots } from "../../nouns/roots.js";
 import type { Lock } from "../../store/schema.js";
 import { basePolicy, intersect, narrow } from "../../tools/policy.js";
+import type { Environment } from "../../types/json.js";
+import { intersectRoots } from "../../types/roots.js";
 import { memberFolder, projectFolder } from "../../workspace/folders.js";
 import type { Scope } from "../../workspace/scope.js";
-import type { Host } from "../host.js";
+import type { Context } from "../context.js";
 import { trustOf } from "../project.js";
 import type { Lease } from "./lease.js";
 
@@ -20,18 +20,18 @@ interface Place {
 }
 
 /** What confines a member at this moment: its snapshot, the settings as they are now, and its task's ancestors. */
-export async function scopeOf(host: Host, lease: Lease, { project, env, site, dir }: Place): Promise<Scope> {
+export async function scopeOf(context: Context, lease: Lease, { project, env, site, dir }: Place): Promise<Scope> {
   const { job } = lease.started;
-  const { home } = host;
+  const { home } = context;
   const live = basePolicy(
-    await loadRules({ dir: project.dir, home, env: host.env, trust: trustOf(host, job.setup.trust) }),
+    await loadRules({ dir: project.dir, home, env: context.env, trust: trustOf(context, job.setup.trust) }),
   );
 
-  return lease.act(async (tx, acting) => {
-    const { member } = acting;
+  return lease.act(async (tx, state) => {
+    const { member } = state;
     // Nobody delegated to the lead, so the settings reach it whichever way they change.
     const own = member.role === "lead" ? narrow(live, member.profile) : intersect(member.policy, live);
-    const [task, ...ancestors] = await lineOf(tx, acting.task);
+    const [task, ...ancestors] = await lineOf(tx, state.task);
     const outerRoots = ancestors.reduce(
       (roots, { assignment }) => intersectRoots(roots, assignment.roots),
       task?.writes ? own.roots : [],

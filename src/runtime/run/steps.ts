@@ -5,13 +5,13 @@ import { spendApprovals } from "../../kernel/commands/spend.js";
 import { charge, recordReply } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { isRunaway, standstill } from "../../kernel/rules/budget.js";
-import type { Json } from "../../nouns/json.js";
-import { paragraphs } from "../../nouns/text.js";
-import { callsOf, type Reply, type Summary, type ToolCall, wordsOf } from "../../nouns/transcript.js";
 import { CALL_IN_TEXT, CUT_OFF, isCallInText } from "../../protocols/finish-text.js";
 import { RECALLED } from "../../protocols/news.js";
 import type { Mail, Run, Step } from "../../runners/runner.js";
 import type { Access } from "../../tools/tool.js";
+import type { Json } from "../../types/json.js";
+import { paragraphs } from "../../types/text.js";
+import { callsOf, type Reply, type Summary, type ToolCall, wordsOf } from "../../types/transcript.js";
 import { answer, type Bench } from "./calls.js";
 import { endAtOnce } from "./hand-off.js";
 import { patiently, settleCalls } from "./open-calls.js";
@@ -44,7 +44,7 @@ export class Steps {
   ) {}
 
   nextStep = async (): Promise<Step | null> => {
-    const { lease, workplace } = this.bench;
+    const { lease, workspace } = this.bench;
     if (!this.ending && lease.seen.member.turn.calls.length > 0) {
       this.stepped = true;
       await this.settle(new Map());
@@ -58,7 +58,7 @@ export class Steps {
       this.ending = { wait: next.wait };
       return null;
     }
-    if (next.hasNews && this.stepped && lease.seen.member.role === "lead") await workplace.refresh();
+    if (next.hasNews && this.stepped && lease.seen.member.role === "lead") await workspace.refresh();
     [this.stepped, this.task] = [true, next.task];
     return { entries: lease.history.takeUnseen(), task: next.task };
   };
@@ -70,23 +70,23 @@ export class Steps {
     }
     const calls = callsOf(reply);
     const words = calls.length === 0 ? await this.weigh(reply) : null;
-    const opened = await this.bench.lease.act(async (tx, acting) => {
-      const { seq, calls: opened } = await recordReply(tx, acting, reply);
-      if (words) await afterWords(tx, acting, { ...words, seq });
+    const opened = await this.bench.lease.act(async (tx, state) => {
+      const { seq, calls: opened } = await recordReply(tx, state, reply);
+      if (words) await afterWords(tx, state, { ...words, seq });
       return opened;
     });
     await this.settle(new Map(opened.map((open) => [keyOfCall(open), calls[open.index] as ToolCall])));
   };
 
   situation: Run["situation"] = () =>
-    this.bench.lease.act((tx, acting) => wholeSituation(tx, acting, this.manner.surroundings));
+    this.bench.lease.act((tx, state) => wholeSituation(tx, state, this.manner.surroundings));
 
   summarise = (summary: Summary): Promise<boolean> =>
-    this.bench.lease.act(async (tx, acting) => {
-      tx.append(acting.member, { type: "step.summary", ...summary });
-      tx.updateTurn(acting.member, { keepFrom: summary.keepFrom });
-      takeIn(tx, acting.member, paragraphs(RECALLED, await wholeSituation(tx, acting, this.manner.surroundings)));
-      if (summary.usage) await charge(tx, acting, summary.usage);
+    this.bench.lease.act(async (tx, state) => {
+      tx.append(state.member, { type: "step.summary", ...summary });
+      tx.updateTurn(state.member, { keepFrom: summary.keepFrom });
+      takeIn(tx, state.member, paragraphs(RECALLED, await wholeSituation(tx, state, this.manner.surroundings)));
+      if (summary.usage) await charge(tx, state, summary.usage);
       return standstill(tx.job, "step") === null;
     });
 
@@ -97,7 +97,7 @@ export class Steps {
   call: Run["call"] = async (call) => {
     const { lease } = this.bench;
     const reply: Reply = { parts: [{ type: "call", ...call }] };
-    const [open] = (await lease.act((tx, acting) => recordReply(tx, acting, reply))).calls;
+    const [open] = (await lease.act((tx, state) => recordReply(tx, state, reply))).calls;
     const result = await patiently(lease, async () => {
       const current = lease.seen.member.turn.calls.find((each) => open && keyOfCall(each) === keyOfCall(open));
       return current ? answer(this.bench, current, call) : { text: "Your turn has ended.", isError: true };
@@ -118,20 +118,20 @@ export class Steps {
   };
 
   report: Run["report"] = (progress) =>
-    this.bench.lease.act(async (tx, acting) => {
-      if ("usage" in progress) await charge(tx, acting, progress.usage);
-      else if ("reply" in progress) await recordReply(tx, acting, progress.reply);
+    this.bench.lease.act(async (tx, state) => {
+      if ("usage" in progress) await charge(tx, state, progress.usage);
+      else if ("reply" in progress) await recordReply(tx, state, progress.reply);
       else {
         const output = this.bench.redact(progress.activity.output);
-        tx.append(acting.member, { type: "step.activity", ...progress.activity, output });
+        tx.append(state.member, { type: "step.activity", ...progress.activity, output });
         // Work with its own tools is progress, as a step is.
-        tx.updateTurn(acting.member, { repeats: undefined, resumes: 0 });
+        tx.updateTurn(state.member, { repeats: undefined, resumes: 0 });
       }
     });
 
   mail = async (): Promise<Mail | null> => {
     const { lease } = this.bench;
-    const unread = await lease.act(async (tx, acting) => (isTurnOver(acting) ? [] : unreadMessages(tx, acting.member)));
+    const unread = await lease.act(async (tx, state) => (isTurnOver(state) ? [] : unreadMessages(tx, state.member)));
     if (unread.every(({ quiet }) => quiet)) return null;
     const { text, messages } = mailOf(unread);
     const consume = async (): Promise<void> => {
@@ -152,17 +152,17 @@ export class Steps {
     this.bench.lease.act(async (tx, { member }) => tx.members.update(member, { session }));
 
   private open(): Promise<Next> {
-    return this.bench.lease.act((tx, acting) =>
-      openStep(tx, acting, { ...this.manner, stepped: this.stepped, known: this.task }),
+    return this.bench.lease.act((tx, state) =>
+      openStep(tx, state, { ...this.manner, stepped: this.stepped, known: this.task }),
     );
   }
 
   private async weigh(reply: Reply): Promise<Omit<Words, "seq">> {
-    const { lease, project, workplace, tools } = this.bench;
+    const { lease, project, workspace, tools } = this.bench;
     const { member, task } = lease.seen;
     const fault = reply.cut ? CUT_OFF : isCallInText(wordsOf(reply), [...tools.keys()]) ? CALL_IN_TEXT : null;
     const hasChecks = task?.writes && task.assignment.checks.length + project.settings.checks.length > 0;
-    const isCheckable = Boolean(hasChecks && member.turn.reminders > 0 && (await workplace.hasChanges()));
+    const isCheckable = Boolean(hasChecks && member.turn.reminders > 0 && (await workspace.hasChanges()));
     return { fault, isCheckable, reminder: this.manner.reminder };
   }
 

@@ -2,19 +2,19 @@ import { fingerprintOf } from "../../kernel/commands/approvals.js";
 import { dropReviews } from "../../kernel/commands/children.js";
 import { takeIn } from "../../kernel/commands/messages.js";
 import { awaitsPeer } from "../../kernel/commands/outbox.js";
-import { type Acting, briefingOf } from "../../kernel/commands/runs.js";
+import { briefingOf, type RunState } from "../../kernel/commands/runs.js";
 import { giveUp, obstacleToStep, withinStepLimit } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { isCloser, teamCanAdvance, teammateNames } from "../../kernel/queries/members.js";
 import { inputsOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import { describeLooseEnds } from "../../kernel/queries/waits.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { WaitingFor } from "../../nouns/task.js";
-import { listed, paragraphs } from "../../nouns/text.js";
 import { messageText, ROSTER_NAMES, rosterNote, type Situation, taskParts } from "../../protocols/news.js";
 import type { Step } from "../../runners/runner.js";
 import type { MemberRow, MessageRow } from "../../store/schema.js";
 import { Waiting } from "../../tools/job-tool.js";
+import type { WaitingFor } from "../../types/task.js";
+import { listed, paragraphs } from "../../types/text.js";
 import { nextTaskOf } from "./next-task.js";
 
 // The rules for when a member's turn goes on, and what joins its context when it does.
@@ -42,13 +42,13 @@ export interface Opening {
 export type Next = { go: true; task: Step["task"]; hasNews: boolean } | { go: false; wait?: WaitingFor };
 
 /** Whether the run's task has finished, or its member has ended its turn. */
-export function isTurnOver({ run, member }: Acting): boolean {
+export function isTurnOver({ run, member }: RunState): boolean {
   return run.taskId !== member.taskId || !member.turn.open;
 }
 
 /** Decides whether the member takes another step, and if so gives it its news. It may throw `Waiting`. */
-export async function openStep(tx: JobTransaction, acting: Acting, opening: Opening): Promise<Next> {
-  const { run, member, task } = acting;
+export async function openStep(tx: JobTransaction, state: RunState, opening: Opening): Promise<Next> {
+  const { run, member, task } = state;
   if (run.taskId !== member.taskId || (opening.stepped && !member.turn.open)) return { go: false };
   tx.members.update(member, { wake: null, wakeAt: null });
   if (!opening.stepped && task && task.round.steps > 0) await dropReviews(tx, task);
@@ -63,7 +63,7 @@ export async function openStep(tx: JobTransaction, acting: Acting, opening: Open
   opening.holdBack?.(tx);
   const wait = isCloser(tx, member) ? null : obstacleToStep(tx, opening.provider);
   if (wait) return { go: false, wait };
-  if (!(await withinStepLimit(tx, acting))) return { go: false };
+  if (!(await withinStepLimit(tx, state))) return { go: false };
 
   const { surroundings, known } = opening;
   const isFirst = known === undefined;
@@ -106,7 +106,7 @@ function untold(tx: JobTransaction, member: MemberRow, parts: Situation): string
 /** All of a member's situation, for one that has lost its context. */
 export async function wholeSituation(
   tx: JobTransaction,
-  { member, task }: Acting,
+  { member, task }: RunState,
   surroundings?: Situation,
 ): Promise<string> {
   const parts = taskParts(task, task ? await inputsOf(tx, task) : {}, true);
@@ -150,15 +150,15 @@ export interface Words {
 }
 
 /** The member rests if it may, delivers if its words can do that, is reminded otherwise, and at last fails. */
-export async function afterWords(tx: JobTransaction, acting: Acting, words: Words): Promise<void> {
-  const { member, task } = acting;
+export async function afterWords(tx: JobTransaction, state: RunState, words: Words): Promise<void> {
+  const { member, task } = state;
   const { fault } = words;
   const { open, reminders } = member.turn;
   if (!open) return;
   const unread = await unreadMessages(tx, member);
   if (unread.some(({ quiet }) => !quiet)) return tx.updateTurn(member, { note: fault?.advice });
 
-  const mayRest = !task || unread.length > 0 || (await canAdvance(tx, acting));
+  const mayRest = !task || unread.length > 0 || (await canAdvance(tx, state));
   if (mayRest && (!fault || reminders >= REMINDERS)) {
     return tx.updateTurn(member, { open: false, reminders: 0, repeats: undefined });
   }
@@ -170,12 +170,12 @@ export async function afterWords(tx: JobTransaction, acting: Acting, words: Word
   }
   if (reminders < REMINDERS) return tx.updateTurn(member, { note: fault?.advice ?? words.reminder });
 
-  if (looseEnds.length > 0) return giveUp(tx, acting, "stalled", `Nothing can advance: ${listed(looseEnds, 10)}.`);
+  if (looseEnds.length > 0) return giveUp(tx, state, "stalled", `Nothing can advance: ${listed(looseEnds, 10)}.`);
   const message = `It stopped without delivering, after ${REMINDERS} reminders.`;
-  await giveUp(tx, acting, "no_delivery", fault ? `${message} ${fault.cause}` : message);
+  await giveUp(tx, state, "no_delivery", fault ? `${message} ${fault.cause}` : message);
 }
 
-async function canAdvance(tx: JobTransaction, { task }: Acting): Promise<boolean> {
+async function canAdvance(tx: JobTransaction, { task }: RunState): Promise<boolean> {
   if (task?.kind === "root") return (await teamCanAdvance(tx)) || awaitsPeer(tx);
   return task !== null && (await unfinishedChildrenOf(tx, task)).length > 0;
 }

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
 import { receive } from "../../kernel/commands/outbox.js";
-import { Refusal } from "../../nouns/refusal.js";
 import { readableJob } from "../../people/job-access.js";
+import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema } from "../fields.js";
 import { type Route, route } from "../route.js";
 

@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import { z } from "zod";
 import type { Job } from "../../api.js";
-import { Refusal } from "../../nouns/refusal.js";
 import { readableJob } from "../../people/job-access.js";
 import { jobOf } from "../../runtime/job.js";
+import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageSchema } from "../paging.js";
 import { type Route, route } from "../route.js";

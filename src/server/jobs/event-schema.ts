@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JobEvent } from "../../nouns/event.js";
+import type { JobEvent } from "../../types/event.js";
 import { timeSchema } from "../fields.js";
 import { budgetSchema, finishReasonSchema, triggerSchema } from "./job-schema.js";
 import {

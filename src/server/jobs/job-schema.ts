@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord } from "../../nouns/status.js";
+import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord } from "../../types/status.js";
 import { timeSchema } from "../fields.js";
 import { jobIssueSchema } from "./job-issue.js";
 import {

@@ -1,14 +1,14 @@
 import { sql } from "kysely";
 import { toSummary } from "../../kernel/queries/jobs.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
-import type { Delivery } from "../../nouns/delivery.js";
-import type { ApprovalRecord } from "../../nouns/status.js";
-import { isFinished, type TaskStatus } from "../../nouns/task.js";
 import type { Actor } from "../../people/actor.js";
 import { type JobAccess, managesJob, visibleJobs } from "../../people/job-access.js";
 import type { ApprovalRow, JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, placeholder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
+import type { Delivery } from "../../types/delivery.js";
+import type { ApprovalRecord } from "../../types/status.js";
+import { isFinished, type TaskStatus } from "../../types/task.js";
 import type { Position } from "../paging.js";
 import { issueOfJob } from "./job-issue.js";
 import type { JobListing } from "./job-schema.js";

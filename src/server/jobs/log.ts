@@ -1,10 +1,10 @@
 import { eventsAfter } from "../../kernel/queries/log.js";
 import { findMember } from "../../kernel/queries/members.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { JobEvent } from "../../nouns/event.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { EventRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
+import type { JobEvent } from "../../types/event.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Page } from "../paging.js";
 
 /** How many events one request looks through for those of a type, so that it never holds the store for long. */

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { loadProject } from "../../config/project.js";
 import { commandEnvironment } from "../../config/secrets.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { head } from "../../nouns/text.js";
 import { type Actor, isAdmin } from "../../people/actor.js";
 import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";
 import { decide } from "../../tools/gate.js";
 import { basePolicy } from "../../tools/policy.js";
+import { Refusal } from "../../types/refusal.js";
+import { head } from "../../types/text.js";
 import type { Scope } from "../../workspace/scope.js";
 
 /** Refuses a request for a job that would get round the server's own rules. */

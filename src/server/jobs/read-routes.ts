@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Refusal } from "../../nouns/refusal.js";
 import type { Actor } from "../../people/actor.js";
 import { managesJob, readableJob } from "../../people/job-access.js";
 import { projectNamed } from "../../people/projects.js";
 import type { Host } from "../../runtime/host.js";
 import { jobOf } from "../../runtime/job.js";
+import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
 import { type Route, route } from "../route.js";

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
+import { checkMayReopen } from "../../issues/steering.js";
 import { decideAsPerson, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { Refusal } from "../../nouns/refusal.js";
 import { isAdmin } from "../../people/actor.js";
 import { manageableJob } from "../../people/job-access.js";
-import { checkMayReopen } from "../../protocols/squad/steering.js";
 import { jobOf } from "../../runtime/job.js";
+import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema } from "../fields.js";
 import { type Call, type Route, route } from "../route.js";
 import { texts } from "./task-schema.js";

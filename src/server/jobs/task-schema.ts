@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Delivery } from "../../nouns/delivery.js";
-import type { Json } from "../../nouns/json.js";
-import type { TaskRecord } from "../../nouns/status.js";
-import type { WaitingFor } from "../../nouns/task.js";
+import type { Delivery } from "../../types/delivery.js";
+import type { Json } from "../../types/json.js";
+import type { TaskRecord } from "../../types/status.js";
+import type { WaitingFor } from "../../types/task.js";
 import { timeSchema } from "../fields.js";
 
 export const texts = z.array(z.string());

@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import type { DestinationStream } from "pino";
 import type { MusterOptions } from "../../api.js";
-import { Refusal } from "../../nouns/refusal.js";
+import { openHost } from "../../open.js";
 import { FIRST_WORKSPACE } from "../../people/workspaces.js";
-import { openHost } from "../../runtime/host.js";
 import { Membership } from "../../runtime/nodes/membership.js";
 import { projectOf } from "../../runtime/project.js";
 import { statement } from "../../store/statement.js";
+import { Refusal } from "../../types/refusal.js";
 import { openLog } from "../log.js";
 import { DRAIN_MS } from "../serve-jobs.js";
 
@@ -43,7 +43,7 @@ export async function startWorker(options: WorkerOptions): Promise<{ close(): Pr
       if (!known.some(({ name }) => name === project)) log.warn({ project }, "no server has registered it yet");
     }
     const membership = new Membership(host, (each) => (each.workspace === workspace ? dirs.get(each.name) : undefined));
-    await (await host.runtime()).join(membership);
+    await (await host.scheduler()).join(membership);
   } catch (error) {
     await host.close();
     throw error;

@@ -1,8 +1,8 @@
 import type { Context } from "hono";
 import { getCookie } from "hono/cookie";
-import { Refusal } from "../../nouns/refusal.js";
 import { type Bearer, bearerOf } from "../../people/tokens.js";
 import type { Store } from "../../store/store.js";
+import { Refusal } from "../../types/refusal.js";
 
 /** Cookies ignore ports, so two servers on one host need a name each. */
 export function cookieName({ req }: Context): string {

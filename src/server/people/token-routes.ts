@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { Actor } from "../../people/actor.js";
 import { type Issued, issueToken, revokeToken, tokensOf } from "../../people/tokens.js";
 import { checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";
 import type { Session } from "../../store/store.js";
+import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { type Call, type Route, route } from "../route.js";

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
+import { changeAgent, createAgent, visibleAgent, visibleAgents } from "../../issues/agents.js";
+import type { View } from "../../issues/desk.js";
+import { descriptionField } from "../../issues/fields.js";
+import { writeMention } from "../../issues/mentions.js";
+import { PRESENCES, presenceOf } from "../../issues/presence.js";
+import { mayManage } from "../../issues/rights.js";
 import type { Actor } from "../../people/actor.js";
-import { changeAgent, createAgent, visibleAgent, visibleAgents } from "../../protocols/squad/agents.js";
-import type { View } from "../../protocols/squad/desk.js";
-import { descriptionField } from "../../protocols/squad/fields.js";
-import { writeMention } from "../../protocols/squad/mentions.js";
-import { PRESENCES, presenceOf } from "../../protocols/squad/presence.js";
-import { mayManage } from "../../protocols/squad/rights.js";
 import type { AgentRow } from "../../store/squad-schema.js";
 import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { autopilotsOf, changeAutopilot, createAutopilot } from "../../protocols/squad/autopilots.js";
-import { find, get, newUuid, select } from "../../protocols/squad/desk.js";
-import { bodyField, idField, titleField } from "../../protocols/squad/fields.js";
-import { fire } from "../../protocols/squad/firing.js";
+import { autopilotsOf, changeAutopilot, createAutopilot } from "../../issues/autopilots.js";
+import { find, get, newUuid, select } from "../../issues/desk.js";
+import { bodyField, idField, titleField } from "../../issues/fields.js";
+import { fire } from "../../issues/firing.js";
 import type { FiringRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { lineSchema, projectField } from "../fields.js";

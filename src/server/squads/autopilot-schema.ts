@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { View } from "../../issues/desk.js";
+import { mayManage } from "../../issues/rights.js";
 import type { Actor } from "../../people/actor.js";
-import type { View } from "../../protocols/squad/desk.js";
-import { mayManage } from "../../protocols/squad/rights.js";
 import type { AutopilotRow, FiringRow } from "../../store/squad-schema.js";
 import { timeSchema } from "../fields.js";
 import { named } from "./timeline-records.js";

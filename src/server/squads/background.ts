@@ -1,4 +1,4 @@
-import { fireDueSlots } from "../../protocols/squad/firing.js";
+import { fireDueSlots } from "../../issues/firing.js";
 import type { Host } from "../../runtime/host.js";
 
 /** A schedule's finest field is the second. With nothing due, a look is one read of an index. */

@@ -1,4 +1,4 @@
-import { type Desk, openDesk, openView, type View } from "../../protocols/squad/desk.js";
+import { type Desk, openDesk, openView, type View } from "../../issues/desk.js";
 import type { Call } from "../route.js";
 
 export function viewing<T>(

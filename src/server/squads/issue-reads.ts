@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { Refusal } from "../../nouns/refusal.js";
+import { find, select } from "../../issues/desk.js";
+import { forField, idField } from "../../issues/fields.js";
+import { issueNamed } from "../../issues/queries.js";
+import { speakerOf } from "../../issues/speaker.js";
 import { projectNamed } from "../../people/projects.js";
-import { find, select } from "../../protocols/squad/desk.js";
-import { forField, idField } from "../../protocols/squad/fields.js";
-import { issueNamed } from "../../protocols/squad/queries.js";
-import { speakerOf } from "../../protocols/squad/speaker.js";
 import type { IssueRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
+import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor } from "../paging.js";
 import { type Route, route } from "../route.js";

@@ -1,20 +1,13 @@
-import { totalOf } from "../../nouns/usage.js";
+import { spendingOf, whySpent } from "../../issues/budget.js";
+import { get, type View } from "../../issues/desk.js";
+import type { Changed } from "../../issues/issues.js";
+import { assigneeOf, childrenOf, dependenciesOf, jobsOn, openJobsOn, timelineOf } from "../../issues/queries.js";
+import { mayInvoke, mayManage } from "../../issues/rights.js";
+import { hasStarted } from "../../issues/scene.js";
 import type { Actor } from "../../people/actor.js";
-import { spendingOf, whySpent } from "../../protocols/squad/budget.js";
-import { get, type View } from "../../protocols/squad/desk.js";
-import type { Changed } from "../../protocols/squad/issues.js";
-import {
-  assigneeOf,
-  childrenOf,
-  dependenciesOf,
-  jobsOn,
-  openJobsOn,
-  timelineOf,
-} from "../../protocols/squad/queries.js";
-import { mayInvoke, mayManage } from "../../protocols/squad/rights.js";
-import { hasStarted } from "../../protocols/squad/scene.js";
 import type { AttentionRow, IssueJobRow, IssueRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
+import { totalOf } from "../../types/usage.js";
 import { mapInTurn } from "./call.js";
 import type { ChangedIssue, Issue, IssueJob, IssueListing } from "./issue-schema.js";
 import { named, toEntry, toTriggers } from "./timeline-records.js";

@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { stopRun } from "../../kernel/commands/finish.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { recordDecision } from "../../protocols/squad/decision.js";
+import { recordDecision } from "../../issues/decision.js";
 import {
   bodyField,
   commentField,
@@ -11,14 +9,16 @@ import {
   partyField,
   reasonField,
   titleField,
-} from "../../protocols/squad/fields.js";
-import { changeIssue, createIssue } from "../../protocols/squad/issues.js";
-import { issueNamed } from "../../protocols/squad/queries.js";
-import { createAsAgent, quickCreate } from "../../protocols/squad/quick-create.js";
-import { checkSpeaksOn, speakerOf } from "../../protocols/squad/speaker.js";
-import { moveAsAgent } from "../../protocols/squad/status.js";
-import { dismiss } from "../../protocols/squad/timeline.js";
+} from "../../issues/fields.js";
+import { changeIssue, createIssue } from "../../issues/issues.js";
+import { issueNamed } from "../../issues/queries.js";
+import { createAsAgent, quickCreate } from "../../issues/quick-create.js";
+import { checkSpeaksOn, speakerOf } from "../../issues/speaker.js";
+import { moveAsAgent } from "../../issues/status.js";
+import { dismiss } from "../../issues/timeline.js";
+import { stopRun } from "../../kernel/commands/finish.js";
 import { DECISIONS } from "../../store/squad-schema.js";
+import { Refusal } from "../../types/refusal.js";
 import { doneSchema, projectField } from "../fields.js";
 import { type Route, route } from "../route.js";
 import { changing } from "./call.js";

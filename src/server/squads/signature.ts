@@ -1,8 +1,8 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import { Refusal } from "../../nouns/refusal.js";
-import type { Desk } from "../../protocols/squad/desk.js";
-import { openDesk } from "../../protocols/squad/desk.js";
+import type { Desk } from "../../issues/desk.js";
+import { openDesk } from "../../issues/desk.js";
 import { statement } from "../../store/statement.js";
+import { Refusal } from "../../types/refusal.js";
 import type { PublicCall } from "../route.js";
 
 interface Signed {

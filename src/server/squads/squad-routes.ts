@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { get } from "../../protocols/squad/desk.js";
-import { descriptionField, forField, idField, instructionsField } from "../../protocols/squad/fields.js";
-import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../protocols/squad/squads.js";
+import { get } from "../../issues/desk.js";
+import { descriptionField, forField, idField, instructionsField } from "../../issues/fields.js";
+import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../issues/squads.js";
 import type { SquadRow } from "../../store/squad-schema.js";
 import { lineSchema } from "../fields.js";
 import { pageSchema, sliceOf } from "../paging.js";

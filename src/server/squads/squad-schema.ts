@@ -1,10 +1,10 @@
 import { z } from "zod";
+import { get, type View } from "../../issues/desk.js";
+import { writeMention } from "../../issues/mentions.js";
+import { presenceOf } from "../../issues/presence.js";
+import { mayInvoke, mayManage } from "../../issues/rights.js";
+import { nameOf } from "../../issues/scene.js";
 import type { Actor } from "../../people/actor.js";
-import { get, type View } from "../../protocols/squad/desk.js";
-import { writeMention } from "../../protocols/squad/mentions.js";
-import { presenceOf } from "../../protocols/squad/presence.js";
-import { mayInvoke, mayManage } from "../../protocols/squad/rights.js";
-import { nameOf } from "../../protocols/squad/scene.js";
 import type { SquadMember, SquadRow } from "../../store/squad-schema.js";
 import { timeSchema } from "../fields.js";
 import { presenceSchema } from "./agent-routes.js";

@@ -1,7 +1,7 @@
+import type { View } from "../../issues/desk.js";
+import { WHY_BLOCKED } from "../../issues/prompts.js";
+import { nameOf } from "../../issues/scene.js";
 import { type Actor, isAdmin } from "../../people/actor.js";
-import type { View } from "../../protocols/squad/desk.js";
-import { WHY_BLOCKED } from "../../protocols/squad/prompts.js";
-import { nameOf } from "../../protocols/squad/scene.js";
 import type { Author, Party, TimelineRow, TriggerOutcome } from "../../store/squad-schema.js";
 import { mapInTurn } from "./call.js";
 import type { NamedTrigger, TimelineEntry } from "./timeline-schema.js";

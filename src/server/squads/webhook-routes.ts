@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { Refusal } from "../../nouns/refusal.js";
+import { managedAutopilot } from "../../issues/autopilots.js";
+import { add, find, get, save } from "../../issues/desk.js";
+import { fire } from "../../issues/firing.js";
+import { closeMerged } from "../../issues/merge.js";
 import { isAdmin } from "../../people/actor.js";
 import { projectNamed } from "../../people/projects.js";
-import { managedAutopilot } from "../../protocols/squad/autopilots.js";
-import { add, find, get, save } from "../../protocols/squad/desk.js";
-import { fire } from "../../protocols/squad/firing.js";
-import { closeMerged } from "../../protocols/squad/merge.js";
+import { Refusal } from "../../types/refusal.js";
 import { API_PATH } from "../app.js";
 import { doneSchema, lineSchema } from "../fields.js";
 import { type Call, publicRoute, type Route, route } from "../route.js";

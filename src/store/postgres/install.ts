@@ -1,5 +1,5 @@
 import pg from "pg";
-import { messageOf, Refusal } from "../../nouns/refusal.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
 import { installQueue } from "./hints.js";
 import { connectionTo } from "./pool.js";
 import { CREATE_RECEIPTS, FORGET_RECEIPTS } from "./receipts.js";

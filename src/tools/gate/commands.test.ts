@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { hasProgram } from "../../../test/support/needs.js";
 import { freshScope } from "../../../test/support/scope.js";
-import type { Policy } from "../../nouns/policy.js";
+import type { Policy } from "../../types/policy.js";
 import { decide } from "../gate.js";
 
 /** Checks that each command gets the verdict that it is listed under. Nothing is run. */

@@ -1,4 +1,4 @@
-import { shellWord } from "../../nouns/text.js";
+import { shellWord } from "../../types/text.js";
 import { HOLE, isKnown, programOf } from "./shell-words.js";
 
 /** What a program runs in its turn. */

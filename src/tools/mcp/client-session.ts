@@ -5,10 +5,10 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { expandVariables } from "../../config/variables.js";
-import type { Environment } from "../../nouns/json.js";
-import type { ProcessLog } from "../../nouns/process.js";
-import type { McpServer } from "../../nouns/profile.js";
-import { messageOf } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import type { ProcessLog } from "../../types/process.js";
+import type { McpServer } from "../../types/profile.js";
+import { messageOf } from "../../types/refusal.js";
 import { startProcess } from "../../workspace/process.js";
 import { PipeTransport } from "./client-transport.js";
 

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { CallToolResult, Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import type { JsonObject } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
+import type { JsonObject } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
 import { defineTool, type Tool } from "../tool.js";
 import { capped } from "./client-output.js";
 import type { Session } from "./client-session.js";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { freshProject } from "../../../test/support/folders.js";
 import { startHttpMcp, stdioMcp } from "../../../test/support/mcp-server.mjs";
-import type { ProcessId } from "../../nouns/process.js";
-import type { McpServer } from "../../nouns/profile.js";
+import type { ProcessId } from "../../types/process.js";
+import type { McpServer } from "../../types/profile.js";
 import type { Scope } from "../../workspace/scope.js";
 import { connectMcp } from "./client.js";
 

@@ -1,7 +1,7 @@
-import type { Environment } from "../../nouns/json.js";
-import type { ProcessLog } from "../../nouns/process.js";
-import type { McpServer } from "../../nouns/profile.js";
-import { messageOf } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import type { ProcessLog } from "../../types/process.js";
+import type { McpServer } from "../../types/profile.js";
+import { messageOf } from "../../types/refusal.js";
 import type { Tool } from "../tool.js";
 import type { Session } from "./client-session.js";
 import { toolsOf } from "./client-tools.js";

@@ -1,7 +1,7 @@
 import { Server, type Tool } from "@modelcontextprotocol/server";
-import type { JsonObject } from "../../nouns/json.js";
-import { messageOf } from "../../nouns/refusal.js";
-import type { ToolResult } from "../../nouns/transcript.js";
+import type { JsonObject } from "../../types/json.js";
+import { messageOf } from "../../types/refusal.js";
+import type { ToolResult } from "../../types/transcript.js";
 import type { ToolSpec } from "../tool.js";
 
 /** `signal` is aborted when the client stops waiting for the result. `progress` tells it that a long call is alive. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Refusal } from "../../nouns/refusal.js";
-import { lines, listed } from "../../nouns/text.js";
+import { Refusal } from "../../types/refusal.js";
+import { lines, listed } from "../../types/text.js";
 import { decideRead } from "../gate/files.js";
 import { offers } from "../policy.js";
 import { defineTool } from "../tool.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { head } from "../../nouns/text.js";
+import { head } from "../../types/text.js";
 import { relativeTo } from "../../workspace/paths.js";
 import { defineTool } from "../tool.js";
 import { fitting, MAX_COLUMNS, MAX_LINES, withNotes } from "./cap.js";

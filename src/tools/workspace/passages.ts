@@ -1,4 +1,4 @@
-import { head } from "../../nouns/text.js";
+import { head } from "../../types/text.js";
 import { MAX_COLUMNS, numbered } from "./cap.js";
 
 // What `edit` shows of a file. Every text here has plain line breaks.

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Scope } from "../../workspace/scope.js";
 import type { Target } from "../gate/files.js";
 import { defineTool } from "../tool.js";

@@ -1,7 +1,7 @@
 import { basename, join, relative } from "node:path";
 import { createInterface } from "node:readline";
 import picomatch from "picomatch";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { isDraft } from "../../workspace/git-disk.js";
 import { restrictions } from "../../workspace/path-rules.js";
 import { relativeTo } from "../../workspace/paths.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { z } from "zod";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { defineTool } from "../tool.js";
 import { DESCRIPTIONS } from "./descriptions.js";
 import { type TextFile, textFileOf } from "./encoding.js";

@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
 import { realOrSame } from "../path-rules.js";
 import { contains, relativeTo, resolvePath } from "../paths.js";
 import { type Confinement, within } from "./confinement.js";

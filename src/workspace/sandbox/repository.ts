@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { ProcessLog } from "../../nouns/process.js";
+import type { ProcessLog } from "../../types/process.js";
 import { realOrSame } from "../path-rules.js";
 import { findSystemProgram, runProcess } from "../process.js";
 import type { Scope } from "../scope.js";

@@ -1,7 +1,7 @@
 import { type BigIntStats, cpSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { messageOf } from "../../nouns/refusal.js";
+import { messageOf } from "../../types/refusal.js";
 import { contains, resolvePath } from "../paths.js";
 import type { Confinement } from "./confinement.js";
 

@@ -1,11 +1,11 @@
 import { addSegment } from "../../kernel/commands/segments.js";
 import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
-import type { Change } from "../../nouns/delivery.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { TaskRow } from "../../store/schema.js";
+import type { Change } from "../../types/delivery.js";
+import { Refusal } from "../../types/refusal.js";
 import { inTurn } from "../turns.js";
 import type { Watch } from "./watch.js";
-import type { Occupant, Offer, Workplace } from "./workplace.js";
+import type { Occupant, Offer, Workspace } from "./workplace.js";
 
 function note(tx: JobTransaction, task: TaskRow, roots: string[], changes: Change[]): void {
   // The root task's segments are the job's own.
@@ -13,7 +13,7 @@ function note(tx: JobTransaction, task: TaskRow, roots: string[], changes: Chang
 }
 
 /** A task's own worktree. Its work reaches the job's branch, or a shared job's directory, by being accepted. */
-export function isolatedWorkplace(site: number, watch: Watch, run: Occupant): Omit<Workplace, "revert" | "refresh"> {
+export function isolatedWorkspace(site: number, watch: Watch, run: Occupant): Omit<Workspace, "revert" | "refresh"> {
   const { branch, folder, nameOf, startBranch } = watch.sites;
   const worktree = watch.sites.worktree(site);
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { inTurn } from "../turns.js";
 import { isAncestor } from "../worktree/commits.js";
 import { custodyOf, keepCustody, pack, unpack } from "../worktree/handover.js";

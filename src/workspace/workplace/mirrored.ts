@@ -1,11 +1,11 @@
 import type { Mirror } from "./mirror.js";
-import type { Occupant, Workplace } from "./workplace.js";
+import type { Occupant, Workspace } from "./workplace.js";
 
 /** How often the work of a runner that writes by itself, and not through Muster's tools, goes to the remote. */
 const SAVE_EVERY_MS = 10_000;
 
-/** A writer's workplace whose files another host can take over: they reach the remote before a result is recorded. */
-export function mirroredWorkplace(place: Workplace, mirror: Mirror, run: Occupant): Workplace {
+/** A writer's workspace whose files another host can take over: they reach the remote before a result is recorded. */
+export function mirroredWorkspace(place: Workspace, mirror: Mirror, run: Occupant): Workspace {
   let timer: NodeJS.Timeout | undefined;
 
   function saveLater(): void {

@@ -1,23 +1,23 @@
 import type { Settings } from "../../config/settings.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/sites.js";
-import { Refusal } from "../../nouns/refusal.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
+import { Refusal } from "../../types/refusal.js";
 import { reverse } from "../changes.js";
 import { inTurn } from "../turns.js";
-import { isolatedWorkplace } from "./isolated.js";
+import { isolatedWorkspace } from "./isolated.js";
 import { Mirror } from "./mirror.js";
-import { mirroredWorkplace } from "./mirrored.js";
-import { sharedWorkplace } from "./shared.js";
+import { mirroredWorkspace } from "./mirrored.js";
+import { sharedWorkspace } from "./shared.js";
 import { type Watch, withSites } from "./watch.js";
-import type { Occupant, Workplace } from "./workplace.js";
+import type { Occupant, Workspace } from "./workplace.js";
 
-export function openWorkplace(job: Readonly<JobRow>, watch: Watch, run: Occupant, settings: Settings): Workplace {
+export function openWorkspace(job: Readonly<JobRow>, watch: Watch, run: Occupant, settings: Settings): Workspace {
   const { sites } = watch;
   const { task } = run;
   const site = task?.site ?? restingSite(job.setup);
   const isOwn = site === task?.id;
-  const place = (isOwn ? isolatedWorkplace : sharedWorkplace)(site, watch, run);
+  const place = (isOwn ? isolatedWorkspace : sharedWorkspace)(site, watch, run);
   /** A child in its parent's worktree takes that as it is. */
   const follows = isOwn || site === TIP_SITE;
   const remote = remoteFor(job, settings);
@@ -66,10 +66,10 @@ export function openWorkplace(job: Readonly<JobRow>, watch: Watch, run: Occupant
     return changes.map(({ path }) => path);
   }
 
-  const workplace = { ...place, enter, refresh, revert };
+  const workspace = { ...place, enter, refresh, revert };
   return mirror && task && site !== TIP_SITE && (isOwn || task.writes)
-    ? mirroredWorkplace(workplace, mirror, run)
-    : workplace;
+    ? mirroredWorkspace(workspace, mirror, run)
+    : workspace;
 }
 
 function remoteFor({ place }: Readonly<JobRow>, { worktree }: Settings): { remote: string; stay: number } | undefined {

@@ -1,17 +1,17 @@
 import { addSegment, closeSegments, segmentsOf } from "../../kernel/commands/segments.js";
 import { blockingLock } from "../../kernel/rules/sites.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
-import { Refusal } from "../../nouns/refusal.js";
-import { isInside } from "../../nouns/roots.js";
 import type { TaskRow } from "../../store/schema.js";
+import { Refusal } from "../../types/refusal.js";
+import { isInside } from "../../types/roots.js";
 import { fold } from "../changes.js";
 import { isOpen, type Sited, type Watch, withSites } from "./watch.js";
-import type { Occupant, Offer, Workplace } from "./workplace.js";
+import type { Occupant, Offer, Workspace } from "./workplace.js";
 
 const NOTHING: Offer = { changes: [], stamp: "" };
 
 /** A directory that others work in too. A task's changes are what happens in its roots while it holds them. */
-export function sharedWorkplace(site: number, watch: Watch, run: Occupant): Omit<Workplace, "revert" | "refresh"> {
+export function sharedWorkspace(site: number, watch: Watch, run: Occupant): Omit<Workspace, "revert" | "refresh"> {
   const snapshots = watch.sites.snapshots(site);
   const writer = run.task?.writes ? run.task : null;
 

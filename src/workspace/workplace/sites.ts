@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { SHARED_SITE, TIP_SITE } from "../../kernel/rules/sites.js";
-import type { Environment } from "../../nouns/json.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
+import type { Environment } from "../../types/json.js";
 import { jobFolder, projectFolder } from "../folders.js";
 import { openSnapshots, type Snapshots } from "../snapshots.js";
 import { type JobBranch, openJobBranch } from "../worktree/job-branch.js";

@@ -2,8 +2,8 @@ import { addSegment, closeSegments, type Observed, openSegments, segmentsOf } fr
 import type { Kernel } from "../../kernel/kernel.js";
 import { SHARED_SITE } from "../../kernel/rules/sites.js";
 import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
-import type { Change } from "../../nouns/delivery.js";
 import type { SegmentRow } from "../../store/schema.js";
+import type { Change } from "../../types/delivery.js";
 import { fold } from "../changes.js";
 import { inTurn } from "../turns.js";
 import type { Sites } from "./sites.js";

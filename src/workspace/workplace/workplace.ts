@@ -1,8 +1,8 @@
-import type { Acting } from "../../kernel/commands/runs.js";
+import type { RunState } from "../../kernel/commands/runs.js";
 import type { Observed } from "../../kernel/commands/segments.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { Change } from "../../nouns/delivery.js";
 import type { TaskRow } from "../../store/schema.js";
+import type { Change } from "../../types/delivery.js";
 import type { Snapshots } from "../snapshots.js";
 
 /** Reads the files that changes refer to. */
@@ -20,7 +20,7 @@ export interface Offer {
 }
 
 /** Where one run works: a directory that it shares with others, or its task's own worktree. */
-export interface Workplace {
+export interface Workspace {
   readonly site: number;
   readonly dir: string;
   readonly files: Files;
@@ -46,11 +46,11 @@ export interface Workplace {
   leave(task: TaskRow, givesUpRoots: boolean): Promise<void>;
 }
 
-/** The run that a workplace is for. */
+/** The run that a workspace is for. */
 export interface Occupant {
   task: TaskRow | null;
   /** A command that is refused once the run is over. */
-  act<T>(work: (tx: JobTransaction, acting: Acting) => Promise<T>): Promise<T>;
+  act<T>(work: (tx: JobTransaction, state: RunState) => Promise<T>): Promise<T>;
   /** Runs the project's command that prepares a new worktree. */
   setUp(command: string, dir: string): Promise<void>;
 }

@@ -1,4 +1,4 @@
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { sameState } from "../changes.js";
 import { diffTrees } from "../git-trees.js";
 import { namePaths, presentStates, type Target, writeChanges } from "../restore.js";

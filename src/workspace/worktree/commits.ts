@@ -1,6 +1,6 @@
 import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { askGit, type Git, gitFailure, runGit, tryGit } from "../git.js";
 import { type Checkout, commitOf } from "./repository.js";
 

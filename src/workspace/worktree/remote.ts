@@ -1,4 +1,4 @@
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { type Git, tryGit } from "../git.js";
 import { isAncestor, moveRef, tipOf } from "./commits.js";
 import { type Checkout, commitOf } from "./repository.js";

@@ -1,5 +1,5 @@
-import type { Environment } from "../../nouns/json.js";
-import { Refusal } from "../../nouns/refusal.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
 import { askGit, type Git, runGit, tryGit } from "../git.js";
 
 export interface Repository {

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Change } from "../../nouns/delivery.js";
-import { Refusal } from "../../nouns/refusal.js";
+import type { Change } from "../../types/delivery.js";
+import { Refusal } from "../../types/refusal.js";
 import type { Git } from "../git.js";
 import { replaceFile } from "../git-disk.js";
 import type { Checkout } from "./repository.js";

@@ -1,5 +1,5 @@
-import type { Change } from "../../nouns/delivery.js";
-import { isInside } from "../../nouns/roots.js";
+import type { Change } from "../../types/delivery.js";
+import { isInside } from "../../types/roots.js";
 import { sameState } from "../changes.js";
 import { type Git, gitFields, runGit } from "../git.js";
 import { putEntries, stageFiles, staleEntries } from "../git-index.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { Refusal } from "../../nouns/refusal.js";
+import { Refusal } from "../../types/refusal.js";
 import { reverse } from "../changes.js";
 import { runGit } from "../git.js";
 import { diskView, withScratch } from "../git-disk.js";

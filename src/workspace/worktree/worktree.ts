@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Change, FileState } from "../../nouns/delivery.js";
+import type { Change, FileState } from "../../types/delivery.js";
 import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "../git-trees.js";
 import { inTurn } from "../turns.js";
 import { requireTip } from "./commits.js";

@@ -1,4 +1,4 @@
-import type { Policy } from "../../../src/nouns/policy.js";
+import type { Policy } from "../../../src/types/policy.js";
 import type { Change } from "../ledger.js";
 import { world } from "../world.js";
 

@@ -1,4 +1,4 @@
-import type { ProcessId } from "../../../src/nouns/process.js";
+import type { ProcessId } from "../../../src/types/process.js";
 import { checkCommand } from "../invariants/effects.js";
 import { world } from "../world.js";
 

@@ -2,7 +2,7 @@ import { BUILT_IN_PROFILES } from "../../../src/config/built-in-profiles.js";
 import { defaultSettings } from "../../../src/config/defaults.js";
 import type { Project, ProjectOptions } from "../../../src/config/project.js";
 import type { Settings } from "../../../src/config/settings.js";
-import type { Profile } from "../../../src/nouns/profile.js";
+import type { Profile } from "../../../src/types/profile.js";
 import { LEASE_MS, world } from "../world.js";
 
 // What would be read from the user's and the project's files.

@@ -1,0 +1,52 @@
+import { standstill } from "../kernel/rules/budget.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { JobRow } from "../store/schema.js";
+import type { IssueRow } from "../store/squad-schema.js";
+import type { Usage } from "../types/transcript.js";
+import { addUsage, NO_USAGE, totalOf } from "../types/usage.js";
+import { type Desk, get, type View } from "./desk.js";
+import { jobsOfFamily } from "./queries.js";
+
+/** What an issue and all its children have used, and their jobs that may use more. */
+export async function spendingOf(view: View, rootId: string): Promise<{ usage: Usage; active: JobTransaction[] }> {
+  let usage = NO_USAGE;
+  const active: JobTransaction[] = [];
+  for (const job of await jobsOfFamily(view, rootId)) {
+    const tx = job.status === "active" ? await view.job(job.id) : undefined;
+    if (tx) active.push(tx);
+    usage = addUsage(usage, tx?.job.usage ?? job.usage ?? NO_USAGE);
+  }
+  return { usage, active };
+}
+
+/** The kernel would speak of the job's own budget, which is only a share, and may be nothing. */
+export function whySpent({ budget, usage }: Readonly<JobRow>, { number }: IssueRow): string | null {
+  const { maxTokens = Infinity, maxCostUsd = Infinity } = budget;
+  const flag = totalOf(usage).tokens >= maxTokens ? "tokens" : (usage.costUsd ?? 0) >= maxCostUsd ? "cost" : null;
+  return (
+    flag && `Its share of issue #${number}'s budget is spent. Raise it: muster issue edit ${number} --max-${flag} N`
+  );
+}
+
+/** Deals out what is left of a family's budget evenly, so that its jobs cannot spend more between them. */
+export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
+  const root = await get(desk, "issues", rootId);
+  const { maxTokens, maxCostUsd } = root.budget;
+  const { usage, active } = await spendingOf(desk, rootId);
+  const share = (most: number, spent: number | null): number => Math.max(0, most - (spent ?? 0)) / active.length;
+
+  for (const tx of active) {
+    const own = totalOf(tx.job.usage);
+    const budget = { ...tx.job.budget };
+    if (maxTokens !== undefined) budget.maxTokens = own.tokens + Math.ceil(share(maxTokens, totalOf(usage).tokens));
+    if (maxCostUsd !== undefined) budget.maxCostUsd = (own.costUsd ?? 0) + share(maxCostUsd, usage.costUsd);
+    const wasStopped = standstill(tx.job, "step") !== null;
+    tx.updateJob({ budget });
+    const isStopped = standstill(tx.job, "step") !== null;
+    const text = isStopped && !wasStopped && whySpent(tx.job, root);
+    if (text) tx.emit({ type: "job.notice", text });
+    if (isStopped || !wasStopped) continue;
+    tx.emit({ type: "job.resumed", budget });
+    tx.stir();
+  }
+}

@@ -1,0 +1,61 @@
+import { originOf } from "../people/origins.js";
+import type { Protocol, StartJob } from "../protocols/protocol.js";
+import { teamProtocol } from "../protocols/team/protocol.js";
+import type { IssueJobRow } from "../store/squad-schema.js";
+import type { Session } from "../store/store.js";
+import { paragraphs } from "../types/text.js";
+import { briefingOf } from "./briefing.js";
+import { find, lockIssues, openDesk, openView, type View } from "./desk.js";
+import { endTurn } from "./ending.js";
+import { PROTOCOL } from "./launch.js";
+import { RECORD_REMINDER } from "./prompts.js";
+import { checkMayReopen, checkOwnsBudget } from "./steering.js";
+import { issueTools, type OpenTurn } from "./tools.js";
+
+async function workspaceOf(session: Session, jobId: string): Promise<string> {
+  const origin = await originOf(session, jobId);
+  if (!origin) throw new Error(`Job ${jobId} is on an issue, and has no origin.`);
+  return origin.workspaceId;
+}
+
+async function turnOf(view: View, jobId: string): Promise<IssueJobRow> {
+  const job = await find(view, "issueJobs", jobId);
+  if (!job) throw new Error(`Job ${jobId} follows a protocol for issues, and is on none.`);
+  return job;
+}
+
+/** The protocols of jobs on issues, by the name that a job's request gives. */
+export function squadProtocols(startJob: StartJob): Record<string, Protocol> {
+  const open: OpenTurn = async (command, jobId) => {
+    const desk = await openDesk(command, await workspaceOf(command.session, jobId), startJob);
+    return { desk, job: await turnOf(desk, jobId) };
+  };
+  const { onIssue, quickCreate, record } = issueTools(open);
+
+  const leader: Protocol = {
+    tools: () => [...onIssue, ...record],
+    reminder: () => RECORD_REMINDER,
+    async briefing({ job, project }, session) {
+      const view = openView(session, await workspaceOf(session, job.id));
+      return briefingOf(view, await turnOf(view, job.id), project);
+    },
+    lock: async ({ session }, jobId) => lockIssues(session, await workspaceOf(session, jobId)),
+    checkMayReopen,
+    checkOwnsBudget,
+    async ended(command, tx) {
+      const { desk, job } = await open(command, tx.job.id);
+      await endTurn(desk, job, tx);
+    },
+  };
+  return {
+    [PROTOCOL.leader]: leader,
+    [PROTOCOL.quickCreate]: { ...leader, tools: () => [...quickCreate, ...record] },
+    [PROTOCOL.worker]: {
+      ...leader,
+      tools: (seat) => [...teamProtocol.tools(seat), ...onIssue],
+      reminder: teamProtocol.reminder,
+      briefing: async (seat, session) =>
+        paragraphs(await teamProtocol.briefing(seat, session), await leader.briefing(seat, session)),
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import type { MusterOptions } from "./api.js";
+import type { Protocol, StartJob } from "./protocols/protocol.js";
+import { createHost, type Host } from "./runtime/host.js";
+
+/** Every protocol by name. They are loaded when one is needed, which reading a job's status never does. */
+async function loadProtocols(startJob: StartJob): Promise<Record<string, Protocol>> {
+  const [{ teamProtocol }, { subagentProtocol, reviewProtocol }, { squadProtocols }] = await Promise.all([
+    import("./protocols/team/protocol.js"),
+    import("./protocols/subagent/protocol.js"),
+    import("./issues/protocols.js"),
+  ]);
+  return {
+    team: teamProtocol,
+    client: teamProtocol,
+    subagent: subagentProtocol,
+    review: reviewProtocol,
+    ...squadProtocols(startJob),
+  };
+}
+
+/** Opens the store with all that Muster has. The library, the command line and the server all begin here. */
+export function openHost(options: MusterOptions = {}): Promise<Host> {
+  return createHost(options, loadProtocols);
+}

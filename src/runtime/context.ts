@@ -1,0 +1,36 @@
+import type { MusterOptions } from "../api.js";
+import type { Settings } from "../config/settings.js";
+import type { Kernel } from "../kernel/kernel.js";
+import type { Protocol, StartJob } from "../protocols/protocol.js";
+import type { JobRow, MemberRow, NodeId } from "../store/schema.js";
+import type { Environment } from "../types/json.js";
+import type { HoldBacks } from "./hold-backs.js";
+
+/** What all of the runtime shares in one process. The scheduler, each dispatcher and each run are given this one. */
+export interface Context {
+  kernel: Kernel;
+  /** The real path of the project that commands are about, unless they name another. */
+  dir: string;
+  home: string;
+  env: Environment;
+  /** The user's, without any project's. */
+  settings: Settings;
+  options: MusterOptions;
+  node: NodeId;
+  /** What it knows as a node, once it serves: its clones by registered directory, and all nodes' functions. */
+  cluster?: { clones: ReadonlyMap<string, string>; functions: string[] };
+  /** Where the server in this process listens, if there is one. */
+  serverUrl?: string;
+  /** Aborted once the process is closing its store. */
+  closed: AbortSignal;
+  holdBacks: HoldBacks;
+  newId(): string;
+  /** Between 0 and 1. */
+  random(): number;
+  /** Whether a process is known to be dead. Of one on another machine, only its lease tells. */
+  isGone(node: NodeId): boolean;
+  startJob: StartJob;
+  protocolOf(job: Pick<JobRow, "setup">, role: MemberRow["role"]): Promise<Protocol>;
+  /** Reports what went wrong outside any run. The next sweep tries again. */
+  warn(error: unknown): void;
+}
