@@ -49,6 +49,15 @@ test("a read-only job is answered in words, and can write nothing", async () => 
   expect([w.calls("lead"), w.text("a.txt"), w.request("lead", 0).tools.includes("write")]).toEqual([2, null, false]);
 });
 
+test("an empty reply is no answer to a read-only job", async () => {
+  const w = await setUp({ lead: [" ", "It is a sample."] });
+  expect(await w.run({ readOnly: true })).toMatchObject({ status: "completed", summary: "It is a sample." });
+  expect(w.request("lead", 1).news).toContain("Your reply was empty");
+
+  const silent = await setUp({ lead: () => " " });
+  expect(taskOf(await silent.run({ readOnly: true }), "root").failure?.code).toBe("no_delivery");
+});
+
 test("a reply that was cut off is never a delivery", async () => {
   const wire = await startWire(eventsOf["openai-chat"]({ text: "It is a sam", long: true }));
   const config = { model: "wire/m", providers: { wire: { api: "openai-chat", baseUrl: wire.url } } };
@@ -77,6 +86,11 @@ test.each([
   [true, '<|channel|>commentary to=functions.read<|message|>{"path": "a"}'],
   [true, '<invoke name="Read"><parameter name="path">a</parameter></invoke>'],
   [true, 'I will look.\nread(path="a")'],
+  [true, '{"name": "read_file", "arguments": {"path": "a"}}'],
+  [true, "<function=run_shell_command>\n<parameter=command>ls</parameter>"],
+  [true, '<tool_call>\n{"arguments": {"path": "a"}, "name": "read"}\n</tool_call>'],
+  [true, '<tool_call>{"name": "browse", "arguments": {}}</tool_call>'],
+  [false, "It ends with:\nlist(items=found)"],
   [false, "I read the file, and called read(fd) in the fix."],
   [false, 'The parser handles <tool_call> tags, and {"name": "ada", "arguments": 1}.'],
 ])("a call in text: %s for %j", (expected, words) => {

@@ -1,3 +1,5 @@
+import { toolMeant } from "../tools/aliases.js";
+
 export const COMPLETE = {
   tool: "Deliver your task. The host takes the diff and runs the checks: you get its findings, or your turn ends.",
   summary: "The result, for someone who saw none of your work.",
@@ -40,13 +42,21 @@ export const CALL_IN_TEXT = {
     "It writes its tool calls as text. Have the model's server parse them (llama-server: --jinja; vLLM: --enable-auto-tool-choice with a --tool-call-parser), or use a model that calls tools.",
 };
 
+export const NO_ANSWER = "Your reply was empty. Go on working, or give your answer in words.";
+
+/** Each gives the name that is called. */
+const NAMED_CALLS = [
+  /(?:<tool_call>|<function=|<invoke name="|\[TOOL_CALLS\]|to=functions\.|tool.sep.>)\s*([\w-]+)/gi,
+  /"(?:name|tool)"\s*:\s*"([\w.-]+)"\s*,\s*"(?:arguments|parameters|args|input)"/gi,
+];
+/** A call whatever it names, and in whatever order. */
+const TAGGED_CALL = /(?:<tool_call>|\[TOOL_CALLS\]\s*\[)\s*\{\s*"(?:name|arguments)"/i;
+
 /** Whether words hold a call of one of these tools, in any of the forms that open models are trained on. */
 export function isCallInText(words: string, tools: string[]): boolean {
-  const name = `(?:${tools.join("|")})`;
-  const forms = [
-    `(?:<tool_call>|<function=|<invoke name="|\\[TOOL_CALLS\\]|to=functions\\.|tool.sep.>)\\s*${name}\\b`,
-    `"(?:name|tool)"\\s*:\\s*"${name}"\\s*,\\s*"(?:arguments|parameters|args|input)"`,
-    `^[\\[\`]*${name}\\(\\s*(?:\\{\\s*"|\\w+=)`,
-  ];
-  return tools.length > 0 && new RegExp(forms.join("|"), "im").test(words);
+  if (tools.length === 0) return false;
+  const named = NAMED_CALLS.flatMap((form) => [...words.matchAll(form)]);
+  // Ordinary code has this form too, so other agents' names for the tools do not count here.
+  const asCode = new RegExp(`^[\\[\`]*(?:${tools.join("|")})\\(\\s*(?:\\{\\s*"|\\w+=)`, "im");
+  return TAGGED_CALL.test(words) || named.some(([, name = ""]) => toolMeant(name, tools)) || asCode.test(words);
 }

@@ -5,7 +5,7 @@ import { spendApprovals } from "../../kernel/commands/spend.js";
 import { charge, recordReply } from "../../kernel/commands/steps.js";
 import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { isRunaway, standstill } from "../../kernel/rules/budget.js";
-import { CALL_IN_TEXT, CUT_OFF, isCallInText } from "../../protocols/finish-text.js";
+import { CALL_IN_TEXT, CUT_OFF, isCallInText, NO_ANSWER } from "../../protocols/finish-text.js";
 import { RECALLED } from "../../protocols/news.js";
 import type { Mail, Run, Step } from "../../runners/runner.js";
 import type { Access } from "../../tools/tool.js";
@@ -159,11 +159,13 @@ export class Steps {
 
   private async weigh(reply: Reply): Promise<Omit<Words, "seq">> {
     const { lease, project, workspace, tools } = this.bench;
-    const { member, task } = lease.seen;
+    const { job, member, task } = lease.seen;
     const fault = reply.cut ? CUT_OFF : isCallInText(wordsOf(reply), [...tools.keys()]) ? CALL_IN_TEXT : null;
     const hasChecks = task?.writes && task.assignment.checks.length + project.settings.checks.length > 0;
     const isCheckable = Boolean(hasChecks && member.turn.reminders > 0 && (await workspace.hasChanges()));
-    return { fault, isCheckable, reminder: this.manner.reminder };
+    const isAsked = task?.kind === "root" && job.setup.inWords === true;
+    const isAnswer = isAsked && wordsOf(reply).trim() !== "";
+    return { fault, isCheckable, isAnswer, reminder: isAsked && !isAnswer ? NO_ANSWER : this.manner.reminder };
   }
 
   private async settle(known: Map<string, ToolCall>): Promise<void> {

@@ -147,6 +147,8 @@ export interface Words {
   fault: { advice: string; cause: string } | null;
   /** Whether checks that someone else has set can decide on changes that the member has made. */
   isCheckable: boolean;
+  /** Whether words are what was asked for, and it has some. */
+  isAnswer: boolean;
 }
 
 /** The member rests if it may, delivers if its words can do that, is reminded otherwise, and at last fails. */
@@ -164,7 +166,7 @@ export async function afterWords(tx: JobTransaction, state: RunState, words: Wor
   }
   tx.updateTurn(member, { reminders: reminders + 1 });
   const looseEnds = task?.kind === "root" ? await describeLooseEnds(tx) : [];
-  const delivers = task?.kind === "root" && tx.job.setup.inWords ? true : words.isCheckable && reminders > 0;
+  const delivers = words.isAnswer || (words.isCheckable && reminders > 0);
   if (delivers && !fault && looseEnds.length === 0 && reminders < MOST_REPLIES) {
     return tx.updateTurn(member, { calls: [{ reply: words.seq, index: 0, started: false, implied: true }] });
   }
