@@ -104,6 +104,14 @@ test.each([2, 3, 5])("a cycle of %i calls is warned of in its third round, and f
   expect(w.model.of("lead").findIndex(({ results }) => results.includes("Warning"))).toBe(3 * length);
 });
 
+test("the same change of plan is a loop, although each one ends the lead's turn", async () => {
+  const create = call("team_create", { members: [assign("mate")], wait: true });
+  const again = call("team_replan", { revise: [{ name: "mate", instructions: "Again." }], wait: true });
+  const w = await setUp({ lead: ({ step }) => (step === 0 ? create : again), mate: () => complete("Done.") });
+  expect([taskOf(await w.run(), "root").failure?.code, w.calls("lead")]).toEqual(["loop", 7]);
+  expect(w.request("lead", 4).results).toContain("Warning");
+});
+
 test("the same test run between different edits is no loop", async () => {
   const w = await setUp({
     lead: ({ step }) => (step === 14 ? complete("Done.") : step % 2 ? read() : write("a.txt", `try ${step}`)),

@@ -90,7 +90,7 @@ export async function recordResult(
   call: ToolCall,
   result: ToolResult,
 ): Promise<ToolResult> {
-  const { member } = state;
+  const { member, task } = state;
   const { isError } = result;
   tx.updateTurn(member, { calls: member.turn.calls.filter((each) => keyOfCall(each) !== keyOfCall(open)) });
   if (open.implied) {
@@ -98,7 +98,9 @@ export async function recordResult(
     return result;
   }
 
-  const fingerprint = member.turn.open ? fingerprintOf(call.name, call.args, result.text).slice(0, 12) : null;
+  // A lead that waits for its team is woken again, and may go round in circles as well as one that does not.
+  const goesOn = member.turn.open || (task?.kind === "root" && task.status === "in_progress" && !member.turn.replyFrom);
+  const fingerprint = goesOn ? fingerprintOf(call.name, call.args, result.text).slice(0, 12) : null;
   const { repeats, times, calls } = countRepeats(fingerprint ? member.turn.repeats : undefined, fingerprint ?? "");
   tx.updateTurn(member, { repeats: fingerprint ? repeats : undefined });
 
