@@ -53,6 +53,7 @@ test.each<[number, object, RegExp]>([
   [429, quota("RequestsPerMinute-FreeTier", 0), /tier has no quota.*resume --model/],
   [429, quota("GenerateRequestsPerDayPerProjectPerModel", 50), /day's quota.*resume --model/],
   [429, { message: "Rate limit exceeded: free-models-per-day" }, /day's quota/],
+  [403, { message: "Project p does not have access to model m", code: "model_not_found" }, /no access.*resume --model/],
   [400, { message: "registry.ollama.ai/library/m:latest does not support tools" }, /takes no tools.*resume --model/],
   [400, { message: '"auto" tool choice requires --enable-auto-tool-choice' }, /takes no tools/],
   [500, { message: "tools param requires --jinja flag" }, /takes no tools/],

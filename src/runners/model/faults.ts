@@ -115,6 +115,9 @@ export function faultOf(error: unknown, target: Target, streaming: boolean): Run
   if (/unexpected redirect|ERR_SSL_WRONG_VERSION_NUMBER/.test(all)) {
     return forPerson(`${name} is not at that address`, "Correct the provider's baseUrl");
   }
+  if (status === 403 && NO_MODEL.test(all)) {
+    return ofModel(`The key has no access to ${name}`, "Check the model's id, or allow the model for the account");
+  }
   if (status === 401 || status === 403 || ((status ?? 400) === 400 && BAD_KEY.test(all))) {
     const remedy = target.key ? `Check ${target.key.variable}` : "Give the provider a key that works";
     return forPerson(`${name} refused the key`, remedy);
