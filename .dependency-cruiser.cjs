@@ -27,6 +27,7 @@ module.exports = {
       from: { path: `^src/${layer}` },
       to: { path: `^src/(${LAYERS.slice(0, index + 1).join("|")})` },
     })),
+    { name: "no-cycle", severity: "error", from: { path: "^(src|web)/" }, to: { circular: true } },
     {
       name: "every-folder-is-a-layer",
       severity: "error",

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openMuster } from "../src/index.js";
-import { liveRunsOfAllJobs } from "../src/kernel/queries/jobs.js";
+import { liveRunsOfAllJobs } from "../src/kernel/queries/members.js";
 import { openHost } from "../src/open.js";
 import { identify, isAlive } from "../src/workspace/process-id.js";
 import { cliProject, member, until } from "./support/cli.js";

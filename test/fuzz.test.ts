@@ -8,7 +8,7 @@ import { parseRule } from "../src/config/rule.js";
 import { readMentions, writeMention } from "../src/issues/mentions.js";
 import { listJobs } from "../src/kernel/queries/jobs.js";
 import { openHost } from "../src/open.js";
-import { collect } from "../src/runtime/mailbox/drop.js";
+import { collect } from "../src/runtime/mailbox.js";
 import { draftJob } from "../src/runtime/start.js";
 import { decide } from "../src/tools/gate.js";
 import { Refusal } from "../src/types/refusal.js";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Watch } from "../src/workspace/workplace/watch.js";
+import { ChangeTracker } from "../src/workspace/sites/sites.js";
 import { putFiles } from "./support/folders.js";
 import { assign, plan, setUp, subagent, taskOf, until } from "./support/jobs.js";
 import { call, complete } from "./support/model.js";
@@ -48,8 +48,8 @@ test("a task is not accepted if a person reopened its subagent while its checks 
 test("a full disk as a run begins is waited out, and costs no task", async () => {
   let tries = 0;
   const full = Object.assign(new Error("ENOSPC: no space left on device, write"), { code: "ENOSPC" });
-  const { begin } = Watch.prototype;
-  const spy = vi.spyOn(Watch.prototype, "begin").mockImplementation(function (this: Watch) {
+  const { begin } = ChangeTracker.prototype;
+  const spy = vi.spyOn(ChangeTracker.prototype, "begin").mockImplementation(function (this: ChangeTracker) {
     return tries++ === 0 ? Promise.reject(full) : begin.call(this);
   });
   onTestFinished(() => spy.mockRestore());

@@ -63,6 +63,7 @@ export function tooEarly(looseEnds: string[]): string {
 export const UNREAD = "A message for you has just arrived. Read it, then call complete again.";
 
 export function sentBack(findings: string[], triesLeft: number | null): string {
+  if (triesLeft === 0) return paragraphs("Rejected, and the task has failed.", ...findings);
   const last = triesLeft === 1 && "One more refusal fails the task.";
   return paragraphs("Not accepted.", ...findings, lines("Mend this, then call complete again.", last));
 }

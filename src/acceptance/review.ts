@@ -1,18 +1,16 @@
 import { z } from "zod";
 import { childOfCall, startReview } from "../kernel/commands/children.js";
 import type { Delegate } from "../kernel/commands/create.js";
-import { recordDelivery } from "../kernel/commands/finish.js";
-import type { RunState } from "../kernel/commands/runs.js";
+import { blankDelivery, recordDelivery } from "../kernel/commands/deliveries.js";
+import { type RunState, taskInHand, Waiting } from "../kernel/commands/runs.js";
 import { acceptedDelivery } from "../kernel/queries/tasks.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { TaskRow } from "../store/schema.js";
-import { defineJobTool, type JobCall, Waiting } from "../tools/job-tool.js";
+import { defineJobTool, type JobCall } from "../tools/job-tool.js";
 import type { Change, Delivery } from "../types/delivery.js";
 import type { Policy } from "../types/policy.js";
 import { isFinished } from "../types/task.js";
 import { head } from "../types/text.js";
-import { taskInHand } from "./case.js";
-import { blankDelivery } from "./delivery.js";
 import { dossier, VERDICT } from "./review-text.js";
 
 type Review = NonNullable<Delivery["review"]>;
@@ -27,7 +25,7 @@ export const verdict = defineJobTool({
   run: ({ accept, reason }, call) =>
     call.commit(async (tx, state) => {
       const task = taskInHand(state);
-      await recordDelivery(tx, task, { ...blankDelivery(task, head(reason, 8000), tx.now), output: { accept } });
+      await recordDelivery(tx, task, { ...blankDelivery(task, head(reason, 8000)), output: { accept } });
       return "Recorded.";
     }),
 });

@@ -1,12 +1,14 @@
+import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Risk } from "../types/assignment.js";
+import type { Change, FileState } from "../types/delivery.js";
 import { listed } from "../types/text.js";
-import { filesNamedBy, filesRunBy } from "./named-files.js";
+import type { Files } from "../workspace/sites/workspace.js";
 
 const LEVELS: Risk[] = ["D1", "D2", "D3"];
 const FAILED_CALLS = 5;
 
-export const isTest = picomatch(
+const isTest = picomatch(
   [
     "**/{test,tests,__tests__,spec,specs,e2e}/**",
     "**/{*.test.*,*.spec.*,*_test.*,*_spec.*,*-test.*,test_*.*,test-*.*,test.*,*Test.*,*Tests.*}",
@@ -74,4 +76,76 @@ function dangersIn({ touched, checks, hooks, reviewPaths }: Grounds): string[] {
     const paths = touched.filter(applies).map(({ path }) => path);
     return paths.length > 0 ? [`${what}: ${listed(paths, 10)}.`] : [];
   });
+}
+
+/** For each manifest that holds more than tests, the part of it that says how they run. */
+const TEST_SETTINGS: Record<string, (text: string) => string> = {
+  "package.json": (text) => {
+    const { scripts = {}, jest, mocha, ava, vitest } = JSON.parse(text);
+    const tests = Object.entries(scripts).filter(([name]) => /^(pre|post)?test/.test(name));
+    return JSON.stringify([tests, jest, mocha, ava, vitest]);
+  },
+  "pyproject.toml": (text) => sections(text, /^tool\.pytest/),
+  "setup.cfg": (text) => sections(text, /^tool:pytest/),
+};
+
+function sections(text: string, name: RegExp): string {
+  return String(text.split(/^\[/m).filter((section) => name.test(section)));
+}
+
+/** Looks into the files whose content bears on risk. */
+export async function inspect(changes: Change[], files: Files): Promise<Touched[]> {
+  const touched: Touched[] = [];
+  for (const { path, before, after } of changes) {
+    const name = posix.basename(path);
+    const settingsOf = Object.hasOwn(TEST_SETTINGS, name) ? TEST_SETTINGS[name] : undefined;
+    const settingsIn = async (state: FileState | null): Promise<string | undefined> => {
+      const text = state ? new TextDecoder().decode(await files.read(state)) : "";
+      try {
+        return settingsOf?.(text);
+      } catch {
+        return text;
+      }
+    };
+    touched.push({
+      path,
+      existed: before !== null,
+      shrank: !!before && (!after || (isTest(path) && (await files.size(after)) < (await files.size(before)))),
+      rewiresTests: !!before && !!settingsOf && (await settingsIn(before)) !== (await settingsIn(after)),
+    });
+  }
+  return touched;
+}
+
+// Commands are read loosely here: one path too many only costs a review.
+
+const INTERPRETER = String.raw`(?:(?:ba|da|z)?sh|source|node|tsx|python3?|ruby|perl|then|do|exec)\s`;
+const PROGRAM = new RegExp(String.raw`(?<=^|[;&|(\n]|\b${INTERPRETER})\s*([^\s;&|<>()]+)`, "g");
+
+/** The paths that any word of a command could stand for. */
+export function filesNamedBy(command: string): string[] {
+  return pathsOf(wordsOf(command), command);
+}
+
+/** The paths that a command could run as programs. */
+export function filesRunBy(command: string): string[] {
+  return pathsOf(
+    [...command.matchAll(PROGRAM)].flatMap(([, word = ""]) => wordsOf(word)),
+    command,
+  );
+}
+
+function wordsOf(command: string): string[] {
+  const quoted = [...command.matchAll(/"([^"]*)"|'([^']*)'/g)].map((match) => match[1] ?? match[2] ?? "");
+  return [...quoted, ...command.split(/[\s;&|<>()"'`=,]+/)].filter(Boolean);
+}
+
+function pathsOf(words: string[], command: string): string[] {
+  const folders = [".", ...wordsOf(command).filter((_, index, all) => all[index - 1] === "cd")];
+  return words.flatMap((word) =>
+    // Any tail of `$PWD/ci/gate.sh` or `/work/app/gate.sh` may be the part inside the workspace.
+    /^[/$~]/.test(word)
+      ? [...word.matchAll(/\/(?=(.+))/g)].map(([, rest = ""]) => posix.normalize(rest))
+      : folders.map((folder) => posix.join(folder, word)),
+  );
 }

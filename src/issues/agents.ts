@@ -1,4 +1,4 @@
-import { checkName } from "../kernel/rules/names.js";
+import { checkName } from "../kernel/commands/create.js";
 import type { AgentRow } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { LEAD, nameKey } from "../types/name.js";

@@ -1,9 +1,9 @@
-import { standstill } from "../kernel/rules/budget.js";
+import { setBudget } from "../kernel/commands/job.js";
+import { notice } from "../kernel/commands/messages.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { JobRow } from "../store/schema.js";
 import type { IssueRow } from "../store/squad-schema.js";
-import type { Usage } from "../types/transcript.js";
-import { addUsage, NO_USAGE, totalOf } from "../types/usage.js";
+import { addUsage, NO_USAGE, totalOf, type Usage } from "../types/transcript.js";
 import { type Desk, get, type View } from "./desk.js";
 import { jobsOfFamily } from "./queries.js";
 
@@ -40,13 +40,7 @@ export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
     const budget = { ...tx.job.budget };
     if (maxTokens !== undefined) budget.maxTokens = own.tokens + Math.ceil(share(maxTokens, totalOf(usage).tokens));
     if (maxCostUsd !== undefined) budget.maxCostUsd = (own.costUsd ?? 0) + share(maxCostUsd, usage.costUsd);
-    const wasStopped = standstill(tx.job, "step") !== null;
-    tx.updateJob({ budget });
-    const isStopped = standstill(tx.job, "step") !== null;
-    const text = isStopped && !wasStopped && whySpent(tx.job, root);
-    if (text) tx.emit({ type: "job.notice", text });
-    if (isStopped || !wasStopped) continue;
-    tx.emit({ type: "job.resumed", budget });
-    tx.stir();
+    const text = setBudget(tx, budget) && whySpent(tx.job, root);
+    if (text) notice(tx, text);
   }
 }

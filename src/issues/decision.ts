@@ -1,4 +1,4 @@
-import { recordDelivery } from "../kernel/commands/finish.js";
+import { recordDelivery } from "../kernel/commands/deliveries.js";
 import type { Decision, IssueJobRow } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
 import { type Desk, get, save } from "./desk.js";

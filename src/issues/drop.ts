@@ -1,4 +1,4 @@
-import { cancelAll } from "../kernel/commands/finish.js";
+import { cancelAll } from "../kernel/commands/tasks.js";
 import type { IssueJobRow, IssueRow, TimelineBody } from "../store/squad-schema.js";
 import { type Desk, save } from "./desk.js";
 import type { Speaker } from "./routing.js";

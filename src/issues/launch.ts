@@ -1,3 +1,4 @@
+import { setGoal } from "../kernel/commands/job.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import { recordOrigin } from "../people/origins.js";
 import { projectNamed } from "../people/projects.js";
@@ -64,7 +65,5 @@ export async function launch(desk: Desk, issue: IssueRow, job: IssueJobRow): Pro
 /** Brings the goal of a job that has not started up to date with its causes. */
 export async function brief(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<void> {
   if (job.status !== "active") return;
-  const tx = await desk.job(job.id);
-  const root = await tx.root();
-  tx.tasks.update(root, { assignment: { ...root.assignment, goal: await goalOf(desk, issue, job) } });
+  await setGoal(await desk.job(job.id), await goalOf(desk, issue, job));
 }

@@ -52,10 +52,10 @@ export function squadProtocols(startJob: StartJob): Record<string, Protocol> {
     [PROTOCOL.quickCreate]: { ...leader, tools: () => [...quickCreate, ...record] },
     [PROTOCOL.worker]: {
       ...leader,
-      tools: (seat) => [...teamProtocol.tools(seat), ...onIssue],
+      tools: (context) => [...teamProtocol.tools(context), ...onIssue],
       reminder: teamProtocol.reminder,
-      briefing: async (seat, session) =>
-        paragraphs(await teamProtocol.briefing(seat, session), await leader.briefing(seat, session)),
+      briefing: async (context, session) =>
+        paragraphs(await teamProtocol.briefing(context, session), await leader.briefing(context, session)),
     },
   };
 }

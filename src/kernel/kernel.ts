@@ -1,8 +1,7 @@
 import type { JobRow } from "../store/schema.js";
 import type { Session, Store } from "../store/store.js";
 import { Refusal } from "../types/refusal.js";
-import { Recent } from "./recent.js";
-import { JobTransaction } from "./transaction.js";
+import { JobTransaction, Recent } from "./transaction.js";
 
 /** What a committed command leaves for the runtime to act on. */
 export interface Commit {

@@ -89,7 +89,7 @@ describeStores((fresh) => {
     await job.read("a");
     const call = { type: "call" as const, id: "1", name: "bash", args: {} };
     await job.as("a", async (tx, state) => {
-      for (const open of (await recordReply(tx, state, { parts: [call, call] })).slice(0, 1))
+      for (const open of (await recordReply(tx, state, { parts: [call, call] })).calls.slice(0, 1))
         markStarted(tx, state, open);
     });
     await job.command((tx) => sendAsPerson(tx, "a", "Not that.", true));

@@ -9,8 +9,7 @@ function standing(delivery: Delivery): string {
 }
 
 /** Why a delivery was reviewed, and what its reviewer said. */
-export function reviewOf({ review, riskReasons }: Delivery): string {
-  if (!review) return "";
+export function reviewOf(review: NonNullable<Delivery["review"]>, { riskReasons }: Delivery): string {
   return lines(
     `It needed an independent review. ${riskReasons.join(" ")}`,
     `The reviewer ${review.accept ? "accepted" : "did not accept"} it: ${review.reason}`,
@@ -26,7 +25,7 @@ function contents(delivery: Delivery): string {
     skipped.length > 0 && `Skipped: ${head(skipped.join("; "), 2000)}`,
     output !== undefined && `Output: ${head(JSON.stringify(output), 16_000)}`,
     checks.length > 0 && `Checks that the host saw pass: ${head(listed(checks.map(({ command }) => command)), 1000)}`,
-    head(reviewOf(delivery), 2000),
+    delivery.review && head(reviewOf(delivery.review, delivery), 2000),
   );
 }
 

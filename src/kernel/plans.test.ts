@@ -11,11 +11,11 @@ import { compile, type Query } from "../store/statement.js";
 import type { Session, Store } from "../store/store.js";
 import { requestApproval } from "./commands/approvals.js";
 import { childOfCall, startSubagent } from "./commands/children.js";
+import { addSegment, changesPassedUnder, openSegments, segmentsOf } from "./commands/deliveries.js";
 import { sendMessage } from "./commands/messages.js";
-import { addSegment, changesPassedUnder, openSegments, segmentsOf } from "./commands/segments.js";
-import { dueJobs, jobsHoldingDirectories, liveRunsOfAllJobs } from "./queries/jobs.js";
+import { dueJobs, jobsHoldingDirectories } from "./queries/jobs.js";
 import { transcriptOf } from "./queries/log.js";
-import { liveRuns, teamCanAdvance, teammateNames, waitingMembers } from "./queries/members.js";
+import { liveRuns, liveRunsOfAllJobs, teamCanAdvance, teammateNames, waitingMembers } from "./queries/members.js";
 
 /** These hold only rows that are current, so reading all of a job's is no walk through its history. */
 const CURRENT_ONLY = /jobs_holding|runs_live|members_woken|members_waiting|segments_open/;

@@ -12,17 +12,16 @@ import {
 import { describeStores, testStore } from "../../test/support/stores.js";
 import type { TaskRow } from "../store/schema.js";
 import type { Budget } from "../types/status.js";
-import { NO_USAGE } from "../types/usage.js";
+import { NO_USAGE } from "../types/transcript.js";
 import { childOfCall, startSubagent } from "./commands/children.js";
-import { backOff } from "./commands/faults.js";
-import { keyOfCall } from "./commands/finish.js";
+import { addSegment, changesPassedUnder, closeSegments, deliverSegments, openSegments } from "./commands/deliveries.js";
 import { resumeJob } from "./commands/job.js";
 import { takeDirectory } from "./commands/locks.js";
 import { stopAsPerson } from "./commands/people.js";
 import { amendTask } from "./commands/replan.js";
-import { declareLost, fence, heartbeat, holdRun, RunOver } from "./commands/runs.js";
-import { addSegment, changesPassedUnder, closeSegments, deliverSegments, openSegments } from "./commands/segments.js";
+import { backOff, declareLost, fence, heartbeat, holdRun, RunOver } from "./commands/runs.js";
 import { obstacleToStep, recordReply, recordResult, withinStepLimit } from "./commands/steps.js";
+import { keyOfCall } from "./commands/tasks.js";
 import type { Declared } from "./commands/team.js";
 import { taskNamed } from "./queries/tasks.js";
 
@@ -31,7 +30,7 @@ const usage = { ...NO_USAGE, inputTokens: 100, costUsd: 1 };
 
 const step = (job: DrivenJob, name: string) =>
   job.as(name, async (tx, state) => {
-    for (const open of await recordReply(tx, state, { parts: [CALL], usage })) {
+    for (const open of (await recordReply(tx, state, { parts: [CALL], usage })).calls) {
       await recordResult(tx, state, open, CALL, { text: "Same.", isError: false });
     }
   });
@@ -139,7 +138,7 @@ describeStores((fresh) => {
   test("a run that waits for its child gives up its slot, and gets it back", async () => {
     const job = await running([owner("subagent-2")], { concurrency: 1 });
     const child = await job.as("subagent-2", async (tx, state) => {
-      const [callKey = ""] = (await recordReply(tx, state, { parts: [CALL] })).map(keyOfCall);
+      const [callKey = ""] = (await recordReply(tx, state, { parts: [CALL] })).calls.map(keyOfCall);
       const parent = state.task as TaskRow;
       await startSubagent(tx, parent, undefined, { assignment: assignment(), delegate: delegate(), callKey });
       holdRun(tx, state, { kind: "children", tasks: [] });

@@ -1,11 +1,10 @@
-import type { Counts, EventRow, JobRow, MemberRow, TaskRow, Turn } from "../store/schema.js";
+import type { Counts, EventRow, JobRow, MemberRow, RunRow, Tables, TaskRow, Turn } from "../store/schema.js";
+import { type Statement, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows, updateRow } from "../store/writes.js";
 import type { EventBody } from "../types/event.js";
 import type { Trigger } from "../types/status.js";
 import type { EntryBody } from "../types/transcript.js";
-import type { KeptRows } from "./recent.js";
-import { Rows } from "./rows.js";
 
 export const ROOT_ID = 1;
 export const LEAD_ID = 1;
@@ -111,4 +110,143 @@ export class JobTransaction {
     if (this.changed.size > 0) await updateRow(this.session, "jobs", this.job, this.changed);
     return this.events.length > 0 || this.poked.size > 0 || this.changed.has("dueAt");
   }
+}
+
+type Table = "tasks" | "members" | "runs" | "messages" | "deliveries" | "approvals" | "segments";
+
+const byId = new Map<Table, Statement<{ jobId: string; id: number }, unknown>>();
+
+function selectById(table: Table): Statement<{ jobId: string; id: number }, unknown> {
+  const select =
+    byId.get(table) ??
+    statement<{ jobId: string; id: number }, unknown>((db, p) =>
+      db.selectFrom(table).selectAll().where("jobId", "=", p.jobId).where("id", "=", p.id),
+    );
+  byId.set(table, select);
+  return select;
+}
+
+/** Sorting a few rows here leaves the database no reason to walk a job's whole table in the order of its key. */
+export function oldestFirst(left: { id: number }, right: { id: number }): number {
+  return left.id - right.id;
+}
+
+/**
+ * The rows of one table that a command has touched. Each is one object however often it is read, and its changes are
+ * written once: before the next query of the table, or at the commit.
+ */
+export class Rows<Name extends Table, Row extends Tables[Name] = Tables[Name]> {
+  /** Whether the command has written to the table. */
+  isWritten = false;
+  private readonly loaded = new Map<number, Row>();
+  private readonly added = new Set<Row>();
+  private readonly changed = new Map<Row, Set<string>>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly table: Name,
+    private readonly jobId: string,
+    /** As earlier commands left them. */
+    private readonly kept?: Map<number, Row>,
+  ) {}
+
+  async get(id: number): Promise<Row> {
+    const known = this.loaded.get(id);
+    if (known) return known;
+    const earlier = this.kept?.get(id);
+    // A copy, since the earlier command's caller may still hold the row.
+    if (earlier) return this.remember({ ...earlier });
+    const [row] = (await this.session.run(selectById(this.table), { jobId: this.jobId, id })) as Row[];
+    if (!row) throw new Error(`Job ${this.jobId} has no row ${id} in ${this.table}.`);
+    return this.remember(row);
+  }
+
+  async where<Params>(query: Statement<Params & { jobId: string }, Row>, params: Params): Promise<Row[]> {
+    return (await this.select(query, params)).map((row) => this.remember(row));
+  }
+
+  /** For a query that gives something other than whole rows. */
+  async select<Params, Result>(
+    query: Statement<Params & { jobId: string }, Result>,
+    params: Params,
+  ): Promise<Result[]> {
+    if (this.isDirty) await this.flush();
+    return this.session.run(query, { ...params, jobId: this.jobId });
+  }
+
+  add(row: Row): Row {
+    this.added.add(row);
+    return this.remember(row);
+  }
+
+  update(row: Row, patch: Partial<Row>): void {
+    for (const column in patch) {
+      if (row[column] === patch[column]) continue;
+      row[column] = patch[column] as Row[typeof column];
+      if (!this.added.has(row)) this.changed.set(row, (this.changed.get(row) ?? new Set<string>()).add(column));
+    }
+  }
+
+  get isDirty(): boolean {
+    return this.added.size > 0 || this.changed.size > 0;
+  }
+
+  async flush(): Promise<void> {
+    if (this.added.size > 0) await insertRows(this.session, this.table, [...this.added]);
+    for (const [row, columns] of this.changed) await updateRow(this.session, this.table, row, columns);
+    this.added.clear();
+    this.changed.clear();
+    this.isWritten = true;
+  }
+
+  /** Leaves the rows for the next command. */
+  keep(): void {
+    if (this.kept) for (const row of this.loaded.values()) keepRow(this.kept, row);
+  }
+
+  private remember(row: Row): Row {
+    const known = this.loaded.get(row.id);
+    if (!known) this.loaded.set(row.id, row);
+    return known ?? row;
+  }
+}
+
+const JOBS_KEPT = 32;
+/** For each table of a job. */
+const ROWS_KEPT = 32;
+
+/** The rows of one job that were used last. */
+export interface KeptRows {
+  tasks: Map<number, TaskRow>;
+  members: Map<number, MemberRow>;
+  runs: Map<number, RunRow>;
+}
+
+/**
+ * Spares a command the reading of rows that this process's last commands on the job have seen. Every commit that
+ * changes a job gives it a new stamp, so the rows count only if nobody else has written since.
+ */
+export class Recent {
+  private readonly jobs = new Map<string, { stamp: string; rows: KeptRows }>();
+
+  /** For a job that is locked. The rows come back only with a commit, so none outlives a rollback. */
+  take({ id, stamp }: Readonly<JobRow>): KeptRows {
+    const kept = this.jobs.get(id);
+    this.jobs.delete(id);
+    return kept && kept.stamp === stamp ? kept.rows : { tasks: new Map(), members: new Map(), runs: new Map() };
+  }
+
+  keep({ id, stamp, endedAt }: Readonly<JobRow>, rows: KeptRows): void {
+    if (stamp && endedAt === null) putLast(this.jobs, id, { stamp, rows }, JOBS_KEPT);
+  }
+}
+
+export function keepRow<Row extends { id: number }>(rows: Map<number, Row>, row: Row): void {
+  putLast(rows, row.id, row, ROWS_KEPT);
+}
+
+function putLast<Key, Value>(map: Map<Key, Value>, key: Key, value: Value, most: number): void {
+  map.delete(key);
+  map.set(key, value);
+  if (map.size > most) map.delete(map.keys().next().value as Key);
 }

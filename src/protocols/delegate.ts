@@ -10,7 +10,7 @@ import { nameKey } from "../types/name.js";
 import type { Policy } from "../types/policy.js";
 import type { Profile } from "../types/profile.js";
 import { type Place, Refusal } from "../types/refusal.js";
-import { isInside } from "../types/roots.js";
+import { isInside } from "../types/task.js";
 import { head, listed } from "../types/text.js";
 import type { Scope } from "../workspace/scope.js";
 import { findRepository } from "../workspace/worktree/repository.js";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { taskInHand } from "../acceptance/case.js";
 import { judge } from "../acceptance/judge.js";
-import { failTask } from "../kernel/commands/finish.js";
+import { taskInHand } from "../kernel/commands/runs.js";
+import { failTask } from "../kernel/commands/tasks.js";
 import { defineJobTool, type JobTool } from "../tools/job-tool.js";
 import type { Json } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";

@@ -1,5 +1,6 @@
 import type { Plan } from "../config/plan.js";
 import type { Project } from "../config/project.js";
+import type { Dispatched, Worker } from "../kernel/commands/dispatch.js";
 import type { Command } from "../kernel/kernel.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
@@ -43,7 +44,7 @@ export interface JobRequest extends Budget {
 export type StartJob = (command: Command, request: JobRequest) => Promise<JobTransaction>;
 
 /** A member as one of its runs begins. */
-export interface Seat {
+export interface ProtocolContext {
   job: Readonly<JobRow>;
   member: Readonly<MemberRow>;
   project: Project;
@@ -51,13 +52,15 @@ export interface Seat {
 
 /** A way of working together: tools, a briefing, and what follows from a job's end. */
 export interface Protocol {
-  tools(seat: Seat): JobTool[];
+  tools(context: ProtocolContext): JobTool[];
   /** Part of the member's instructions. It is made as a run begins, and should not change from one to the next. */
-  briefing(seat: Seat, session: Session): Promise<string>;
+  briefing(context: ProtocolContext, session: Session): Promise<string>;
   /** What a member that only talks is told to do instead. */
-  reminder?(seat: Seat): string;
+  reminder?(context: ProtocolContext): string;
   /** Takes the protocol's own locks. It comes before the job's lock in each call of its tools, and in `ended`. */
   lock?(command: Command, jobId: string): Promise<void>;
+  /** Takes the place of the kernel's dispatch, for a job whose lead Muster does not run. */
+  dispatch?(tx: JobTransaction, worker: Worker): Promise<Dispatched>;
   /** Refuses what would give an ended job more work. */
   checkMayReopen?(tx: JobTransaction): Promise<void>;
   /** Refuses a budget that is not the job's own to raise. */

@@ -1,5 +1,6 @@
 import type { Access, ToolSpec } from "../tools/tool.js";
 import type { TaskInput } from "../types/assignment.js";
+import type { Fragment } from "../types/event.js";
 import type { Environment, Json } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { Profile } from "../types/profile.js";
@@ -24,7 +25,7 @@ export interface Mail {
  * One wake of a member, as its runner sees it. The host owns the rules: budgets, reminders, permissions and what ends a
  * run. Any method rejects once the run has lost its lease, and `signal` is then aborted.
  */
-export interface Run {
+export interface RunHandle {
   jobId: string;
   member: string;
   /** With runner, model and effort already inherited. */
@@ -51,6 +52,8 @@ export interface Run {
   summarise(summary: Summary): Promise<boolean>;
   /** Whether a reply that is still coming, and has used this much so far, has run so far past the budget that it must stop. */
   overBudget(usage: Usage): boolean;
+  /** Shows a piece of a reply that is still coming to whoever is watching. It is never stored. */
+  stream(kind: Fragment["kind"], text: string): void;
   /** Tells the person something, once in a job. */
   notice(text: string): Promise<void>;
 
@@ -77,7 +80,7 @@ export interface Run {
 export interface Runner {
   /** Members whose runners share this name hold back together after a transient fault. */
   provider?: string;
-  run(run: Run): Promise<void>;
+  run(run: RunHandle): Promise<void>;
 }
 
 /** How a runner says that it cannot go on. Any other error fails the task as `runner_error`. */

@@ -1,23 +1,22 @@
-import { segmentsOf } from "../kernel/commands/segments.js";
+import { segmentsOf } from "../kernel/commands/deliveries.js";
 import { allTasks, taskNamed } from "../kernel/queries/tasks.js";
-import { SHARED_SITE } from "../kernel/rules/sites.js";
+import { SHARED_SITE } from "../kernel/rules/placement.js";
 import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
 import type { JobRow } from "../store/schema.js";
 import type { Change } from "../types/delivery.js";
 import { Refusal } from "../types/refusal.js";
-import { isInside } from "../types/roots.js";
+import { isInside } from "../types/task.js";
 import { reverse } from "../workspace/changes.js";
-import { openSites } from "../workspace/workplace/sites.js";
-import { Watch, withSites } from "../workspace/workplace/watch.js";
-import type { Files } from "../workspace/workplace/workplace.js";
+import { ChangeTracker, withSites } from "../workspace/sites/sites.js";
+import type { Files } from "../workspace/sites/workspace.js";
 import type { Context } from "./context.js";
-import { withFiles } from "./nodes/visiting.js";
+import { withFiles } from "./nodes/moving.js";
 
 // What a job has changed, and the two ways in which a person acts on that.
 
-async function open(context: Context, jobId: string): Promise<{ job: Readonly<JobRow>; watch: Watch }> {
+async function open(context: Context, jobId: string): Promise<{ job: Readonly<JobRow>; tracker: ChangeTracker }> {
   const job = await withFiles(context, await context.kernel.query(jobId, async (tx) => tx.job));
-  return { job, watch: new Watch(context.kernel, jobId, openSites(job, context.home, context.env)) };
+  return { job, tracker: new ChangeTracker(context, job) };
 }
 
 /** With no lead, nothing outside its tasks' roots is the job's doing. */
@@ -31,12 +30,12 @@ async function reachOf(tx: JobTransaction): Promise<string[]> {
   return [...reach];
 }
 
-async function inDirectory(context: Context, jobId: string, watch: Watch): Promise<Change[]> {
+async function inDirectory(context: Context, jobId: string, tracker: ChangeTracker): Promise<Change[]> {
   const { segments, reach } = await context.kernel.query(jobId, async (tx) => ({
     segments: await withSites(tx, await segmentsOf(tx, ROOT_ID)),
     reach: await reachOf(tx),
   }));
-  return (await watch.changesIn(segments)).filter(({ path }) => isInside(path, reach));
+  return (await tracker.changesIn(segments)).filter(({ path }) => isInside(path, reach));
 }
 
 async function shown(changes: Change[], files: Files): Promise<{ paths: string[]; patch: string }> {
@@ -51,14 +50,14 @@ export async function diffOf(
   jobId: string,
   name?: string,
 ): Promise<{ paths: string[]; patch: string }> {
-  const { job, watch } = await open(context, jobId);
-  const { sites } = watch;
+  const { job, tracker } = await open(context, jobId);
+  const { sites } = tracker;
   const task = name === undefined ? undefined : await context.kernel.query(jobId, (tx) => taskNamed(tx, name));
   if (task && task.id !== ROOT_ID) {
     const segments = await context.kernel.query(jobId, async (tx) => withSites(tx, await segmentsOf(tx, task.id)));
-    return shown(await watch.changesIn(segments), sites.filesOf(task));
+    return shown(await tracker.changesIn(segments), sites.filesOf(task));
   }
-  if (!job.setup.branch) return shown(await inDirectory(context, jobId, watch), sites.snapshots(SHARED_SITE));
+  if (!job.setup.branch) return shown(await inDirectory(context, jobId, tracker), sites.snapshots(SHARED_SITE));
   return shown(await sites.branch.changes(await sites.startBranch()), sites.worktree(ROOT_ID));
 }
 
@@ -68,7 +67,7 @@ function requireEnded({ id, endedAt }: Readonly<JobRow>): void {
 }
 
 export async function undo(context: Context, jobId: string): Promise<string[]> {
-  const { job, watch } = await open(context, jobId);
+  const { job, tracker } = await open(context, jobId);
   if (job.setup.branch) {
     throw new Refusal(
       "not_shared",
@@ -76,13 +75,13 @@ export async function undo(context: Context, jobId: string): Promise<string[]> {
     );
   }
   requireEnded(job);
-  return watch.sites.snapshots(SHARED_SITE).write(reverse(await inDirectory(context, jobId, watch)));
+  return tracker.sites.snapshots(SHARED_SITE).write(reverse(await inDirectory(context, jobId, tracker)));
 }
 
 export async function apply(context: Context, jobId: string): Promise<string[]> {
-  const { job, watch } = await open(context, jobId);
+  const { job, tracker } = await open(context, jobId);
   if (!job.setup.branch)
     throw new Refusal("not_isolated", "This job worked in the directory itself, so there is nothing to apply.");
   requireEnded(job);
-  return watch.sites.branch.apply(await watch.sites.startBranch());
+  return tracker.sites.branch.apply(await tracker.sites.startBranch());
 }

@@ -1,10 +1,12 @@
+import type { EventEmitter } from "node:events";
 import type { MusterOptions } from "../api.js";
 import type { Settings } from "../config/settings.js";
 import type { Kernel } from "../kernel/kernel.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
 import type { JobRow, MemberRow, NodeId } from "../store/schema.js";
+import type { Fragment } from "../types/event.js";
 import type { Environment } from "../types/json.js";
-import type { HoldBacks } from "./hold-backs.js";
+import type { Backoffs } from "./backoffs.js";
 
 /** What all of the runtime shares in one process. The scheduler, each dispatcher and each run are given this one. */
 export interface Context {
@@ -23,7 +25,12 @@ export interface Context {
   serverUrl?: string;
   /** Aborted once the process is closing its store. */
   closed: AbortSignal;
-  holdBacks: HoldBacks;
+  /** Work in the background that closing waits for. */
+  pending: Set<Promise<unknown>>;
+  leaseMs: number;
+  backoffs: Backoffs;
+  /** Replies as they arrive in this process. Nothing here is stored, and nothing depends on its being heard. */
+  fragments: EventEmitter<{ fragment: [Fragment] }>;
   newId(): string;
   /** Between 0 and 1. */
   random(): number;

@@ -1,82 +1,62 @@
 import { existsSync } from "node:fs";
-import { dispatchForClient, isLedByClient } from "../kernel/commands/client.js";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Dispatched, dispatch, type Worker } from "../kernel/commands/dispatch.js";
 import { endJob } from "../kernel/commands/job.js";
+import { inheritDirectory } from "../kernel/commands/locks.js";
+import { notice } from "../kernel/commands/messages.js";
 import { isSameNode } from "../kernel/commands/runs.js";
+import type { JobTransaction } from "../kernel/transaction.js";
+import type { Protocol } from "../protocols/protocol.js";
 import type { JobRow } from "../store/schema.js";
 import { messageOf } from "../types/refusal.js";
 import { isFinished } from "../types/task.js";
+import { ChangeTracker } from "../workspace/sites/sites.js";
 import { Panes } from "./backends/panes.js";
 import type { Context } from "./context.js";
-import { Mailbox } from "./mailbox/mailbox.js";
-import { Performer, watchOf } from "./performer.js";
+import { Mailbox } from "./mailbox.js";
 import { claimDirectory } from "./reaper.js";
-import { openAtOnce } from "./run/hand-off.js";
-import type { EndRun, Lease } from "./run/lease.js";
-import type { Next } from "./run/turns.js";
+import { executeRun, type JobFiles, readJobFiles } from "./run/execute.js";
+import { checkRuns, Run } from "./run/run.js";
+import { traceJob } from "./traces.js";
 
 /** The longest delay that a timer can hold. */
 const LONGEST_MS = 2 ** 31 - 1;
 
-export interface Duty {
-  context: Context;
-  worker: Worker;
-  /** Reports what went wrong outside any run. The sweep tries again. */
-  warn(error: unknown): void;
-  /** The job has no run, timer or command in this process any more. */
-  onIdle(attendance: Attendance): void;
-}
-
-/** This process's work on one job: dispatching it, and the runs that come of that. It keeps nothing that matters. */
-export class Attendance {
-  closing = false;
-  private readonly performer: Performer;
+/** This process's work on one job: it dispatches the job, and executes the runs that come of that. It keeps no state that matters. */
+export class Dispatcher {
+  /** The runs in this process, each with its end. One that a pane has taken over is not among them. */
+  readonly runs = new Map<Run, Promise<void>>();
   private readonly mailbox: Mailbox;
   private panes: Panes | undefined;
+  private files: Promise<JobFiles> | undefined;
+  private protocol: Protocol | undefined;
   private cancelTimer: (() => void) | undefined;
   private dispatching: Promise<void> | undefined;
   private isOwed = false;
-  private hasDispatched = false;
 
   constructor(
+    private readonly context: Context,
     readonly jobId: string,
-    private readonly duty: Duty,
+    private readonly worker: Worker,
+    /** The job has no run, timer or command in this process any more. */
+    private readonly onIdle: () => void,
   ) {
-    const { context, worker, warn } = duty;
-    this.mailbox = new Mailbox(context, jobId, warn);
-    this.performer = new Performer(jobId, {
-      context,
-      leaseMs: worker.leaseMs,
-      warn,
-      passOn: async (lease) => (await this.panesFor(lease.started.job)?.take(lease)) ?? false,
-      end: async (work) => {
-        // The run's delivery has asked for a dispatch, and this command is one.
-        this.schedule(null);
-        const { pass } = await this.command(work);
-        if (pass?.over || pass?.needsDirectory) void this.dispatch();
-      },
-      onGone: () => this.isIdle && duty.onIdle(this),
-    });
+    this.mailbox = new Mailbox(context, jobId);
   }
 
-  /** The runs in this process. One that a pane has taken over is not among them. */
-  get leases(): ReadonlyMap<Lease, Promise<void>> {
-    return this.performer.leases;
-  }
-
-  get isIdle(): boolean {
-    return this.leases.size === 0 && !this.dispatching && !this.cancelTimer && (this.panes?.isEmpty ?? true);
+  private get isClosing(): boolean {
+    return this.context.closed.aborted;
   }
 
   /** The project's files are read again for the next run. */
-  forgetProject(): void {
-    this.performer.forgetProject();
+  forgetFiles(): void {
+    this.files = undefined;
   }
 
   schedule(dueAt: number | null): void {
     this.cancelTimer?.();
     this.cancelTimer = undefined;
-    if (dueAt === null || this.closing) return;
+    if (dueAt === null || this.isClosing) return;
     const fire = (): void => {
       this.cancelTimer = undefined;
       void this.dispatch();
@@ -93,97 +73,131 @@ export class Attendance {
 
   /** Resolves once a dispatch that began after this call is done. */
   dispatch(): Promise<void> {
+    const { context, jobId } = this;
     this.isOwed = true;
     this.dispatching ??= (async () => {
       try {
-        // What was dropped while nobody ran the job is there for its members' first steps.
-        await (this.hasDispatched ? null : this.mailbox.collect());
-        this.hasDispatched = true;
-        while (this.isOwed && !this.closing) {
+        await this.open();
+        while (this.isOwed && !this.isClosing) {
           this.isOwed = false;
-          const { job, pass } = await this.command(async () => {});
-          if (pass?.needsDirectory && (await claimDirectory(this.duty.context, this.jobId))) this.isOwed = true;
+          const { job, pass } = await this.dispatchAfter();
+          if (pass?.needsDirectory && (await claimDirectory(context, jobId))) this.isOwed = true;
           if (pass?.over) await this.conclude(job);
         }
       } catch (error) {
-        this.duty.warn(error);
+        context.warn(error);
       }
       this.dispatching = undefined;
-      if (this.isIdle) this.duty.onIdle(this);
+      this.reportIfIdle();
     })();
     return this.dispatching;
   }
 
   /** Catches up with the store, and with the job's mail folder. */
-  async look(): Promise<void> {
-    this.mailbox.tend();
-    await this.performer.look();
+  async refresh(): Promise<void> {
+    this.mailbox.syncSoon();
+    await checkRuns(this.context, this.jobId, [...this.runs.keys()]);
     if (!this.panes || this.panes.isEmpty) return;
     // Another process may have ended the job.
-    const hasEnded = await this.duty.context.kernel.query(this.jobId, async ({ job }) => job.endedAt !== null);
+    const hasEnded = await this.context.kernel.query(this.jobId, async ({ job }) => job.endedAt !== null);
     await (hasEnded ? this.panes.close() : this.panes.tidy());
   }
 
-  heartbeat(): Promise<void> {
-    return this.performer.heartbeat();
+  reportIfIdle(): void {
+    if (this.runs.size === 0 && !this.dispatching && !this.cancelTimer && (this.panes?.isEmpty ?? true)) this.onIdle();
   }
 
-  /** Resolves once nothing of the job is under way here. */
-  async settled(): Promise<void> {
-    while (this.leases.size > 0 || this.dispatching) await Promise.all([...this.leases.values(), this.dispatching]);
-    if (!this.closing) return;
+  /** Starts nothing more, and resolves once nothing of the job is under way here. */
+  async close(): Promise<void> {
+    this.schedule(null);
+    while (this.runs.size > 0 || this.dispatching) await Promise.all([...this.runs.values(), this.dispatching]);
     await this.panes?.close();
-    await this.mailbox.pass();
+    await this.mailbox.sync();
+  }
+
+  private async open(): Promise<void> {
+    if (this.protocol) return;
+    // What was dropped while nobody ran the job is there for its members' first steps.
+    await this.mailbox.collect();
+    const job = await this.context.kernel.query(this.jobId, async (tx) => tx.job);
+    this.protocol = await this.context.protocolOf(job, "lead");
   }
 
   /** Runs a command that ends in a dispatch, and begins the runs that this started. */
-  private async command(first: Parameters<EndRun>[0]): Promise<{ job: Readonly<JobRow>; pass: Dispatched | null }> {
-    const { context, worker } = this.duty;
-    const outcome = await context.kernel.command(this.jobId, async (tx, command) => {
-      await first(tx, command);
-      const opened: (Next | undefined)[] = [];
-      if (this.closing) return { job: tx.job, pass: null, opened };
+  private async dispatchAfter(
+    first?: (tx: JobTransaction) => Promise<void>,
+  ): Promise<{ job: Readonly<JobRow>; pass: Dispatched | null }> {
+    const { kernel, node, isGone } = this.context;
+    const outcome = await kernel.command(this.jobId, async (tx) => {
+      await first?.(tx);
+      if (this.isClosing) return { job: tx.job, pass: null };
       const { holder } = tx.job;
-      if (holder && !isSameNode(holder, context.node) && context.isGone(holder)) tx.updateJob({ holder: context.node });
-      const pass = await (isLedByClient(tx.job) ? dispatchForClient : dispatch)(tx, worker);
-      for (const started of pass.started) opened.push(await openAtOnce(tx, started));
-      return { job: tx.job, pass, opened };
+      if (holder && !isSameNode(holder, node) && isGone(holder)) inheritDirectory(tx, node);
+      return { job: tx.job, pass: await (this.protocol?.dispatch ?? dispatch)(tx, this.worker) };
     });
-    for (const [index, started] of outcome.pass?.started.entries() ?? []) {
-      const lease = this.performer.begin(started, outcome.opened[index]);
-      if (this.closing) lease.abort({ by: "closing" });
+    for (const started of outcome.pass?.started ?? []) {
+      const run = new Run(this.context, started);
+      const ended = this.execute(run)
+        .catch(this.context.warn)
+        .finally(() => {
+          this.runs.delete(run);
+          this.reportIfIdle();
+        });
+      this.runs.set(run, ended);
+      if (this.isClosing) run.abort({ by: "closing" });
     }
-    this.mailbox.tend();
+    this.mailbox.syncSoon();
     return outcome;
   }
 
-  private panesFor({ setup: { backend } }: Readonly<JobRow>): Panes | undefined {
-    if (backend !== "in-process") this.panes ??= new Panes(this.duty.context, this.jobId, backend, this.duty.warn);
-    return this.panes;
+  private async execute(run: Run): Promise<void> {
+    const { job } = run.started;
+    const { backend } = job.setup;
+    // On SQLite a chain of runs would otherwise never let a timer or a signal in.
+    await nextTurn();
+    if (backend !== "in-process") this.panes ??= new Panes(this.context, this.jobId, backend);
+    if (await this.panes?.take(run)) return;
+
+    this.files ??= readJobFiles(this.context, job).catch((error) => {
+      this.forgetFiles();
+      throw error;
+    });
+    const end = await executeRun(run, this.files);
+    // The run's delivery has asked for a dispatch, and the command that ends it is one.
+    this.schedule(null);
+    const { pass } = await this.dispatchAfter(end);
+    if (pass?.over || pass?.needsDirectory) void this.dispatch();
   }
 
   /** Tidies up after a job whose last run has ended, and ends it. */
   private async conclude(job: Readonly<JobRow>): Promise<void> {
-    const { context } = this.duty;
+    const { context, protocol } = this;
     await this.panes?.close();
-    await this.mailbox.pass();
-    const watch = watchOf(context, job);
+    await this.mailbox.sync();
+    const tracker = new ChangeTracker(context, job);
     const notices: string[] = [];
     try {
-      await watch.close(() => true);
-      const stayed = existsSync(watch.sites.folder) ? await watch.sites.branch.cleanUp() : [];
+      await tracker.close(() => true);
+      const stayed = existsSync(tracker.sites.folder) ? await tracker.sites.branch.cleanUp() : [];
       notices.push(...stayed.map((path) => `The worktree ${path} stays, since it may hold work that no branch has.`));
     } catch (error) {
       notices.push(`The job's workspace could not be tidied: ${messageOf(error)}`);
     }
-    const { lock, ended } = await context.protocolOf(job, "lead");
-    await context.kernel.transact(async (command) => {
-      await lock?.(command, job.id);
+    const ended = await context.kernel.transact(async (command) => {
+      await protocol?.lock?.(command, job.id);
       const tx = await command.job(job.id);
-      if (tx.job.endedAt !== null || !isFinished((await tx.root()).status)) return;
-      for (const text of notices) tx.emit({ type: "job.notice", text });
+      if (tx.job.endedAt !== null || !isFinished((await tx.root()).status)) return null;
+      for (const text of notices) notice(tx, text);
       await endJob(tx);
-      if (tx.job.endedAt !== null) await ended?.(command, tx);
+      if (tx.job.endedAt === null) return null;
+      await protocol?.ended?.(command, tx);
+      return tx.job;
     });
+    if (!ended) return;
+    // A collector that is slow must not hold up a job that is given more work.
+    const sent: Promise<unknown> = traceJob(context, ended)
+      .catch((error) => process.emitWarning(`The job's trace was not sent: ${messageOf(error)}`, "MusterWarning"))
+      .finally(() => context.pending.delete(sent));
+    context.pending.add(sent);
   }
 }

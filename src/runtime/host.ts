@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -6,18 +7,17 @@ import type { MusterOptions } from "../api.js";
 import { resolveHome } from "../config/home.js";
 import { loadUserSettings } from "../config/load-settings.js";
 import { Kernel } from "../kernel/kernel.js";
-import { areNeighbours } from "../kernel/rules/hosts.js";
+import { areNeighbours } from "../kernel/rules/placement.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
 import { openStore } from "../store/open.js";
 import { closed as storeClosed } from "../store/store.js";
 import { messageOf } from "../types/refusal.js";
 import { isAlive } from "../workspace/process-id.js";
+import { Backoffs } from "./backoffs.js";
 import { openBridge } from "./bridge/peers.js";
 import type { Context } from "./context.js";
-import { HoldBacks } from "./hold-backs.js";
 import { thisNode } from "./nodes/identity.js";
 import type { Scheduler } from "./scheduler.js";
-import { traceJobs } from "./traces.js";
 
 /** One process's hold on a store. Reading needs only its context, so the scheduler is loaded when something is to run. */
 export interface Host extends Context {
@@ -46,14 +46,14 @@ export async function createHost(
   const env = options.env ?? process.env;
   const [given, home] = [resolve(options.dir ?? "."), resolveHome(env, options.home)];
   const settings = await loadUserSettings({ home, env });
-  const { database, leaseSeconds } = settings;
-  const store = await openStore({ home, database, clock: Date.now, leaseMs: leaseSeconds * 1000 });
+  const { database } = settings;
+  const leaseMs = settings.leaseSeconds * 1000;
+  const store = await openStore({ home, database, clock: Date.now, leaseMs });
   const node = thisNode(home, database !== undefined);
   const closed = new AbortController();
   let scheduler: Promise<Scheduler> | undefined;
   let protocols: ReturnType<typeof loadProtocols> | undefined;
   let lastWarning = "";
-  let closeTraces: (() => Promise<void>) | undefined;
   let closing: Promise<void> | undefined;
 
   const host: Host = {
@@ -65,7 +65,10 @@ export async function createHost(
     options,
     node,
     closed: closed.signal,
-    holdBacks: new HoldBacks(),
+    pending: new Set(),
+    leaseMs,
+    backoffs: new Backoffs(),
+    fragments: new EventEmitter(),
     newId,
     random: Math.random,
     isGone: (other) => areNeighbours(other, node) && !isAlive(other),
@@ -86,7 +89,6 @@ export async function createHost(
     },
     scheduler() {
       closed.signal.throwIfAborted();
-      closeTraces ??= traceJobs(host);
       scheduler ??= import("./scheduler.js").then(({ Scheduler }) => new Scheduler(host));
       return scheduler;
     },
@@ -95,7 +97,7 @@ export async function createHost(
         closed.abort(storeClosed());
         try {
           const parked = Promise.resolve(scheduler).then((running) => running?.close(drainMs));
-          const done = parked.finally(closeBridge).finally(closeTraces);
+          const done = parked.finally(closeBridge).finally(() => Promise.all(host.pending));
           // With the database down, nothing can be parked. The leases then lapse as after a crash.
           await (database ? Promise.race([done, sleep(drainMs + PARKING_MS, undefined, { ref: false })]) : done);
         } finally {

@@ -7,7 +7,7 @@ import type { Context } from "./context.js";
 /** The project's files, with a profile for each function of the caller's or another node's. `trust` is the job's own answer. */
 export async function projectOf(context: Context, dir: string, trust: boolean | null): Promise<Project> {
   const { home, env, options } = context;
-  const project = await loadProject({ dir, home, env, trust: trustOf(context, trust) });
+  const project = await loadProject({ dir, home, env, trust: options.trust ?? trust ?? undefined });
   if (project.untrusted?.gates) {
     const message = lines(
       "This project's files set hooks or checks, and nobody has trusted them:",
@@ -27,10 +27,6 @@ export async function projectOf(context: Context, dir: string, trust: boolean | 
 export async function remoteOf(context: Context, dir: string, trust: boolean | null): Promise<string | undefined> {
   const { settings } = await projectOf(context, dir, trust).catch(() => context);
   return settings.worktree.remote;
-}
-
-export function trustOf({ options }: Context, trust: boolean | null): boolean | undefined {
-  return options.trust ?? trust ?? undefined;
 }
 
 /** What the caller's model is stored as. An object cannot be, so only a program that has it again can use it. */

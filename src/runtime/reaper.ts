@@ -1,12 +1,11 @@
 import { releaseAllLocks, takeDirectory } from "../kernel/commands/locks.js";
 import { declareLost, endRun, isSameNode } from "../kernel/commands/runs.js";
 import { liveRuns } from "../kernel/queries/members.js";
-import { areNeighbours, isAt, isBound } from "../kernel/rules/hosts.js";
+import { areNeighbours, isAt, isBound } from "../kernel/rules/placement.js";
 import type { NodeId, RunRow } from "../store/schema.js";
 import { isFinished } from "../types/task.js";
 import { endGroup } from "../workspace/process-id.js";
-import { openSites } from "../workspace/workplace/sites.js";
-import { Watch } from "../workspace/workplace/watch.js";
+import { ChangeTracker } from "../workspace/sites/sites.js";
 import type { Context } from "./context.js";
 
 // What is done on behalf of processes that died.
@@ -58,13 +57,13 @@ export async function reapJob(context: Context, jobId: string): Promise<void> {
 
 /** Gives up the directory of a job that `holder` no longer runs, and that nobody else does. */
 export async function releaseDirectory(context: Context, jobId: string, holder: NodeId): Promise<void> {
-  const { kernel, home, env } = context;
+  const { kernel } = context;
   const job = await kernel.query(jobId, async (tx) => tx.job);
   const isIdle = ({ counts, holder: now }: typeof job): boolean =>
     counts.liveRuns === 0 && (!now || isSameNode(now, holder));
   if (!isIdle(job) || (!job.holder && !isAt(job, context.node))) return;
   // A directory that is gone cannot be observed, and must not be held for ever.
-  await new Watch(kernel, jobId, openSites(job, home, env)).close((_, tx) => isIdle(tx.job)).catch(() => {});
+  await new ChangeTracker(context, job).close((_, tx) => isIdle(tx.job)).catch(() => {});
   await kernel.command(jobId, async (tx) => {
     if (isIdle(tx.job)) releaseAllLocks(tx);
   });

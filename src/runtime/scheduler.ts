@@ -2,17 +2,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Worker } from "../kernel/commands/dispatch.js";
 import { isSameNode } from "../kernel/commands/runs.js";
 import type { Commit } from "../kernel/kernel.js";
-import { jobsHoldingDirectories, liveRunsOfAllJobs } from "../kernel/queries/jobs.js";
-import { isAt } from "../kernel/rules/hosts.js";
+import { type DueJob, dueJobs, jobsHoldingDirectories } from "../kernel/queries/jobs.js";
+import { liveRunsOfAllJobs } from "../kernel/queries/members.js";
+import { isAt } from "../kernel/rules/placement.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
-import { messageOf } from "../types/refusal.js";
+import type { Session } from "../store/store.js";
 import { isFinished } from "../types/task.js";
 import type { Context } from "./context.js";
-import { Attendance, type Duty } from "./dispatcher.js";
-import { HeldUp } from "./held-up.js";
+import { Dispatcher } from "./dispatcher.js";
 import type { Membership } from "./nodes/membership.js";
-import { fetchJob, isAttended } from "./nodes/moving.js";
+import { fetchJob, hasLiveNode } from "./nodes/moving.js";
 import { reap, reapJob, releaseDirectory, watchLeases } from "./reaper.js";
+import { renewLeases } from "./run/run.js";
 
 /** How often the store is searched for what no wake told of. */
 const SWEEP_MS = 1000;
@@ -21,43 +22,31 @@ export type Accepts = (job: Pick<JobRow, "id" | "dir">) => boolean | Promise<boo
 
 /** Runs jobs in this process: those that it was asked to, and if it serves, whichever it accepts. */
 export class Scheduler {
-  private readonly attendances = new Map<string, Attendance>();
+  private readonly dispatchers = new Map<string, Dispatcher>();
   /** The jobs that it was asked to run, and whether each is paused. */
   private readonly attached = new Map<string, boolean>();
   private accepts: Accepts | undefined;
   private membership: Membership | undefined;
   private readonly abandoned: ReturnType<typeof watchLeases>;
-  private readonly duty: Duty;
+  private readonly worker: Worker;
   private readonly heldUp: HeldUp;
   private readonly sweeper: NodeJS.Timeout;
   private readonly stops: (() => unknown)[];
   private sweeping: Promise<void> | undefined;
   private isSweepOwed = false;
-  private closing = false;
-  private lastWarning = "";
 
   constructor(private readonly context: Context) {
-    const { kernel, node, settings } = context;
-    const worker: Worker = {
-      node,
-      leaseMs: settings.leaseSeconds * 1000,
-      serves: (job, member) => this.serves(job, member),
-    };
+    const { kernel, node, leaseMs } = context;
+    this.worker = { node, leaseMs, serves: (job, member) => this.serves(job, member) };
     this.heldUp = new HeldUp(context);
-    this.duty = {
-      context,
-      worker,
-      warn: (error) => this.warn(error),
-      onIdle: ({ jobId }) => this.attached.has(jobId) || this.attendances.delete(jobId),
-    };
     this.abandoned = watchLeases(context);
     this.sweeper = setInterval(() => this.sweep(), SWEEP_MS).unref();
-    const heart = setInterval(() => this.beat(), Math.min(worker.leaseMs / 3, 2 ** 31 - 1)).unref();
+    const heart = setInterval(() => this.heartbeat(), Math.min(leaseMs / 3, 2 ** 31 - 1)).unref();
     this.stops = [
       () => clearInterval(this.sweeper),
       () => clearInterval(heart),
-      kernel.onCommit((commit) => this.hear(commit)),
-      kernel.store.listen((jobId) => this.overhear(jobId)),
+      kernel.onCommit((commit) => this.onCommit(commit)),
+      kernel.store.listen((jobId) => this.onHint(jobId)),
     ];
   }
 
@@ -67,11 +56,11 @@ export class Scheduler {
     if (job.endedAt !== null) return;
     if (!isOver) await fetchJob(this.context, job);
     // The host that has a job's files tidies them, if it is there to do so.
-    else if (!isAt(job, this.context.node) && (await isAttended(this.context, job))) return;
+    else if (!isAt(job, this.context.node) && (await hasLiveNode(this.context, job))) return;
     this.mark(jobId, false);
-    this.attend(jobId).forgetProject();
+    this.dispatcherOf(jobId).forgetFiles();
     await reapJob(this.context, jobId);
-    await this.attend(jobId).dispatch();
+    await this.dispatcherOf(jobId).dispatch();
   }
 
   /** From now on, advertises this process as a node, and runs the jobs that suit it. */
@@ -86,7 +75,7 @@ export class Scheduler {
     this.accepts = accepts;
     this.sweeper.ref();
     const stopping = this.context.kernel.store.serveDue?.(async (jobId) => this.consider(jobId));
-    stopping?.catch(this.duty.warn);
+    stopping?.catch(this.context.warn);
     this.stops.push(() =>
       stopping?.then(
         (stop) => stop(),
@@ -98,17 +87,12 @@ export class Scheduler {
 
   /** Parks every run. They get `drainMs` to reach the end of their steps. */
   async close(drainMs: number): Promise<void> {
-    this.closing = true;
-    const attendances = [...this.attendances.values()];
-    const leases = attendances.flatMap((attendance) => {
-      attendance.closing = true;
-      attendance.schedule(null);
-      return [...attendance.leases.keys()];
-    });
-    const settled = Promise.all(attendances.map((attendance) => attendance.settled()));
-    for (const lease of leases) lease.drain();
+    const dispatchers = [...this.dispatchers.values()];
+    const runs = dispatchers.flatMap((dispatcher) => [...dispatcher.runs.keys()]);
+    const settled = Promise.all(dispatchers.map((dispatcher) => dispatcher.close()));
+    for (const run of runs) run.drain();
     if (drainMs > 0) await Promise.race([settled, sleep(drainMs, undefined, { ref: false })]);
-    for (const lease of leases) lease.abort({ by: "closing" });
+    for (const run of runs) run.abort({ by: "closing" });
     await Promise.all([settled, this.sweeping]);
     await Promise.all([this.membership?.leave(), ...this.stops.map((stop) => stop())]);
 
@@ -122,11 +106,11 @@ export class Scheduler {
       await releaseDirectory(this.context, jobId, node);
   }
 
-  private attend(jobId: string): Attendance {
-    const attendance = this.attendances.get(jobId) ?? new Attendance(jobId, this.duty);
-    attendance.closing = this.closing;
-    this.attendances.set(jobId, attendance);
-    return attendance;
+  private dispatcherOf(jobId: string): Dispatcher {
+    const onIdle = (): unknown => this.attached.has(jobId) || this.dispatchers.delete(jobId);
+    const dispatcher = this.dispatchers.get(jobId) ?? new Dispatcher(this.context, jobId, this.worker, onIdle);
+    this.dispatchers.set(jobId, dispatcher);
+    return dispatcher;
   }
 
   /** A job that was asked for gets everything, and says so if something is missing. */
@@ -146,17 +130,17 @@ export class Scheduler {
     else this.sweeper.unref();
   }
 
-  private hear({ job, poked }: Commit): void {
+  private onCommit({ job, poked }: Commit): void {
     if (this.attached.has(job.id)) this.observe(job);
-    const attendance = this.attendances.get(job.id);
-    if (!attendance) {
+    const dispatcher = this.dispatchers.get(job.id);
+    if (!dispatcher) {
       // A new job is left to the queue, where there is one, or whoever takes requests would get all the work.
       const isForHere = job.place ? isAt(job, this.context.node) : !this.context.kernel.store.serveDue;
-      if (this.accepts && job.dueAt !== null && isForHere) this.consider(job.id).catch(this.duty.warn);
+      if (this.accepts && job.dueAt !== null && isForHere) this.consider(job.id).catch(this.context.warn);
       return;
     }
-    attendance.schedule(job.dueAt);
-    if (poked.size > 0) attendance.look().catch(this.duty.warn);
+    dispatcher.schedule(job.dueAt);
+    if (poked.size > 0) dispatcher.refresh().catch(this.context.warn);
   }
 
   private observe(job: Readonly<JobRow>): void {
@@ -164,30 +148,30 @@ export class Scheduler {
     if (this.attached.get(job.id) !== isPaused) this.mark(job.id, isPaused);
   }
 
-  private overhear(jobId: string | undefined): void {
+  private onHint(jobId: string | undefined): void {
     if (jobId === undefined) this.sweep();
-    else if (this.attendances.has(jobId)) this.revisit(jobId).catch(this.duty.warn);
+    else if (this.dispatchers.has(jobId)) this.revisit(jobId).catch(this.context.warn);
   }
 
   private async wants(job: Pick<JobRow, "id" | "dir">): Promise<boolean> {
-    return !this.closing && (this.attendances.has(job.id) || ((await this.accepts?.(job)) ?? false));
+    return !this.context.closed.aborted && (this.dispatchers.has(job.id) || ((await this.accepts?.(job)) ?? false));
   }
 
   private async consider(jobId: string): Promise<void> {
     const job = await this.context.kernel.query(jobId, async (tx) => tx.job);
-    if (job.dueAt !== null && (await this.wants(job))) this.attend(jobId).schedule(job.dueAt);
+    if (job.dueAt !== null && (await this.wants(job))) this.dispatcherOf(jobId).schedule(job.dueAt);
   }
 
-  /** Catches up with what other processes did to a job that is attended here. */
+  /** Catches up with what other processes did to a job that has a dispatcher here. */
   private async revisit(jobId: string): Promise<void> {
     const job = await this.context.kernel.query(jobId, async (tx) => tx.job);
     if (this.attached.has(jobId)) this.observe(job);
     const isOurs = isAt(job, this.context.node) || (this.attached.has(jobId) && (await this.standing(jobId)).isOver);
-    const attendance = this.attendances.get(jobId);
-    if (!isOurs) attendance?.schedule(null);
-    else if (job.dueAt !== null) attendance?.schedule(job.dueAt);
-    await attendance?.look();
-    if (attendance?.isIdle) this.duty.onIdle(attendance);
+    const dispatcher = this.dispatchers.get(jobId);
+    if (!isOurs) dispatcher?.schedule(null);
+    else if (job.dueAt !== null) dispatcher?.schedule(job.dueAt);
+    await dispatcher?.refresh();
+    dispatcher?.reportIfIdle();
   }
 
   private standing(jobId: string): Promise<{ job: Readonly<JobRow>; isOver: boolean }> {
@@ -202,43 +186,59 @@ export class Scheduler {
     this.sweeping ??= (async () => {
       do {
         this.isSweepOwed = false;
-        await this.search().catch(this.duty.warn);
-      } while (this.isSweepOwed && !this.closing);
+        await this.search().catch(this.context.warn);
+      } while (this.isSweepOwed && !this.context.closed.aborted);
       this.sweeping = undefined;
     })();
   }
 
   private async search(): Promise<void> {
-    if (this.closing || (!this.accepts && this.attendances.size === 0)) return;
+    if (this.context.closed.aborted || (!this.accepts && this.dispatchers.size === 0)) return;
     const { kernel } = this.context;
-    for (const jobId of [...this.attendances.keys()]) await this.revisit(jobId);
+    for (const jobId of [...this.dispatchers.keys()]) await this.revisit(jobId);
     const { due, runs, now } = await kernel.store.read(async (session) => ({
       due: this.accepts ? await this.heldUp.dueJobs(session, SWEEP_MS) : [],
       runs: await liveRunsOfAllJobs(session),
       now: session.now,
     }));
     for (const job of due)
-      if (!this.attendances.has(job.id) && (await this.wants(job))) this.attend(job.id).schedule(job.dueAt);
+      if (!this.dispatchers.has(job.id) && (await this.wants(job))) this.dispatcherOf(job.id).schedule(job.dueAt);
 
     const own = new Set(
-      [...this.attendances.values()].flatMap(({ leases }) =>
-        [...leases.keys()].map(({ jobId, runId }) => `${jobId}-${runId}`),
-      ),
+      [...this.dispatchers.values()].flatMap((each) => [...each.runs.keys()].map(({ jobId, id }) => `${jobId}-${id}`)),
     );
     const others = runs.filter(
       ({ jobId, id }) => (this.accepts || this.attached.has(jobId)) && !own.has(`${jobId}-${id}`),
     );
+    if (others.length === 0) return;
     for (const run of this.abandoned(others, now)) await reap(this.context, run);
   }
 
-  private beat(): void {
-    this.membership?.beat().catch(this.duty.warn);
-    for (const attendance of this.attendances.values()) attendance.heartbeat().catch(this.duty.warn);
+  private heartbeat(): void {
+    this.membership?.beat().catch(this.context.warn);
+    for (const { jobId, runs } of this.dispatchers.values())
+      renewLeases(this.context, jobId, [...runs.keys()]).catch(this.context.warn);
   }
+}
 
-  private warn(error: unknown): void {
-    const message = messageOf(error);
-    if (!this.closing && message !== this.lastWarning) process.emitWarning(message, "MusterWarning");
-    this.lastWarning = message;
+/**
+ * A job that waits for its directory stays due. The sweep passes over one that it has tried, until the job changes or
+ * the directory's holder lets go or dies. One that has had a run may have a timer too, so it is always tried.
+ */
+export class HeldUp {
+  /** Each job's last event when it was tried. */
+  private tried = new Map<string, number>();
+
+  constructor(private readonly context: Pick<Context, "isGone">) {}
+
+  /** The jobs that are due within `aheadMs`, and worth dispatching. */
+  async dueJobs(session: Session, aheadMs: number): Promise<DueJob[]> {
+    const due = await dueJobs(session, aheadMs);
+    const queued = due.filter(({ heldUpBy, counts }) => heldUpBy !== null && counts.runs === 0);
+    const holding = queued.length > 0 ? await jobsHoldingDirectories(session) : [];
+    const rivals = new Set(holding.filter(({ holder }) => holder && !this.context.isGone(holder)).map(({ id }) => id));
+    const stuck = new Set(queued.filter((job) => rivals.has(job.heldUpBy ?? "") && this.tried.get(job.id) === job.seq));
+    this.tried = new Map(queued.map(({ id, seq }) => [id, seq]));
+    return due.filter((job) => !stuck.has(job));
   }
 }

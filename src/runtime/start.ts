@@ -1,13 +1,15 @@
 import { realpathSync } from "node:fs";
 import { parsePlan, toAssignment } from "../config/plan.js";
 import type { Project } from "../config/project.js";
-import { CLIENT_PROTOCOL } from "../kernel/commands/client.js";
 import { createJob, letTeamStart } from "../kernel/commands/job.js";
+import { notice } from "../kernel/commands/messages.js";
 import { addToTeam } from "../kernel/commands/team.js";
 import type { Command } from "../kernel/kernel.js";
 import { jobIdByKey } from "../kernel/queries/jobs.js";
-import { isOutsider } from "../kernel/rules/sites.js";
+import { checkLimits } from "../kernel/rules/limits.js";
+import { isOutsider } from "../kernel/rules/placement.js";
 import type { JobTransaction } from "../kernel/transaction.js";
+import { CLIENT_PROTOCOL } from "../protocols/client/dispatch.js";
 import { delegateTo, profileNamed } from "../protocols/delegate.js";
 import type { JobRequest } from "../protocols/protocol.js";
 import { declare } from "../protocols/team/declare.js";
@@ -19,11 +21,10 @@ import type { Assignment, Check } from "../types/assignment.js";
 import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
 import { sandboxStatus } from "../workspace/sandbox.js";
-import { branchOf } from "../workspace/workplace/sites.js";
+import { branchOf } from "../workspace/sites/sites.js";
 import { findRepository } from "../workspace/worktree/repository.js";
 import { chooseBackend } from "./backends/choose.js";
 import type { Context } from "./context.js";
-import { checkLimits } from "./limits.js";
 import { givenModel, projectOf } from "./project.js";
 
 type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & { notices: string[] };
@@ -108,7 +109,7 @@ export async function draftJob(
 
     const fields = { id, key, dir, setup, concurrency, budget: { maxTokens: tokens, ...budget } };
     const tx = await createJob(command, { ...fields, assignment, lead, leadName });
-    for (const text of [...project.notices, ...notices]) tx.emit({ type: "job.notice", text });
+    for (const text of [...project.notices, ...notices]) notice(tx, text);
     if (declared.length === 0) return tx;
     if ((await addToTeam(tx, declared)).length > 0 || !runsLead) await letTeamStart(tx);
     return tx;

@@ -3,31 +3,15 @@ import { jobStatus } from "../kernel/queries/status.js";
 import type { JobRow } from "../store/schema.js";
 import { figuresOf } from "../types/figures.js";
 import type { Environment } from "../types/json.js";
-import { messageOf } from "../types/refusal.js";
 import type { Context } from "./context.js";
 
 const NAME = "muster";
 
 /**
- * Gives each job that ends in this process a trace, with a span for each task. It is made from the record, so it is
- * whole however many processes had a hand in the job. Returns what waits for the last to be sent.
+ * Gives a job that has ended a trace, with a span for each task. It is made from the record, so it is whole however many
+ * processes had a hand in the job.
  */
-export function traceJobs(context: Pick<Context, "kernel" | "env">): () => Promise<void> {
-  const sending = new Set<Promise<void>>();
-  const stop = context.kernel.onCommit(({ job }) => {
-    if (job.endedAt === null) return;
-    const sent = traceJob(context, job)
-      .catch((error) => process.emitWarning(`The job's trace was not sent: ${messageOf(error)}`, "MusterWarning"))
-      .finally(() => sending.delete(sent));
-    sending.add(sent);
-  });
-  return async () => {
-    stop();
-    await Promise.all(sending);
-  };
-}
-
-async function traceJob({ kernel, env }: Pick<Context, "kernel" | "env">, job: Readonly<JobRow>): Promise<void> {
+export async function traceJob({ kernel, env }: Pick<Context, "kernel" | "env">, job: Readonly<JobRow>): Promise<void> {
   const { ROOT_CONTEXT, SpanStatusCode, trace } = await import("@opentelemetry/api");
   const own = await exporterIn(env, job.counts.tasks);
   const tracer = own?.tracer ?? trace.getTracer(NAME);

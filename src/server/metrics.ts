@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import { liveRunsOfAllJobs } from "../kernel/queries/jobs.js";
+import { liveRunsOfAllJobs } from "../kernel/queries/members.js";
 import { statement } from "../store/statement.js";
 import type { Store } from "../store/store.js";
 

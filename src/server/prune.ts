@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { deleteJob } from "../kernel/commands/job.js";
 import { openHost } from "../open.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
@@ -8,25 +9,18 @@ import type { Environment } from "../types/json.js";
 import { jobFolder } from "../workspace/folders.js";
 
 /** An issue keeps its own record of each job that it had. */
-const TABLES = [
-  ...["events", "segments", "approvals", "deliveries", "messages", "runs", "members", "dependencies", "tasks"],
-  ...["prompts", "origins", "tokens"],
-] as const;
-
+const removals = (["origins", "tokens"] as const).map((table) =>
+  statement<{ id: string }, unknown>((db, p) => db.deleteFrom(table).where("jobId", "=", p.id)),
+);
 const ended = statement<{ before: number }, { id: string; seq: number }>((db, p) =>
   db.selectFrom("jobs").select(["id", "seq"]).where("endedAt", "<=", p.before).orderBy("endedAt"),
 );
-const removals = [
-  ...TABLES.map((table) =>
-    statement<{ id: string }, unknown>((db, p) => db.deleteFrom(table).where("jobId", "=", p.id)),
-  ),
-  statement<{ id: string }, unknown>((db, p) => db.deleteFrom("jobs").where("id", "=", p.id)),
-];
 
 /** False if the job has moved on since it was listed. */
 async function removeJob(session: Session, { id, seq }: { id: string; seq: number }): Promise<boolean> {
   if ((await session.lockJob(id))?.seq !== seq) return false;
   for (const removal of removals) await session.run(removal, { id });
+  await deleteJob(session, id);
   return true;
 }
 

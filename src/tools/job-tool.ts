@@ -1,18 +1,13 @@
 import type { z } from "zod";
 import type { Project } from "../config/project.js";
-import type { RunState } from "../kernel/commands/runs.js";
-import type { Command } from "../kernel/kernel.js";
+import type { Act, RunState } from "../kernel/commands/runs.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { Json, JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
-import type { WaitingFor } from "../types/task.js";
 import type { ToolResult } from "../types/transcript.js";
 import type { Scope } from "../workspace/scope.js";
-import type { Workspace } from "../workspace/workplace/workplace.js";
+import type { Workspace } from "../workspace/sites/workspace.js";
 import type { Access } from "./tool.js";
-
-/** The body of a command made by a live run. A `Refusal` rolls all of it back. */
-export type Act<T> = (tx: JobTransaction, state: RunState, command: Command) => Promise<T>;
 
 /** A call as a person would be shown it, and what the gate must allow for it. */
 export interface Request {
@@ -49,19 +44,6 @@ export interface JobCall {
   act<T>(work: Act<T>): Promise<T>;
   /** Commits the call's effect together with its result, so that it happens exactly once. */
   commit(work: Act<string | ToolResult>): Promise<ToolResult>;
-}
-
-/** Thrown by a call that cannot be answered yet. It is made again once the member is woken. */
-export class Waiting extends Error {
-  override readonly name = "Waiting";
-
-  constructor(
-    readonly wait: WaitingFor,
-    /** Whether the later calls of the same reply may go ahead meanwhile. */
-    readonly beside = false,
-  ) {
-    super(`Waiting for ${wait.kind}.`);
-  }
 }
 
 /** A coordination tool. `run` must end in `call.commit`, or throw. */

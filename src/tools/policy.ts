@@ -1,7 +1,7 @@
 import { parseRule } from "../config/rule.js";
 import { type Policy, type Rules, type SandboxMode, STRICTNESS } from "../types/policy.js";
 import type { Profile } from "../types/profile.js";
-import { intersectRoots } from "../types/roots.js";
+import { intersectRoots } from "../types/task.js";
 
 /** The tools that a rule's name stands for, where it is not simply a tool's own. */
 const FAMILIES = new Map([

@@ -36,3 +36,11 @@ export type EventBody =
 
 /** A fact about a job. `seq` counts from 1 without a gap; `at` is in milliseconds since the epoch. */
 export type JobEvent = EventBody & { seq: number; jobId: string; at: number };
+
+/** A piece of something that a member is in the middle of. It is no event: it is never stored, and may be lost. */
+export interface Fragment {
+  jobId: string;
+  member: string;
+  kind: "text" | "reasoning";
+  text: string;
+}

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "./json.js";
+import type { TotalUsage } from "./status.js";
 
 export interface Usage {
   /** Cached tokens included. */
@@ -75,7 +76,30 @@ export type EntryBody =
   | ({ type: "step.activity" } & Activity)
   | ({ type: "step.summary" } & Summary);
 
-export type Entry = EntryBody & { seq: number };
+/** `data` is in base64. */
+export type ContentPart = { type: "text"; text: string } | { type: "image"; mediaType: string; data: string };
+
+/** What an input or a result holds. Plain text stands for one part. */
+export type Content = string | ContentPart[];
+
+/** Content as an entry keeps it: its words, and all its parts only if some are not text. */
+export interface Stored {
+  text: string;
+  content?: ContentPart[];
+}
+
+export type Entry = EntryBody & Pick<Stored, "content"> & { seq: number };
+
+export function toStored(given: Content): Stored {
+  if (typeof given === "string") return { text: given };
+  const content = given.filter((part) => part.type !== "text" || part.text !== "");
+  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  return content.every(({ type }) => type === "text") ? { text } : { text, content };
+}
+
+export function contentOf({ text, content }: Stored): ContentPart[] {
+  return content ?? [{ type: "text", text }];
+}
 
 export function callsOf(reply: Reply): ToolCall[] {
   return reply.parts.filter((part) => part.type === "call");
@@ -83,4 +107,19 @@ export function callsOf(reply: Reply): ToolCall[] {
 
 export function wordsOf(reply: Reply): string {
   return reply.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: null };
+
+export function addUsage(left: Usage, right: Usage): Usage {
+  return {
+    inputTokens: left.inputTokens + right.inputTokens,
+    outputTokens: left.outputTokens + right.outputTokens,
+    cachedTokens: left.cachedTokens + right.cachedTokens,
+    costUsd: right.costUsd === null ? left.costUsd : (left.costUsd ?? 0) + right.costUsd,
+  };
+}
+
+export function totalOf(usage: Usage): TotalUsage {
+  return { tokens: usage.inputTokens + usage.outputTokens, ...usage };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { isInside } from "../types/roots.js";
+import { isInside } from "../types/task.js";
 import { type Git, gitFields, tryGit } from "./git.js";
 import { ancestorsOf, diskView } from "./git-disk.js";
 import { readEntries, SUBMODULE } from "./git-index.js";

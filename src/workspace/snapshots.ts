@@ -4,7 +4,7 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Change, FileState } from "../types/delivery.js";
 import type { Environment } from "../types/json.js";
-import { isInside } from "../types/roots.js";
+import { isInside } from "../types/task.js";
 import { digestOf } from "./folders.js";
 import { type Git, gitFields, runGit } from "./git.js";
 import { ancestorsOf, foldersInside, replaceFile, withScratch } from "./git-disk.js";

@@ -1,6 +1,6 @@
 import type { CallOptions, ModelObject } from "../../src/runners/model/sdk.js";
 import { helpfulMove } from "./helpful-moves.js";
-import type { Call, Seat } from "./moves.js";
+import type { Call, ProtocolContext } from "./moves.js";
 import { randomMoves } from "./moves.js";
 import { LEASE_MS, world } from "./world.js";
 
@@ -12,7 +12,7 @@ const FAULTS = [
 ];
 
 /** Agents see the ledger, which saves them from reading their prompts. */
-function seatOf({ headers = {}, tools = [] }: CallOptions): Seat | undefined {
+function seatOf({ headers = {}, tools = [] }: CallOptions): ProtocolContext | undefined {
   const book = world.ledger.books.get(headers["x-muster-job"] ?? "");
   const member = book?.members.findLast(({ name }) => name === headers["x-muster-member"]);
   return (
@@ -41,11 +41,11 @@ export const model = {
   modelId: "agent",
   async doStream(request: CallOptions) {
     const { random, scheduler } = world;
-    const [seat, isRandom] = [seatOf(request), world.stormy];
-    if (!seat) throw new Error("A model was called for a member that does not exist.");
+    const [context, isRandom] = [seatOf(request), world.stormy];
+    if (!context) throw new Error("A model was called for a member that does not exist.");
     world.count("model calls");
     world.moves++;
-    const calls = isRandom ? randomMoves(seat) : helpfulMove(seat);
+    const calls = isRandom ? randomMoves(context) : helpfulMove(context);
     // Faults at random moments seldom leave a process with a reply to store after its lease is gone.
     if (isRandom && world.weather.nodes > 1 && random.chance(2 * world.weather.faults)) {
       world.note("freezes in a model call");

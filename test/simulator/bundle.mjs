@@ -15,7 +15,7 @@ const STAND_INS = {
   "node:timers/promises": "timers",
   "config/load-settings.ts": "settings",
   "config/project.ts": "settings",
-  "runtime/mailbox/mailbox.ts": "mailbox",
+  "runtime/mailbox.ts": "mailbox",
   "store/open.ts": "store",
   "workspace/memory.ts": "memory",
   "workspace/process-id.ts": "processes",

@@ -1,6 +1,5 @@
-import { RunOver } from "../../src/kernel/commands/runs.js";
+import { RunOver, Waiting } from "../../src/kernel/commands/runs.js";
 import type { Session, Store } from "../../src/store/store.js";
-import { Waiting } from "../../src/tools/job-tool.js";
 import { Refusal } from "../../src/types/refusal.js";
 import { checkCommit } from "./invariants/commit.js";
 import type { Write } from "./ledger.js";

@@ -1,14 +1,15 @@
 import { expect } from "vitest";
+import { recordDelivery } from "../../src/kernel/commands/deliveries.js";
 import { dispatch, type Worker } from "../../src/kernel/commands/dispatch.js";
-import { failTask, recordDelivery } from "../../src/kernel/commands/finish.js";
 import { createJob, endJob, letTeamStart, type NewJob } from "../../src/kernel/commands/job.js";
 import { takeIn } from "../../src/kernel/commands/messages.js";
 import { briefingOf, type Ending, endRun, fence, type RunState } from "../../src/kernel/commands/runs.js";
+import { failTask } from "../../src/kernel/commands/tasks.js";
 import { addToTeam, type Declared } from "../../src/kernel/commands/team.js";
 import { Kernel } from "../../src/kernel/kernel.js";
-import { unreadMessages } from "../../src/kernel/queries/inbox.js";
 import { eventsAfter } from "../../src/kernel/queries/log.js";
 import { allMembers, findMember, liveRuns } from "../../src/kernel/queries/members.js";
+import { unreadMessages } from "../../src/kernel/queries/messages.js";
 import { jobStatus } from "../../src/kernel/queries/status.js";
 import { allTasks, dependenciesOf } from "../../src/kernel/queries/tasks.js";
 import type { JobTransaction } from "../../src/kernel/transaction.js";

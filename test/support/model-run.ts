@@ -1,6 +1,6 @@
 import type { ProviderSettings } from "../../src/config/settings.js";
 import { modelRunner } from "../../src/runners/model/runner.js";
-import type { Run } from "../../src/runners/runner.js";
+import type { RunHandle } from "../../src/runners/runner.js";
 import type { Profile } from "../../src/types/profile.js";
 import { callsOf, type Entry, type EntryBody, type ToolCall, type Usage } from "../../src/types/transcript.js";
 
@@ -27,6 +27,7 @@ export function memoryRun({
   const entries: Entry[] = [];
   const reported: Usage[] = [];
   const notices: string[] = [];
+  const fragments: string[][] = [];
   const controller = new AbortController();
   let history: Entry[] = [];
   let [taken, over] = [0, false];
@@ -40,7 +41,7 @@ export function memoryRun({
   }
   past.forEach(store);
 
-  const run: Partial<Run> = {
+  const run: Partial<RunHandle> = {
     jobId: "job-1",
     member: "后端",
     profile: { name: "general", description: "", instructions: "", ...profile },
@@ -68,6 +69,7 @@ export function memoryRun({
       over = poor === true;
       return !poor;
     },
+    stream: (kind, text) => void fragments.push([kind, text]),
     overBudget: () => false,
     session: null,
     async saveSession(session) {
@@ -82,7 +84,7 @@ export function memoryRun({
   };
   const only = <Type extends Entry["type"]>(type: Type) =>
     entries.filter((entry): entry is Extract<Entry, { type: Type }> => entry.type === type);
-  return { run: run as Run, entries, only, reported, notices, controller };
+  return { run: run as RunHandle, entries, only, reported, notices, fragments, controller };
 }
 
 export const KEY = "dummy-key-for-tests";

@@ -1,11 +1,12 @@
 import { expect } from "vitest";
 import { fireDueSlots } from "../../src/issues/firing.js";
 import { squadProtocols } from "../../src/issues/protocols.js";
+import { recordDelivery } from "../../src/kernel/commands/deliveries.js";
 import { dispatch } from "../../src/kernel/commands/dispatch.js";
-import { cancelAll, failTask, recordDelivery } from "../../src/kernel/commands/finish.js";
 import { createJob, endJob } from "../../src/kernel/commands/job.js";
 import { endRun, fence } from "../../src/kernel/commands/runs.js";
 import { charge } from "../../src/kernel/commands/steps.js";
+import { cancelAll, failTask } from "../../src/kernel/commands/tasks.js";
 import { Kernel } from "../../src/kernel/kernel.js";
 import type { JobTransaction } from "../../src/kernel/transaction.js";
 import type { Actor } from "../../src/people/actor.js";
@@ -20,7 +21,7 @@ import { squadRoutes } from "../../src/server/squads/routes.js";
 import type { Role } from "../../src/store/people-schema.js";
 import type { Session, Store } from "../../src/store/store.js";
 import { Refusal } from "../../src/types/refusal.js";
-import { NO_USAGE } from "../../src/types/usage.js";
+import { NO_USAGE } from "../../src/types/transcript.js";
 import { assignment, delegate, deliveryOf, LEASE_MS, NODE } from "./kernel.js";
 
 /** Creates the kernel's job as the runtime does, without a project's files. An agent called "broken" cannot run. */

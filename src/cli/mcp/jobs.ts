@@ -1,5 +1,5 @@
 import type { Plan } from "../../config/plan.js";
-import { CLIENT_PROTOCOL, isLedByClient } from "../../kernel/commands/client.js";
+import { CLIENT_PROTOCOL, isLedByClient } from "../../protocols/client/dispatch.js";
 import { permitTeam, type Setting } from "../../protocols/client/lead.js";
 import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { assignmentFields, memberSchema, poolTaskSchema } from "../../config/plan.js";
-import { cancelAll } from "../../kernel/commands/finish.js";
+import { cancelAll } from "../../kernel/commands/tasks.js";
 import { replan, send } from "../../protocols/client/lead.js";
 import { describeJob, describeTask } from "../../protocols/client/report.js";
 import * as text from "../../protocols/client/text.js";

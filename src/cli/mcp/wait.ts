@@ -1,7 +1,7 @@
 import { approvalNamed } from "../../kernel/commands/approvals.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { needsClient, tellNews, toldSoFar } from "../../protocols/client/report.js";
-import { followEvents } from "../../runtime/follow.js";
+import { followEvents } from "../../runtime/job.js";
 import type { JobEvent } from "../../types/event.js";
 import { paint } from "../terminal/line.js";
 import { eventLines } from "../views/event.js";

@@ -1,7 +1,7 @@
 import type { Job } from "../../api.js";
 import { openHost } from "../../open.js";
-import { performHandedRuns } from "../../runtime/backends/handed-runs.js";
 import type { Link, Orders } from "../../runtime/backends/link.js";
+import { performHandedRuns } from "../../runtime/backends/pane-runs.js";
 import { jobOf } from "../../runtime/job.js";
 import type { JobEvent } from "../../types/event.js";
 import { messageOf } from "../../types/refusal.js";

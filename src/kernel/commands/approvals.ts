@@ -120,3 +120,15 @@ export function retire(tx: JobTransaction, member: MemberRow, approval: Approval
 export async function withdrawApprovals(tx: JobTransaction, member: MemberRow): Promise<void> {
   for (const approval of await openApprovals(tx, member)) retire(tx, member, approval);
 }
+
+/** These calls have been acted on, which uses up their approvals. */
+export async function spendApprovals(
+  tx: JobTransaction,
+  member: MemberRow,
+  calls: Pick<Ask, "tool" | "args">[],
+): Promise<void> {
+  for (const approval of calls.length > 0 ? await openApprovals(tx, member) : []) {
+    if (calls.some(({ tool, args }) => fingerprintOf(tool, args) === approval.fingerprint))
+      retire(tx, member, approval);
+  }
+}

@@ -3,11 +3,18 @@ import { statement } from "../../store/statement.js";
 import type { Assignment } from "../../types/assignment.js";
 import { findMember } from "../queries/members.js";
 import { findTask, unfinishedChildrenOf } from "../queries/tasks.js";
-import { oldestFirst } from "../rows.js";
-import { checkName, REVIEW_SUFFIX } from "../rules/names.js";
 import type { JobTransaction } from "../transaction.js";
-import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
-import { cancelAll } from "./finish.js";
+import { oldestFirst } from "../transaction.js";
+import {
+  checkName,
+  checkNameIsFree,
+  checkRoomFor,
+  createMember,
+  createTask,
+  type Delegate,
+  REVIEW_SUFFIX,
+} from "./create.js";
+import { cancelAll } from "./tasks.js";
 
 interface Child {
   assignment: Assignment;
@@ -22,13 +29,6 @@ const ofCall = statement<{ jobId: string; callKey: string }, TaskRow>((db, p) =>
 
 export async function childOfCall(tx: JobTransaction, parent: TaskRow, callKey: string): Promise<TaskRow | undefined> {
   return (await tx.tasks.where(ofCall, { callKey })).sort(oldestFirst).find(({ parentId }) => parentId === parent.id);
-}
-
-/** A task, then each task above it. */
-export async function lineOf(tx: JobTransaction, task: TaskRow | null): Promise<TaskRow[]> {
-  const line = task ? [task] : [];
-  for (const { parentId } of line) if (parentId !== null) line.push(await tx.tasks.get(parentId));
-  return line;
 }
 
 async function freeName(tx: JobTransaction): Promise<string> {

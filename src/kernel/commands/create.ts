@@ -1,16 +1,17 @@
 import type { MemberRow, TaskRow } from "../../store/schema.js";
 import type { Assignment } from "../../types/assignment.js";
-import { nameKey } from "../../types/name.js";
+import { HOST, LEAD, nameKey, PERSON, ROOT } from "../../types/name.js";
 import type { Policy } from "../../types/policy.js";
 import type { Profile } from "../../types/profile.js";
 import { type Place, Refusal } from "../../types/refusal.js";
 import type { MemberRole } from "../../types/status.js";
 import type { TaskKind } from "../../types/task.js";
-import { NO_USAGE } from "../../types/usage.js";
+import { head } from "../../types/text.js";
+import { NO_USAGE } from "../../types/transcript.js";
 import { findMember } from "../queries/members.js";
 import { findTask } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
-import { NEW_ROUND } from "./move.js";
+import { NEW_ROUND } from "./tasks.js";
 
 /** How a new member may run. */
 export interface Delegate {
@@ -121,4 +122,22 @@ export function checkRoomFor(tx: JobTransaction, tasks: number, teammates: numbe
   // The root task is not counted.
   if (counts.tasks - 1 + tasks > setup.limits.tasks) throw refuse("tasks", counts.tasks - 1 + tasks);
   if (counts.teammates + teammates > setup.limits.members) throw refuse("members", counts.teammates + teammates);
+}
+
+export const REVIEW_SUFFIX = ".review";
+const LONGEST = 64;
+const RESERVED = [ROOT, LEAD, PERSON, HOST, "*"];
+
+/** The name as it is stored, if a task or a member may have it. */
+export function checkName(given: string, place?: Place): string {
+  const name = given.normalize("NFC").trim();
+  const refuse = (why: string): Refusal =>
+    new Refusal("bad_name", `The name ${JSON.stringify(head(name, LONGEST))} ${why}. Choose another.`, place);
+
+  if (name === "") throw refuse("is empty");
+  if ([...name].length > LONGEST) throw refuse(`is longer than ${LONGEST} characters`);
+  if (/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u.test(name)) throw refuse("holds a control character");
+  if (RESERVED.includes(nameKey(name))) throw refuse(`is reserved (as are ${RESERVED.join(", ")})`);
+  if (nameKey(name).endsWith(REVIEW_SUFFIX)) throw refuse(`ends in ${REVIEW_SUFFIX}, which is reserved for reviewers`);
+  return name;
 }

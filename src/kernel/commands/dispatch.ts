@@ -1,18 +1,21 @@
 import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
 import type { Trigger } from "../../types/status.js";
-import { isFinished } from "../../types/task.js";
-import { NO_USAGE } from "../../types/usage.js";
-import { hasMail } from "../queries/inbox.js";
-import { freeMembers, isCloser, taskOf, wokenMembers } from "../queries/members.js";
+import { isFinished, type WaitingFor } from "../../types/task.js";
+import { listed } from "../../types/text.js";
+import { NO_USAGE } from "../../types/transcript.js";
+import { ALL_DELIVERED, stuck } from "../notices.js";
+import { freeMembers, isCloser, taskOf, waitingMembers, wokenMembers } from "../queries/members.js";
+import { hasMail } from "../queries/messages.js";
 import { poolOf } from "../queries/pool.js";
-import { claimableBy, dependenciesOf } from "../queries/tasks.js";
-import { standstill } from "../rules/budget.js";
-import { restingSite, siteFor } from "../rules/sites.js";
+import { claimableBy, dependenciesOf, describeLooseEnds } from "../queries/tasks.js";
+import { standstill } from "../rules/limits.js";
+import { restingSite, siteFor } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
 import { lockRoots, needsDirectory, noteLockedOut } from "./locks.js";
-import { move } from "./move.js";
+import { tellLead } from "./messages.js";
+import { awaitsPeer } from "./outbox.js";
 import { countWorking, type RunState } from "./runs.js";
-import { settle } from "./settle.js";
+import { failTask, move } from "./tasks.js";
 
 /** The process that offers to run a job's members. */
 export interface Worker {
@@ -22,12 +25,8 @@ export interface Worker {
   serves?(job: Readonly<JobRow>, member: MemberRow): boolean;
 }
 
-export interface Started extends RunState {
-  job: Readonly<JobRow>;
-}
-
 export interface Dispatched {
-  started: Started[];
+  started: RunState[];
   /** A task waits for the job to take its directory. */
   needsDirectory: boolean;
   /** The root task has finished and the last run has ended. */
@@ -191,4 +190,48 @@ function startRun(tx: JobTransaction, pass: Pass, member: MemberRow, task: TaskR
   tx.updateJob({ paused: null });
   tx.emit({ type: "run.started", member: member.name, run: `${tx.job.id}-${run.id}`, trigger });
   pass.started.push({ job: tx.job, run, member, task });
+}
+
+/**
+ * Decides what follows when nothing runs and no timer is set: a pause for a person, a word to the lead, or the job's
+ * end. Returns whether that left something to dispatch.
+ */
+async function settle(tx: JobTransaction, stopped: boolean): Promise<boolean> {
+  const waits = (await waitingMembers(tx)).map(({ wait }) => wait);
+  const asked = waits.find((wait) => wait?.kind === "approval" || wait?.kind === "person");
+  const reason = (stopped ? standstill(tx.job, "run") : null) ?? asked;
+  if (reason) {
+    pause(tx, reason);
+    return false;
+  }
+  const lead = await tx.lead();
+  // A run that was told to stop, or that is waiting for one, stirs the job when it ends.
+  if (lead.runId !== null || lead.wakeAt !== null) return false;
+  if (await awaitsPeer(tx)) return false;
+
+  const looseEnds = await describeLooseEnds(tx);
+  if (tx.job.setup.led) await tellLead(tx, looseEnds.length > 0 ? stuck(looseEnds) : ALL_DELIVERED);
+  else if (looseEnds.length > 0) {
+    const message = `Nothing can advance: ${listed(looseEnds, 10)}.`;
+    await failTask(tx, await tx.root(), { code: "stalled", message });
+  } else wakeToClose(tx, lead);
+  return true;
+}
+
+/** Wakes a lead that calls no model, so that it completes the job. */
+export function wakeToClose(tx: JobTransaction, lead: MemberRow): void {
+  tx.updateTurn(lead, { open: true });
+  tx.members.update(lead, { wait: null });
+  tx.wake(lead, "task");
+}
+
+/** Keeps a member from being dispatched, and names what it waits for. `null` lets it be woken again. */
+export function setAside(tx: JobTransaction, member: MemberRow, wait: WaitingFor | null): void {
+  tx.members.update(member, wait ? { wake: null, wakeAt: null, wait } : { wait });
+}
+
+function pause(tx: JobTransaction, waitingFor: WaitingFor): void {
+  if (tx.job.paused) return;
+  tx.updateJob({ paused: waitingFor });
+  tx.emit({ type: "job.paused", waitingFor });
 }

@@ -1,19 +1,24 @@
-import type { JobRow } from "../../store/schema.js";
+import type { JobRow, NodeId } from "../../store/schema.js";
+import { statement } from "../../store/statement.js";
+import type { Session } from "../../store/store.js";
 import { insertRows } from "../../store/writes.js";
 import type { Assignment, Check } from "../../types/assignment.js";
 import { LEAD, ROOT } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Budget } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
-import { NO_USAGE } from "../../types/usage.js";
+import { NO_USAGE } from "../../types/transcript.js";
 import type { Command } from "../kernel.js";
 import { allMembers, waitingMembers } from "../queries/members.js";
-import { acceptedDelivery } from "../queries/tasks.js";
+import { acceptedDelivery, allTasks } from "../queries/tasks.js";
+import { standstill } from "../rules/limits.js";
+import { isAt, isBound } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
 import { createMember, createTask, type Delegate } from "./create.js";
-import { endTurn } from "./finish.js";
+import { segmentsOf } from "./deliveries.js";
 import { releaseAllLocks } from "./locks.js";
-import { move } from "./move.js";
+import { notice } from "./messages.js";
+import { endTurn, move } from "./tasks.js";
 
 /** PostgreSQL cannot index much more. */
 const LONGEST_KEY = 512;
@@ -130,6 +135,35 @@ export async function addChecks(tx: JobTransaction, commands: string[]): Promise
     tx.tasks.update(root, { assignment: { ...root.assignment, checks: [...root.assignment.checks, ...added] } });
 }
 
+/** Changes the goal of a job that has not started. */
+export async function setGoal(tx: JobTransaction, goal: string): Promise<void> {
+  const root = await tx.root();
+  tx.tasks.update(root, { assignment: { ...root.assignment, goal } });
+}
+
+/** Gives the whole workspace to a job that began with nothing to write. */
+export async function letJobWrite(tx: JobTransaction): Promise<void> {
+  const root = await tx.root();
+  tx.tasks.update(root, { assignment: { ...root.assignment, roots: ["."] }, writes: true, site: null });
+}
+
+/** Sets a budget, and lets a job go on that the old one had stopped. Says whether the new one stops a job that could go on. */
+export function setBudget(tx: JobTransaction, budget: JobRow["budget"]): boolean {
+  const wasStopped = standstill(tx.job, "step") !== null;
+  tx.updateJob({ budget });
+  const isStopped = standstill(tx.job, "step") !== null;
+  if (wasStopped && !isStopped) {
+    tx.emit({ type: "job.resumed", budget });
+    tx.stir();
+  }
+  return isStopped && !wasStopped;
+}
+
+/** For a change outside the kernel's rows that may let something start, or the job end. */
+export function requestDispatch(tx: JobTransaction): void {
+  tx.stir();
+}
+
 /** The job's last command, once its root task has finished and its last run has ended. */
 export async function endJob(tx: JobTransaction): Promise<void> {
   const root = await tx.root();
@@ -139,4 +173,59 @@ export async function endJob(tx: JobTransaction): Promise<void> {
   tx.updateJob({ endedAt: tx.now, dueAt: null, paused: null });
   const summary = root.status === "completed" ? ((await acceptedDelivery(tx, root))?.summary ?? null) : null;
   tx.emit({ type: "job.finished", status: root.status, summary });
+}
+
+/**
+ * What a child changed in its parent's worktree is known by snapshots, which stay behind. From here on those
+ * changes count as the parent's, and are judged with its delivery.
+ */
+async function forgetSnapshots(tx: JobTransaction): Promise<void> {
+  for (const task of await allTasks(tx)) {
+    if (task.kind !== "subagent" || task.site === task.id) continue;
+    for (const segment of await segmentsOf(tx, task.id)) {
+      if (segment.deliveryId === null) tx.segments.update(segment, { changes: [] });
+    }
+  }
+}
+
+/** Puts a job on a node's machine, with `dir` as its directory. False if it is no longer as it was `seen`. */
+export async function moveJob(
+  tx: JobTransaction,
+  seen: Readonly<JobRow>,
+  { node, dir, remote }: { node: NodeId; dir: string; remote: boolean },
+): Promise<boolean> {
+  const { place, counts } = tx.job;
+  if (place?.stay !== seen.place?.stay || isBound(tx.job) || (place && counts.liveRuns > 0)) {
+    return Boolean(place) && isAt(tx.job, node);
+  }
+  tx.updateJob({ dir, place: { home: node.home, host: node.host, remote, stay: (place?.stay ?? 0) + 1 } });
+  if (!place) return true;
+  tx.updateJob({ heldUpBy: null });
+  await forgetSnapshots(tx);
+  notice(tx, `The job moved from ${place.host} to ${dir} on ${node.host}.`);
+  return true;
+}
+
+const TABLES = [
+  "events",
+  "segments",
+  "approvals",
+  "deliveries",
+  "messages",
+  "runs",
+  "members",
+  "dependencies",
+  "tasks",
+  "prompts",
+] as const;
+const deletions = [
+  ...TABLES.map((table) =>
+    statement<{ id: string }, unknown>((db, p) => db.deleteFrom(table).where("jobId", "=", p.id)),
+  ),
+  statement<{ id: string }, unknown>((db, p) => db.deleteFrom("jobs").where("id", "=", p.id)),
+];
+
+/** Removes every trace of a job that has ended and is locked. */
+export async function deleteJob(session: Session, id: string): Promise<void> {
+  for (const deletion of deletions) await session.run(deletion, { id });
 }

@@ -1,11 +1,11 @@
 import { isAbsolute, relative } from "node:path";
 import type { JobRow, NodeId, TaskRow } from "../../store/schema.js";
+import { Refusal } from "../../types/refusal.js";
 import type { WaitingFor } from "../../types/task.js";
 import type { Command } from "../kernel.js";
 import { jobsHoldingDirectories } from "../queries/jobs.js";
 import { waitingMembers } from "../queries/members.js";
-import { isAt } from "../rules/hosts.js";
-import { blockingLock, SHARED_SITE } from "../rules/sites.js";
+import { blockingLock, isAt, SHARED_SITE } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
 
 /** Whether a task's work ends up in the user's directory, which the job must then hold. */
@@ -76,4 +76,17 @@ export async function takeDirectory(
 /** A job that nobody runs holds nothing. Each task takes its lock again before it goes on. */
 export function releaseAllLocks(tx: JobTransaction): void {
   tx.updateJob({ holder: null, heldUpBy: null, locks: [] });
+}
+
+/** Takes over the hold that a dead process had on the job's directory. */
+export function inheritDirectory(tx: JobTransaction, node: NodeId): void {
+  tx.updateJob({ holder: node });
+}
+
+/** Changes the roots of a lock that a task holds, unless another task is writing there. */
+export function relockRoots(tx: JobTransaction, task: TaskRow, site: number, roots: string[]): void {
+  const blocker = blockingLock(tx.job.locks, { ...task, assignment: { ...task.assignment, roots } }, site);
+  if (blocker) throw new Refusal("busy", `The task "${blocker.task}" is writing there. Try again when it is done.`);
+  tx.updateJob({ locks: tx.job.locks.map((lock) => (lock.taskId === task.id ? { ...lock, roots } : lock)) });
+  tx.stir();
 }

@@ -1,9 +1,10 @@
 import type { MemberRow, MessageRow } from "../../store/schema.js";
 import { HOST } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
+import { type Content, toStored } from "../../types/transcript.js";
 import { chatter } from "../notices.js";
-import { exchanged } from "../queries/inbox.js";
 import { recipientNamed, teamOf } from "../queries/members.js";
+import { exchanged } from "../queries/messages.js";
 import type { JobTransaction } from "../transaction.js";
 import { fingerprintOf } from "./approvals.js";
 
@@ -26,13 +27,18 @@ export async function tellLead(tx: JobTransaction, text: string, quiet = false):
   if (tx.job.setup.led) post(tx, HOST, await tx.lead(), text, quiet || tx.job.endedAt !== null);
 }
 
+/** Tells the person something. */
+export function notice(tx: JobTransaction, text: string): void {
+  tx.emit({ type: "job.notice", text });
+}
+
 /** Tells the person something, unless this job has told them already. */
 export function noticeOnce(tx: JobTransaction, text: string): void {
   const { noticed = [] } = tx.job.setup;
   const fingerprint = fingerprintOf("notice", text);
   if (noticed.includes(fingerprint)) return;
   tx.updateJob({ setup: { ...tx.job.setup, noticed: [...noticed, fingerprint] } });
-  tx.emit({ type: "job.notice", text });
+  notice(tx, text);
 }
 
 export function checkMessage(tx: JobTransaction, text: string): void {
@@ -74,9 +80,14 @@ async function mayTalk(tx: JobTransaction, one: MemberRow, other: MemberRow): Pr
   return false;
 }
 
-/** Puts text into a member's context, together with the messages that it renders. */
-export function takeIn(tx: JobTransaction, member: MemberRow, text: string, messages: MessageRow[] = []): void {
-  const seq = tx.append(member, { type: "step.input", text });
-  for (const message of messages) tx.messages.update(message, { consumedBy: seq });
+/** Adds to a member's context, together with the messages that this renders, and so opens its turn. */
+export function takeIn(tx: JobTransaction, member: MemberRow, content: Content, messages: MessageRow[] = []): void {
+  markRead(tx, member, content, messages);
   tx.updateTurn(member, { open: true, replyFrom: null });
+}
+
+/** The same for an agent that keeps a loop of its own, whose turn may have ended while the mail was on its way. */
+export function markRead(tx: JobTransaction, member: MemberRow, content: Content, messages: MessageRow[]): void {
+  const seq = tx.append(member, { type: "step.input", ...toStored(content) });
+  for (const message of messages) tx.messages.update(message, { consumedBy: seq });
 }

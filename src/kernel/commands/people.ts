@@ -9,11 +9,11 @@ import { recipientNamed } from "../queries/members.js";
 import { taskNamed } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
 import { approvalNamed, decideApproval, openApprovals, QUESTION, withdrawApprovals } from "./approvals.js";
-import { cancelAll, report, stopRun } from "./finish.js";
 import { reopenJob } from "./job.js";
 import { checkMessage, post, tellLead } from "./messages.js";
 import { addressIn, sendOut } from "./outbox.js";
 import { cancelTask, reviseTask } from "./replan.js";
+import { cancelAll, report, stopRun } from "./tasks.js";
 
 // What a person can do to a job, from whatever screen.
 

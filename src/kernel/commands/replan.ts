@@ -8,10 +8,10 @@ import { findMember, ownerOf, recipientNamed, teamOf } from "../queries/members.
 import { acceptedDelivery, childrenOf, downstreamOf, unfinishedChildrenOf } from "../queries/tasks.js";
 import { transition } from "../rules/transitions.js";
 import type { JobTransaction } from "../transaction.js";
-import { cancelAll, dismiss, recordDelivery, stopRun } from "./finish.js";
+import { recordDelivery } from "./deliveries.js";
 import { unlockRoots } from "./locks.js";
 import { post } from "./messages.js";
-import { countUnmet, move, reconsider } from "./move.js";
+import { cancelAll, countUnmet, dismiss, move, reconsider, stopRun } from "./tasks.js";
 import { canServe } from "./team.js";
 
 /** Reopens a task at a new version; whatever was built on the old one goes stale. */
@@ -46,7 +46,7 @@ export async function cancelTask(tx: JobTransaction, task: TaskRow, reason: stri
 /** Takes back a subagent's accepted result. */
 export async function rejectResult(tx: JobTransaction, task: TaskRow, reason: string): Promise<void> {
   const accepted = await acceptedDelivery(tx, task);
-  if (accepted) await recordDelivery(tx, task, { ...accepted, verdict: "rejected", findings: [reason], at: tx.now });
+  if (accepted) await recordDelivery(tx, task, { ...accepted, verdict: "rejected", findings: [reason] });
   await move(tx, task, "reject", { cancelReason: reason, acceptedId: null });
 }
 

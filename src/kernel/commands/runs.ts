@@ -1,24 +1,48 @@
-import type { MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { ProcessId } from "../../types/process.js";
+import { Refusal } from "../../types/refusal.js";
 import type { FinishReason } from "../../types/status.js";
 import { isFinished, type WaitingFor } from "../../types/task.js";
-import { hasMail } from "../queries/inbox.js";
+import type { Command } from "../kernel.js";
 import { liveRuns, taskOf } from "../queries/members.js";
+import { hasMail } from "../queries/messages.js";
 import { claimableBy } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
-import { endTurn, failTask } from "./finish.js";
 import { noteLockedOut, unlockRoots } from "./locks.js";
-import { move } from "./move.js";
+import { endTurn, failTask, move } from "./tasks.js";
 
 /** A run may no longer write: it lost its lease, or was told to stop. */
 export class RunOver extends Error {
   override readonly name = "RunOver";
 }
 
-/** A live run with its member and the task in hand, as one command sees them. */
+/** A live run with its job, its member and the task in hand, as one command sees them. */
 export interface RunState {
+  job: Readonly<JobRow>;
   run: RunRow;
   member: MemberRow;
   task: TaskRow | null;
+}
+
+/** Thrown by a call that cannot be answered yet. It is made again once the member is woken. */
+export class Waiting extends Error {
+  override readonly name = "Waiting";
+
+  constructor(
+    readonly wait: WaitingFor,
+    /** Whether the later calls of the same reply may go ahead meanwhile. */
+    readonly beside = false,
+  ) {
+    super(`Waiting for ${wait.kind}.`);
+  }
+}
+
+/** The body of a command made by a live run. A `Refusal` rolls all of it back. */
+export type Act<T> = (tx: JobTransaction, state: RunState, command: Command) => Promise<T>;
+
+export function taskInHand({ task }: RunState): TaskRow {
+  if (task) return task;
+  throw new Refusal("no_task", "You hold no task now. Answer any message, then reply without a tool call.");
 }
 
 export function isSameNode(left: NodeId, right: NodeId): boolean {
@@ -30,7 +54,7 @@ export async function fence(tx: JobTransaction, runId: number): Promise<RunState
   const run = await tx.runs.get(runId);
   if (run.finishReason !== null || run.stop !== null) throw new RunOver(`The run is ${run.finishReason ?? run.stop}.`);
   const member = await tx.members.get(run.memberId);
-  return { run, member, task: await taskOf(tx, member) };
+  return { job: tx.job, run, member, task: await taskOf(tx, member) };
 }
 
 /** Brings the job's working time up to date, and changes how many runs hold a slot. */
@@ -38,6 +62,15 @@ export function countWorking(tx: JobTransaction, change: number): void {
   const { working, workedMs, tickAt } = tx.job.counts;
   const elapsed = working > 0 ? Math.max(0, tx.now - tickAt) : 0;
   tx.count({ working: working + change, workedMs: workedMs + elapsed, tickAt: tx.now });
+}
+
+/** Records a process group of the run's, so that it can be ended after a crash. */
+export function addProcess(tx: JobTransaction, { run }: RunState, child: ProcessId): void {
+  tx.runs.update(run, { processes: [...run.processes, child] });
+}
+
+export function removeProcess(tx: JobTransaction, { run }: RunState, child: ProcessId): void {
+  tx.runs.update(run, { processes: run.processes.filter(({ pid }) => pid !== child.pid) });
 }
 
 /** Renews the leases of a node's runs. */
@@ -170,4 +203,59 @@ async function rest(tx: JobTransaction, member: MemberRow, wait: WaitingFor | nu
   if ((await claimableBy(tx, member)).length > 0) return tx.wake(member, "task");
   const listens = member.role === "teammate" || (task !== null && !isFinished(task.status));
   if (listens && (await hasMail(tx, member))) tx.wake(member, "message");
+}
+
+/** Gives a run that has yet to do anything to another process. From then on it lives and is lost with that one. */
+export function handOver(tx: JobTransaction, { run }: RunState, node: NodeId, leaseMs: number): void {
+  tx.runs.update(run, { node, leaseUntil: Math.ceil(tx.now + leaseMs) });
+  tx.poked.add(run.memberId);
+}
+
+/** The live runs of a process, which also has to end those that were told to stop. */
+export async function runsHandedTo(tx: JobTransaction, node: NodeId): Promise<RunState[]> {
+  const started: RunState[] = [];
+  for (const run of await liveRuns(tx)) {
+    if (!isSameNode(run.node, node) || run.stop === "lost") continue;
+    const member = await tx.members.get(run.memberId);
+    started.push({ job: tx.job, run, member, task: await taskOf(tx, member) });
+  }
+  return started;
+}
+
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 30_000;
+/** After this many faults in a row, about a minute's worth, the cause is taken to need a person. */
+const PATIENCE = 8;
+
+/** No model is called until a person resumes the job. */
+export function haltJob(tx: JobTransaction, reason: string): WaitingFor {
+  tx.updateJob({ halt: reason });
+  return { kind: "person", reason };
+}
+
+export interface TransientFault {
+  reason: string;
+  provider: string | undefined;
+  /** How long the provider asked for, if it said. */
+  afterMs: number | undefined;
+  /** Between 0 and 1. */
+  jitter: number;
+}
+
+/** Sets the time of a member's next try. Others on the same provider hold back until then too. */
+export function backOff(tx: JobTransaction, { member }: RunState, fault: TransientFault): WaitingFor {
+  const { reason, provider, afterMs, jitter } = fault;
+  const retries = member.turn.retries + 1;
+  if (afterMs === undefined && retries > PATIENCE) {
+    tx.updateTurn(member, { retries: 0 });
+    return haltJob(tx, `${reason} That was ${retries} tries in a row. Resume the job once it is mended.`);
+  }
+  tx.updateTurn(member, { retries });
+
+  const backoff = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (retries - 1)) * (0.5 + jitter / 2);
+  const asked = afterMs === undefined ? 0 : afterMs + jitter * FIRST_DELAY_MS;
+  const earlier = provider === undefined ? 0 : (tx.job.backoffs[provider]?.at ?? 0);
+  const at = Math.min(Number.MAX_SAFE_INTEGER, Math.max(earlier, Math.ceil(tx.now + Math.max(asked, backoff))));
+  if (provider !== undefined) tx.updateJob({ backoffs: { ...tx.job.backoffs, [provider]: { at, reason } } });
+  return { kind: "retry", at, reason };
 }

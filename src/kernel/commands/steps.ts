@@ -1,14 +1,29 @@
-import type { OpenCall, Round, TaskRow } from "../../store/schema.js";
+import type { MemberRow, OpenCall, PromptRow, Round, TaskRow } from "../../store/schema.js";
+import { statement } from "../../store/statement.js";
+import { insertRows, updateRow } from "../../store/writes.js";
+import type { Json } from "../../types/json.js";
 import type { WaitingFor } from "../../types/task.js";
-import { callsOf, type Reply, type ToolCall, type ToolResult, type Usage } from "../../types/transcript.js";
-import { addUsage } from "../../types/usage.js";
+import {
+  type Activity,
+  addUsage,
+  callsOf,
+  contentOf,
+  type Prompt,
+  type Reply,
+  type Stored,
+  type Summary,
+  type ToolCall,
+  type ToolResult,
+  toStored,
+  type Usage,
+} from "../../types/transcript.js";
 import { repeated, WORDS_TAKEN } from "../notices.js";
-import { standstill } from "../rules/budget.js";
-import { countRepeats } from "../rules/repeats.js";
+import { countRepeats, standstill } from "../rules/limits.js";
 import type { JobTransaction } from "../transaction.js";
 import { fingerprintOf } from "./approvals.js";
-import { endTurn, failTask, keyOfCall } from "./finish.js";
+import { takeIn } from "./messages.js";
 import { countWorking, type RunState } from "./runs.js";
+import { endTurn, failTask, keyOfCall } from "./tasks.js";
 
 const REPEATS_WARNED = 3;
 const REPEATS_FATAL = 6;
@@ -88,7 +103,7 @@ export async function recordResult(
   state: RunState,
   open: OpenCall,
   call: ToolCall,
-  result: ToolResult,
+  result: ToolResult & Stored,
 ): Promise<ToolResult> {
   const { member, task } = state;
   const { isError } = result;
@@ -104,11 +119,63 @@ export async function recordResult(
   const { repeats, times, calls } = countRepeats(fingerprint ? member.turn.repeats : undefined, fingerprint ?? "");
   tx.updateTurn(member, { repeats: fingerprint ? repeats : undefined });
 
-  const text = times >= REPEATS_WARNED ? `${result.text}\n\n${repeated(calls, times)}` : result.text;
-  tx.append(member, { type: "step.result", reply: open.reply, index: open.index, tool: call.name, text, isError });
+  const warning = times >= REPEATS_WARNED ? `\n\n${repeated(calls, times)}` : "";
+  const stored = toStored([...contentOf(result), { type: "text", text: warning }]);
+  tx.append(member, { type: "step.result", reply: open.reply, index: open.index, tool: call.name, ...stored, isError });
   if (times >= REPEATS_FATAL) {
     const what = calls === 1 ? `${call.name} call` : `${calls} calls in turn`;
     await giveUp(tx, state, "loop", `It made the same ${what} ${times} times with the same result.`);
   }
-  return { text, isError };
+  return { text: stored.text, isError };
+}
+
+/** Stores a compaction, followed by what the member must still know. False if it spent the budget. */
+export async function recordSummary(
+  tx: JobTransaction,
+  state: RunState,
+  summary: Summary,
+  situation: string,
+): Promise<boolean> {
+  tx.append(state.member, { type: "step.summary", ...summary });
+  tx.updateTurn(state.member, { keepFrom: summary.keepFrom });
+  takeIn(tx, state.member, situation);
+  if (summary.usage) await charge(tx, state, summary.usage);
+  return standstill(tx.job, "step") === null;
+}
+
+/** An outside agent's work with its own tools is progress, as a step is. */
+export function recordActivity(tx: JobTransaction, { member }: RunState, activity: Activity): void {
+  tx.append(member, { type: "step.activity", ...activity });
+  tx.updateTurn(member, { repeats: undefined, resumes: 0 });
+}
+
+/** Keeps whatever a member's runner needs at its next run. */
+export function saveSession(tx: JobTransaction, member: MemberRow, session: Json): void {
+  tx.members.update(member, { session });
+}
+
+const ofMember = statement<{ jobId: string; id: number }, PromptRow>((db, p) =>
+  db.selectFrom("prompts").selectAll().where("jobId", "=", p.jobId).where("id", "=", p.id),
+);
+
+/**
+ * The instructions and tools that a member has been sent before, since any change to them costs its whole cache. Only a
+ * tool that could not be called otherwise is taken from `current`: a new one, or one whose arguments have changed.
+ */
+export async function keepPrompt(tx: JobTransaction, { jobId, id }: MemberRow, current: Prompt): Promise<Prompt> {
+  const [row] = await tx.session.run(ofMember, { jobId, id });
+  if (!row) {
+    await insertRows(tx.session, "prompts", [{ jobId, id, body: current }]);
+    return current;
+  }
+  const sent = new Map(row.body.tools.map((tool) => [tool.name, tool]));
+  const changed = current.tools.filter(
+    ({ name, inputSchema }) => JSON.stringify(inputSchema) !== JSON.stringify(sent.get(name)?.inputSchema),
+  );
+  if (changed.length === 0) return row.body;
+
+  for (const tool of changed) sent.set(tool.name, tool);
+  row.body = { ...row.body, tools: [...sent.values()] };
+  await updateRow(tx.session, "prompts", row, ["body"]);
+  return row.body;
 }

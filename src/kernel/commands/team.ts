@@ -7,10 +7,9 @@ import { head, listed } from "../../types/text.js";
 import { findMember, teammateNames, teamOf } from "../queries/members.js";
 import { dependenciesOf, findTask } from "../queries/tasks.js";
 import { type Edges, firstStuck, measureChains } from "../rules/graph.js";
-import { checkName } from "../rules/names.js";
 import { readiness } from "../rules/transitions.js";
 import { type JobTransaction, ROOT_ID } from "../transaction.js";
-import { checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
+import { checkName, checkNameIsFree, checkRoomFor, createMember, createTask, type Delegate } from "./create.js";
 
 /** A member, with or without a task of its own name, or a task for its `owner` or the pool. */
 export interface Declared {

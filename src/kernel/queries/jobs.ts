@@ -1,11 +1,11 @@
-import type { JobRow, RunRow, TaskRow } from "../../store/schema.js";
+import type { JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import type { Delivery } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import type { JobSummary } from "../../types/status.js";
 import { head } from "../../types/text.js";
-import { totalOf } from "../../types/usage.js";
+import { totalOf } from "../../types/transcript.js";
 import { ROOT_ID } from "../transaction.js";
 
 type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "createdAt" | "endedAt"> &
@@ -43,7 +43,6 @@ const due = statement<{ until: number }, DueJob>((db, p) =>
 const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =>
   db.selectFrom("jobs").select(["id", "dir", "holder"]).where("holder", "is not", null),
 );
-const live = statement<unknown, RunRow>((db) => db.selectFrom("runs").selectAll().where("leaseUntil", "is not", null));
 
 export function toSummary(row: SummaryRow): JobSummary {
   const { id, dir, usage, paused, createdAt, endedAt, assignment, status, delivery } = row;
@@ -78,8 +77,4 @@ export function dueJobs(session: Session, aheadMs: number): Promise<DueJob[]> {
 
 export function jobsHoldingDirectories(session: Session): Promise<Pick<JobRow, "id" | "dir" | "holder">[]> {
   return session.run(holding, {});
-}
-
-export function liveRunsOfAllJobs(session: Session): Promise<RunRow[]> {
-  return session.run(live, {});
 }

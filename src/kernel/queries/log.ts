@@ -24,7 +24,7 @@ const transcript = statement<{ jobId: string; memberId: number; from: number }, 
       .orderBy("seq"),
 );
 
-export function toEntry({ seq, body }: Pick<EventRow, "seq" | "body">): Entry {
+function toEntry({ seq, body }: Pick<EventRow, "seq" | "body">): Entry {
   return { seq, ...body } as Entry;
 }
 

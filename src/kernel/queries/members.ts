@@ -1,5 +1,6 @@
 import type { MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
+import type { Session } from "../../store/store.js";
 import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { head, listed } from "../../types/text.js";
@@ -131,4 +132,27 @@ export async function teamCanAdvance(tx: JobTransaction): Promise<boolean> {
   if (!(await pool.hasWork())) return false;
   for await (const member of freeMembers(tx)) if ((await pool.offeredTo(member)).length > 0) return true;
   return false;
+}
+
+const lastEnded = statement<OfJob, RunRow>((db, p) => {
+  const ids = db
+    .selectFrom("runs")
+    .select(({ fn }) => fn.max("id").as("id"))
+    .where("jobId", "=", p.jobId)
+    .where("endedAt", "is not", null)
+    .groupBy("memberId");
+  return db.selectFrom("runs").selectAll().where("jobId", "=", p.jobId).where("id", "in", ids);
+});
+
+/** For each member that has had a run end, the latest such. */
+export function lastEndedRuns(tx: JobTransaction): Promise<RunRow[]> {
+  return tx.runs.select(lastEnded, {});
+}
+
+const liveAnywhere = statement<unknown, RunRow>((db) =>
+  db.selectFrom("runs").selectAll().where("leaseUntil", "is not", null),
+);
+
+export function liveRunsOfAllJobs(session: Session): Promise<RunRow[]> {
+  return session.run(liveAnywhere, {});
 }

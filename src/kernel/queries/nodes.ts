@@ -4,7 +4,7 @@ import type { JobRow, MemberRow, NodeId } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import { listed } from "../../types/text.js";
-import { isAt, isBound, lackOf } from "../rules/hosts.js";
+import { isAt, isBound, lackOf } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
 
 type IsGone = (node: NodeId) => boolean;

@@ -1,7 +1,7 @@
 import type { DeliveryRow, DependencyRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord, TaskRecord } from "../../types/status.js";
-import { totalOf } from "../../types/usage.js";
+import { totalOf } from "../../types/transcript.js";
 import { allApprovals } from "../commands/approvals.js";
 import { memberStatus, waitingFor } from "../rules/standing.js";
 import { type JobTransaction, LEAD_ID } from "../transaction.js";

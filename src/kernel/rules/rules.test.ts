@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import type { TaskStatus } from "../../types/task.js";
+import { checkName } from "../commands/create.js";
 import { firstStuck, measureChains } from "./graph.js";
-import { checkName } from "./names.js";
 import { type Move, readiness, TRANSITIONS, transition } from "./transitions.js";
 
 fc.configureGlobal({ seed: 1, numRuns: 300 });

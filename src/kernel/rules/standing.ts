@@ -1,8 +1,8 @@
 import type { JobRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import type { MemberStatus } from "../../types/status.js";
 import { isFinished, type WaitingFor } from "../../types/task.js";
-import { standstill } from "./budget.js";
-import { blockingLock, restingSite } from "./sites.js";
+import { standstill } from "./limits.js";
+import { blockingLock, restingSite } from "./placement.js";
 
 /** A member's status follows from its run and its tasks, so "not running" is never mistaken for "finished". */
 export function memberStatus(

@@ -1,5 +1,5 @@
 import type { Project } from "../../config/project.js";
-import { reopenJob } from "../../kernel/commands/job.js";
+import { letJobWrite, reopenJob } from "../../kernel/commands/job.js";
 import { sendMessage } from "../../kernel/commands/messages.js";
 import type { Command } from "../../kernel/kernel.js";
 import { unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
@@ -63,7 +63,7 @@ export async function replan(command: Command, jobId: string, { project, env }: 
     commit: async (work) => ({ text: await work(tx, { member: lead }), isError: false }),
   });
   if (!root.writes && (await unfinishedChildrenOf(tx, root)).some(({ writes }) => writes)) {
-    tx.tasks.update(root, { assignment: { ...root.assignment, roots: ["."] }, writes: true, site: null });
+    await letJobWrite(tx);
   }
   return text.replace(WAIT_NOW, WAIT_NEXT);
 }

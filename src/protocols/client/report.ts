@@ -1,17 +1,17 @@
-import { isForClient } from "../../kernel/commands/client.js";
-import { takeIn } from "../../kernel/commands/messages.js";
+import { requestDispatch } from "../../kernel/commands/job.js";
+import { markRead } from "../../kernel/commands/messages.js";
+import { saveSession } from "../../kernel/commands/steps.js";
 import { outcomeOf } from "../../kernel/notices.js";
-import { hasMail, unreadMessages } from "../../kernel/queries/inbox.js";
-import { allMessages } from "../../kernel/queries/mail.js";
+import { allMessages, hasMail, unreadMessages } from "../../kernel/queries/messages.js";
 import { jobStatus } from "../../kernel/queries/status.js";
-import { acceptedDelivery, childrenOf, taskNamed } from "../../kernel/queries/tasks.js";
-import { describeLooseEnds } from "../../kernel/queries/waits.js";
+import { acceptedDelivery, childrenOf, describeLooseEnds, taskNamed } from "../../kernel/queries/tasks.js";
 import { type JobTransaction, LEAD_ID } from "../../kernel/transaction.js";
 import type { MessageRow, TaskRow } from "../../store/schema.js";
 import { HOST, PERSON } from "../../types/name.js";
 import { isFinished } from "../../types/task.js";
 import { head, lines, listed, paragraphs } from "../../types/text.js";
-import { messageText } from "../news.js";
+import { messageText } from "../situation.js";
+import { isForClient } from "./dispatch.js";
 import { REOPEN, TELL_PERSON, WAIT_NEXT, YOUR_MOVE } from "./text.js";
 
 /** Clients cut off longer results. */
@@ -37,13 +37,11 @@ export async function tellNews(tx: JobTransaction): Promise<string> {
   const news = (await inboxOf(tx)).filter(({ id }) => id > told.message).map(messageText);
   const unread = await unreadMessages(tx, lead);
   if (unread.length > 0) {
-    const { open } = lead.turn;
-    takeIn(tx, lead, fitted(unread.map(messageText)), unread);
-    tx.updateTurn(lead, { open });
+    markRead(tx, lead, fitted(unread.map(messageText)), unread);
     // A job is not closed while a person's message to its lead is unread.
-    if (unread.some(({ sender }) => sender === PERSON)) tx.stir();
+    if (unread.some(({ sender }) => sender === PERSON)) requestDispatch(tx);
   }
-  tx.members.update(lead, { session: { seq: tx.job.seq, message: tx.job.counts.messages } });
+  saveSession(tx, lead, { seq: tx.job.seq, message: tx.job.counts.messages });
   // A client that comes back to a job that has ended may never have seen what it was told.
   if (tx.job.endedAt !== null && news.length === 0) return describeJob(tx);
   return paragraphs(await headline(tx), fitted(news), await nextStep(tx));

@@ -1,25 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { taskInHand } from "../../acceptance/case.js";
 import { assignmentFields, toAssignment } from "../../config/plan.js";
 import { childOfCall, startSubagent } from "../../kernel/commands/children.js";
-import { cancelAll } from "../../kernel/commands/finish.js";
+import { clearSegments } from "../../kernel/commands/deliveries.js";
 import { checkMessage, post } from "../../kernel/commands/messages.js";
 import { rejectResult, reviseTask } from "../../kernel/commands/replan.js";
-import type { RunState } from "../../kernel/commands/runs.js";
-import { segmentsOf } from "../../kernel/commands/segments.js";
+import { type RunState, taskInHand, Waiting } from "../../kernel/commands/runs.js";
+import { cancelAll } from "../../kernel/commands/tasks.js";
 import { outcomeOf } from "../../kernel/notices.js";
-import { unreadMessages } from "../../kernel/queries/inbox.js";
 import { ownerOf } from "../../kernel/queries/members.js";
+import { unreadMessages } from "../../kernel/queries/messages.js";
 import { acceptedDelivery, childrenOf, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
-import { defineJobTool, type JobCall, type JobTool, Waiting } from "../../tools/job-tool.js";
+import { defineJobTool, type JobCall, type JobTool } from "../../tools/job-tool.js";
 import type { Json } from "../../types/json.js";
 import { nameKey, PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
-import { rootsOverlap } from "../../types/roots.js";
-import { isFinished } from "../../types/task.js";
+import { isFinished, rootsOverlap } from "../../types/task.js";
 import { head, lines, listed } from "../../types/text.js";
 import type { ToolResult } from "../../types/transcript.js";
 import { checkIsolation, confine, delegateTo, delegatorOf, permitProfiles, profileNamed } from "../delegate.js";
@@ -160,8 +158,7 @@ const stop = defineJobTool({
       const child = await tx.tasks.get(resting.id);
       if (!args.revert) return `"${child.name}" is ${child.status}. What it changed stays.`;
       if (child.status === "completed") await rejectResult(tx, child, reason);
-      for (const segment of await segmentsOf(tx, child.id))
-        tx.segments.update(segment, { changes: [], deliveryId: null });
+      await clearSegments(tx, child.id);
       return `"${child.name}" is ${child.status}. Restored: ${listed(restored) || "nothing"}.`;
     });
   },

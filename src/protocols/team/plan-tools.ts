@@ -3,6 +3,7 @@ import { assignmentFields, memberSchema, poolTaskSchema, toAssignment } from "..
 import { amendTask, cancelTask, disband, retireMembers, reviseTask } from "../../kernel/commands/replan.js";
 import type { RunState } from "../../kernel/commands/runs.js";
 import { addToTeam } from "../../kernel/commands/team.js";
+import { restUntilWoken } from "../../kernel/commands/turns.js";
 import { ownerOf } from "../../kernel/queries/members.js";
 import { taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
@@ -11,7 +12,7 @@ import { defineJobTool, type JobTool } from "../../tools/job-tool.js";
 import { specOf } from "../../tools/tool-spec.js";
 import type { Json, JsonObject } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
-import { rootsOverlap } from "../../types/roots.js";
+import { rootsOverlap } from "../../types/task.js";
 import { lines, listed } from "../../types/text.js";
 import type { ToolResult } from "../../types/transcript.js";
 import type { Scope } from "../../workspace/scope.js";
@@ -65,7 +66,7 @@ async function change(
     await retireMembers(tx, args.retire ?? []);
     if (args.retire?.length) done.push(`Retired: ${listed(args.retire)}.`);
     if (done.length === 0) throw new Refusal("empty_plan", "That changes nothing. Name at least one member or task.");
-    if (args.wait) tx.updateTurn(state.member, { open: false });
+    if (args.wait) restUntilWoken(tx, state.member);
     return lines(...done, ...(await overlaps(tx, created)), !args.wait && text.WAIT_NOW);
   });
 }

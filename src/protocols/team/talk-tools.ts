@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { openApprovals, QUESTION, requestApproval, waitFor } from "../../kernel/commands/approvals.js";
+import { openApprovals, QUESTION, requestApproval, spendApprovals, waitFor } from "../../kernel/commands/approvals.js";
 import { checkMessage, sendMessage } from "../../kernel/commands/messages.js";
 import { addressIn, addressText, sendOut } from "../../kernel/commands/outbox.js";
-import { spendApprovals } from "../../kernel/commands/spend.js";
+import { Waiting } from "../../kernel/commands/runs.js";
+import { restUntilWoken } from "../../kernel/commands/turns.js";
 import { jobStatus } from "../../kernel/queries/status.js";
-import { defineJobTool, type JobTool, Waiting } from "../../tools/job-tool.js";
+import { defineJobTool, type JobTool } from "../../tools/job-tool.js";
 import type { MemberRecord, TaskRecord } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import { head, lines, listed } from "../../types/text.js";
@@ -29,7 +30,7 @@ const send = defineJobTool({
         : await sendMessage(tx, member, args.to, args.text);
       const left = refused.length > 0 && `Not sent to ${listed(refused)}. ${text.TALKED_OUT}`;
       if (reached.length === 0) return { text: lines(left), isError: true };
-      if (args.wait_for_reply) tx.updateTurn(member, { open: false, replyFrom: listed(reached, 3) });
+      if (args.wait_for_reply) restUntilWoken(tx, member, listed(reached, 3));
       return lines(`Sent to ${listed(reached)}.`, left);
     }),
 });

@@ -4,7 +4,7 @@ import type { AnyMessage, ClientApp, ClientConnection, ClientContext } from "@ag
 import type { Environment } from "../../types/json.js";
 import { findProgram, type StartedProcess, startProcess } from "../../workspace/process.js";
 import { identify } from "../../workspace/process-id.js";
-import type { Run } from "../runner.js";
+import type { RunHandle } from "../runner.js";
 import { failure, faultOf, missing } from "./faults.js";
 import { Offspring } from "./offspring.js";
 import type { Preset } from "./presets.js";
@@ -36,7 +36,7 @@ export class Agent {
   /** Whether a tool of the agent's own is running, and may be starting processes. */
   busy = (): boolean => false;
 
-  static async start(run: Run, preset: Preset, setup: Setup, client: ClientApp): Promise<Agent> {
+  static async start(run: RunHandle, preset: Preset, setup: Setup, client: ClientApp): Promise<Agent> {
     const [program = "", ...args] = [...preset.command, ...(setup.args ?? [])];
     const env = setup.env ?? {};
     if (!findProgram(program, env, run.dir)) throw missing(preset);
@@ -45,7 +45,7 @@ export class Agent {
   }
 
   private constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly preset: Preset,
     private readonly started: StartedProcess,
     private readonly silenceSeconds: number,

@@ -1,8 +1,8 @@
 import { type ClientApp, client, type SessionNotification } from "@agentclientprotocol/sdk";
 import { serveTools, type ToolEndpoint } from "../../tools/mcp/server.js";
 import type { Profile } from "../../types/profile.js";
-import { environmentOf } from "../command/environment.js";
-import type { Run, Step } from "../runner.js";
+import { environmentOf } from "../command/runner.js";
+import type { RunHandle, Step } from "../runner.js";
 import { Agent } from "./agent.js";
 import { failure, isAgentError, reported } from "./faults.js";
 import { presetOf } from "./presets.js";
@@ -25,7 +25,7 @@ export class Conversation {
   private saved: Saved | null;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly profile: Profile,
   ) {
     this.saved = run.session as Saved | null;

@@ -1,7 +1,7 @@
 import { type NewSessionResponse, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import type { ToolEndpoint } from "../../tools/mcp/server.js";
 import type { Profile } from "../../types/profile.js";
-import { type Run, RunFault } from "../runner.js";
+import { RunFault, type RunHandle } from "../runner.js";
 import type { Agent } from "./agent.js";
 import { failure } from "./faults.js";
 import { presetOf } from "./presets.js";
@@ -28,7 +28,7 @@ export interface Session extends Saved {
 }
 
 interface Opening {
-  run: Run;
+  run: RunHandle;
   profile: Profile;
   instructions: string;
   agent: Agent;

@@ -5,7 +5,7 @@ import { stringify } from "smol-toml";
 import type { ToolEndpoint } from "../../tools/mcp/server.js";
 import type { Environment, Json, JsonObject } from "../../types/json.js";
 import type { Profile } from "../../types/profile.js";
-import type { Run } from "../runner.js";
+import type { RunHandle } from "../runner.js";
 import { pause } from "./faults.js";
 import type { PresetName } from "./presets.js";
 
@@ -27,7 +27,7 @@ export interface Setup {
 }
 
 interface Context {
-  run: Run;
+  run: RunHandle;
   profile: Profile;
   instructions: string;
   env: Environment;
@@ -148,7 +148,7 @@ async function gemini({ run, profile, env }: Context): Promise<Setup> {
   };
 }
 
-async function keep(run: Run, name: string, text: string): Promise<string> {
+async function keep(run: RunHandle, name: string, text: string): Promise<string> {
   await mkdir(run.folder, { recursive: true });
   await writeFile(join(run.folder, name), text);
   return join(run.folder, name);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { PromptResponse, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { JsonObject } from "../../types/json.js";
 import type { ToolResult } from "../../types/transcript.js";
-import type { Run } from "../runner.js";
+import type { RunHandle } from "../runner.js";
 import type { Agent } from "./agent.js";
 import { isMusterCall, makeFolders, requestOf } from "./permissions.js";
 import { END_TURN, refusalNote, resultNote, STILL_RUNNING } from "./prompts.js";
@@ -16,7 +16,7 @@ const CANCEL_MS = 5000;
 export const NO_ANSWER: RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 
 interface Setting {
-  run: Run;
+  run: RunHandle;
   agent: Agent;
   session: Session;
   callSeconds: number;

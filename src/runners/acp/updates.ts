@@ -2,7 +2,7 @@ import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Json } from "../../types/json.js";
 import type { ReplyPart, Usage } from "../../types/transcript.js";
 import { relativeTo } from "../../workspace/paths.js";
-import type { Run } from "../runner.js";
+import type { RunHandle } from "../runner.js";
 import { isMusterCall, pathsOf } from "./permissions.js";
 
 const KEPT_CHARS = 50 * 1024;
@@ -20,7 +20,7 @@ export class Updates {
   broken = false;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: RunHandle,
     private readonly onError: (error: unknown) => void,
   ) {}
 
@@ -96,7 +96,7 @@ export class Updates {
     });
   }
 
-  private write(progress: Parameters<Run["report"]>[0]): void {
+  private write(progress: Parameters<RunHandle["report"]>[0]): void {
     this.writing = this.writing.then(() => this.run.report(progress)).catch(this.onError);
   }
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { JsonObject } from "../../types/json.js";
+import { expandVariables } from "../../config/variables.js";
+import type { Environment, JsonObject } from "../../types/json.js";
 import type { Profile } from "../../types/profile.js";
+import { messageOf } from "../../types/refusal.js";
 import { tail } from "../../types/text.js";
 import { findProgram, type ProcessResult, runProcess } from "../../workspace/process.js";
-import { type Run, RunFault, type Runner } from "../runner.js";
-import { environmentOf } from "./environment.js";
+import { RunFault, type RunHandle, type Runner } from "../runner.js";
 
 /** With the mark of a cut, this is the most that a summary may have. */
 const SUMMARY_CHARS = 7999;
@@ -28,7 +29,7 @@ export function commandRunner(profile: Profile): Runner {
   };
 }
 
-async function attempt(run: Run, profile: Profile, input: string): Promise<{ name: string; args: JsonObject }> {
+async function attempt(run: RunHandle, profile: Profile, input: string): Promise<{ name: string; args: JsonObject }> {
   const [program, ...args] = profile.command ?? [];
   if (!program) {
     const message = `The profile "${profile.name}" has "runner: command" and no command. Add "command: [program, argument]".`;
@@ -77,5 +78,26 @@ function outputOf(stdout: string): JsonObject {
     return { output: JSON.parse(stdout.trim()) };
   } catch {
     return {};
+  }
+}
+
+/** What would let a program reach Muster's store or server as the user. Provider keys stay: they are its login. */
+const WITHHELD = /^MUSTER_(DATABASE_URL|\w*TOKEN)$/;
+
+/** The environment of a program that does a member's work. The only token in it is that of its own run. */
+export function environmentOf(run: RunHandle, profile: Profile): Environment {
+  const env = {
+    ...Object.fromEntries(Object.entries(run.env).filter(([name]) => !WITHHELD.test(name))),
+    ...(run.env.MUSTER_RUN_TOKEN && { MUSTER_TOKEN: run.env.MUSTER_RUN_TOKEN }),
+    PWD: run.dir,
+    MUSTER_JOB: run.jobId,
+    MUSTER_MEMBER: run.member,
+  };
+  try {
+    const own = Object.entries(profile.env ?? {}).map(([name, value]) => [name, expandVariables(value, env)]);
+    return { ...env, ...Object.fromEntries(own) };
+  } catch (error) {
+    const message = `In the env of the profile "${profile.name}", ${messageOf(error)} Then resume the job.`;
+    throw new RunFault(message, { kind: "person" });
   }
 }

@@ -16,7 +16,6 @@ export function functionRunner(work: TaskFunction): Runner {
           await run.reply({ parts: [{ type: "text", text: "This member is a function, and reads no messages." }] });
           continue;
         }
-        // The dispatch may have opened this step for several functions at once, and before a stop.
         const { name, goal, inputs } = structuredClone(step.task);
         signal.throwIfAborted();
         let call: { name: string; args: Json };

@@ -1,5 +1,4 @@
 import type { Price } from "../../config/settings.js";
-import type { Usage } from "../../types/transcript.js";
 import { dialectOf } from "./dialects.js";
 
 /** A request with more input than `above` costs `input` times as much to read and `output` times as much to write. */
@@ -88,24 +87,4 @@ export function tariffOf(provider: string, id: string, prices: Record<string, Pr
   const ids = [id, id.replace(/-\d{4}-?\d\d-?\d\d$/, "")];
   const configured = ids.flatMap((each) => [`${provider}/${each}`, each]).find((key) => Object.hasOwn(prices, key));
   return configured ? prices[configured] : ids.map((each) => TARIFFS.get(each)).find(Boolean);
-}
-
-export function usageOf(tokens: Tokens, tariff: Tariff | undefined): Usage {
-  const { input, output, cached, cacheWrite, charged } = tokens;
-  return {
-    inputTokens: input,
-    outputTokens: output,
-    cachedTokens: cached,
-    ...(cacheWrite > 0 && { cacheWriteTokens: cacheWrite }),
-    costUsd: charged ?? (tariff ? cost(tokens, tariff) : null),
-  };
-}
-
-function cost({ input, output, cached, cacheWrite }: Tokens, tariff: Tariff): number {
-  const factor = tariff.long && input > tariff.long.above ? tariff.long : { input: 1, output: 1 };
-  const reading =
-    Math.max(0, input - cached - cacheWrite) * tariff.input +
-    cached * (tariff.cachedInput ?? tariff.input) +
-    cacheWrite * (tariff.cacheWrite ?? tariff.input);
-  return (reading * factor.input + output * tariff.output * factor.output) / 1e6;
 }

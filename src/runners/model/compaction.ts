@@ -1,5 +1,5 @@
 import type { Summary } from "../../types/transcript.js";
-import { callModel, type Line } from "./call.js";
+import { type Connection, callModel } from "./call.js";
 import { BYTES_PER_TOKEN, type Conversation, type Turn } from "./conversation.js";
 import { clip, digest } from "./digest.js";
 import { faultOf, Rejection } from "./faults.js";
@@ -22,7 +22,7 @@ export interface Cut {
 }
 
 /** What to summarise before the next request, if that is near the window. `fixed`: its tokens outside the history. */
-export function cutAhead(conversation: Conversation, fixed: number, { target }: Line): Cut | null {
+export function cutAhead(conversation: Conversation, fixed: number, { target }: Connection): Cut | null {
   const { window, maxOutputTokens = 0 } = target;
   const limit = Math.min(window * NEARLY_FULL, Math.max(window - maxOutputTokens, window / 2));
   if (Math.max(fixed + conversation.tokens, conversation.reported) < limit || fixed >= limit) return null;
@@ -31,7 +31,7 @@ export function cutAhead(conversation: Conversation, fixed: number, { target }: 
 }
 
 /** What to summarise after the provider refused a request. Each call cuts more, until there is nothing left to cut. */
-export function cutAfterRefusal(conversation: Conversation, { target }: Line): Cut | null {
+export function cutAfterRefusal(conversation: Conversation, { target }: Connection): Cut | null {
   const newest = conversation.turns.at(-1)?.tokens ?? 0;
   return cutKeeping(conversation, target.window, newest < target.window / 2) ?? cutKeeping(conversation, 0, false);
 }
@@ -54,21 +54,21 @@ function cutKeeping(
 }
 
 /** Asks for a summary, and again with half the text for as long as the provider finds the request too long. */
-export async function summarise({ turns, keepFrom }: Cut, line: Line): Promise<Summary> {
-  const { options, target } = line;
+export async function summarise({ turns, keepFrom }: Cut, connection: Connection): Promise<Summary> {
+  const { options, target } = connection;
   let bytes = target.window * FOR_TRANSCRIPT * BYTES_PER_TOKEN;
   while (true) {
     const transcript = digest(turns, bytes);
     try {
-      const { draft, usage } = await callModel(line, {
+      const { draft, usage } = await callModel(connection, {
         ...options,
         tools: undefined,
         headers: { ...options.headers, "x-muster-purpose": "compaction" },
-        prompt: [{ role: "system", content: SUMMARY_INSTRUCTIONS }, userMessage(summaryRequest(transcript))],
+        prompt: [{ role: "system", content: SUMMARY_INSTRUCTIONS }, userMessage({ text: summaryRequest(transcript) })],
       });
       const text = draft.text().trim();
       if (text) return { text: clip(text, target.window * FOR_SUMMARY * BYTES_PER_TOKEN), keepFrom, usage };
-      await line.run.report({ usage });
+      await connection.run.report({ usage });
       throw faultOf({ message: "the summary was empty" }, target, true);
     } catch (error) {
       bytes = Buffer.byteLength(transcript) / 2;

@@ -1,4 +1,4 @@
-import type { Entry } from "../../types/transcript.js";
+import type { Entry, Stored } from "../../types/transcript.js";
 import { withCacheMarks } from "./cache-marks.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
@@ -92,35 +92,41 @@ export class Conversation {
       turn.entries.push(entry);
       this.count(turn, entry.text);
     } else if (entry.type === "step.input" || (entry.type === "step.summary" && entry === this.first)) {
-      const text = entry.type === "step.input" ? entry.text : summaryMessage(entry.text);
-      this.addText(text, entry.seq);
-      this.count(this.open(entry), text);
+      const input = entry.type === "step.input" ? entry : { text: summaryMessage(entry.text) };
+      this.addInput(input, entry.seq);
+      this.count(this.open(entry), input.text);
     }
   }
 
-  private addText(text: string, seq: number): void {
+  private addInput(input: Stored, seq: number): void {
     const last = this.messages.at(-1);
     // A summary and the situation after it begin a new prefix, so nothing up to there has been sent in this form.
-    if (seq <= this.situation && last?.role === "user" && last.content[0]?.type === "text") {
-      this.messages[this.messages.length - 1] = userMessage(`${last.content[0].text}\n\n${text}`);
+    if (
+      seq <= this.situation &&
+      last?.role === "user" &&
+      last.content.length === 1 &&
+      last.content[0]?.type === "text" &&
+      !input.content
+    ) {
+      this.messages[this.messages.length - 1] = userMessage({ text: `${last.content[0].text}\n\n${input.text}` });
       return;
     }
     if (this.dialect.alternate && last && last.role !== "assistant") {
       this.messages.push({ role: "assistant", content: [{ type: "text", text: BRIDGE }] });
     }
-    this.messages.push(userMessage(text));
+    this.messages.push(userMessage(input));
   }
 
   /** What must come before a reply that would otherwise answer nothing. */
   private opening(): Message[] {
-    return (this.messages.at(-1)?.role ?? "assistant") === "assistant" ? [userMessage(CARRY_ON)] : [];
+    return (this.messages.at(-1)?.role ?? "assistant") === "assistant" ? [userMessage({ text: CARRY_ON })] : [];
   }
 
   private addReply(reply: Extract<Entry, { type: "step.reply" }>): void {
     const { target, dialect, options } = this;
     // What a reply from before the summary was counted for, and its thinking bound to, no longer exists.
     const current = reply.seq >= this.situation;
-    const isOwn = reply.model === `${target.provider}/${target.id}`;
+    const isOwn = reply.model === target.name;
     const { message, results } = replay(reply, {
       withReasoning: options.reasoning && isOwn && (current || !dialect.boundThinking),
       signedCalls: dialect.signedCalls,

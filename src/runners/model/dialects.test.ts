@@ -13,7 +13,7 @@ import {
 import { builtInProviders } from "../../config/providers.js";
 import type { ProviderSettings } from "../../config/settings.js";
 import type { EntryBody } from "../../types/transcript.js";
-import type { Run } from "../runner.js";
+import type { RunHandle } from "../runner.js";
 import { dialectOf } from "./dialects.js";
 import { modelRunner } from "./runner.js";
 
@@ -23,7 +23,7 @@ async function strict(name: StrictName, lines: StrictScript[string], more: Parti
   const server = await startStrict(name, { [memoryRun().run.member]: lines });
   const providers = builtInProviders({});
   for (const [key, own] of Object.entries(server.providers)) Object.assign(providers[key] ?? {}, own, more);
-  const run = (run: Run, model = server.model) =>
+  const run = (run: RunHandle, model = server.model) =>
     modelRunner({ model, settings: { providers, prices: {} }, env: { STRICT_KEY: KEY } }).run(run);
   return { ...server, run };
 }

@@ -1,6 +1,6 @@
 import { RunFault } from "../runner.js";
 import { printable, type Reported, textOf } from "./error-text.js";
-import { nameOf, type Target } from "./target.js";
+import type { Target } from "./target.js";
 
 /** A refusal that a different request can get past: one with less history, no reasoning, or alternating roles. */
 export class Rejection extends RunFault {
@@ -78,7 +78,7 @@ export function faultOf(error: unknown, target: Target, streaming: boolean): Run
   const status = statusOf(reported);
   const { words, all } = textOf(reported);
   const afterMs = waitOf(reported, all);
-  const name = nameOf(target);
+  const name = target.name;
   const said = `${status ? `HTTP ${status}: ` : ""}${printable(words, target.key?.value) || "no reason given"}`;
   const forPerson = (what: string, remedy: string): RunFault =>
     new RunFault(`${what} (${said}). ${remedy}, ${RESUME}`, { kind: "person" });
@@ -132,7 +132,8 @@ export function faultOf(error: unknown, target: Target, streaming: boolean): Run
     return ofModel(`${name} was not found`, "Check the model's id and the provider's baseUrl");
   }
   if (BAD_REASONING.test(all)) return new Rejection(refused, "reasoning");
-  return new RunFault(refused, { kind: "fail", code: "model_error" });
+  const advice = `If that names a parameter, change it under providers.${target.provider}.options. \`muster continue\` then tries again, and takes --model.`;
+  return new RunFault(`${refused} ${advice}`, { kind: "fail", code: "model_error" });
 }
 
 /** An error in mid-stream has no status of its own, but may name one. */

@@ -1,6 +1,6 @@
 import type { Environment } from "../../types/json.js";
 import { callsOf, type Entry, type EntryBody, type Reply } from "../../types/transcript.js";
-import { type Run, RunFault } from "../runner.js";
+import { RunFault, type RunHandle } from "../runner.js";
 import { modelRunner } from "./runner.js";
 import { type ModelSettings, reach, type Target } from "./target.js";
 
@@ -15,7 +15,7 @@ export interface Exchange {
 /** Claude caches no prompt under 4,096 tokens, and that is also where a local server is most likely to cut one. */
 const PADDING_TOKENS = 6000;
 /** About twelve tokens, in a tokenizer's count as in Muster's. */
-const PADDING = "This line only gives the request its full size.\n";
+const PADDING = "This connection only gives the request its full size.\n";
 /** Enough for a model that thinks first. */
 const MOST_OUTPUT_TOKENS = 4000;
 
@@ -23,7 +23,7 @@ const PING = {
   name: "ping",
   description: "Tests the connection.",
   inputSchema: { type: "object", properties: { note: { type: "string", description: "Any word." } } },
-} satisfies Run["tools"][number];
+} satisfies RunHandle["tools"][number];
 
 /** Has the built-in runner make a call, take its result and ask again, with a host that stores nothing. */
 export async function exchangeWith(model: string, settings: ModelSettings, env: Environment): Promise<Exchange> {
@@ -35,7 +35,7 @@ export async function exchangeWith(model: string, settings: ModelSettings, env: 
   let over = false;
   store({ type: "step.input", text: "Call the tool ping once. When you have its result, answer with one word." });
 
-  const run: Partial<Run> = {
+  const run: Partial<RunHandle> = {
     jobId: "doctor",
     member: "doctor",
     profile: { name: "doctor", description: "", instructions: "" },
@@ -66,7 +66,7 @@ export async function exchangeWith(model: string, settings: ModelSettings, env: 
     saveSession: async () => {},
   };
   try {
-    await modelRunner({ model, settings, env }).run(run as Run);
+    await modelRunner({ model, settings, env }).run(run as RunHandle);
     return { target, replies };
   } catch (error) {
     if (!(error instanceof RunFault)) throw error;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Effort } from "../../config/settings.js";
-import type { Run } from "../runner.js";
+import type { RunHandle } from "../runner.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import type { CallOptions, ProviderOptions } from "./sdk.js";
 import type { Target } from "./target.js";
@@ -19,7 +19,7 @@ const BUDGETS: Record<Effort, number> = {
 const EFFORTS = Object.keys(BUDGETS) as Effort[];
 
 /** The parts of a request that are the same at every step of a run. */
-export function optionsFor(target: Target, run: Run): Omit<CallOptions, "prompt"> {
+export function optionsFor(target: Target, run: RunHandle): Omit<CallOptions, "prompt"> {
   const dialect = dialectOf(target);
   const { tools, leftOut } = adaptTools(run.tools, dialect);
   for (const { names, reason } of leftOut) {
@@ -38,7 +38,7 @@ export function optionsFor(target: Target, run: Run): Omit<CallOptions, "prompt"
   };
 }
 
-function providerOptions({ api }: Target, dialect: Dialect, run: Run): ProviderOptions {
+function providerOptions({ api }: Target, dialect: Dialect, run: RunHandle): ProviderOptions {
   const effort = nearestEffort(run.profile.effort, dialect.efforts);
   const budget = effort && dialect.effortAs === "budget" ? Math.max(BUDGETS[effort], dialect.leastBudget) : undefined;
   const promptCacheKey = dialect.cacheKey

@@ -1,18 +1,25 @@
 /// <reference lib="es2024.string" />
 import { isObject, type Json } from "../../types/json.js";
-import type { Reply, ReplyPart, ToolResult } from "../../types/transcript.js";
+import { contentOf, type Reply, type ReplyPart, type Stored, type ToolResult } from "../../types/transcript.js";
 import { EMPTY, NO_RESULT } from "./prompts.js";
 import type { Message, ProviderOptions } from "./sdk.js";
 
 type AssistantPart = Extract<Message, { role: "assistant" }>["content"][number];
 export type ResultPart = Extract<AssistantPart, { type: "tool-result" }>;
 
-export function userMessage(text: string): Message {
-  return { role: "user", content: [{ type: "text", text: sendable(text) }] };
+export function userMessage(input: Stored): Message {
+  const content = contentOf(input).map((part) =>
+    part.type === "text" ? { ...part, text: sendable(part.text) } : { ...part, type: "file" as const },
+  );
+  return { role: "user", content };
 }
 
-export function outputOf({ text, isError }: ToolResult): ResultPart["output"] {
-  return { type: isError ? "error-text" : "text", value: sendable(text) };
+export function outputOf({ text, content, isError }: ToolResult & Stored): ResultPart["output"] {
+  if (!content || isError) return { type: isError ? "error-text" : "text", value: sendable(text) };
+  const value = content.map((part) =>
+    part.type === "text" ? { ...part, text: sendable(part.text) } : { ...part, type: "image-data" as const },
+  );
+  return { type: "content", value };
 }
 
 interface Replaying {

@@ -2,14 +2,14 @@ import type { LanguageModel } from "ai";
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Reply } from "../../types/transcript.js";
-import { type Run, RunFault, type Runner } from "../runner.js";
-import { BudgetSpent, callModel, type Line } from "./call.js";
+import { RunFault, type RunHandle, type Runner } from "../runner.js";
+import { BudgetSpent, type Connection, callModel } from "./call.js";
 import { type Cut, cutAfterRefusal, cutAhead, summarise } from "./compaction.js";
 import { Conversation, estimate } from "./conversation.js";
 import { modelFault, Rejection, TOOLS_REMEDY, windowFault } from "./faults.js";
 import { forgetLocalServers } from "./local-server.js";
 import { optionsFor } from "./options.js";
-import { type ModelSettings, nameOf, providerOf, reach, type Target } from "./target.js";
+import { type ModelSettings, providerOf, reach, type Target } from "./target.js";
 
 /** A local model may need many minutes to read a long prompt, and Ollama sends a call only once it is whole. */
 const SILENCE_MS = { hosted: 300_000, local: 1_800_000 };
@@ -31,16 +31,19 @@ type Learned = {
   window?: { tokens: number; insteadOf: number } | null;
 };
 
-/** The built-in runner: one model call a step. */
+/**
+ * The built-in agent loop. Each step waits for the go-ahead, asks the model once (after a compaction, if the history is
+ * near the window), and hands the reply to the run, which stores it and answers its calls.
+ */
 export function modelRunner({ model, settings, env, silenceMs }: ModelRunnerOptions): Runner {
   return {
     provider: providerOf(model),
-    async run(run: Run): Promise<void> {
-      let loop: Loop | undefined;
+    async run(run: RunHandle): Promise<void> {
+      let session: ModelSession | undefined;
       try {
         while (await run.nextStep()) {
-          loop ??= new Loop(run, await reach(model, settings, env).catch(forPerson), silenceMs);
-          const reply = await loop.answer();
+          session ??= new ModelSession(run, await reach(model, settings, env).catch(forPerson), silenceMs);
+          const reply = await session.answer();
           if (reply) await run.reply(reply);
         }
       } catch (error) {
@@ -57,33 +60,33 @@ function forPerson(error: unknown): never {
 }
 
 /** What one run remembers between its steps. */
-class Loop {
-  private readonly line: Line;
+class ModelSession {
+  private readonly connection: Connection;
   private readonly briefingTokens: number;
   private readonly givenWindow: number;
   private readonly models: Record<string, Learned>;
   private learned: Learned;
   private conversation: Conversation;
 
-  constructor(run: Run, target: Target, silenceMs = SILENCE_MS[target.server ? "local" : "hosted"]) {
+  constructor(run: RunHandle, target: Target, silenceMs = SILENCE_MS[target.server ? "local" : "hosted"]) {
     this.models = (run.session as { models?: Record<string, Learned> } | null)?.models ?? {};
-    this.learned = this.models[nameOf(target)] ?? {};
+    this.learned = this.models[target.name] ?? {};
     this.givenWindow = target.window;
     if (this.learned.window?.insteadOf === target.window) target.window = this.learned.window.tokens;
-    this.line = { run, target, silenceMs, options: optionsFor(target, run) };
+    this.connection = { run, target, silenceMs, options: optionsFor(target, run) };
     this.briefingTokens = estimate(run.instructions) + estimate(JSON.stringify(run.tools));
     this.conversation = this.freshConversation();
   }
 
   /** Resolves to `null` if a summary, or a reply that had to be stopped, spent the rest of the budget. */
   async answer(): Promise<Reply | null> {
-    const { target } = this.line;
+    const { target } = this.connection;
     if (target.server?.tools === false) {
-      throw modelFault(`The chat template of ${nameOf(target)} leaves out the tools`, TOOLS_REMEDY);
+      throw modelFault(`The chat template of ${target.name} leaves out the tools`, TOOLS_REMEDY);
     }
     if (!this.fitsBriefing(target.window)) {
       const sizes = `${target.window} tokens, and the instructions and tools alone take about ${this.briefingTokens}`;
-      throw windowFault(`The window of ${nameOf(target)} holds ${sizes}`, target);
+      throw windowFault(`The window of ${target.name} holds ${sizes}`, target);
     }
     try {
       return await this.ask();
@@ -97,27 +100,27 @@ class Loop {
   }
 
   private async ask(): Promise<Reply | null> {
-    const { run, target } = this.line;
+    const { run, target } = this.connection;
     await this.catchUp();
-    let cut = cutAhead(this.conversation, this.briefingTokens, this.line);
+    let cut = cutAhead(this.conversation, this.briefingTokens, this.connection);
     while (true) {
       if (cut) {
-        if (!(await run.summarise(await summarise(cut, this.line)))) return null;
+        if (!(await run.summarise(await summarise(cut, this.connection)))) return null;
         await this.catchUp();
       }
       try {
         const prompt = this.conversation.prompt(run.instructions);
-        const { draft, usage } = await callModel(this.line, { ...this.line.options, prompt });
-        return { parts: draft.parts(), usage, model: nameOf(target), ...(draft.ending !== "whole" && { cut: true }) };
+        const { draft, usage } = await callModel(this.connection, { ...this.connection.options, prompt }, run.stream);
+        return { parts: draft.parts(), usage, model: target.name, ...(draft.ending !== "whole" && { cut: true }) };
       } catch (error) {
         if (!(error instanceof Rejection)) throw error;
-        cut = await this.giveWay(error);
+        cut = await this.adapt(error);
       }
     }
   }
 
   /** Changes the form of the history, or says what to summarise. Throws if that has been done already. */
-  private async giveWay(rejection: Rejection): Promise<Cut | null> {
+  private async adapt(rejection: Rejection): Promise<Cut | null> {
     if (rejection.of === "size") return this.makeRoom(rejection);
     const { reasoning, alternate } = this.conversation.options;
     // A change that did not help is taken back, so that it does not outlast the mending of the true cause.
@@ -129,15 +132,15 @@ class Loop {
   }
 
   private async makeRoom(rejection: Rejection): Promise<Cut> {
-    const { run, target } = this.line;
+    const { run, target } = this.connection;
     const { window = target.window } = rejection;
     if (!this.fitsBriefing(window)) throw rejection;
     if (window < target.window) {
       target.window = window;
-      this.line.options = optionsFor(target, run);
+      this.connection.options = optionsFor(target, run);
       await this.learn({ window: { tokens: window, insteadOf: this.givenWindow } });
     }
-    const cut = cutAfterRefusal(this.conversation, this.line);
+    const cut = cutAfterRefusal(this.conversation, this.connection);
     if (!cut) throw rejection;
     return cut;
   }
@@ -147,16 +150,16 @@ class Loop {
   }
 
   private async catchUp(): Promise<void> {
-    this.conversation = this.conversation.following(await this.line.run.history());
+    this.conversation = this.conversation.following(await this.connection.run.history());
   }
 
   private freshConversation(): Conversation {
     const { reasoning = true, alternate = false } = this.learned;
-    return new Conversation(this.line.target, { reasoning, alternate });
+    return new Conversation(this.connection.target, { reasoning, alternate });
   }
 
   private async learn(more: Learned): Promise<void> {
     this.learned = { ...this.learned, ...more };
-    await this.line.run.saveSession({ models: { ...this.models, [nameOf(this.line.target)]: this.learned } });
+    await this.connection.run.saveSession({ models: { ...this.models, [this.connection.target.name]: this.learned } });
   }
 }

@@ -12,6 +12,8 @@ import type { Client, ModelObject } from "./sdk.js";
 export interface Target {
   provider: string;
   id: string;
+  /** As `provider/id`. */
+  name: string;
   /** Unset for a model object of some other provider. */
   api?: ProviderSettings["api"];
   /** The provider's settings, if it has any. */
@@ -46,10 +48,6 @@ const DEFAULT_HOSTS = {
 
 export function providerOf(model: string | ModelObject): string {
   return (typeof model === "string" ? model.split("/") : model.provider.split(/[./]/))[0] ?? "";
-}
-
-export function nameOf({ provider, id }: Target): string {
-  return `${provider}/${id}`;
 }
 
 /** What the settings alone say of a model. */
@@ -103,6 +101,7 @@ function limitsAndPrice(provider: string, id: string, settings: ModelSettings): 
   return {
     provider,
     id,
+    name: `${provider}/${id}`,
     config,
     window: config?.contextWindow ?? windowOf(id),
     maxOutputTokens: config?.maxOutputTokens,

@@ -1,11 +1,12 @@
 import { commandEnvironment } from "../../config/secrets.js";
-import { handOver } from "../../kernel/commands/hand-over.js";
+import { notice } from "../../kernel/commands/messages.js";
+import { handOver } from "../../kernel/commands/runs.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
 import { messageOf } from "../../types/refusal.js";
 import { inTurn } from "../../workspace/turns.js";
 import type { Context } from "../context.js";
 import { reapJob } from "../reaper.js";
-import type { Lease } from "../run/lease.js";
+import type { Run } from "../run/run.js";
 import { needsThisProcess } from "./choose.js";
 import { itermTerminal } from "./iterm2.js";
 import { launch, type PaneProcess } from "./launch.js";
@@ -30,7 +31,6 @@ export class Panes {
     private readonly context: Context,
     private readonly jobId: string,
     backend: keyof typeof TERMINALS,
-    private readonly warn: (error: unknown) => void,
   ) {
     // A tmux server that starts now keeps this environment for the person's other sessions, so it gets no keys.
     this.terminal = TERMINALS[backend](commandEnvironment(context.env, context.settings), jobId);
@@ -41,19 +41,19 @@ export class Panes {
   }
 
   /** Hands a run to its member's pane. With no pane to be had, it says so and leaves the run to this process. */
-  async take(lease: Lease): Promise<boolean> {
-    const { job, member } = lease.started;
-    if (this.isHopeless || lease.signal.aborted || !this.suits(job, member)) return false;
+  async take(run: Run): Promise<boolean> {
+    const { job, member } = run.started;
+    if (this.isHopeless || run.signal.aborted || !this.suits(job, member)) return false;
     try {
       if (await this.isBroken(this.open.get(member.id))) this.dismiss(member.id);
-      const pane = this.open.get(member.id) ?? (await this.start(lease));
-      this.lastRuns.set(pane, lease.runId);
+      const pane = this.open.get(member.id) ?? (await this.start(run));
+      this.lastRuns.set(pane, run.id);
       this.open.delete(member.id);
       this.open.set(member.id, pane);
-      await lease.act(async (tx, state) => handOver(tx, state, pane.node, this.context.settings.leaseSeconds * 1000));
+      await run.act(async (tx, state) => handOver(tx, state, pane.node, this.context.leaseMs));
       return true;
     } catch (error) {
-      if (lease.signal.aborted || this.isHopeless) return false;
+      if (run.signal.aborted || this.isHopeless) return false;
       this.isHopeless = !this.hasOpened;
       const who = this.isHopeless ? "Members run" : `"${member.name}" runs`;
       await this.tell(`${who} in Muster's own process, since no pane could be opened. ${messageOf(error)}`);
@@ -93,13 +93,13 @@ export class Panes {
     return finishReason === "lost" || this.context.isGone(pane.node);
   }
 
-  private async start({ started: { member }, signal }: Lease): Promise<PaneProcess> {
+  private async start({ started: { member }, signal }: Run): Promise<PaneProcess> {
     await this.tidy(1);
     const open: Terminal["open"] = (command) => inTurn(`panes ${this.jobId}`, () => this.terminal.open(command));
     const pane = await launch(this.context, open, member, signal);
     this.hasOpened = true;
     this.open.set(member.id, pane);
-    pane.gone.then(() => this.open.get(member.id) === pane && this.dismiss(member.id), this.warn);
+    pane.gone.then(() => this.open.get(member.id) === pane && this.dismiss(member.id), this.context.warn);
     if (pane.directions) await this.tell(pane.directions);
     return pane;
   }
@@ -112,12 +112,12 @@ export class Panes {
       .dismiss()
       // If it went without parking its run, that is lost as in any crash.
       .then(() => reapJob(this.context, this.jobId))
-      .catch(this.warn)
+      .catch(this.context.warn)
       .finally(() => this.leaving.delete(left));
     this.leaving.add(left);
   }
 
   private async tell(text: string): Promise<void> {
-    await this.context.kernel.command(this.jobId, async (tx) => tx.emit({ type: "job.notice", text })).catch(this.warn);
+    await this.context.kernel.command(this.jobId, async (tx) => notice(tx, text)).catch(this.context.warn);
   }
 }

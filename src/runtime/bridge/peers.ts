@@ -20,7 +20,7 @@ export async function openBridge(context: Context): Promise<() => Promise<unknow
   }
   if (peers.length === 0) return async () => {};
 
-  const { Courier } = await import("./courier.js");
-  const couriers = peers.map(([name, peer]) => new Courier(context, name, peer));
-  return () => Promise.all(couriers.map((courier) => courier.close()));
+  const { OutboxSender } = await import("./sender.js");
+  const senders = peers.map(([name, peer]) => new OutboxSender(context, name, peer));
+  return () => Promise.all(senders.map((sender) => sender.close()));
 }

@@ -1,5 +1,5 @@
 import { allNodes, projectOfJob } from "../../kernel/queries/nodes.js";
-import { lackOf } from "../../kernel/rules/hosts.js";
+import { lackOf } from "../../kernel/rules/placement.js";
 import { findAgents } from "../../runners/acp/presets.js";
 import type { Advert, NodeRow } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
@@ -69,7 +69,7 @@ export class Membership {
   }
 
   private async renew(): Promise<void> {
-    const { kernel, node, env, options, settings } = this.context;
+    const { kernel, node, env, options, leaseMs } = this.context;
     const projects = await kernel.store.read((session) => session.run(allProjects, {}));
     const clones = projects.map((project) => ({ ...project, clone: this.cloneOf(project) }));
     const advert: Advert = {
@@ -79,7 +79,7 @@ export class Membership {
       tools: Object.keys(options.tools ?? {}),
     };
     this.nodes = await kernel.store.write(async (session) => {
-      const aliveUntil = Math.ceil(session.now + (this.hasLeft ? 0 : settings.leaseSeconds * 1000));
+      const aliveUntil = Math.ceil(session.now + (this.hasLeft ? 0 : leaseMs));
       const known = await allNodes(session);
       const stale = known.filter((row) => row.id === this.id || row.aliveUntil < session.now - KEPT_MS);
       const own = { id: this.id, node, advert, aliveUntil };

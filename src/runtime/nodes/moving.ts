@@ -1,12 +1,11 @@
 import { isFolder } from "../../config/folders.js";
-import { segmentsOf } from "../../kernel/commands/segments.js";
+import { moveJob } from "../../kernel/commands/job.js";
 import { allNodes, nodesFor, projectOfJob } from "../../kernel/queries/nodes.js";
-import { allTasks } from "../../kernel/queries/tasks.js";
-import { isAt, isBound } from "../../kernel/rules/hosts.js";
-import type { JobTransaction } from "../../kernel/transaction.js";
+import { isAt, isBound } from "../../kernel/rules/placement.js";
 import type { JobRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
-import { canStartFrom } from "../../workspace/worktree/remote.js";
+import { canStartFrom, reconcile } from "../../workspace/worktree/remote.js";
+import { findCheckout } from "../../workspace/worktree/repository.js";
 import type { Context } from "../context.js";
 import { remoteOf } from "../project.js";
 import { reapJob } from "../reaper.js";
@@ -27,19 +26,7 @@ export async function moveHere(
   if (branch && !remote && (seen.place || !mayKeep)) return false;
   if (branch && node.home && !(await canStartFrom({ cwd: dir, env }, branch.base, remote))) return false;
 
-  return kernel.command(seen.id, async (tx) => {
-    const { place, counts } = tx.job;
-    if (place?.stay !== seen.place?.stay || isBound(tx.job) || (place && counts.liveRuns > 0)) {
-      return Boolean(place) && isAt(tx.job, node);
-    }
-    const stay = (place?.stay ?? 0) + 1;
-    tx.updateJob({ dir, place: { home: node.home, host: node.host, remote: remote !== undefined, stay } });
-    if (!place) return true;
-    tx.updateJob({ heldUpBy: null });
-    await forgetSnapshots(tx);
-    tx.emit({ type: "job.notice", text: `The job moved from ${place.host} to ${dir} on ${node.host}.` });
-    return true;
-  });
+  return kernel.command(seen.id, (tx) => moveJob(tx, seen, { node, dir, remote: remote !== undefined }));
 }
 
 /** For a process that was asked to run a job. */
@@ -55,7 +42,7 @@ export async function fetchJob(context: Context, job: Readonly<JobRow>): Promise
 }
 
 /** Whether a node is running on the host that a job is on. */
-export function isAttended({ kernel, isGone }: Context, job: Readonly<JobRow>): Promise<boolean> {
+export function hasLiveNode({ kernel, isGone }: Context, job: Readonly<JobRow>): Promise<boolean> {
   return kernel.store.read(async (session) => {
     const project = await projectOfJob(session, job.id);
     const live = project ? nodesFor(await allNodes(session), project.id, session.now, isGone) : [];
@@ -63,15 +50,19 @@ export function isAttended({ kernel, isGone }: Context, job: Readonly<JobRow>): 
   });
 }
 
-/**
- * What a child changed in its parent's worktree is known by snapshots, which stay behind. From here on those
- * changes count as the parent's, and are judged with its delivery.
- */
-async function forgetSnapshots(tx: JobTransaction): Promise<void> {
-  for (const task of await allTasks(tx)) {
-    if (task.kind !== "subagent" || task.site === task.id) continue;
-    for (const segment of await segmentsOf(tx, task.id)) {
-      if (segment.deliveryId === null) tx.segments.update(segment, { changes: [] });
-    }
+/** The job as this host can read its changes. One that is on another host gets this host's clone, brought up to date. */
+export async function withFiles(context: Context, job: Readonly<JobRow>): Promise<Readonly<JobRow>> {
+  const { place, setup } = job;
+  if (!place || isAt(job, context.node) || (!setup.branch && !isBound(job))) return job;
+
+  const project = await context.kernel.store.read((session) => projectOfJob(session, job.id));
+  const dir = (project && context.cluster?.clones.get(project.dir)) ?? context.dir;
+  const name = place.remote ? await remoteOf(context, dir, setup.trust) : undefined;
+  const checkout = name && (await findCheckout(dir, context.env));
+  if (setup.branch && name && checkout && (await canStartFrom(checkout.git, setup.branch.base, name))) {
+    await reconcile({ checkout, name }, setup.branch.name);
+    return { ...job, dir };
   }
+  const advice = `Run this there${place.remote ? ", or in a clone that has worktree.remote set" : ""}.`;
+  throw new Refusal("other_host", `This job's files are in ${job.dir} on ${place.host}. ${advice}`);
 }

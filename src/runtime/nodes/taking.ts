@@ -1,7 +1,7 @@
 import { allMembers, freeMembers, wokenMembers } from "../../kernel/queries/members.js";
 import { allNodes, nodesFor } from "../../kernel/queries/nodes.js";
 import { poolOf } from "../../kernel/queries/pool.js";
-import { isAt, isBound, lackOf } from "../../kernel/rules/hosts.js";
+import { isAt, isBound, lackOf } from "../../kernel/rules/placement.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Advert } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
@@ -25,16 +25,16 @@ interface Offer {
   tried: Map<string, number>;
 }
 
-/** `attend`: the job stays where it is, and this node dispatches it. */
-type Verdict = "attend" | "move" | "leave";
+/** `dispatch`: the job stays where it is, and this node dispatches it. */
+type Verdict = "dispatch" | "move" | "leave";
 
 /** Decides whether a node runs a due job, and brings the job to its host if so. */
 export async function takeJob(context: Context, jobId: string, offer: Offer): Promise<boolean> {
   const { job, verdict } = await context.kernel.query(jobId, async (tx) => ({
     job: tx.job,
-    verdict: await weigh(context, tx, offer),
+    verdict: await decide(context, tx, offer),
   }));
-  if (verdict !== "move") return verdict === "attend";
+  if (verdict !== "move") return verdict === "dispatch";
 
   const [{ tried }, move] = [offer, `${jobId} ${job.place?.stay}`];
   for (const [key, at] of tried) if (at < Date.now() - RETRY_MS) tried.delete(key);
@@ -44,9 +44,9 @@ export async function takeJob(context: Context, jobId: string, offer: Offer): Pr
   return moveHere(context, job, offer.dir, offer.dir === offer.project.dir);
 }
 
-async function weigh(context: Context, tx: JobTransaction, { project, advert }: Offer): Promise<Verdict> {
+async function decide(context: Context, tx: JobTransaction, { project, advert }: Offer): Promise<Verdict> {
   const { job, now } = tx;
-  if (job.place && isAt(job, context.node)) return "attend";
+  if (job.place && isAt(job, context.node)) return "dispatch";
   if (job.counts.liveRuns > 0) return "leave";
   const nodes = await allNodes(tx.session);
   const live = nodesFor(nodes, project.id, now, context.isGone);
@@ -54,7 +54,7 @@ async function weigh(context: Context, tx: JobTransaction, { project, advert }: 
   const has = (some: Advert) => (member: MemberRow) => lackOf(some, member.profile, nodes) === undefined;
 
   // A job that was stopped has to end even if its host never comes back.
-  if (isFinished((await tx.root()).status)) return atPlace.length > 0 ? "leave" : "attend";
+  if (isFinished((await tx.root()).status)) return atPlace.length > 0 ? "leave" : "dispatch";
   if (isBound(job)) return "leave";
 
   const due = await dueMembers(tx);

@@ -1,51 +1,81 @@
-import { keyOfCall } from "../../kernel/commands/finish.js";
-import type { RunState } from "../../kernel/commands/runs.js";
-import { spendApprovals } from "../../kernel/commands/spend.js";
+import { spendApprovals } from "../../kernel/commands/approvals.js";
+import { type Act, type RunState, Waiting } from "../../kernel/commands/runs.js";
 import { countInRound, giveUp, markStarted, recordResult } from "../../kernel/commands/steps.js";
-import type { Command } from "../../kernel/kernel.js";
+import { keyOfCall } from "../../kernel/commands/tasks.js";
 import { INTERRUPTED } from "../../kernel/notices.js";
+import { storedCall } from "../../kernel/queries/log.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
+import type { Protocol } from "../../protocols/protocol.js";
 import type { OpenCall } from "../../store/schema.js";
 import { untilAborted } from "../../tools/abortable.js";
 import { toolMeant } from "../../tools/aliases.js";
-import { type Act, type JobCall, type JobTool, type Request, Waiting } from "../../tools/job-tool.js";
+import type { JobCall, Request } from "../../tools/job-tool.js";
 import type { Access, Tool } from "../../tools/tool.js";
 import { type Understood, understand } from "../../tools/tool-spec.js";
 import { withNotes } from "../../tools/workspace/cap.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
+import type { WaitingFor } from "../../types/task.js";
 import { head, listed } from "../../types/text.js";
 import type { ToolCall, ToolResult } from "../../types/transcript.js";
 import { resolvePath } from "../../workspace/paths.js";
 import { inTurn } from "../../workspace/turns.js";
-import type { Lease } from "./lease.js";
-import { type Approver, permit } from "./permit.js";
+import { permit, scopeOf } from "./permissions.js";
+import type { Run } from "./run.js";
 import { isProgram } from "./runners.js";
 
-/** What all the calls of one run share. */
-export interface Bench extends Pick<JobCall, "project" | "workspace" | "scope" | "redact" | "memo"> {
-  lease: Lease;
-  tools: ReadonlyMap<string, Tool | JobTool>;
-  approver: Approver;
-  /** Takes the locks of the member's protocol. */
-  lock?(command: Command): Promise<void>;
+/**
+ * Answers a member's open calls in order. While they wait for other tasks, the run is held. A wait for a person may
+ * take days, so that ends the run. `known`: the calls that need not be read from the store, by key.
+ */
+export async function answerOpenCalls(run: Run, known: Map<string, ToolCall>): Promise<void> {
+  const openCalls = (): OpenCall[] => run.state.member.turn.calls;
+
+  while (openCalls().length > 0) {
+    const since = run.wakes;
+    const waits: WaitingFor[] = [];
+    for (const open of openCalls()) {
+      const key = keyOfCall(open);
+      if (!openCalls().some((each) => keyOfCall(each) === key)) continue;
+      const call = known.get(key) ?? (await run.act((tx) => storedCall(tx, open)));
+      known.set(key, call);
+      try {
+        await answerCall(run, open, call);
+      } catch (error) {
+        if (!(error instanceof Waiting)) throw error;
+        waits.push(error.wait);
+        if (!error.beside) break;
+      }
+    }
+    const last = waits.at(-1);
+    if (!last || openCalls().length === 0) continue;
+    if (last.kind === "approval" || last.kind === "person") {
+      run.ending = { wait: last };
+      return;
+    }
+    const tasks = waits.flatMap((wait) => (wait.kind === "children" ? wait.tasks : []));
+    await run.hold(last.kind === "children" ? { kind: "children", tasks } : last, since);
+  }
 }
 
 /** Takes one stored call to its stored result, or throws `Waiting`. */
-export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Promise<ToolResult> {
-  const attempt = new Attempt(bench, open, call);
-  const tool = bench.tools.get(toolMeant(call.name, [...bench.tools.keys()]) ?? "");
+export async function answerCall(run: Run, open: OpenCall, call: ToolCall): Promise<ToolResult> {
+  const attempt = new Attempt(run, open, call);
+  const names = [...run.tools.keys()];
+  const tool = run.tools.get(toolMeant(call.name, names) ?? "");
   try {
     if (!tool) {
-      const known = [...bench.tools.keys()].join(", ");
-      throw new Refusal("unknown_tool", `There is no tool "${head(call.name, 80)}". Your tools are: ${known}.`);
+      throw new Refusal(
+        "unknown_tool",
+        `There is no tool "${head(call.name, 80)}". Your tools are: ${names.join(", ")}.`,
+      );
     }
     if (tool.effect === "write" && open.started)
       return await attempt.record(async () => ({ text: INTERRUPTED, isError: true }));
-    const meant = understand(tool, call.args, bench.lease.seen.member.profile.runner === "function");
+    const meant = understand(tool, call.args, run.state.member.profile.runner === "function");
     return await (tool.effect === "command" ? tool.run(meant.parsed, attempt.jobCall()) : attempt.use(tool, meant));
   } catch (error) {
     if (error instanceof Waiting) throw error;
-    bench.lease.signal.throwIfAborted();
+    run.signal.throwIfAborted();
     return attempt.record(async (tx, state) => {
       const { member, task } = state;
       // A refused delivery or plan is counted where it is judged.
@@ -56,7 +86,7 @@ export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Prom
           tx,
           state,
           "no_delivery",
-          `It ran, and its result could not be taken. ${bench.redact(error.message)}`,
+          `It ran, and its result could not be taken. ${run.redact(error.message)}`,
         );
       }
       return { text: messageOf(error), isError: true };
@@ -64,82 +94,81 @@ export async function answer(bench: Bench, open: OpenCall, call: ToolCall): Prom
   }
 }
 
+/** One try at a call. A call that has to wait is tried again from the start. */
 class Attempt {
   /** What has been put to the gate. Its approvals are used up once the call starts or has a result. */
   private readonly asked: Request[] = [];
 
   constructor(
-    private readonly bench: Bench,
+    private readonly run: Run,
     private readonly open: OpenCall,
     private readonly call: ToolCall,
   ) {}
 
+  /** The run as a coordination tool sees it. */
   jobCall(): JobCall {
-    const { lease, project, workspace, scope, redact, memo, approver, lock } = this.bench;
+    const { run, open } = this;
+    const { project, workspace, redact, memo, signal, processes } = run;
     return {
-      key: keyOfCall(this.open),
-      project,
-      workspace,
-      scope,
-      redact,
-      memo,
-      signal: lease.signal,
-      processes: lease.processes,
-      attended: approver === "ask",
-      started: this.open.started,
-      implied: this.open.implied ?? false,
-      markStarted: (tx, state) => markStarted(tx, state, this.open),
+      ...{ project, workspace, redact, memo, signal, processes },
+      key: keyOfCall(open),
+      scope: () => scopeOf(run),
+      attended: (run.context.options.approve ?? "ask") === "ask",
+      started: open.started,
+      implied: open.implied ?? false,
+      markStarted: (tx, state) => markStarted(tx, state, open),
       permit: async (requests) => {
         this.asked.push(...requests);
-        return permit(lease, await scope(), requests, approver);
+        return permit(run, await scopeOf(run), requests);
       },
-      act: (work) => lease.act(work, lock),
-      commit: (work) => this.record(work, lock),
+      act: (work) => run.act(work, run.protocol.lock),
+      commit: (work) => this.record(work, run.protocol.lock),
     };
   }
 
+  /** Runs a tool that acts outside the store. */
   async use(tool: Tool, meant: Understood): Promise<ToolResult> {
-    const { lease, workspace } = this.bench;
+    const { workspace, signal } = this.run;
     const access = tool.access(meant.parsed);
     const extra = await extraWrites(access, workspace.dir);
-    const run = (): Promise<ToolResult> => this.run(tool, meant, access, extra);
+    const start = (): Promise<ToolResult> => this.start(tool, meant, access, extra);
     // Members that each borrow a lock file for one command take turns, where they would otherwise be refused.
-    return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workspace.dir}`, run), lease.signal) : run();
+    return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workspace.dir}`, start), signal) : start();
   }
 
-  private async run(tool: Tool, meant: Understood, access: Access[], extra: string[]): Promise<ToolResult> {
-    const { args, parsed, ignored } = meant;
-    const { lease, workspace, approver } = this.bench;
-    const scope = await this.bench.scope();
-    this.asked.push({ name: tool.name, args, access });
-    const [refusal] = await permit(lease, scope, this.asked, approver);
-    if (refusal) throw new Refusal("not_allowed", refusal);
-
-    const text = await workspace.widen(extra, async () => {
-      if (tool.effect === "write") {
-        await lease.act(async (tx, state) => {
-          markStarted(tx, state, this.open);
-          await this.spend(tx, state);
-        });
-      }
-      return tool.run(parsed, {
-        callKey: keyOfCall(this.open),
-        scope,
-        processes: lease.processes,
-        signal: lease.signal,
-      });
-    });
-    const notes = ignored.length > 0 ? [`Ignored, as ${tool.name} has no such key: ${listed(ignored, 8)}.`] : [];
-    return this.record(async () => withNotes(text, ...notes));
-  }
-
-  record(work: Act<string | ToolResult>, lock?: Bench["lock"]): Promise<ToolResult> {
-    return this.bench.lease.act(async (tx, state, command) => {
+  /** Stores the call's result in the same command as `work`. */
+  record(work: Act<string | ToolResult>, lock?: Protocol["lock"]): Promise<ToolResult> {
+    return this.run.act(async (tx, state, command) => {
       await this.spend(tx, state);
       const outcome = await work(tx, state, command);
       const { text, isError } = typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
-      return recordResult(tx, state, this.open, this.call, { text: this.bench.redact(text), isError });
+      return recordResult(tx, state, this.open, this.call, { text: this.run.redact(text), isError });
     }, lock);
+  }
+
+  private async start(
+    tool: Tool,
+    { args, parsed, ignored }: Understood,
+    access: Access[],
+    extra: string[],
+  ): Promise<ToolResult> {
+    const { run, open } = this;
+    const scope = await scopeOf(run);
+    this.asked.push({ name: tool.name, args, access });
+    const [refusal] = await permit(run, scope, this.asked);
+    if (refusal) throw new Refusal("not_allowed", refusal);
+
+    const text = await run.workspace.widen(extra, async () => {
+      if (tool.effect === "write") {
+        await run.act(async (tx, state) => {
+          markStarted(tx, state, open);
+          await this.spend(tx, state);
+        });
+      }
+      return tool.run(parsed, { callKey: keyOfCall(open), scope, processes: run.processes, signal: run.signal });
+    });
+    const notes = ignored.length > 0 ? [`Ignored, as ${tool.name} has no such key: ${listed(ignored, 8)}.`] : [];
+    return this.record(async () => withNotes(text, ...notes));
   }
 
   private spend(tx: JobTransaction, { member }: RunState): Promise<void> {

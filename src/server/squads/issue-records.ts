@@ -7,7 +7,7 @@ import { hasStarted } from "../../issues/scene.js";
 import type { Actor } from "../../people/actor.js";
 import type { AttentionRow, IssueJobRow, IssueRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
-import { totalOf } from "../../types/usage.js";
+import { totalOf } from "../../types/transcript.js";
 import { mapInTurn } from "./call.js";
 import type { ChangedIssue, Issue, IssueJob, IssueListing } from "./issue-schema.js";
 import { named, toEntry, toTriggers } from "./timeline-records.js";

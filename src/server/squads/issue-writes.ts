@@ -16,7 +16,7 @@ import { createAsAgent, quickCreate } from "../../issues/quick-create.js";
 import { checkSpeaksOn, speakerOf } from "../../issues/speaker.js";
 import { moveAsAgent } from "../../issues/status.js";
 import { dismiss } from "../../issues/timeline.js";
-import { stopRun } from "../../kernel/commands/finish.js";
+import { stopRun } from "../../kernel/commands/tasks.js";
 import { DECISIONS } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, projectField } from "../fields.js";

@@ -1,4 +1,4 @@
-import { isInside, rootsOverlap } from "../../types/roots.js";
+import { isInside, rootsOverlap } from "../../types/task.js";
 import { restrictions } from "../../workspace/path-rules.js";
 import { contains } from "../../workspace/paths.js";
 import { isInIgnoredFolder } from "../../workspace/sandbox/confinement.js";

@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import { isFolder } from "../../config/folders.js";
-import { isInside } from "../../types/roots.js";
+import { isInside } from "../../types/task.js";
 import { allowances, ownPaths, privatePaths, realOrSame, restrictions } from "../../workspace/path-rules.js";
 import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../../workspace/paths.js";
 import { within } from "../../workspace/sandbox/confinement.js";

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { Refusal } from "../../types/refusal.js";
-import { isInside } from "../../types/roots.js";
+import { isInside } from "../../types/task.js";
 import { draftNameOf, permits } from "../../workspace/git-disk.js";
 import type { Scope } from "../../workspace/scope.js";
 import { decideRead, decideWrite, locate, type Target } from "../gate/files.js";

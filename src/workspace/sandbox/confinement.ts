@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isInside } from "../../types/roots.js";
+import { isInside } from "../../types/task.js";
 import { ownPaths, privatePaths, realOrSame, restrictions } from "../path-rules.js";
 import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../paths.js";
 import type { Scope } from "../scope.js";

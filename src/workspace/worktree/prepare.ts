@@ -3,7 +3,7 @@ import { cp, mkdir, readFile, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../types/refusal.js";
-import { isInside } from "../../types/roots.js";
+import { isInside } from "../../types/task.js";
 import { gitFailure, runGit, tryGit } from "../git.js";
 import { withIndex } from "../git-index.js";
 import { diffTrees } from "../git-trees.js";

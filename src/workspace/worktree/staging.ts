@@ -1,5 +1,5 @@
 import type { Change } from "../../types/delivery.js";
-import { isInside } from "../../types/roots.js";
+import { isInside } from "../../types/task.js";
 import { sameState } from "../changes.js";
 import { type Git, gitFields, runGit } from "../git.js";
 import { putEntries, stageFiles, staleEntries } from "../git-index.js";

@@ -1,6 +1,6 @@
 /** No job has a mail folder. */
 export class Mailbox {
-  tend() {}
-  async pass() {}
+  syncSoon() {}
+  async sync() {}
   async collect() {}
 }

@@ -1,5 +1,5 @@
 import type { FileState } from "../../../src/types/delivery.js";
-import { isInside } from "../../../src/types/roots.js";
+import { isInside } from "../../../src/types/task.js";
 import type { Snapshots } from "../../../src/workspace/snapshots.js";
 import { world } from "../world.js";
 

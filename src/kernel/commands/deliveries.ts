@@ -1,0 +1,147 @@
+import type { SegmentRow, TaskRow } from "../../store/schema.js";
+import { statement } from "../../store/statement.js";
+import type { Change, Delivery } from "../../types/delivery.js";
+import { childrenOf } from "../queries/tasks.js";
+import { type JobTransaction, oldestFirst } from "../transaction.js";
+import { type RunState, taskInHand } from "./runs.js";
+import { countInRound } from "./steps.js";
+import { completeTask, dismiss, failTask } from "./tasks.js";
+
+const MOST_REFUSALS = 3;
+/** After this many holds in a row, a hook has had its say. */
+export const MOST_HOLDS = 3;
+
+/** What a refusal counts as. Only enough `evidence`, or enough of a `hook`'s holds, fail the task; `stop` does at once. */
+export type Ground = "evidence" | "hook" | "stop" | "conflict" | "crowded";
+
+export function blankDelivery(task: TaskRow, summary: string): Delivery {
+  const { version, inputs } = task;
+  const evidence = { riskReasons: [], checked: false, checks: [], review: null, changedPaths: [] };
+  return {
+    version,
+    summary,
+    paths: [],
+    skipped: [],
+    inputs,
+    verdict: "accepted",
+    findings: [],
+    risk: "D1",
+    ...evidence,
+    at: 0,
+  };
+}
+
+/** Logs the start of a check, or with `passed` its end. Returns the time. */
+export function recordCheck(tx: JobTransaction, { name: task }: TaskRow, command: string, passed?: boolean): number {
+  tx.emit(
+    passed === undefined ? { type: "check.started", task, command } : { type: "check.finished", task, command, passed },
+  );
+  return tx.now;
+}
+
+/** Notes what git is about to be told, since git and the store cannot commit together. `null` withdraws it. */
+export function setLanding(tx: JobTransaction, task: TaskRow, landing: TaskRow["landing"]): void {
+  tx.tasks.update(task, { landing });
+}
+
+/** Keeps a judged attempt. One that was accepted completes its task, and covers the task's changes so far. */
+export async function recordDelivery(tx: JobTransaction, task: TaskRow, delivery: Delivery): Promise<void> {
+  const { id } = tx.deliveries.add({
+    ...tx.nextKey("deliveries"),
+    taskId: task.id,
+    delivery: { ...delivery, at: tx.now },
+  });
+  const { version, verdict, risk, checked, summary, findings } = delivery;
+  tx.emit({ type: "delivery.judged", task: task.name, version, verdict, risk, checked, summary, findings });
+  if (verdict !== "accepted") return;
+
+  await completeTask(tx, task, id);
+  await deliverSegments(tx, task.id, id);
+}
+
+/** Keeps a refused attempt, and returns how many tries are left, or `null` if it does not count. With none, the task fails. */
+export async function refuseDelivery(
+  tx: JobTransaction,
+  state: RunState,
+  draft: Delivery,
+  ground: Ground,
+): Promise<number | null> {
+  const [task, { member }] = [taskInHand(state), state];
+  const triesLeft = countRefusal(tx, task, ground);
+  await recordDelivery(tx, task, { ...draft, verdict: triesLeft === 0 ? "rejected" : "revise" });
+  if (triesLeft !== 0) return triesLeft;
+
+  await failTask(tx, task, { code: ground === "evidence" ? "rejected" : "hook", message: draft.findings.join("\n\n") });
+  if (ground === "stop" && member.role === "teammate" && member.owned === 0) await dismiss(tx, member);
+  return 0;
+}
+
+function countRefusal(tx: JobTransaction, task: TaskRow, ground: Ground): number | null {
+  // With no lead, nobody could mend what the job's own checks found.
+  if (ground === "stop" || (task.kind === "root" && !tx.job.setup.led)) return 0;
+  if (ground === "hook") return MOST_HOLDS - countInRound(tx, task, "hookHolds");
+  tx.tasks.update(task, { round: { ...task.round, hookHolds: 0 } });
+  if (ground === "evidence") return MOST_REFUSALS - countInRound(tx, task, "refusals");
+  if (ground === "conflict")
+    tx.tasks.update(task, { totals: { ...task.totals, conflicts: task.totals.conflicts + 1 } });
+  return null;
+}
+
+// A segment is what changed in a task's roots during one stretch of its work. A delivery covers those before it.
+
+const ofTask = statement<{ jobId: string; taskId: number }, SegmentRow>((db, p) =>
+  db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("taskId", "=", p.taskId).orderBy("id"),
+);
+const open = statement<{ jobId: string }, SegmentRow>((db, p) =>
+  db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("changes", "is", null).orderBy("id"),
+);
+
+export async function segmentsOf(tx: JobTransaction, taskId: number): Promise<SegmentRow[]> {
+  return tx.job.counts.segments === 0 ? [] : tx.segments.where(ofTask, { taskId });
+}
+
+export async function openSegments(tx: JobTransaction): Promise<SegmentRow[]> {
+  return tx.job.counts.segments === 0 ? [] : tx.segments.where(open, {});
+}
+
+/** What a task's children have had accepted, in the order in which they wrote it. */
+export async function changesPassedUnder(tx: JobTransaction, parentId: number): Promise<Change[]> {
+  if (tx.job.counts.segments === 0) return [];
+  const segments: SegmentRow[] = [];
+  for (const child of await childrenOf(tx, await tx.tasks.get(parentId))) {
+    segments.push(...(await segmentsOf(tx, child.id)).filter(({ deliveryId }) => deliveryId !== null));
+  }
+  return segments.sort(oldestFirst).flatMap(({ changes }) => changes ?? []);
+}
+
+export function addSegment(
+  tx: JobTransaction,
+  taskId: number,
+  roots: string[],
+  base: string,
+  changes: Change[] | null = null,
+): SegmentRow {
+  return tx.segments.add({ ...tx.nextKey("segments"), taskId, roots, base, changes, deliveryId: null });
+}
+
+/** What was seen to change in segments that were open. */
+export type Observed = { id: number; changes: Change[] }[];
+
+export async function closeSegments(tx: JobTransaction, observed: Observed): Promise<void> {
+  for (const { id, changes } of observed) {
+    const segment = await tx.segments.get(id);
+    if (segment.changes === null) tx.segments.update(segment, { changes });
+  }
+}
+
+/** For a task whose changes were taken back. */
+export async function clearSegments(tx: JobTransaction, taskId: number): Promise<void> {
+  for (const segment of await segmentsOf(tx, taskId)) tx.segments.update(segment, { changes: [], deliveryId: null });
+}
+
+/** Marks a task's changes so far as covered by an accepted delivery. */
+export async function deliverSegments(tx: JobTransaction, taskId: number, deliveryId: number): Promise<void> {
+  for (const segment of await segmentsOf(tx, taskId)) {
+    if (segment.deliveryId === null) tx.segments.update(segment, { deliveryId });
+  }
+}

@@ -1,0 +1,118 @@
+import { dirname, join } from "node:path";
+import { loadRules } from "../../config/project.js";
+import { decideApproval, requestApproval, waitFor } from "../../kernel/commands/approvals.js";
+import { Waiting } from "../../kernel/commands/runs.js";
+import { countInRound } from "../../kernel/commands/steps.js";
+import { ownerOf } from "../../kernel/queries/members.js";
+import { lineOf } from "../../kernel/queries/tasks.js";
+import type { ApprovalRow, Lock } from "../../store/schema.js";
+import { decide } from "../../tools/gate.js";
+import type { Request } from "../../tools/job-tool.js";
+import { basePolicy, coversTool, intersect, narrow } from "../../tools/policy.js";
+import { intersectRoots } from "../../types/task.js";
+import { memberFolder, projectFolder } from "../../workspace/folders.js";
+import type { Scope } from "../../workspace/scope.js";
+import type { Run } from "./run.js";
+
+/** What confines a member at this moment: its snapshot, the settings as they are now, and its task's ancestors. */
+export async function scopeOf(run: Run): Promise<Scope> {
+  const { context, project, env } = run;
+  const { site, dir } = run.workspace;
+  const { job } = run.started;
+  const { home } = context;
+  const live = basePolicy(
+    await loadRules({
+      dir: project.dir,
+      home,
+      env: context.env,
+      trust: context.options.trust ?? job.setup.trust ?? undefined,
+    }),
+  );
+
+  return run.act(async (tx, state) => {
+    const { member } = state;
+    // Nobody delegated to the lead, so the settings reach it whichever way they change.
+    const own = member.role === "lead" ? narrow(live, member.profile) : intersect(member.policy, live);
+    const [task, ...ancestors] = await lineOf(tx, state.task);
+    const outerRoots = ancestors.reduce(
+      (roots, { assignment }) => intersectRoots(roots, assignment.roots),
+      task?.writes ? own.roots : [],
+    );
+    const line = new Set([task, ...ancestors].map((each) => each?.id));
+    const busy: Lock[] = [];
+    for (const lock of tx.job.locks.filter((each) => each.site === site && !line.has(each.taskId))) {
+      // A lock lasts until its run has ended, but a task whose work is accepted has nothing left to guard.
+      if ((await tx.tasks.get(lock.taskId)).status !== "completed") busy.push(lock);
+    }
+    return {
+      dir,
+      policy: { ...own, roots: intersectRoots(outerRoots, task?.assignment.roots ?? []) },
+      outerRoots,
+      busy,
+      granted: tx.job.granted,
+      readable: project.skills.map(({ path }) => dirname(path)),
+      home,
+      scratch: join(memberFolder(home, job.id, member.id), "scratch"),
+      cache: join(projectFolder(home, job.dir), "cache"),
+      env,
+      commandSeconds: project.settings.limits.commandSeconds,
+    };
+  });
+}
+
+const NOBODY_APPROVES = "Nobody is there to approve calls in this job.";
+
+function denialOf({ answer, request }: ApprovalRow): string {
+  const why = answer ?? "The person gave no reason.";
+  return `This call needed approval (${request.reason}) and was denied. ${why} Go on without it, or report that the task needs it.`;
+}
+
+/** A member whose profile has no shell is still held to the checks that its delegator set. */
+function withDelegatorsTools(run: Run, scope: Scope): Promise<Scope> {
+  return run.act(async (tx, { member, task }) => {
+    const delegator = task?.parentId ? await ownerOf(tx, await tx.tasks.get(task.parentId)) : null;
+    if (!delegator) return scope;
+    const { tools, deny } = delegator.policy;
+    const lifted = member.profile.permissions?.deny.filter((rule) => coversTool(rule, "bash") && !deny.includes(rule));
+    return {
+      ...scope,
+      policy: { ...scope.policy, tools, deny: scope.policy.deny.filter((rule) => !lifted?.includes(rule)) },
+    };
+  });
+}
+
+/** For each request, why it may not go ahead, or `null`. Throws `Waiting` while a person has yet to say. */
+export async function permit(run: Run, scope: Scope, requests: Request[]): Promise<(string | null)[]> {
+  const decisions = await Promise.all(
+    requests.map(async ({ access, delegated }) =>
+      decide(access, delegated ? await withDelegatorsTools(run, scope) : scope),
+    ),
+  );
+  if (decisions.every(({ verdict }) => verdict === "allow")) return requests.map(() => null);
+
+  const approver = run.context.options.approve;
+  const answers = await run.act(async (tx, { member, task }) => {
+    const answers: (ApprovalRow | string | null)[] = [];
+    for (const [index, { name: tool, args }] of requests.entries()) {
+      const decision = decisions[index];
+      if (decision?.verdict === "deny" && decision.write && task) countInRound(tx, task, "refusedWrites");
+      if (decision?.verdict !== "ask") {
+        answers.push(decision?.verdict === "deny" ? decision.reason : null);
+        continue;
+      }
+      const approval = await requestApproval(tx, member, { tool, args, reason: decision.reason, like: decision.like });
+      if (approval.status === "pending" && approver === "all") await decideApproval(tx, approval, "approved");
+      if (approval.status === "pending" && approver === "none") {
+        await decideApproval(tx, approval, "denied", { answer: NOBODY_APPROVES });
+      }
+      answers.push(approval);
+    }
+    return answers;
+  });
+
+  return answers.map((answer) => {
+    if (answer === null || typeof answer === "string") return answer;
+    if (answer.status === "pending") throw new Waiting(waitFor(answer));
+    return answer.status === "approved" ? null : denialOf(answer);
+  });
+}

@@ -1,0 +1,83 @@
+import type { Settings } from "../../config/settings.js";
+import { segmentsOf } from "../../kernel/commands/deliveries.js";
+import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
+import type { JobRow, TaskRow } from "../../store/schema.js";
+import { Refusal } from "../../types/refusal.js";
+import { reverse } from "../changes.js";
+import { inTurn } from "../turns.js";
+import { isolatedWorkspace } from "./isolated.js";
+import { Mirror, mirroredWorkspace } from "./mirror.js";
+import { sharedWorkspace } from "./shared.js";
+import { type ChangeTracker, withSites } from "./sites.js";
+import type { Workspace, WorkspaceUser } from "./workspace.js";
+
+export function openWorkspace(
+  job: Readonly<JobRow>,
+  tracker: ChangeTracker,
+  run: WorkspaceUser,
+  settings: Settings,
+): Workspace {
+  const { sites } = tracker;
+  const { task } = run;
+  const site = task?.site ?? restingSite(job.setup);
+  const isOwn = site === task?.id;
+  const place = (isOwn ? isolatedWorkspace : sharedWorkspace)(site, tracker, run);
+  /** A child in its parent's worktree takes that as it is. */
+  const follows = isOwn || site === TIP_SITE;
+  const remote = remoteFor(job, settings);
+  const mirror = remote && new Mirror(sites, site, run, remote);
+
+  async function catchUp(): Promise<void> {
+    const worktree = sites.worktree(site);
+    await inTurn(`following ${place.dir}`, async () => {
+      if (site === TIP_SITE) await worktree.tidy();
+      await worktree.sync();
+    });
+  }
+
+  async function refresh(): Promise<void> {
+    // Merged files would be taken for the work of a child that is writing here.
+    if (!follows || (await run.act(async (tx) => tx.job.locks.some((lock) => lock.site === site)))) return;
+    await (mirror ? mirror.follow() : sites.startBranch());
+    await catchUp();
+  }
+
+  async function enter(): Promise<void> {
+    if (site !== SHARED_SITE) {
+      const { copy, setup } = settings.worktree;
+      const preparation = { copy, ...(setup && { setup: (dir: string) => run.setUp(setup, dir) }) };
+      if (mirror) await mirror.follow();
+      else if (follows) await sites.startBranch();
+      if (site !== TIP_SITE) await mirror?.adopt(preparation);
+      await sites.worktree(site).ensure(preparation);
+      // Work that is under way is merged when it is delivered. The lead has to see what its team has delivered.
+      const isFresh = task?.round.steps === 0 || task?.kind === "root";
+      if (site === TIP_SITE) await catchUp();
+      else if (isFresh && !(await run.act(async (_, { member }) => member.turn.calls.length > 0))) await refresh();
+    }
+    await place.enter();
+  }
+
+  async function revert(other: TaskRow): Promise<string[]> {
+    const segments = await run.act(async (tx) => withSites(tx, await segmentsOf(tx, other.id)));
+    const changes = reverse(await tracker.changesIn(segments));
+    const [source, snapshots] = [sites.filesOf(other), sites.snapshots(site)];
+    if (other.site !== site) {
+      await refresh();
+      for (const { after } of changes) if (after) await snapshots.keep(await source.read(after));
+    }
+    await snapshots.write(changes);
+    return changes.map(({ path }) => path);
+  }
+
+  const workspace = { ...place, enter, refresh, revert };
+  return mirror && task && site !== TIP_SITE && (isOwn || task.writes)
+    ? mirroredWorkspace(workspace, mirror, run)
+    : workspace;
+}
+
+function remoteFor({ place }: Readonly<JobRow>, { worktree }: Settings): { remote: string; stay: number } | undefined {
+  if (!place?.remote) return undefined;
+  if (worktree.remote) return { remote: worktree.remote, stay: place.stay };
+  throw new Refusal("no_remote", "This job keeps its branches on a git remote, and worktree.remote is no longer set.");
+}
