@@ -123,7 +123,7 @@ const INTERPRETER = String.raw`(?:(?:ba|da|z)?sh|source|node|tsx|python3?|ruby|p
 const PROGRAM = new RegExp(String.raw`(?<=^|[;&|(\n]|\b${INTERPRETER})\s*([^\s;&|<>()]+)`, "g");
 
 /** The paths that any word of a command could stand for. */
-export function filesNamedBy(command: string): string[] {
+function filesNamedBy(command: string): string[] {
   return pathsOf(wordsOf(command), command);
 }
 

@@ -135,7 +135,7 @@ export function oldestFirst(left: { id: number }, right: { id: number }): number
  * The rows of one table that a command has touched. Each is one object however often it is read, and its changes are
  * written once: before the next query of the table, or at the commit.
  */
-export class Rows<Name extends Table, Row extends Tables[Name] = Tables[Name]> {
+class Rows<Name extends Table, Row extends Tables[Name] = Tables[Name]> {
   /** Whether the command has written to the table. */
   isWritten = false;
   private readonly loaded = new Map<number, Row>();
@@ -241,7 +241,7 @@ export class Recent {
   }
 }
 
-export function keepRow<Row extends { id: number }>(rows: Map<number, Row>, row: Row): void {
+function keepRow<Row extends { id: number }>(rows: Map<number, Row>, row: Row): void {
   putLast(rows, row.id, row, ROWS_KEPT);
 }
 

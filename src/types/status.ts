@@ -4,7 +4,7 @@ import type { Json } from "./json.js";
 import type { SandboxMode } from "./policy.js";
 import type { RunnerKind } from "./profile.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "./task.js";
-import type { Usage } from "./transcript.js";
+import type { TotalUsage } from "./transcript.js";
 
 /** Limits for a whole job. Time counts only while a run is working. */
 export interface Budget {
@@ -33,10 +33,6 @@ export type FinishReason =
   | "parked"
   /** Its process died, or its lease ran out. */
   | "lost";
-
-export interface TotalUsage extends Usage {
-  tokens: number;
-}
 
 export interface TaskRecord {
   name: string;

@@ -1,5 +1,4 @@
 import type { Json, JsonObject } from "./json.js";
-import type { TotalUsage } from "./status.js";
 
 export interface Usage {
   /** Cached tokens included. */
@@ -122,4 +121,8 @@ export function addUsage(left: Usage, right: Usage): Usage {
 
 export function totalOf(usage: Usage): TotalUsage {
   return { tokens: usage.inputTokens + usage.outputTokens, ...usage };
+}
+
+export interface TotalUsage extends Usage {
+  tokens: number;
 }

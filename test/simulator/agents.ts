@@ -1,6 +1,7 @@
 import type { CallOptions, ModelObject } from "../../src/runners/model/sdk.js";
 import { helpfulMove } from "./helpful-moves.js";
-import type { Call, ProtocolContext } from "./moves.js";
+import { cutReplies } from "./invariants/budget.js";
+import type { Call, Seat } from "./moves.js";
 import { randomMoves } from "./moves.js";
 import { LEASE_MS, world } from "./world.js";
 
@@ -12,7 +13,7 @@ const FAULTS = [
 ];
 
 /** Agents see the ledger, which saves them from reading their prompts. */
-function seatOf({ headers = {}, tools = [] }: CallOptions): ProtocolContext | undefined {
+function seatOf({ headers = {}, tools = [] }: CallOptions): Seat | undefined {
   const book = world.ledger.books.get(headers["x-muster-job"] ?? "");
   const member = book?.members.findLast(({ name }) => name === headers["x-muster-member"]);
   return (
@@ -41,11 +42,11 @@ export const model = {
   modelId: "agent",
   async doStream(request: CallOptions) {
     const { random, scheduler } = world;
-    const [context, isRandom] = [seatOf(request), world.stormy];
-    if (!context) throw new Error("A model was called for a member that does not exist.");
+    const [seat, isRandom] = [seatOf(request), world.stormy];
+    if (!seat) throw new Error("A model was called for a member that does not exist.");
     world.count("model calls");
     world.moves++;
-    const calls = isRandom ? randomMoves(context) : helpfulMove(context);
+    const calls = isRandom ? randomMoves(seat) : helpfulMove(seat);
     // Faults at random moments seldom leave a process with a reply to store after its lease is gone.
     if (isRandom && world.weather.nodes > 1 && random.chance(2 * world.weather.faults)) {
       world.note("freezes in a model call");
@@ -56,7 +57,9 @@ export const model = {
       world.note("model faults");
       throw Object.assign(new Error("No."), random.pick(FAULTS));
     }
-    return { stream: partsOf(signature(request), calls, isRandom && random.chance(0.01)) };
+    const isCut = isRandom && random.chance(0.01);
+    if (isCut) cutReplies.set(seat.book.events, (cutReplies.get(seat.book.events) ?? 0) + 1);
+    return { stream: partsOf(signature(request), calls, isCut) };
   },
 } as unknown as ModelObject;
 

@@ -1,5 +1,5 @@
 import { isFinished } from "../../src/types/task.js";
-import type { Call, ProtocolContext } from "./moves.js";
+import type { Call, Seat } from "./moves.js";
 import { world } from "./world.js";
 
 export function complete(): Call {
@@ -10,7 +10,7 @@ export function complete(): Call {
  * What an agent does that wants its job to end. It cancels nothing that should be able to finish, so a task that is
  * stuck stays stuck, and shows.
  */
-export function helpfulMove({ book, task, tools }: ProtocolContext): Call[] {
+export function helpfulMove({ book, task, tools }: Seat): Call[] {
   if (tools.includes("verdict")) return [["verdict", { accept: true, reason: "Fine." }]];
   if (tools.includes("squad_record")) return [["squad_record", { outcome: "no_action", reason: "Enough." }]];
   if (!task) return [];
@@ -35,6 +35,6 @@ export function helpfulMove({ book, task, tools }: ProtocolContext): Call[] {
   return unanswered.map(({ name }) => ["team_send_message", { to: name, text: `Go on ${world.mark()}.` }]);
 }
 
-function isCutOff({ tasks }: ProtocolContext["book"], parentId: number): boolean {
+function isCutOff({ tasks }: Seat["book"], parentId: number): boolean {
   return tasks.some((task) => task.parentId === parentId && /failed|cancelled/.test(task.status));
 }

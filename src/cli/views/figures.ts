@@ -1,4 +1,4 @@
-import type { TotalUsage } from "../../types/status.js";
+import type { TotalUsage } from "../../types/transcript.js";
 
 export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;

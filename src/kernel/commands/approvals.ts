@@ -5,7 +5,7 @@ import type { Json } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import type { WaitingFor } from "../../types/task.js";
 import { head, listed } from "../../types/text.js";
-import { taskOf } from "../queries/members.js";
+import { taskOf } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
 
 /** The tool whose "approvals" are questions, answered in words. */
@@ -109,7 +109,7 @@ async function grant(tx: JobTransaction, rules: string[]): Promise<void> {
 }
 
 /** Its answer cannot be used again, and one that is still missing is not needed. */
-export function retire(tx: JobTransaction, member: MemberRow, approval: ApprovalRow): void {
+function retire(tx: JobTransaction, member: MemberRow, approval: ApprovalRow): void {
   tx.approvals.update(approval, { used: true });
   if (approval.status !== "pending") return;
   tx.approvals.update(approval, { status: "withdrawn" });

@@ -1,9 +1,9 @@
 import type { MemberRow, MessageRow, Turn } from "../../store/schema.js";
 import type { WaitingFor } from "../../types/task.js";
 import { listed } from "../../types/text.js";
-import { isCloser, ownerOf, teamCanAdvance } from "../queries/members.js";
+import { isCloser, teamCanAdvance } from "../queries/members.js";
 import { unreadMessages } from "../queries/messages.js";
-import { claimableBy, describeLooseEnds, unfinishedChildrenOf } from "../queries/tasks.js";
+import { claimableBy, describeLooseEnds, ownerOf, unfinishedChildrenOf } from "../queries/tasks.js";
 import { blockingLock, SHARED_SITE } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
 import { dropReviews } from "./children.js";

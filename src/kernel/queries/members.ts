@@ -1,4 +1,4 @@
-import type { MemberRow, RunRow, TaskRow } from "../../store/schema.js";
+import type { MemberRow, RunRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import { nameKey } from "../../types/name.js";
@@ -113,14 +113,6 @@ export function waitingMembers(tx: JobTransaction): Promise<MemberRow[]> {
 
 export async function liveRuns(tx: JobTransaction): Promise<RunRow[]> {
   return tx.job.counts.liveRuns === 0 ? [] : tx.runs.where(live, {});
-}
-
-export async function ownerOf(tx: JobTransaction, task: TaskRow): Promise<MemberRow | null> {
-  return task.ownerId === null ? null : tx.members.get(task.ownerId);
-}
-
-export async function taskOf(tx: JobTransaction, member: MemberRow): Promise<TaskRow | null> {
-  return member.taskId === null ? null : tx.tasks.get(member.taskId);
 }
 
 /** Whether anyone but the lead is at work, or will be without the lead's help. */

@@ -6,7 +6,6 @@ import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { head, listed } from "../../types/text.js";
 import { type JobTransaction, oldestFirst } from "../transaction.js";
-import { ownerOf } from "./members.js";
 
 type ById = { jobId: string; id: number };
 
@@ -170,4 +169,12 @@ async function predicament(tx: JobTransaction, task: TaskRow): Promise<string> {
   if (task.status === "claimable")
     return owner ? `waits for "${owner.name}" to be free` : "has no free member to take it";
   return `is ${task.status}`;
+}
+
+export async function ownerOf(tx: JobTransaction, task: TaskRow): Promise<MemberRow | null> {
+  return task.ownerId === null ? null : tx.members.get(task.ownerId);
+}
+
+export async function taskOf(tx: JobTransaction, member: MemberRow): Promise<TaskRow | null> {
+  return member.taskId === null ? null : tx.tasks.get(member.taskId);
 }

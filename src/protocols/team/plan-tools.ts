@@ -4,8 +4,7 @@ import { amendTask, cancelTask, disband, retireMembers, reviseTask } from "../..
 import type { RunState } from "../../kernel/commands/runs.js";
 import { addToTeam } from "../../kernel/commands/team.js";
 import { restUntilWoken } from "../../kernel/commands/turns.js";
-import { ownerOf } from "../../kernel/queries/members.js";
-import { taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
+import { ownerOf, taskNamed, unfinishedChildrenOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobTool } from "../../tools/job-tool.js";

@@ -1,6 +1,5 @@
 import type { ProviderSettings, Traits } from "../../config/settings.js";
 import type { JsonObject } from "../../types/json.js";
-import type { Target } from "./target.js";
 
 /** How requests to one model at one provider must look. */
 export interface Dialect extends Traits {
@@ -98,7 +97,17 @@ const TABLE: Row[] = [
 ];
 
 /** The table's answer for a model, under the `options` of its provider. */
-export function dialectOf({ provider, id, api, config }: Pick<Target, "provider" | "id" | "api" | "config">): Dialect {
+export function dialectOf({
+  provider,
+  id,
+  api,
+  config,
+}: {
+  provider: string;
+  id: string;
+  api?: ProviderSettings["api"];
+  config?: ProviderSettings;
+}): Dialect {
   const host = URL.parse(config?.baseUrl ?? "")?.host ?? "";
   const dialect: Dialect = { ...USUAL, body: {} };
   for (const { api: only, servers, model, ...traits } of TABLE) {

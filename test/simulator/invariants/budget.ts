@@ -14,6 +14,9 @@ export function isSpent(job: JobRow, forRun: boolean): boolean {
 /** For each job's log, the members that have had their one call since its budget was spent. */
 const overshoots = new WeakMap<Book["events"], Set<number | null>>();
 
+/** For each job's log, the replies that were cut off and are not yet paid for. They cost tokens, and are never stored. */
+export const cutReplies = new WeakMap<Book["events"], number>();
+
 export function checkBudget({ before, after, events }: Change): void {
   if (!before) return;
   const over = overshoots.get(after.events) ?? new Set();
@@ -28,7 +31,11 @@ export function checkBudget({ before, after, events }: Change): void {
     // This reply was under way already, or is the one that spent it.
     if (isSpent(after.job, false)) over.add(memberId);
   }
-  world.expect(tokensOf(after.job) === tokensOf(before.job) + charged, HOLD, "the job's usage is not its replies'");
+  const unexplained = tokensOf(after.job) - tokensOf(before.job) - charged;
+  const cuts = cutReplies.get(after.events) ?? 0;
+  const paysForCut = unexplained > 0 && events.length === 0 && cuts > 0;
+  if (paysForCut) cutReplies.set(after.events, cuts - 1);
+  world.expect(unexplained === 0 || paysForCut, HOLD, "the job's usage is not its replies'");
 
   // Closing a job that has no lead calls no model.
   const started = after.runs.slice(before.runs.length).filter(({ memberId }) => memberId !== 1 || after.job.setup.led);
