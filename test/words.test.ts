@@ -112,6 +112,19 @@ test("the same change of plan is a loop, although each one ends the lead's turn"
   expect(w.request("lead", 4).results).toContain("Warning");
 });
 
+test("so is one that the lead follows with words each time", async () => {
+  const create = call("team_create", { members: [assign("mate")] });
+  const again = call("team_replan", { revise: [{ name: "mate", instructions: "Again." }] });
+  const w = await setUp({
+    lead: ({ step }) => (step === 0 ? create : step % 2 ? "I will wait." : again),
+    mate: async ({ step }) => {
+      await w.rested("lead", step + 1);
+      return complete("Done.");
+    },
+  });
+  expect(taskOf(await w.run(), "root").failure?.code).toBe("loop");
+});
+
 test("the same test run between different edits is no loop", async () => {
   const w = await setUp({
     lead: ({ step }) => (step === 14 ? complete("Done.") : step % 2 ? read() : write("a.txt", `try ${step}`)),

@@ -23,7 +23,7 @@ import { Refusal } from "../types/refusal.js";
 import { sandboxStatus } from "../workspace/sandbox.js";
 import { branchOf } from "../workspace/sites/sites.js";
 import { findRepository } from "../workspace/worktree/repository.js";
-import { chooseBackend } from "./backends/choose.js";
+import { chooseBackend } from "./backends/terminal.js";
 import type { Context } from "./context.js";
 import { givenModel, projectOf } from "./project.js";
 

@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import { expect, test, vi } from "vitest";
 import { input, memoryRun, runnerAt } from "../../../test/support/model-run.js";
 import { APIS, eventsOf, refusal, sse, startWire } from "../../../test/support/model-wires.js";
-import type { EntryBody } from "../../types/transcript.js";
+import { type EntryBody, toStored } from "../../types/transcript.js";
 
 const says = eventsOf["openai-chat"];
 const READ = { name: "read", args: { path: "a" } };
@@ -142,4 +142,29 @@ test("a limit that the briefing alone is over costs no summary, and is not kept"
   await expect(runnerAt(wire.url).run(run)).rejects.toMatchObject({ remedy: { kind: "person" } });
   await runnerAt(wire.url).run(run);
   expect([wire.requests.length, only("step.reply").length]).toEqual([2, 1]);
+});
+
+test("a reply is passed on in fragments while it arrives, and stored whole", async () => {
+  const wire = await startWire(says({ text: "Hello." }));
+  const { run, fragments, only } = memoryRun();
+
+  await runnerAt(wire.url).run(run);
+  expect(fragments).toEqual([["text", "Hello."]]);
+  expect(only("step.reply")).toMatchObject([{ parts: [{ type: "text", text: "Hello." }] }]);
+});
+
+test("an image among an input's parts reaches the provider", async () => {
+  const wire = await startWire(DONE);
+  const stored = toStored([
+    { type: "text", text: "Look." },
+    { type: "image", mediaType: "image/png", data: "AAAA" },
+  ]);
+  const { run } = memoryRun({ past: [{ type: "step.input", ...stored }] });
+
+  await runnerAt(wire.url).run(run);
+  expect(stored.text).toBe("Look.");
+  expect(wire.requests[0]?.body.messages.at(-1).content).toEqual([
+    { type: "text", text: "Look." },
+    { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } },
+  ]);
 });

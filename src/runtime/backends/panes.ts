@@ -7,10 +7,10 @@ import { inTurn } from "../../workspace/turns.js";
 import type { Context } from "../context.js";
 import { reapJob } from "../reaper.js";
 import type { Run } from "../run/run.js";
-import { needsThisProcess } from "./choose.js";
 import { itermTerminal } from "./iterm2.js";
 import { launch, type PaneProcess } from "./launch.js";
 import type { Terminal } from "./terminal.js";
+import { needsThisProcess } from "./terminal.js";
 import { tmuxTerminal } from "./tmux.js";
 
 const TERMINALS = { tmux: tmuxTerminal, iterm2: itermTerminal };
