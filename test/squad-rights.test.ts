@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { insertRows } from "../src/store/writes.js";
+import { insertRows } from "../src/store/statement.js";
 import { NODE } from "./support/kernel.js";
 import { outcomes, squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";

@@ -1,6 +1,5 @@
 import type { IssueRow } from "../store/squad-schema.js";
-import { statement } from "../store/statement.js";
-import { insertRows } from "../store/writes.js";
+import { insertRows, statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
 import type { Desk, View } from "./desk.js";
 import { forField } from "./fields.js";

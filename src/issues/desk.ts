@@ -3,9 +3,8 @@ import type { Command } from "../kernel/kernel.js";
 import { JobTransaction } from "../kernel/transaction.js";
 import type { StartJob } from "../protocols/protocol.js";
 import type { SquadTables } from "../store/squad-schema.js";
-import { type Statement, statement } from "../store/statement.js";
+import { insertRows, type Statement, statement, updateRow } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows, updateRow } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
 
 type Table = Exclude<keyof SquadTables, "issueDependencies" | "attentions">;

@@ -1,6 +1,5 @@
 import type { AttentionRow, IssueRow, IssueStatus, TimelineBody, TimelineRow } from "../store/squad-schema.js";
-import { statement } from "../store/statement.js";
-import { insertRows } from "../store/writes.js";
+import { insertRows, statement } from "../store/statement.js";
 import { add, type Desk, get, save } from "./desk.js";
 import type { Speaker } from "./routing.js";
 

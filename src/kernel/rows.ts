@@ -1,7 +1,6 @@
 import type { Tables } from "../store/schema.js";
-import { type Statement, statement } from "../store/statement.js";
+import { insertRows, type Statement, statement, updateRow } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows, updateRow } from "../store/writes.js";
 import { keepRow } from "./recent.js";
 
 type Table = "tasks" | "members" | "runs" | "messages" | "deliveries" | "approvals" | "segments";

@@ -1,6 +1,6 @@
 import type { Counts, EventRow, JobRow, MemberRow, TaskRow, Turn } from "../store/schema.js";
+import { insertRows, updateRow } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows, updateRow } from "../store/writes.js";
 import type { EventBody } from "../types/event.js";
 import type { Trigger } from "../types/status.js";
 import type { EntryBody } from "../types/transcript.js";

@@ -1,7 +1,6 @@
 import type { OriginRow } from "../store/people-schema.js";
-import { statement } from "../store/statement.js";
+import { insertRows, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows } from "../store/writes.js";
 
 const ofJob = statement<{ jobId: string }, OriginRow>((db, p) =>
   db.selectFrom("origins").selectAll().where("jobId", "=", p.jobId),

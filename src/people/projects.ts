@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import type { ProjectRow } from "../store/people-schema.js";
-import { statement } from "../store/statement.js";
+import { insertRows, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
 import { head, listed } from "../types/text.js";
 

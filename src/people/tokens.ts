@@ -1,8 +1,7 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
 import type { Role, TokenKind, TokenRow } from "../store/people-schema.js";
-import { statement } from "../store/statement.js";
+import { insertRows, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
 import type { Actor } from "./actor.js";
 import { originOf } from "./origins.js";

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Role, UserRow } from "../store/people-schema.js";
-import { statement } from "../store/statement.js";
+import { insertRows, statement, updateRow } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows, updateRow } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
 import { type Actor, isAdmin } from "./actor.js";
 

@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { WorkspaceRow } from "../store/people-schema.js";
-import { statement } from "../store/statement.js";
+import { insertRows, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows } from "../store/writes.js";
 import type { Actor } from "./actor.js";
 import { createUser, usersOf } from "./users.js";
 

@@ -2,7 +2,8 @@ import type { MusterOptions } from "../api.js";
 import type { Settings } from "../config/settings.js";
 import type { Kernel } from "../kernel/kernel.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
-import type { JobRow, MemberRow, NodeId } from "../store/schema.js";
+import type { NodeId } from "../store/cluster-schema.js";
+import type { JobRow, MemberRow } from "../store/schema.js";
 import type { Environment } from "../types/json.js";
 import type { HoldBacks } from "./hold-backs.js";
 

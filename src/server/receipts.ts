@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ReceiptRow } from "../store/people-schema.js";
-import { statement } from "../store/statement.js";
+import { insertRows, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows } from "../store/writes.js";
 import type { Json } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
 

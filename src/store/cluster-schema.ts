@@ -1,4 +1,14 @@
-import type { NodeId } from "./schema.js";
+import type { ProcessId } from "../types/process.js";
+
+/** A process of Muster's, on some host. */
+export interface NodeId extends ProcessId {
+  /** The machine's name. */
+  host: string;
+  /** The id of its home, which tells hosts' files apart. Unset where the store is in the home. */
+  home?: string;
+  /** Equal for processes whose pids mean the same. */
+  space?: string;
+}
 
 /** The host that a job is on. A host is a home and the clones beside it, and may have several processes. */
 export interface Place {

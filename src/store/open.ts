@@ -1,7 +1,13 @@
 import { join } from "node:path";
-import { migrate } from "./migrate.js";
+import { Refusal } from "../types/refusal.js";
+import { kernel } from "./migrations/001-kernel.js";
+import { people } from "./migrations/002-people.js";
+import { squads } from "./migrations/003-squads.js";
+import { cluster } from "./migrations/004-cluster.js";
+import { prompts } from "./migrations/005-prompts.js";
 import { openSqlite } from "./sqlite.js";
-import type { Store } from "./store.js";
+import { builder, insertRows, type Query, statement } from "./statement.js";
+import type { Session, Store } from "./store.js";
 
 export interface StoreOptions {
   home: string;
@@ -15,7 +21,7 @@ export interface StoreOptions {
 
 export async function openStore({ home, database, clock, leaseMs = 30_000 }: StoreOptions): Promise<Store> {
   const store = database
-    ? await (await import("./postgres.js")).openPostgres(database, leaseMs)
+    ? await (await import("./postgres/store.js")).openPostgres(database, leaseMs)
     : await openSqlite(join(home, "muster.db"), clock);
   try {
     await migrate(store);
@@ -24,4 +30,40 @@ export async function openStore({ home, database, clock, leaseMs = 30_000 }: Sto
     await store.close();
     throw error;
   }
+}
+
+/** A migration's number is its place here. Once released, one is never changed. */
+const MIGRATIONS: (() => Query[])[] = [kernel, people, squads, cluster, prompts];
+
+const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
+
+async function versionOf(session: Session): Promise<number> {
+  const version = (await session.run(applied, {}))[0]?.version ?? 0;
+  if (version <= MIGRATIONS.length) return version;
+  throw new Refusal(
+    "newer_database",
+    `This database was written by a newer Muster (format ${version}; this one reads up to ${MIGRATIONS.length}). Upgrade Muster to open it.`,
+  );
+}
+
+/** Brings the schema up to date. Processes that start together do it once between them. */
+export async function migrate(store: Store): Promise<void> {
+  // An up-to-date store opens without the write lock. Whatever made this read fail is met again below.
+  if ((await store.read(versionOf).catch(() => 0)) === MIGRATIONS.length) return;
+
+  await store.write(async (session) => {
+    const run = (query: Query): Promise<unknown> => session.run({ build: () => query }, {});
+    await session.lock("migrations");
+    await run(
+      builder.schema
+        .createTable("migrations")
+        .ifNotExists()
+        .addColumn("version", "integer", (column) => column.primaryKey()),
+    );
+    const current = await versionOf(session);
+    for (const [offset, migration] of MIGRATIONS.slice(current).entries()) {
+      for (const query of migration()) await run(query);
+      await insertRows(session, "migrations", [{ version: current + offset + 1 }]);
+    }
+  });
 }

@@ -69,5 +69,3 @@ export interface PeopleTables {
   tokens: TokenRow;
   receipts: ReceiptRow;
 }
-
-export const PEOPLE_COLUMNS: { json: string[]; flags: string[] } = { json: [], flags: [] };

@@ -8,19 +8,9 @@ import type { Profile } from "../types/profile.js";
 import type { ApprovalRecord, Backend, Budget, FinishReason, MemberRole, Trigger } from "../types/status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../types/task.js";
 import type { Prompt, Usage } from "../types/transcript.js";
-import type { ClusterTables, Place } from "./cluster-schema.js";
+import type { ClusterTables, NodeId, Place } from "./cluster-schema.js";
 import type { PeopleTables } from "./people-schema.js";
 import type { SquadTables } from "./squad-schema.js";
-
-/** A process of Muster's, on some host. */
-export interface NodeId extends ProcessId {
-  /** The machine's name. */
-  host: string;
-  /** The id of its home, which tells hosts' files apart. Unset where the store is in the home. */
-  home?: string;
-  /** Equal for processes whose pids mean the same. */
-  space?: string;
-}
 
 /** What is fixed when a job starts. */
 export interface JobSetup {

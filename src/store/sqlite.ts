@@ -1,13 +1,11 @@
-import { mkdirSync } from "node:fs";
+import { closeSync, type FSWatcher, mkdirSync, openSync, watch, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { type LimitNode, SqliteQueryCompiler } from "kysely";
 import { messageOf, Refusal } from "../types/refusal.js";
-import { Bell } from "./bell.js";
-import { type Decoder, decoderOf } from "./columns.js";
 import type { JobRow } from "./schema.js";
-import { type Compiled, compile, type Statement, statement } from "./statement.js";
+import { type Compiled, compile, type Decoder, decoderOf, type Statement, statement } from "./statement.js";
 import { closed, type Session, type Store } from "./store.js";
 
 const BUSY_TIMEOUT_MS = 60_000;
@@ -24,7 +22,7 @@ export async function openSqlite(path: string, clock: () => number): Promise<Sto
     db.pragma("page_size = 2048");
     await switchToWal(db);
     db.pragma("synchronous = NORMAL");
-    return new SqliteStore(db, clock, onDisk ? new Bell(`${path}-bell`) : null);
+    return new SqliteStore(db, clock, onDisk ? new Notifier(`${path}-bell`) : null);
   } catch (error) {
     const why = /bindings file|NODE_MODULE_VERSION/.test(messageOf(error))
       ? "better-sqlite3 is not built for this Node. Install Muster again, and let that package's install script run."
@@ -63,13 +61,13 @@ interface Prepared extends Compiled {
 class SqliteStore implements Store {
   private readonly prepared = new WeakMap<object, Prepared>();
   private readonly control: Record<"write" | "read" | "commit" | "rollback" | "version", Database.Statement>;
-  /** There is one connection, so transactions take turns. */
+  /** There is one connection, so transactions run one at a time. */
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly db: Database.Database,
     private readonly clock: () => number,
-    private readonly bell: Bell | null,
+    private readonly notifier: Notifier | null,
   ) {
     this.control = {
       write: db.prepare("begin immediate"),
@@ -81,11 +79,11 @@ class SqliteStore implements Store {
   }
 
   write<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.inTurn(() => this.transact(this.control.write, work));
+    return this.enqueue(() => this.transact(this.control.write, work));
   }
 
   read<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.inTurn(() => this.transact(this.control.read, work));
+    return this.enqueue(() => this.transact(this.control.read, work));
   }
 
   listen(listener: () => void): () => void {
@@ -97,18 +95,18 @@ class SqliteStore implements Store {
       seen = version;
       listener();
     };
-    return this.bell?.listen(() => void this.inTurn(check).catch(() => {})) ?? (() => {});
+    return this.notifier?.listen(() => void this.enqueue(check).catch(() => {})) ?? (() => {});
   }
 
   close(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       if (!this.db.open) return;
-      this.bell?.close();
+      this.notifier?.close();
       this.db.close();
     });
   }
 
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
     const result = this.queue.then(work);
     this.queue = result.catch(() => {});
     return result;
@@ -130,7 +128,7 @@ class SqliteStore implements Store {
         },
       });
       this.control.commit.run();
-      if (announced) this.bell?.ring();
+      if (announced) this.notifier?.notify();
       return result;
     } catch (error) {
       if (this.db.inTransaction) this.control.rollback.run();
@@ -153,5 +151,54 @@ class SqliteStore implements Store {
     if (statement.reader) statement.raw();
     this.prepared.set(source, prepared);
     return prepared;
+  }
+}
+
+/** Notifications this close together are one, which bounds the cost for a busy writer and the delay for a listener. */
+const GAP_MS = 20;
+
+/** A file that processes on one host touch to wake each other, since SQLite has no notifications. */
+class Notifier {
+  private readonly file: number;
+  private gap: NodeJS.Timeout | undefined;
+  private pending = false;
+
+  constructor(private readonly path: string) {
+    this.file = openSync(path, "w", 0o600);
+  }
+
+  notify(): void {
+    this.pending = true;
+    if (this.gap) return;
+    this.touch();
+    this.gap = setTimeout(() => {
+      this.gap = undefined;
+      if (this.pending) this.notify();
+    }, GAP_MS).unref();
+  }
+
+  listen(listener: () => void): () => void {
+    let watcher: FSWatcher | undefined;
+    try {
+      watcher = watch(this.path, { persistent: false }, listener).on("error", () => watcher?.close());
+    } catch {
+      // The system has run out of watches. A notification is only a hint, and the sweep finds what it would have told.
+    }
+    return () => watcher?.close();
+  }
+
+  close(): void {
+    clearTimeout(this.gap);
+    if (this.pending) this.touch();
+    closeSync(this.file);
+  }
+
+  private touch(): void {
+    this.pending = false;
+    try {
+      writeSync(this.file, "!", 0);
+    } catch {
+      // A full disk must not turn a commit that succeeded into an error.
+    }
   }
 }

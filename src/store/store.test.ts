@@ -1,7 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { describeStores, testStore } from "../../test/support/stores.js";
-import { statement } from "./statement.js";
-import { insertRows } from "./writes.js";
+import { insertRows, statement } from "./statement.js";
 
 const messages = statement((db) => db.selectFrom("messages").selectAll().orderBy("id"));
 const versions = statement((db) => db.selectFrom("migrations").select("version").orderBy("version"));

@@ -1,12 +1,11 @@
 import { Refusal } from "../types/refusal.js";
 import type { JobRow } from "./schema.js";
-import type { Statement } from "./statement.js";
+import type { Executor } from "./statement.js";
 
 /** One transaction. */
-export interface Session {
+export interface Session extends Executor {
   /** The store's clock when the transaction began or last waited for a lock, in milliseconds. */
   now: number;
-  run<Params, Row>(statement: Statement<Params, Row>, params: Params): Promise<Row[]>;
   /** Reads a job; in a writing transaction, keeps other writers from it until the end. */
   lockJob(id: string): Promise<JobRow | undefined>;
   /** Keeps whoever asks for the same name waiting until the transaction ends. Take it before any job. */

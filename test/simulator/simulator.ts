@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { migrate } from "../../src/store/migrate.js";
+import { migrate } from "../../src/store/open.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { builder } from "../../src/store/statement.js";
 import type { Store } from "../../src/store/store.js";

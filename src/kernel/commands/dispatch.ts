@@ -1,4 +1,5 @@
-import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { JobRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import type { Trigger } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import { NO_USAGE } from "../../types/usage.js";

@@ -1,4 +1,4 @@
-import type { NodeId } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
 import { liveRuns, taskOf } from "../queries/members.js";
 import type { JobTransaction } from "../transaction.js";
 import type { Started } from "./dispatch.js";

@@ -1,5 +1,5 @@
 import type { JobRow } from "../../store/schema.js";
-import { insertRows } from "../../store/writes.js";
+import { insertRows } from "../../store/statement.js";
 import type { Assignment, Check } from "../../types/assignment.js";
 import { LEAD, ROOT } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";

@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from "node:path";
-import type { JobRow, NodeId, TaskRow } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { JobRow, TaskRow } from "../../store/schema.js";
 import type { WaitingFor } from "../../types/task.js";
 import type { Command } from "../kernel.js";
 import { jobsHoldingDirectories } from "../queries/jobs.js";

@@ -1,8 +1,7 @@
 import type { OutboxRow, PeerRow } from "../../store/cluster-schema.js";
 import type { MemberRow } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
+import { insertRows, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
-import { insertRows } from "../../store/writes.js";
 import { HOST, PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";

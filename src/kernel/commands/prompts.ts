@@ -1,6 +1,5 @@
 import type { MemberRow, PromptRow } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
-import { insertRows, updateRow } from "../../store/writes.js";
+import { insertRows, statement, updateRow } from "../../store/statement.js";
 import type { Prompt } from "../../types/transcript.js";
 import type { JobTransaction } from "../transaction.js";
 

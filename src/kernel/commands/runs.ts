@@ -1,4 +1,5 @@
-import type { MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import type { FinishReason } from "../../types/status.js";
 import { isFinished, type WaitingFor } from "../../types/task.js";
 import { hasMail } from "../queries/inbox.js";

@@ -1,5 +1,5 @@
 import type { DependencyRow, MemberRow, TaskRow } from "../../store/schema.js";
-import { insertRows } from "../../store/writes.js";
+import { insertRows } from "../../store/statement.js";
 import type { Assignment } from "../../types/assignment.js";
 import { nameKey } from "../../types/name.js";
 import { type Place, Refusal } from "../../types/refusal.js";

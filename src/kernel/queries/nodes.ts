@@ -1,6 +1,6 @@
-import type { NodeRow } from "../../store/cluster-schema.js";
+import type { NodeId, NodeRow } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
-import type { JobRow, MemberRow, NodeId } from "../../store/schema.js";
+import type { JobRow, MemberRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import { listed } from "../../types/text.js";

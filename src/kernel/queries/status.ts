@@ -1,4 +1,5 @@
-import type { DeliveryRow, DependencyRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { DeliveryRow, DependencyRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord, TaskRecord } from "../../types/status.js";
 import { totalOf } from "../../types/usage.js";

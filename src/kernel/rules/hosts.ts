@@ -1,5 +1,5 @@
-import type { Advert, NodeRow } from "../../store/cluster-schema.js";
-import type { JobRow, NodeId } from "../../store/schema.js";
+import type { Advert, NodeId, NodeRow } from "../../store/cluster-schema.js";
+import type { JobRow } from "../../store/schema.js";
 import type { Profile } from "../../types/profile.js";
 
 /** Whether a node has the job's files, or the job has none yet. */

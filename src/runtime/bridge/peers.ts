@@ -1,6 +1,5 @@
 import { allPeers } from "../../kernel/commands/outbox.js";
-import { statement } from "../../store/statement.js";
-import { insertRows } from "../../store/writes.js";
+import { insertRows, statement } from "../../store/statement.js";
 import type { Context } from "../context.js";
 
 const forget = statement<{ home: string }, unknown>((db, p) => db.deleteFrom("peers").where("home", "=", p.home));

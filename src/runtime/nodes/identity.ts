@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import type { NodeId } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
 import { identify } from "../../workspace/process-id.js";
 
 const NAMESPACE = "/proc/self/ns/pid";

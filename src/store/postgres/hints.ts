@@ -11,8 +11,8 @@ const RECONNECT_MS = 250;
 const POLL_MS = 1000;
 const TAKEN_AT_ONCE = 2;
 
-/** Hears other senders' announcements until `signal` aborts. Each new connection may have missed any of them. */
-export async function hear(
+/** Listens for other senders' announcements until `signal` aborts. Each new connection may have missed any of them. */
+export async function listen(
   url: string,
   self: string,
   listener: (jobId?: string) => void,
@@ -41,7 +41,7 @@ export async function hear(
   }
 }
 
-async function silence(): Promise<Logger> {
+async function silentLogger(): Promise<Logger> {
   const { Logger } = await import("graphile-worker");
   return new Logger(() => () => {});
 }
@@ -50,7 +50,7 @@ export async function installQueue(url: string): Promise<void> {
   const { runMigrations } = await import("graphile-worker");
   const pgPool = poolOf(connectionTo(url));
   try {
-    await runMigrations({ pgPool, logger: await silence() });
+    await runMigrations({ pgPool, logger: await silentLogger() });
     // Every `add_job` uses up a number of this 32-bit sequence, and fails once they are gone.
     await pgPool.query("alter table graphile_worker._private_tasks alter id set cycle");
   } finally {
@@ -61,7 +61,7 @@ export async function installQueue(url: string): Promise<void> {
 /** Takes due jobs from the queue until `signal` aborts. A runner that an outage ends is replaced. */
 export async function takeDue(url: string, take: (jobId: string) => Promise<void>, signal: AbortSignal): Promise<void> {
   const { run } = await import("graphile-worker");
-  const logger = await silence();
+  const logger = await silentLogger();
   // A hint that failed is not kept: the sweep finds its job.
   const task = (payload: unknown): Promise<void> => take((payload as { jobId: string }).jobId).catch(() => {});
   const pgPool = poolOf({ ...connectionTo(url), max: TAKEN_AT_ONCE + 2 });

@@ -29,6 +29,7 @@ export const PLANNING = [
 export function commandPool(url: string, leaseMs: number): pg.Pool {
   return poolOf({
     ...connectionTo(url),
+    pipeline: true,
     // A frozen process must not keep a job locked for longer than it keeps a run.
     idle_in_transaction_session_timeout: Math.ceil(leaseMs),
     onConnect: (client) => client.query(PLANNING),
@@ -36,11 +37,11 @@ export function commandPool(url: string, leaseMs: number): pg.Pool {
 }
 
 /** Lost connections, shutdowns, too many clients, an ended idle transaction, a standby, and lost races. */
-const PASSING_CODES = /^(08...|57P0[123]|53300|25P03|25006|40001|40P01)$/;
+const TRANSIENT_CODES = /^(08...|57P0[123]|53300|25P03|25006|40001|40P01)$/;
 
 /** Whether the same transaction may succeed on another connection. Only for an error that the driver gave. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   if (!(error instanceof pg.DatabaseError)) return true;
   // The second kind is a prepared statement that another node's migration has outdated.
-  return PASSING_CODES.test(error.code ?? "") || error.routine === "RevalidateCachedQuery";
+  return TRANSIENT_CODES.test(error.code ?? "") || error.routine === "RevalidateCachedQuery";
 }

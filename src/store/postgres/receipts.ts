@@ -27,10 +27,10 @@ export function sign(session: PostgresSession, client: pg.PoolClient): Receipt {
   const { id, turn } = latest.get(client) ?? { id: randomUUID(), turn: 0 };
   const receipt = { id, turn: turn + 1 };
   latest.set(client, receipt);
-  session.tell(SIGN, [receipt.id, receipt.turn]);
+  session.defer(SIGN, [receipt.id, receipt.turn]);
   return receipt;
 }
 
 export async function wasCommitted(session: PostgresSession, { id, turn }: Receipt): Promise<boolean> {
-  return (await session.ask<{ turn: number }>(CHECK, [id, turn]))[0]?.turn === turn;
+  return (await session.query<{ turn: number }>(CHECK, [id, turn]))[0]?.turn === turn;
 }

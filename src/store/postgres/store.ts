@@ -2,12 +2,12 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
-import { hear, takeDue } from "./postgres/hints.js";
-import { install } from "./postgres/install.js";
-import { commandPool, isPassing } from "./postgres/pool.js";
-import { type Receipt, sign, wasCommitted } from "./postgres/receipts.js";
-import { PostgresSession } from "./postgres/session.js";
-import { closed, type Session, type Store } from "./store.js";
+import { closed, type Session, type Store } from "../store.js";
+import { listen, takeDue } from "./hints.js";
+import { install } from "./install.js";
+import { commandPool, isTransient } from "./pool.js";
+import { type Receipt, sign, wasCommitted } from "./receipts.js";
+import { PostgresSession } from "./session.js";
 
 const FIRST_PAUSE_MS = 10;
 const LONGEST_PAUSE_MS = 1000;
@@ -35,29 +35,29 @@ class PostgresStore implements Store {
 
   write<T>(work: (session: Session) => Promise<T>, jobId?: string): Promise<T> {
     let sent: { receipt: Receipt; result: T } | undefined;
-    return this.persist(true, async (session, client) => {
+    return this.withRetries(true, async (session, client) => {
       if (sent && (await wasCommitted(session, sent.receipt))) return sent.result;
       sent = undefined;
       await session.begin(jobId);
       const result = await work(session);
       if (session.hasWritten) sent = { receipt: sign(session, client), result };
       // To commit nothing but a lock would still wait for the disk.
-      await (sent ? session.ask("commit") : session.rollBack());
+      await (sent ? session.query("commit") : session.rollBack());
       return result;
     });
   }
 
   read<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.persist(false, async (session) => {
+    return this.withRetries(false, async (session) => {
       await session.begin();
       const result = await work(session);
-      await session.ask("commit");
+      await session.query("commit");
       return result;
     });
   }
 
   listen(listener: (jobId?: string) => void): () => void {
-    const stop = this.start((signal) => hear(this.url, this.id, listener, signal));
+    const stop = this.start((signal) => listen(this.url, this.id, listener, signal));
     return () => void stop();
   }
 
@@ -90,7 +90,7 @@ class PostgresStore implements Store {
   }
 
   /** Tries until the database gives an answer, or the store is closed. */
-  private persist<T>(
+  private withRetries<T>(
     writes: boolean,
     work: (session: PostgresSession, client: pg.PoolClient) => Promise<T>,
   ): Promise<T> {
@@ -111,7 +111,7 @@ class PostgresStore implements Store {
     work: (session: PostgresSession, client: pg.PoolClient) => Promise<T>,
   ): Promise<T | typeof AGAIN> {
     const client = await this.pool.connect().catch((error) => {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
     });
     if (!client) return AGAIN;
     const session = new PostgresSession(client, writes, this.id);
@@ -119,7 +119,7 @@ class PostgresStore implements Store {
       return await work(session, client);
     } catch (error) {
       await session.rollBack().catch(() => {});
-      if (session.fault && isPassing(session.fault)) return AGAIN;
+      if (session.fault && isTransient(session.fault)) return AGAIN;
       throw error;
     } finally {
       // After a fault, neither the connection nor its prepared statements are trusted. Dropping it rolls back.

@@ -1,11 +1,11 @@
 import { type AddressInfo, connect, createServer } from "node:net";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { startJob } from "../../test/support/kernel.js";
-import { hasPostgres, sqlOn, usePostgres } from "../../test/support/postgres.js";
-import { storeOptions, testStore } from "../../test/support/stores.js";
-import type { Session } from "./store.js";
-import { updateRow } from "./writes.js";
+import { startJob } from "../../../test/support/kernel.js";
+import { hasPostgres, sqlOn, usePostgres } from "../../../test/support/postgres.js";
+import { storeOptions, testStore } from "../../../test/support/stores.js";
+import { updateRow } from "../statement.js";
+import type { Session } from "../store.js";
 
 const PATIENT = { timeout: 60_000 };
 
