@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { readPlan } from "../src/config/plan-file.js";
+import { readPlan } from "../src/config/plan.js";
 import { parseRule } from "../src/config/rule.js";
 import { readMentions, writeMention } from "../src/issues/mentions.js";
 import { listJobs } from "../src/kernel/queries/jobs.js";

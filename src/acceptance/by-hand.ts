@@ -4,7 +4,7 @@ import { eventsAfter } from "../kernel/queries/log.js";
 import { allMembers } from "../kernel/queries/members.js";
 import { isOutsider } from "../kernel/rules/sites.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import { toolMeant } from "../tools/aliases.js";
+import { toolMeant } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
 import { callsOf } from "../types/transcript.js";
 import { isProtected } from "../workspace/paths.js";

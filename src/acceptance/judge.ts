@@ -1,5 +1,5 @@
-import { outputFor } from "../config/output-schema.js";
 import { reviewOf } from "../kernel/notices.js";
+import { outputFor } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
 import type { Delivery } from "../types/delivery.js";

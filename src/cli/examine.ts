@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { resolveHome } from "../config/home.js";
+import { resolveHome } from "../config/files.js";
 import { loadProject, type Project } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
 import { findAgents } from "../runners/acp/presets.js";

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Place, Refusal } from "../types/refusal.js";
-import { listProblems, problemsOf } from "./issues.js";
+import { listProblems, problemsOf } from "./validation.js";
 import { parseYaml } from "./yaml.js";
 import { yamlLocator } from "./yaml-locator.js";
 

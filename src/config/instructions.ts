@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { Refusal } from "../types/refusal.js";
+import { readText } from "./files.js";
 import { type Loading, tolerate } from "./loading.js";
-import { readText } from "./text-file.js";
 
 const NAMES = ["AGENTS.override.md", "AGENTS.md", "CLAUDE.md"];
 const MAX_BYTES = 32 * 1024;

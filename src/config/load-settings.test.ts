@@ -1,10 +1,9 @@
 import picomatch from "picomatch";
 import { expect, test } from "vitest";
 import { putFiles, tempFolder } from "../../test/support/folders.js";
-import { resolveHome } from "./home.js";
+import { commandEnvironment, expandVariables, redactor } from "./environment.js";
+import { resolveHome } from "./files.js";
 import { loadUserSettings } from "./load-settings.js";
-import { commandEnvironment, redactor } from "./secrets.js";
-import { expandVariables } from "./variables.js";
 
 function load(text?: string, env = {}) {
   const home = tempFolder();

@@ -1,11 +1,9 @@
 import { join, relative } from "node:path";
 import type { Environment } from "../types/json.js";
 import { messageOf, Refusal } from "../types/refusal.js";
-import { type Grant, grantAll } from "./consent.js";
-import { filesUnder } from "./folders.js";
-import { userFolder } from "./home.js";
+import { filesUnder, readText, userFolder } from "./files.js";
 import type { Settings } from "./settings.js";
-import { readText } from "./text-file.js";
+import { type Grant, grantAll } from "./trust.js";
 
 /** What the readers of a project's files share. */
 export interface Loading {
@@ -73,6 +71,6 @@ export function tolerate(loading: Loading, work: () => void): void {
 }
 
 /** Asks on behalf of one file. */
-export function wishesOf(dir: string, path: string, grant: Grant): (key: string, value: unknown) => boolean {
+export function grantForFile(dir: string, path: string, grant: Grant): (key: string, value: unknown) => boolean {
   return (key, value) => grant({ file: relative(dir, path), key, value });
 }

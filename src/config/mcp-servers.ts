@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { McpServer } from "../types/profile.js";
 import { toDocument, validate } from "./document.js";
-import { type Loading, tolerate, wishesOf } from "./loading.js";
-import { readText } from "./text-file.js";
+import { readText } from "./files.js";
+import { grantForFile, type Loading, tolerate } from "./loading.js";
 
 /** YAML reads `PORT: 8080` as a number; a process gets it as text. */
 export const wordSchema = z.preprocess(
@@ -47,7 +47,7 @@ const fileSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 /** The servers of `.mcp.json` that are trusted. A broken entry costs only that server. */
 export function loadMcpServers(loading: Loading): Record<string, McpServer> {
   const path = join(loading.dir, ".mcp.json");
-  const wish = wishesOf(loading.dir, path, loading.grant);
+  const isGranted = grantForFile(loading.dir, path, loading.grant);
   const servers = new Map<string, McpServer>();
   tolerate(loading, () => {
     const text = readText(path, loading.settings.limits.fileBytes);
@@ -57,7 +57,7 @@ export function loadMcpServers(loading: Loading): Record<string, McpServer> {
       tolerate(loading, () => {
         const one = z.object({ mcpServers: z.object({ [name]: mcpServerSchema }) });
         const server = validate(document, one, "bad_mcp_file").mcpServers[name];
-        if (server && wish(`mcpServers.${name}`, server)) servers.set(name, server);
+        if (server && isGranted(`mcpServers.${name}`, server)) servers.set(name, server);
       });
     }
   });

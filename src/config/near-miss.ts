@@ -1,17 +1,18 @@
 /** The known word that `word` is probably a slip for: another letter case or separator, or a typo or two. */
 export function nearest(word: string, known: Iterable<string>): string | undefined {
-  const typed = fold(word);
+  const typed = foldName(word);
   let best: string | undefined;
   let least = typed.length > 6 ? 3 : 2;
   for (const candidate of known) {
-    const folded = fold(candidate);
+    const folded = foldName(candidate);
     const edits = Math.abs(folded.length - typed.length) < least ? distance(typed, folded) : least;
     if (edits < least) [best, least] = [candidate, edits];
   }
   return best;
 }
 
-function fold(word: string): string {
+/** A name without its case and separators, so that `oldText` is `old_text`. */
+export function foldName(word: string): string {
   return word.toLowerCase().replace(/[\s_-]/g, "");
 }
 

@@ -1,26 +1,12 @@
 import { z } from "zod";
-import type { Json, JsonObject } from "../types/json.js";
+import type { JsonObject } from "../types/json.js";
 import { messageOf, type Place, Refusal } from "../types/refusal.js";
-import { listProblems, problemsOf } from "./issues.js";
+import { listProblems, problemsOf } from "./validation.js";
 
 /** What is wrong with a task's `output`; empty if it fits the schema. */
 export function checkOutput(schema: JsonObject, value: unknown): string[] {
   const result = compileOutputSchema(schema).safeParse(value);
   return result.success ? [] : listProblems(problemsOf(result.error), (problem) => problem.line);
-}
-
-/** An output as its task's schema wants it. Models send JSON in a string, or wrap what is no object in one. */
-export function outputFor(given: Json | undefined, schema: JsonObject | undefined): Json | undefined {
-  if (!schema || given === undefined) return given;
-  const readings = [given];
-  try {
-    if (typeof given === "string") readings.push(JSON.parse(given));
-  } catch {}
-  const last = readings.at(-1);
-  const [only, ...more] = last && typeof last === "object" && !Array.isArray(last) ? Object.values(last) : [];
-  if (only !== undefined && more.length === 0 && schema.type !== "object") readings.push(only);
-  const fitting = readings.findIndex((each) => checkOutput(schema, each).length === 0);
-  return fitting < 0 ? last : readings[fitting];
 }
 
 export function compileOutputSchema(schema: JsonObject, place?: Place): z.ZodType {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { putFiles, tempFolder } from "../../test/support/folders.js";
 import { DEFAULT_LIMITS } from "./defaults.js";
-import { readPlan } from "./plan-file.js";
+import { readPlan } from "./plan.js";
 
 function read(content: string | Uint8Array, limits = DEFAULT_LIMITS) {
   const dir = tempFolder();

@@ -3,9 +3,11 @@ import { z } from "zod";
 import type { Assignment, Check } from "../types/assignment.js";
 import type { JsonObject } from "../types/json.js";
 import { type Place, Refusal } from "../types/refusal.js";
-import { closedObject, describeIssues, problemsOf } from "./issues.js";
+import { toDocument, validate } from "./document.js";
+import { readText } from "./files.js";
 import { compileOutputSchema } from "./output-schema.js";
 import type { Limits } from "./settings.js";
+import { closedObject, describeIssues, problemsOf } from "./validation.js";
 
 const texts = z.array(z.string());
 
@@ -126,4 +128,12 @@ function faultOf(path: string, root: string): string | undefined {
 
 function refusalAt(code: string, place: Place, text: string): Refusal {
   return new Refusal(code, `${z.core.toDotPath(place)}: ${text}`, place);
+}
+
+/** Reads a YAML or JSON plan. Its own refusals are placed already; `locate` places later ones as `file:line:col`. */
+export async function readPlan(path: string, limits: Limits): Promise<{ plan: Plan; locate(place?: Place): string }> {
+  const text = readText(path, limits.fileBytes);
+  if (text === undefined) throw new Refusal("no_plan", `There is no plan file at ${path}. Check the path.`);
+  const document = toDocument(text, path);
+  return { plan: validate(document, planSchema, "bad_plan"), locate: document.locate };
 }

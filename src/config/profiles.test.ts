@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freshProject, putFiles } from "../../test/support/folders.js";
-import { BUILT_IN_PROFILES } from "./built-in-profiles.js";
+import { BUILT_IN_PROFILES } from "./defaults.js";
 import { loadProject } from "./project.js";
 
 function load(files: Record<string, string>, env = {}) {

@@ -1,9 +1,9 @@
 import { nameKey } from "../types/name.js";
 import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
-import { BUILT_IN_PROFILES } from "./built-in-profiles.js";
 import { readCodexProfile } from "./codex-profile.js";
-import { type Convention, type Loading, readEach, sourcesOf, wishesOf } from "./loading.js";
+import { BUILT_IN_PROFILES } from "./defaults.js";
+import { type Convention, grantForFile, type Loading, readEach, sourcesOf } from "./loading.js";
 import { type ProfileFile, readMarkdownProfile } from "./markdown-profile.js";
 import { CLAUDE_ALIASES, isUsable } from "./providers.js";
 
@@ -28,7 +28,7 @@ export function loadProfiles(loading: Loading): Map<string, Profile> {
       paths.set(key, path);
 
       const profile = { ...file.profile, model: modelOf(file, convention, loading) };
-      profiles.set(key, withoutUnset(grantedParts(profile, wishesOf(loading.dir, path, source.grant))));
+      profiles.set(key, withoutUnset(grantedParts(profile, grantForFile(loading.dir, path, source.grant))));
       for (const notice of file.notices) loading.notices.add(notice);
     });
   }
@@ -36,10 +36,12 @@ export function loadProfiles(loading: Loading): Map<string, Profile> {
 }
 
 /** The rest of a profile is a ceiling, which cannot give more than the parent has. */
-function grantedParts(profile: Profile, wish: (key: string, value: unknown) => boolean): Profile {
+function grantedParts(profile: Profile, isGranted: (key: string, value: unknown) => boolean): Profile {
   const { runner, command, env, mcpServers } = profile;
-  const mayStart = !(isOutside(profile) || command || env) || wish("runner", { runner, command, env });
-  const servers = Object.entries(mcpServers ?? {}).filter(([name, each]) => !each || wish(`mcpServers.${name}`, each));
+  const mayStart = !(isOutside(profile) || command || env) || isGranted("runner", { runner, command, env });
+  const servers = Object.entries(mcpServers ?? {}).filter(
+    ([name, each]) => !each || isGranted(`mcpServers.${name}`, each),
+  );
   return {
     ...profile,
     mcpServers: mcpServers && Object.fromEntries(servers),

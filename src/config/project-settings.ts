@@ -2,11 +2,11 @@ import { join } from "node:path";
 import type { Environment } from "../types/json.js";
 import { STRICTNESS } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
-import type { Grant } from "./consent.js";
 import { userLayer, withEnvironment } from "./load-settings.js";
 import type { Limits, Settings } from "./settings.js";
 import { overlay, readSettingsFile, union } from "./settings-file.js";
 import type { SettingsFile } from "./settings-schema.js";
+import type { Grant } from "./trust.js";
 
 const FILE = "muster.yaml";
 
@@ -23,11 +23,11 @@ export async function projectSettings(dir: string, home: string, env: Environmen
 
 /** Builds the result from nothing, so that a setting added later stays out until it is judged here. */
 function grantedParts(file: SettingsFile, user: Settings, grant: Grant): SettingsFile {
-  const wish = (key: string, value: unknown, gate = false): boolean => grant({ file: FILE, key, value, gate });
+  const isGranted = (key: string, value: unknown, gate = false): boolean => grant({ file: FILE, key, value, gate });
   const each = (key: string, list: string[] = [], had: string[], gate = false): string[] =>
-    list.filter((value) => had.includes(value) || wish(key, value, gate));
+    list.filter((value) => had.includes(value) || isGranted(key, value, gate));
   const table = <Value>(key: string, entries: Record<string, Value> = {}): Record<string, Value> =>
-    Object.fromEntries(Object.entries(entries).filter(([name, value]) => wish(`${key}.${name}`, value)));
+    Object.fromEntries(Object.entries(entries).filter(([name, value]) => isGranted(`${key}.${name}`, value)));
 
   const kept: SettingsFile = {
     hooks: {
@@ -43,7 +43,7 @@ function grantedParts(file: SettingsFile, user: Settings, grant: Grant): Setting
     worktree: table("worktree", file.worktree),
     limits: Object.fromEntries(
       Object.entries(file.limits ?? {}).filter(
-        ([name, value]) => value <= user.limits[name as keyof Limits] || wish(`limits.${name}`, value),
+        ([name, value]) => value <= user.limits[name as keyof Limits] || isGranted(`limits.${name}`, value),
       ),
     ),
   };
@@ -54,7 +54,7 @@ function grantedParts(file: SettingsFile, user: Settings, grant: Grant): Setting
     gate = false,
   ): void {
     const value = file[key];
-    if (value !== undefined && (isHarmless(value) || wish(key, value, gate))) kept[key] = value;
+    if (value !== undefined && (isHarmless(value) || isGranted(key, value, gate))) kept[key] = value;
   }
 
   keep("checks", (checks) => JSON.stringify(checks) === JSON.stringify(user.checks), Boolean(file.checks?.length));

@@ -1,7 +1,7 @@
 import type { Environment } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
+import { expandVariables } from "./environment.js";
 import type { ProviderSettings } from "./settings.js";
-import { expandVariables } from "./variables.js";
 
 const GOOGLE_KEYS = ["GOOGLE_GENERATIVE_AI_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY"];
 

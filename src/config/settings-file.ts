@@ -1,26 +1,22 @@
 import type { Rules } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
-import { type Document, toDocument, validate } from "./document.js";
-import { fileCache } from "./file-cache.js";
+import { toDocument, validate } from "./document.js";
+import { readText } from "./files.js";
 import type { ProviderSettings, Settings } from "./settings.js";
 import { type SettingsFile, settingsSchema } from "./settings-schema.js";
-import { readText } from "./text-file.js";
-
-const cached = fileCache<{ file: SettingsFile; locate: Document["locate"] }>();
 
 /** A missing file sets nothing. `base` is what the file will lie over. */
 export function readSettingsFile(path: string, base: Settings): SettingsFile {
-  const { file, locate } = cached(path, () => {
-    const document = toDocument(readText(path, base.limits.fileBytes) ?? "", path);
-    return { file: validate(document, settingsSchema, "bad_settings"), locate: document.locate };
-  });
+  const document = toDocument(readText(path, base.limits.fileBytes) ?? "", path);
+  const file = validate(document, settingsSchema, "bad_settings");
 
   for (const [name, provider] of Object.entries(file.providers ?? {})) {
     if (provider.api || Object.hasOwn(base.providers, name)) continue;
+    const place = document.locate(["providers", name]);
     const advice = "Add api: openai-chat (most servers), openai-responses, anthropic or google.";
-    throw new Refusal("bad_settings", `${locate(["providers", name])}: providers.${name} names no api. ${advice}`);
+    throw new Refusal("bad_settings", `${place}: providers.${name} names no api. ${advice}`);
   }
-  return structuredClone(file);
+  return file;
 }
 
 /** Rules and hooks add up, tables merge by key, and anything else is replaced. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../types/refusal.js";
-import { closedObject } from "./issues.js";
 import { parseRule } from "./rule.js";
+import { closedObject } from "./validation.js";
 
 const text = z.string().regex(/\S/, "is empty. Fill it in or remove it.");
 const texts = z.array(text);

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freshProject, putFiles } from "../../test/support/folders.js";
 import { loadUserSettings } from "./load-settings.js";
-import { loadProject, loadRules } from "./project.js";
+import { loadProject, loadRules, revokeTrust, trustProject } from "./project.js";
 import { settingsSchema } from "./settings-schema.js";
-import { revokeTrust, trustProject } from "./trust.js";
 
 function project(settings: object, files = {}, user = {}) {
   const { dir, home, env } = freshProject({ "muster.yaml": JSON.stringify(settings), ...files });

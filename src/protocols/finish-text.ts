@@ -1,4 +1,4 @@
-import { toolMeant } from "../tools/aliases.js";
+import { toolMeant } from "../tools/arguments.js";
 
 export const COMPLETE = {
   tool: "Deliver your task. The host takes the diff and runs the checks: you get its findings, or your turn ends.",

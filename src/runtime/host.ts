@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MusterOptions } from "../api.js";
-import { resolveHome } from "../config/home.js";
+import { resolveHome } from "../config/files.js";
 import { loadUserSettings } from "../config/load-settings.js";
 import { Kernel } from "../kernel/kernel.js";
 import { areNeighbours } from "../kernel/rules/hosts.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { MusterOptions, StartOptions } from "../api.js";
-import { closedObject, describeIssues } from "../config/issues.js";
+import { closedObject, describeIssues } from "../config/validation.js";
 import { workspaceTools } from "../tools/workspace-tools.js";
 import type { JsonObject } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";

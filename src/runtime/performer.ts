@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { commandEnvironment, redactor } from "../config/secrets.js";
+import { commandEnvironment, redactor } from "../config/environment.js";
 import type { Started } from "../kernel/commands/dispatch.js";
 import { type Ending, endRun, heartbeat } from "../kernel/commands/runs.js";
 import { liveRuns } from "../kernel/queries/members.js";

@@ -1,7 +1,7 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import type { Logger } from "pino";
-import { redactor } from "../config/secrets.js";
+import { redactor } from "../config/environment.js";
 import { isAdmin } from "../people/actor.js";
 import { FIRST_WORKSPACE, workspaceOf } from "../people/workspaces.js";
 import type { Host } from "../runtime/host.js";

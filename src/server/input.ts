@@ -1,6 +1,6 @@
 import type { HonoRequest } from "hono";
 import type { z } from "zod";
-import { describeIssues, problemsOf } from "../config/issues.js";
+import { describeIssues, problemsOf } from "../config/validation.js";
 import { messageOf, Refusal } from "../types/refusal.js";
 import type { Route } from "./route.js";
 

@@ -1,5 +1,5 @@
 import { type DestinationStream, type Logger, pino } from "pino";
-import { redactor } from "../config/secrets.js";
+import { redactor } from "../config/environment.js";
 import type { Host } from "../runtime/host.js";
 
 /** One JSON object a line. Keys and the database's address are hidden wherever an error may have picked them up. */

@@ -1,4 +1,4 @@
-import { isFolder } from "../config/folders.js";
+import { isFolder } from "../config/files.js";
 import type { Host } from "../runtime/host.js";
 import { Membership } from "../runtime/nodes/membership.js";
 

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { tempFolder } from "../../test/support/folders.js";
 import { chatBytes } from "../../test/support/scope.js";
 import { openMemory } from "../workspace/memory.js";
+import { specOf } from "./arguments.js";
 import { memoryTools } from "./memory-tools.js";
 import type { ToolContext } from "./tool.js";
-import { specOf } from "./tool-spec.js";
 
 function member(top: string, name: string) {
   const tools = memoryTools(openMemory({ team: join(top, "team"), own: join(top, name) }), name);

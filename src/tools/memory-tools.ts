@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Memory } from "../workspace/memory.js";
-import { MEMORY_TEXT } from "./memory-descriptions.js";
+import { MEMORY_TEXT } from "./descriptions.js";
 import { defineTool, type Tool } from "./tool.js";
 
 const scopes = z.enum(["team", "own"]).optional();

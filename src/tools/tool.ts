@@ -32,6 +32,8 @@ export interface Tool<Args = unknown> {
   inputSchema?: JsonObject;
   /** A workspace tool ignores an unknown key, and one that was defined elsewhere is given it. Any other refuses it. */
   origin?: "workspace" | "foreign";
+  /** Rewrites other agents' arguments in this tool's own terms, before they are checked. */
+  translate?(args: JsonObject): JsonObject;
   /** `read` and `idempotent` calls may be repeated after a crash; a `write` never is. */
   effect: "read" | "idempotent" | "write";
   /** What the gate must allow before `run`. */
@@ -42,4 +44,16 @@ export interface Tool<Args = unknown> {
 /** Infers a tool's arguments from its schema, then forgets them so that tools fit in one list. */
 export function defineTool<Args>(tool: Tool<Args>): Tool {
   return tool as Tool;
+}
+
+/** Waits for a caller's own code, but not beyond the end of its run: that code may ignore the signal. */
+export function untilAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener("abort", abort));
+  });
 }

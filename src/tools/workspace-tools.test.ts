@@ -8,8 +8,8 @@ import type { JsonObject } from "../types/json.js";
 import { draftNameOf } from "../workspace/git-disk.js";
 import type { Scope } from "../workspace/scope.js";
 import { openSnapshots } from "../workspace/snapshots.js";
+import { parseArgs, specOf } from "./arguments.js";
 import type { Tool } from "./tool.js";
-import { parseArgs, specOf } from "./tool-spec.js";
 import { workspaceTools } from "./workspace-tools.js";
 
 function call(scope: Scope, name: string, args: JsonObject) {

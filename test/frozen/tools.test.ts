@@ -6,8 +6,8 @@ import { finishTools } from "../../src/protocols/finish-tools.js";
 import { subagentTools } from "../../src/protocols/subagent/tools.js";
 import { planTools } from "../../src/protocols/team/plan-tools.js";
 import { askUser, talkTools } from "../../src/protocols/team/talk-tools.js";
+import { specOf } from "../../src/tools/arguments.js";
 import { memoryTools } from "../../src/tools/memory-tools.js";
-import { specOf } from "../../src/tools/tool-spec.js";
 import { workspaceTools } from "../../src/tools/workspace-tools.js";
 
 interface Schema {

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_LIMITS } from "../../dist/config/defaults.js";
-import { readPlan } from "../../dist/config/plan-file.js";
+import { readPlan } from "../../dist/config/plan.js";
 import { openMuster } from "../../dist/index.js";
 import { readMentions } from "../../dist/issues/mentions.js";
 import { analyse } from "../../dist/tools/gate/shell-parts.js";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import type { StartOptions } from "../../api.js";
-import type { readPlan as ReadPlan } from "../../config/plan-file.js";
+import type { readPlan as ReadPlan } from "../../config/plan.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { command } from "../command.js";
@@ -70,8 +70,8 @@ export function addRun(program: Command, cli: Cli): void {
 
 async function planAt(path: string, { env }: Cli): ReturnType<typeof ReadPlan> {
   const [{ readPlan }, { resolveHome }, { loadUserSettings }] = await Promise.all([
-    import("../../config/plan-file.js"),
-    import("../../config/home.js"),
+    import("../../config/plan.js"),
+    import("../../config/files.js"),
     import("../../config/load-settings.js"),
   ]);
   const { limits } = await loadUserSettings({ home: resolveHome(env), env });

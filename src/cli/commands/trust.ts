@@ -7,8 +7,8 @@ export function addTrust(program: Command, cli: Cli): void {
   command(program, "trust", "Let the project's own files run commands and loosen rules", ["", "--revoke"])
     .option("--revoke", "take the trust back")
     .action(async (flags: OpenFlags & { revoke?: boolean }) => {
-      const { resolveHome } = await import("../../config/home.js");
-      const { revokeTrust, trustProject } = await import("../../config/trust.js");
+      const { resolveHome } = await import("../../config/files.js");
+      const { revokeTrust, trustProject } = await import("../../config/project.js");
       const place = { dir: projectDir(flags), home: resolveHome(cli.env), env: cli.env };
       if (flags.revoke) {
         await revokeTrust(place);

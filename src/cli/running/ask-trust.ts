@@ -1,6 +1,5 @@
-import { resolveHome } from "../../config/home.js";
-import { loadProject } from "../../config/project.js";
-import { trustProject } from "../../config/trust.js";
+import { resolveHome } from "../../config/files.js";
+import { loadProject, trustProject } from "../../config/project.js";
 import type { Cli } from "../cli.js";
 import { type OpenFlags, projectDir } from "../open.js";
 import { toned } from "../terminal/line.js";

@@ -1,4 +1,4 @@
-import { expandVariables } from "../../config/variables.js";
+import { expandVariables } from "../../config/environment.js";
 import type { Environment } from "../../types/json.js";
 import type { Profile } from "../../types/profile.js";
 import { messageOf } from "../../types/refusal.js";

@@ -1,4 +1,4 @@
-import { untilAborted } from "../../tools/abortable.js";
+import { untilAborted } from "../../tools/tool.js";
 import type { TaskFunction } from "../../types/assignment.js";
 import type { Json } from "../../types/json.js";
 import { messageOf } from "../../types/refusal.js";

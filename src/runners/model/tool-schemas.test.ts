@@ -5,7 +5,7 @@ import { ODD_SCHEMAS } from "../../../test/support/odd-tools.js";
 import { checkClaudeTool } from "../../../test/support/strict/anthropic.js";
 import { checkGoogleTool } from "../../../test/support/strict/google.js";
 import { checkOpenAiTool } from "../../../test/support/strict/responses.js";
-import { parseArgs } from "../../tools/tool-spec.js";
+import { parseArgs } from "../../tools/arguments.js";
 import type { JsonObject } from "../../types/json.js";
 import type { Dialect } from "./dialects.js";
 import { adaptTools } from "./tool-schemas.js";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { NodeId } from "../../store/cluster-schema.js";
 import type { MemberRow } from "../../store/schema.js";
-import { untilAborted } from "../../tools/abortable.js";
+import { untilAborted } from "../../tools/tool.js";
 import { memberFolder } from "../../workspace/folders.js";
 import { endGroup } from "../../workspace/process-id.js";
 import type { Context } from "../context.js";

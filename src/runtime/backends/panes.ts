@@ -1,4 +1,4 @@
-import { commandEnvironment } from "../../config/secrets.js";
+import { commandEnvironment } from "../../config/environment.js";
 import { handOver } from "../../kernel/commands/hand-over.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
 import { messageOf } from "../../types/refusal.js";

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { closedObject, describeIssues } from "../../config/issues.js";
-import { readText } from "../../config/text-file.js";
+import { readText } from "../../config/files.js";
+import { closedObject, describeIssues } from "../../config/validation.js";
 import { checkMessage, post } from "../../kernel/commands/messages.js";
 import type { Kernel } from "../../kernel/kernel.js";
 import { recipientNamed } from "../../kernel/queries/members.js";

@@ -1,4 +1,4 @@
-import { isFolder } from "../../config/folders.js";
+import { isFolder } from "../../config/files.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { allNodes, nodesFor, projectOfJob } from "../../kernel/queries/nodes.js";
 import { allTasks } from "../../kernel/queries/tasks.js";

@@ -13,7 +13,7 @@ import {
 } from "../../protocols/news.js";
 import type { Protocol } from "../../protocols/protocol.js";
 import type { Runner } from "../../runners/runner.js";
-import { specOf } from "../../tools/tool-spec.js";
+import { specOf } from "../../tools/arguments.js";
 import { memberFolder } from "../../workspace/folders.js";
 import type { Context } from "../context.js";
 import type { Stage } from "./bench.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { receive } from "../../kernel/commands/outbox.js";
 import { readableJob } from "../../people/job-access.js";
 import { Refusal } from "../../types/refusal.js";

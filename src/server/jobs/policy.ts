@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
+import { commandEnvironment } from "../../config/environment.js";
 import { loadProject } from "../../config/project.js";
-import { commandEnvironment } from "../../config/secrets.js";
 import { type Actor, isAdmin } from "../../people/actor.js";
 import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";

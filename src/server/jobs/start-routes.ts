@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
 import { planSchema } from "../../config/plan.js";
+import { closedObject } from "../../config/validation.js";
 import { checkMayReopen, checkOwnsBudget } from "../../issues/steering.js";
 import { addChecks, reopenJob, resumeJob, retryNow } from "../../kernel/commands/job.js";
 import { checkMessage } from "../../kernel/commands/messages.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { checkMayReopen } from "../../issues/steering.js";
 import { decideAsPerson, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
 import type { JobTransaction } from "../../kernel/transaction.js";

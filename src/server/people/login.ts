@@ -1,7 +1,7 @@
 import type { Handler } from "hono";
 import { deleteCookie, setCookie } from "hono/cookie";
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { bearerOf, issueToken, LIFETIME_MS, revokeToken } from "../../people/tokens.js";
 import type { Store } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";

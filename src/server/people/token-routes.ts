@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import type { Actor } from "../../people/actor.js";
 import { type Issued, issueToken, revokeToken, tokensOf } from "../../people/tokens.js";
 import { checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import type { Actor } from "../../people/actor.js";
 import { issueToken } from "../../people/tokens.js";
 import { changeUser, checkManagesRole, createUser, managesRole, userById, usersOf } from "../../people/users.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { changeAgent, createAgent, visibleAgent, visibleAgents } from "../../issues/agents.js";
 import type { View } from "../../issues/desk.js";
 import { descriptionField } from "../../issues/fields.js";

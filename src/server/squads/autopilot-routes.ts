@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { autopilotsOf, changeAutopilot, createAutopilot } from "../../issues/autopilots.js";
 import { find, get, newUuid, select } from "../../issues/desk.js";
 import { bodyField, idField, titleField } from "../../issues/fields.js";

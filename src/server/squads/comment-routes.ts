@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { visibleAgents } from "../../issues/agents.js";
 import { postComment, previewComment } from "../../issues/comments.js";
 import { editComment } from "../../issues/edits.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { closedObject } from "../../config/issues.js";
+import { closedObject } from "../../config/validation.js";
 import { get } from "../../issues/desk.js";
 import { descriptionField, forField, idField, instructionsField } from "../../issues/fields.js";
 import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../issues/squads.js";

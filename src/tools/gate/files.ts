@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import { isFolder } from "../../config/folders.js";
+import { isFolder } from "../../config/files.js";
 import { isInside } from "../../types/roots.js";
 import { allowances, ownPaths, privatePaths, realOrSame, restrictions } from "../../workspace/path-rules.js";
 import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../../workspace/paths.js";

@@ -4,7 +4,7 @@ import {
   type Tool as RemoteTool,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { expandVariables } from "../../config/variables.js";
+import { expandVariables } from "../../config/environment.js";
 import type { Environment } from "../../types/json.js";
 import type { ProcessLog } from "../../types/process.js";
 import type { McpServer } from "../../types/profile.js";

@@ -3,8 +3,8 @@ import type { CallToolResult, Tool as RemoteTool } from "@modelcontextprotocol/c
 import { z } from "zod";
 import type { JsonObject } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
+import { capOutput } from "../output.js";
 import { defineTool, type Tool } from "../tool.js";
-import { capped } from "./client-output.js";
 import type { Session } from "./client-session.js";
 
 /** The longest tool name that every provider takes. */
@@ -47,7 +47,7 @@ function toolFor(name: string, remote: RemoteTool, session: Session): Tool {
     access: () => [{ kind: "tool", name, asks: true }],
     async run(args, { scope, signal }): Promise<string> {
       const result = await session.call(remote.name, args, { signal, timeout: scope.commandSeconds * 1000 });
-      const text = await capped(textOf(result), scope);
+      const text = await capOutput(textOf(result), scope);
       if (result.isError) throw new Refusal("mcp_error", text);
       return text;
     },

@@ -1,10 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { runShell } from "../../workspace/sandbox.js";
+import { DESCRIPTIONS } from "../descriptions.js";
+import { fitting, linesOf, MAX_BYTES, saveOutput, withNotes } from "../output.js";
 import { defineTool, type ToolContext } from "../tool.js";
-import { fitting, linesOf, MAX_BYTES, withNotes } from "./cap.js";
-import { DESCRIPTIONS } from "./descriptions.js";
-import { saveOutput } from "./saved-output.js";
 
 const text = DESCRIPTIONS.bash;
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { Refusal } from "../../types/refusal.js";
 import { lines, listed } from "../../types/text.js";
+import { DESCRIPTIONS } from "../descriptions.js";
 import { decideRead } from "../gate/files.js";
 import { offers } from "../policy.js";
 import { defineTool } from "../tool.js";
-import { DESCRIPTIONS } from "./descriptions.js";
 import { textFileOf } from "./encoding.js";
 import { bytesOf, replace } from "./files.js";
 import { reachExisting } from "./missing.js";

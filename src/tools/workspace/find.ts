@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { relativeTo } from "../../workspace/paths.js";
+import { DESCRIPTIONS } from "../descriptions.js";
+import { fitting, withNotes } from "../output.js";
 import { defineTool } from "../tool.js";
-import { fitting, withNotes } from "./cap.js";
-import { DESCRIPTIONS } from "./descriptions.js";
 import { reachExisting } from "./missing.js";
 import { globbing, ripgrep, visibility } from "./ripgrep.js";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { head } from "../../types/text.js";
 import { relativeTo } from "../../workspace/paths.js";
+import { DESCRIPTIONS } from "../descriptions.js";
+import { fitting, MAX_COLUMNS, MAX_LINES, withNotes } from "../output.js";
 import { defineTool } from "../tool.js";
-import { fitting, MAX_COLUMNS, MAX_LINES, withNotes } from "./cap.js";
-import { DESCRIPTIONS } from "./descriptions.js";
 import { reachExisting } from "./missing.js";
 import { globbing, ripgrep, visibility } from "./ripgrep.js";
 

@@ -1,5 +1,5 @@
 import { head } from "../../types/text.js";
-import { MAX_COLUMNS, numbered } from "./cap.js";
+import { MAX_COLUMNS, numbered } from "../output.js";
 
 // What `edit` shows of a file. Every text here has plain line breaks.
 

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { z } from "zod";
 import { Refusal } from "../../types/refusal.js";
+import { DESCRIPTIONS } from "../descriptions.js";
 import { defineTool } from "../tool.js";
-import { DESCRIPTIONS } from "./descriptions.js";
 import { type TextFile, textFileOf } from "./encoding.js";
 import { MAX_FILE_BYTES, reach, replace, statOf } from "./files.js";
 

@@ -1,5 +1,4 @@
-import { BUILT_IN_PROFILES } from "../../../src/config/built-in-profiles.js";
-import { defaultSettings } from "../../../src/config/defaults.js";
+import { BUILT_IN_PROFILES, defaultSettings } from "../../../src/config/defaults.js";
 import type { Project, ProjectOptions } from "../../../src/config/project.js";
 import type { Settings } from "../../../src/config/settings.js";
 import type { Profile } from "../../../src/types/profile.js";

@@ -2,9 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import type { Json, JsonObject } from "../types/json.js";
-import { toolMeant } from "./aliases.js";
+import { parseArgs, specOf, toolMeant, understand } from "./arguments.js";
 import { defineTool, type Tool } from "./tool.js";
-import { parseArgs, specOf, understand } from "./tool-spec.js";
 import { workspaceTools } from "./workspace-tools.js";
 
 const toolOf = (schema: z.ZodType) =>
