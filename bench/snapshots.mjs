@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openSnapshots } from "../dist/workspace/snapshots.js";
+import { openSnapshots } from "../dist/workspace/snapshots/snapshots.js";
 
 const files = Number(process.argv[2] ?? 100_000);
 const top = mkdtempSync(join(tmpdir(), "muster-bench-"));

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { openMuster } from "../src/index.js";
 import { liveRunsOfAllJobs } from "../src/kernel/queries/jobs.js";
 import { openHost } from "../src/open.js";
-import { identify, isAlive } from "../src/workspace/process-id.js";
+import { identify, isAlive } from "../src/workspace/process.js";
 import { cliProject, member, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
 import { bash, call, complete, never, type Script, send, write } from "./support/model.js";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { endGroup, identify, isAlive } from "../src/workspace/process-id.js";
+import { endGroup, identify, isAlive } from "../src/workspace/process.js";
 import { cliProject, eventsIn, member, until } from "./support/cli.js";
 import { bash, complete, never, type Script } from "./support/model.js";
 

@@ -4,7 +4,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
 import { openMuster } from "../src/index.js";
-import { endGroup } from "../src/workspace/process-id.js";
+import { endGroup } from "../src/workspace/process.js";
 import { cliProject, member, PROGRAM, until } from "./support/cli.js";
 import { call, complete, never, type Script, send, write } from "./support/model.js";
 import { latch } from "./support/panes.js";

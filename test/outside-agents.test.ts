@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Job, MusterOptions } from "../src/api.js";
 import { openMuster } from "../src/index.js";
-import { identify, isAlive } from "../src/workspace/process-id.js";
+import { identify, isAlive } from "../src/workspace/process.js";
 import { freshProject, putFiles } from "./support/folders.js";
 
 const STAND_IN = join(import.meta.dirname, "agents", "stand-in.mjs");

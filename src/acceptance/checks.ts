@@ -5,8 +5,8 @@ import type { Check } from "../types/assignment.js";
 import type { CheckResult } from "../types/delivery.js";
 import { messageOf } from "../types/refusal.js";
 import { tail } from "../types/text.js";
-import { runShell } from "../workspace/sandbox.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
+import { runShell } from "../workspace/sandbox/sandbox.js";
 
 const KEPT_OUTPUT = 16_000;
 

@@ -2,7 +2,7 @@ import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
 import type { Change, CheckResult, Delivery } from "../types/delivery.js";
-import { ownChanges } from "../workspace/changes.js";
+import { ownChanges } from "../workspace/snapshots/snapshots.js";
 import type { Offer } from "../workspace/workplace/workplace.js";
 import { writtenByHand } from "./by-hand.js";
 import type { Case } from "./case.js";

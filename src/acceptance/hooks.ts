@@ -5,7 +5,7 @@ import type { JobCall } from "../tools/job-tool.js";
 import type { JsonObject } from "../types/json.js";
 import { messageOf } from "../types/refusal.js";
 import { tail } from "../types/text.js";
-import { runShell } from "../workspace/sandbox.js";
+import { runShell } from "../workspace/sandbox/sandbox.js";
 import { filesRunBy } from "./named-files.js";
 
 /** After this many holds in a row, a hook has had its say. */

@@ -7,7 +7,7 @@ import { findAgents } from "../runners/acp/presets.js";
 import { checkModel } from "../runners/model/model-name.js";
 import type { Environment } from "../types/json.js";
 import { messageOf } from "../types/refusal.js";
-import { sandboxStatus } from "../workspace/sandbox.js";
+import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import type { Cli } from "./cli.js";
 import { type OpenFlags, projectDir, type ReadFlags, withMuster } from "./open.js";
 import type { Finding } from "./views/doctor.js";

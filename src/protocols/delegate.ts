@@ -12,8 +12,8 @@ import type { Profile } from "../types/profile.js";
 import { type Place, Refusal } from "../types/refusal.js";
 import { isInside } from "../types/roots.js";
 import { head, listed } from "../types/text.js";
-import type { Scope } from "../workspace/scope.js";
-import { findRepository } from "../workspace/worktree/repository.js";
+import { findRepository } from "../workspace/git/repository.js";
+import type { Scope } from "../workspace/paths.js";
 
 const DEFAULT_PROFILE = "default";
 /** If a profile has this name, reviewers run by it. */

@@ -4,7 +4,7 @@ import type { Environment, Json } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { Profile } from "../types/profile.js";
 import type { Activity, Entry, Reply, Summary, ToolCall, ToolResult, Usage } from "../types/transcript.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 
 /** The go-ahead for one model call, or for one turn of an outside agent. */
 export interface Step {

@@ -6,7 +6,7 @@ import type { JobRow } from "../store/schema.js";
 import type { Change } from "../types/delivery.js";
 import { Refusal } from "../types/refusal.js";
 import { isInside } from "../types/roots.js";
-import { reverse } from "../workspace/changes.js";
+import { reverse } from "../workspace/snapshots/snapshots.js";
 import { openSites } from "../workspace/workplace/sites.js";
 import { Watch, withSites } from "../workspace/workplace/watch.js";
 import type { Files } from "../workspace/workplace/workplace.js";

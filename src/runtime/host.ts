@@ -11,7 +11,7 @@ import type { Protocol, StartJob } from "../protocols/protocol.js";
 import { openStore } from "../store/open.js";
 import { closed as storeClosed } from "../store/store.js";
 import { messageOf } from "../types/refusal.js";
-import { isAlive } from "../workspace/process-id.js";
+import { isAlive } from "../workspace/process.js";
 import { openBridge } from "./bridge/peers.js";
 import type { Context } from "./context.js";
 import { HoldBacks } from "./hold-backs.js";

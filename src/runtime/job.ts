@@ -7,7 +7,7 @@ import type { JobTransaction } from "../kernel/transaction.js";
 import type { Protocol } from "../protocols/protocol.js";
 import type { JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
-import { jobFolder } from "../workspace/folders.js";
+import { jobFolder } from "../workspace/paths.js";
 import { followEvents, until } from "./follow.js";
 import type { Host } from "./host.js";
 import { checkLimits } from "./limits.js";

@@ -5,7 +5,7 @@ import { areNeighbours, isAt, isBound } from "../kernel/rules/hosts.js";
 import type { NodeId } from "../store/cluster-schema.js";
 import type { RunRow } from "../store/schema.js";
 import { isFinished } from "../types/task.js";
-import { endGroup } from "../workspace/process-id.js";
+import { endGroup } from "../workspace/process.js";
 import { openSites } from "../workspace/workplace/sites.js";
 import { Watch } from "../workspace/workplace/watch.js";
 import type { Context } from "./context.js";

@@ -5,7 +5,7 @@ import { openHost } from "../open.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import type { Environment } from "../types/json.js";
-import { jobFolder } from "../workspace/folders.js";
+import { jobFolder } from "../workspace/paths.js";
 
 /** An issue keeps its own record of each job that it had. */
 const TABLES = [

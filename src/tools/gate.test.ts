@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { freshScope } from "../../test/support/scope.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 import { decide } from "./gate.js";
 import type { Access } from "./tool.js";
 

@@ -1,6 +1,6 @@
 import { parseRule } from "../config/rule.js";
 import { Refusal } from "../types/refusal.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 import { decideCommand } from "./gate/commands.js";
 import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared, type Standing, strictest } from "./gate/decision.js";
 import { decideRead, decideWrite, locate } from "./gate/files.js";

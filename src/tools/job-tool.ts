@@ -7,7 +7,7 @@ import type { Json, JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { WaitingFor } from "../types/task.js";
 import type { ToolResult } from "../types/transcript.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/workplace/workplace.js";
 import type { Access } from "./tool.js";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 
 export const MAX_LINES = 2000;
 export const MAX_BYTES = 50 * 1024;

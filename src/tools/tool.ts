@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 
 /** What a call wants to do, in the terms that permission rules speak of. Paths are as the model gave them. */
 export type Access =

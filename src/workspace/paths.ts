@@ -1,6 +1,35 @@
-import { lstatSync, readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { createHash } from "node:crypto";
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import ignore from "ignore";
+import { parseRule } from "../config/rule.js";
+import type { Environment } from "../types/json.js";
+import type { Policy } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
+
+/** Where one call of a member takes place, and what confines it. Built afresh for every call. */
+export interface Scope {
+  /** The real, absolute path of the workspace: the user's directory or a worktree (which may lie under `home`). */
+  dir: string;
+  policy: Policy;
+  /** How far an approved `writes` may reach: the parent's roots. */
+  outerRoots: string[];
+  /** Roots that other tasks are writing in now, the member's own running children among them. */
+  busy: { task: string; roots: string[] }[];
+  /** Rules that a person allowed for the rest of the job. They answer an ask and never lift a deny. */
+  granted: string[];
+  /** Folders outside the workspace that may be read without asking, such as skills. */
+  readable: string[];
+  /** Muster's state, which agents can neither read nor write. */
+  home: string;
+  /** A folder private to this member, for temporary files and long output. It may not exist yet. */
+  scratch: string;
+  /** A folder private to the project, for package caches. It may not exist yet. */
+  cache: string;
+  /** The environment for commands, already without provider keys and Muster's tokens. */
+  env: Environment;
+  commandSeconds: number;
+}
 
 /** As many links as Linux follows before it calls a path a loop. */
 const MAX_LINKS = 40;
@@ -78,4 +107,118 @@ export function isProtected(relative: string): boolean {
     .replace(/\p{Cf}/gu, "")
     .toLowerCase();
   return path.split("/").includes(".git") || CONFIGURATION.some((name) => contains(name, path));
+}
+
+export function within(folders: readonly string[], path: string): boolean {
+  return folders.some((folder) => contains(folder, path));
+}
+
+// Permission rules about paths.
+
+/** A `Read(…)` or `Edit(…)` rule, ready to be put to absolute paths. */
+export interface PathRule {
+  text: string;
+  /** For a pattern that starts at `//`, `~/` or `../`: the path before its first wildcard, and the parts from there on. */
+  anchor?: { base: string; rest: string[] };
+  matches(path: string, isFolder?: boolean): boolean;
+}
+
+type Place = Pick<Scope, "dir" | "env">;
+
+/** Rules that deny or ask match generously: in any letter case, and a bare name also outside the workspace. */
+export function restrictions(rules: readonly string[], tools: readonly string[], place: Place): PathRule[] {
+  return rules.filter((text) => tools.includes(parseRule(text).tool)).map((text) => compile(text, place, true));
+}
+
+export function allowances(rules: readonly string[], tool: string, place: Place): PathRule[] {
+  return rules.filter((text) => parseRule(text).tool === tool).map((text) => compile(text, place, false));
+}
+
+function compile(text: string, { dir, env }: Place, generous: boolean): PathRule {
+  const pattern = parseRule(text).specifier;
+  if (!pattern) return { text, matches: () => true };
+
+  const anchor = anchorOf(pattern, dir, env.HOME);
+  if (anchor) {
+    const below = matcher(`/${anchor.rest.join("/")}`, generous);
+    const fold = (path: string): string => (generous ? path.toLowerCase() : path);
+    // An allowance that followed a link would go wherever an agent pointed that link.
+    const bases = generous ? [anchor.base, realOrSame(anchor.base)] : [anchor.base];
+    const matches = (path: string, isFolder = false): boolean =>
+      bases.some((base) => {
+        const relative = relativeTo(fold(base), fold(path));
+        return relative !== null && (anchor.rest.length === 0 || below(relative, isFolder));
+      });
+    return { text, anchor, matches };
+  }
+
+  const test = matcher(pattern.replace(/^\.\//, "/"), generous);
+  const anyDepth = generous && /^(\*\*\/|[^/]+\/?$)/.test(pattern);
+  const matches = (path: string, isFolder = false): boolean => {
+    const relative = relativeTo(dir, path) ?? (anyDepth ? relativeTo("/", path) : null);
+    return relative !== null && test(relative, isFolder);
+  };
+  return { text, matches };
+}
+
+function anchorOf(pattern: string, dir: string, home: string | undefined): PathRule["anchor"] {
+  const start = /^(\/\/|~\/|(?=\.\.\/))/.exec(pattern)?.[0];
+  if (start === undefined) return undefined;
+  const from = start === "//" ? "/" : start === "~/" ? (home ?? "/nonexistent") : dir;
+  const parts = pattern.slice(start.length).split("/").filter(Boolean);
+  if (parts.at(-1) === "**") parts.pop();
+  const wild = parts.findIndex((part) => /[*?[\\]/.test(part));
+  const fixed = wild < 0 ? parts.length : wild;
+  return { base: resolve(from, ...parts.slice(0, fixed)), rest: parts.slice(fixed) };
+}
+
+function matcher(pattern: string, ignorecase: boolean): (relative: string, isFolder: boolean) => boolean {
+  const patterns = ignore({ ignorecase, allowRelativePaths: true }).add(pattern.replace(/^[!#]/, "\\$&"));
+  return (relative, isFolder) => relative !== "." && patterns.ignores(isFolder ? `${relative}/` : relative);
+}
+
+export function realOrSame(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return path;
+  }
+}
+
+const CREDENTIALS = [
+  ...[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config/gcloud", ".config/gh", ".config/glab-cli"],
+  ...[".netrc", ".git-credentials", ".config/git/credentials", ".pypirc", ".pgpass", ".cargo/credentials.toml"],
+  ...[".password-store", ".vault-token", ".local/share/keyrings", "Library/Keychains"],
+  ...[".claude", ".claude.json", ".codex", ".gemini", ".local/share/opencode"],
+];
+
+/** What no agent may read, whatever the rules say: Muster's state and the usual homes of credentials. */
+export function privatePaths({ home, env }: Scope): string[] {
+  const userHome = env.HOME;
+  return [home, ...(userHome ? CREDENTIALS.map((name) => join(userHome, name)) : [])].map(realOrSame);
+}
+
+/** The member's own folders, which stay readable where they lie inside a private one. */
+export function ownPaths(scope: Scope): string[] {
+  return [scope.dir, scope.scratch, scope.cache, ...scope.readable].map(realOrSame);
+}
+
+// The layout of Muster's home.
+
+export function jobFolder(home: string, jobId: string): string {
+  return join(home, "jobs", jobId);
+}
+
+export function memberFolder(home: string, jobId: string, memberId: number): string {
+  return join(jobFolder(home, jobId), "members", String(memberId));
+}
+
+/** What a project's jobs share: snapshots, package caches and memory. */
+export function projectFolder(home: string, dir: string): string {
+  return join(home, "projects", digestOf(dir));
+}
+
+/** A folder's name for any text. */
+export function digestOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }

@@ -8,8 +8,7 @@ import { tempFolder } from "../../test/support/folders.js";
 import { available } from "../../test/support/needs.js";
 import { unlogged } from "../../test/support/scope.js";
 import type { ProcessId } from "../types/process.js";
-import { runProcess, startProcess } from "./process.js";
-import { endGroup, identify, isAlive } from "./process-id.js";
+import { endGroup, identify, isAlive, runProcess, startProcess } from "./process.js";
 
 const env = { PATH: "/usr/bin:/bin" };
 const patiently = { timeout: 60_000 };

@@ -17,12 +17,12 @@ const STAND_INS = {
   "config/project.ts": "settings",
   "runtime/mailbox/mailbox.ts": "mailbox",
   "store/open.ts": "store",
+  "workspace/files.ts": "files",
+  "workspace/git/repository.ts": "repository",
   "workspace/memory.ts": "memory",
-  "workspace/process-id.ts": "processes",
-  "workspace/sandbox.ts": "processes",
-  "workspace/snapshots.ts": "snapshots",
-  "workspace/worktree/repository.ts": "repository",
-  "workspace/turns.ts": "turns",
+  "workspace/process.ts": "processes",
+  "workspace/sandbox/sandbox.ts": "processes",
+  "workspace/snapshots/snapshots.ts": "snapshots",
 };
 
 const standIns = {

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { ToolSpec } from "../../src/tools/tool.js";
 import type { Policy } from "../../src/types/policy.js";
 import type { ProcessLog } from "../../src/types/process.js";
-import type { Scope } from "../../src/workspace/scope.js";
+import type { Scope } from "../../src/workspace/paths.js";
 import { freshProject } from "./folders.js";
 
 export const unlogged: ProcessLog = { started: async () => {}, ended: async () => {} };

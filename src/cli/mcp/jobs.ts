@@ -7,8 +7,8 @@ import { musterOf } from "../../runtime/muster.js";
 import { projectOf } from "../../runtime/project.js";
 import { draftJob } from "../../runtime/start.js";
 import { Refusal } from "../../types/refusal.js";
-import { jobFolder } from "../../workspace/folders.js";
-import { inTurn } from "../../workspace/turns.js";
+import { inTurn } from "../../workspace/files.js";
+import { jobFolder } from "../../workspace/paths.js";
 import { startBackground } from "../running/detach.js";
 import { isPresent } from "../running/presence.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { identify, isAlive } from "../../workspace/process-id.js";
+import { identify, isAlive } from "../../workspace/process.js";
 
 // A note in a job's folder of the background process that runs it. It is only a hint: a second process does no harm.
 

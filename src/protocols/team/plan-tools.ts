@@ -14,7 +14,7 @@ import { Refusal } from "../../types/refusal.js";
 import { rootsOverlap } from "../../types/roots.js";
 import { lines, listed } from "../../types/text.js";
 import type { ToolResult } from "../../types/transcript.js";
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 import { checkIsolation, confine, type Delegator, delegatorOf, type Permitting, permitProfiles } from "../delegate.js";
 import { queuedBehind } from "../subagent/text.js";
 import { declare, type TeamSpec } from "./declare.js";

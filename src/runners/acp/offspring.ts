@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import type { ProcessId, ProcessLog } from "../../types/process.js";
-import { endGroup, identify } from "../../workspace/process-id.js";
+import { endGroup, identify } from "../../workspace/process.js";
 
 /**
  * Agents start their shells in process groups of their own, which outlive the agent's. This finds those groups while

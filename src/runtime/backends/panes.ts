@@ -2,7 +2,7 @@ import { commandEnvironment } from "../../config/environment.js";
 import { handOver } from "../../kernel/commands/hand-over.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
 import { messageOf } from "../../types/refusal.js";
-import { inTurn } from "../../workspace/turns.js";
+import { inTurn } from "../../workspace/files.js";
 import type { Context } from "../context.js";
 import { reapJob } from "../reaper.js";
 import type { Lease } from "../run/lease.js";

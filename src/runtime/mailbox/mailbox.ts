@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { jobFolder } from "../../workspace/folders.js";
-import { replaceFile } from "../../workspace/git-disk.js";
+import { replaceFile } from "../../workspace/files.js";
+import { jobFolder } from "../../workspace/paths.js";
 import type { Context } from "../context.js";
 import { collect } from "./drop.js";
 import { inboxFiles } from "./mirror.js";

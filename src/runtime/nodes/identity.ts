@@ -3,7 +3,7 @@ import { existsSync, linkSync, mkdirSync, readFileSync, readlinkSync, rmSync, wr
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { NodeId } from "../../store/cluster-schema.js";
-import { identify } from "../../workspace/process-id.js";
+import { identify } from "../../workspace/process.js";
 
 const NAMESPACE = "/proc/self/ns/pid";
 

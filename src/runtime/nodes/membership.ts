@@ -5,7 +5,7 @@ import type { Advert, NodeRow } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
 import type { MemberRow } from "../../store/schema.js";
 import { insertRows, statement } from "../../store/statement.js";
-import { inTurn } from "../../workspace/turns.js";
+import { inTurn } from "../../workspace/files.js";
 import type { Context } from "../context.js";
 import { takeJob } from "./taking.js";
 

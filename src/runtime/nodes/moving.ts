@@ -6,7 +6,7 @@ import { isAt, isBound } from "../../kernel/rules/hosts.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { JobRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
-import { canStartFrom } from "../../workspace/worktree/remote.js";
+import { canStartFrom } from "../../workspace/git/remote.js";
 import type { Context } from "../context.js";
 import { remoteOf } from "../project.js";
 import { reapJob } from "../reaper.js";

@@ -2,8 +2,8 @@ import { projectOfJob } from "../../kernel/queries/nodes.js";
 import { isAt, isBound } from "../../kernel/rules/hosts.js";
 import type { JobRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
-import { canStartFrom, reconcile } from "../../workspace/worktree/remote.js";
-import { findCheckout } from "../../workspace/worktree/repository.js";
+import { canStartFrom, reconcile } from "../../workspace/git/remote.js";
+import { findCheckout } from "../../workspace/git/repository.js";
 import type { Context } from "../context.js";
 import { remoteOf } from "../project.js";
 

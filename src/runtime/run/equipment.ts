@@ -15,8 +15,8 @@ import type { Environment, JsonObject } from "../../types/json.js";
 import { nameKey } from "../../types/name.js";
 import type { McpServer, Profile } from "../../types/profile.js";
 import { head } from "../../types/text.js";
-import { digestOf, projectFolder } from "../../workspace/folders.js";
 import { type Memory, openMemory } from "../../workspace/memory.js";
+import { digestOf, projectFolder } from "../../workspace/paths.js";
 import type { Context } from "../context.js";
 import type { Lease } from "./lease.js";
 

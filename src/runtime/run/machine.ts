@@ -2,8 +2,8 @@ import { basename } from "node:path";
 import type { Machine } from "../../protocols/news.js";
 import type { JobRow } from "../../store/schema.js";
 import type { Environment } from "../../types/json.js";
-import { sandboxStatus, shellIn } from "../../workspace/sandbox.js";
-import { currentBranch } from "../../workspace/worktree/repository.js";
+import { currentBranch } from "../../workspace/git/repository.js";
+import { sandboxStatus, shellIn } from "../../workspace/sandbox/sandbox.js";
 
 /** What stays the same about a job's surroundings while one process runs it. */
 export async function surveyMachine(

@@ -2,7 +2,7 @@ import { type Ending, givesUpLock } from "../../kernel/commands/runs.js";
 import type { Protocol } from "../../protocols/protocol.js";
 import { RunFault, type Runner } from "../../runners/runner.js";
 import { Refusal } from "../../types/refusal.js";
-import { endGroup } from "../../workspace/process-id.js";
+import { endGroup } from "../../workspace/process.js";
 import type { Workspace } from "../../workspace/workplace/workplace.js";
 import type { Context } from "../context.js";
 import { type Stage, setBench } from "./bench.js";

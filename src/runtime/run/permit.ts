@@ -5,7 +5,7 @@ import type { ApprovalRow } from "../../store/schema.js";
 import { decide } from "../../tools/gate.js";
 import { type Request, Waiting } from "../../tools/job-tool.js";
 import { coversTool } from "../../tools/policy.js";
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 import type { Lease } from "./lease.js";
 
 export type Approver = "ask" | "all" | "none";

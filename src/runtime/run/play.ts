@@ -14,7 +14,7 @@ import {
 import type { Protocol } from "../../protocols/protocol.js";
 import type { Runner } from "../../runners/runner.js";
 import { specOf } from "../../tools/arguments.js";
-import { memberFolder } from "../../workspace/folders.js";
+import { memberFolder } from "../../workspace/paths.js";
 import type { Context } from "../context.js";
 import type { Stage } from "./bench.js";
 import type { Bench } from "./calls.js";

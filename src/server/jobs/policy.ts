@@ -8,7 +8,7 @@ import { decide } from "../../tools/gate.js";
 import { basePolicy } from "../../tools/policy.js";
 import { Refusal } from "../../types/refusal.js";
 import { head } from "../../types/text.js";
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 
 /** Refuses a request for a job that would get round the server's own rules. */
 export async function refuseLoosening(

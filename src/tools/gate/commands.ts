@@ -1,9 +1,8 @@
 import { isInside, rootsOverlap } from "../../types/roots.js";
-import { restrictions } from "../../workspace/path-rules.js";
-import { contains } from "../../workspace/paths.js";
+import type { Scope } from "../../workspace/paths.js";
+import { contains, restrictions } from "../../workspace/paths.js";
 import { isInIgnoredFolder } from "../../workspace/sandbox/confinement.js";
-import { sandboxStatus } from "../../workspace/sandbox.js";
-import type { Scope } from "../../workspace/scope.js";
+import { sandboxStatus } from "../../workspace/sandbox/sandbox.js";
 import type { Access } from "../tool.js";
 import { allows, catches, commandRules, couldCatch, isNamedIn, ruleLike } from "./command-rules.js";
 import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared, strictest } from "./decision.js";

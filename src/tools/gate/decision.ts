@@ -1,4 +1,4 @@
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 
 export type Decision =
   | { verdict: "allow" }

@@ -1,10 +1,20 @@
 import { dirname, join, resolve } from "node:path";
 import { isFolder } from "../../config/files.js";
 import { isInside } from "../../types/roots.js";
-import { allowances, ownPaths, privatePaths, realOrSame, restrictions } from "../../workspace/path-rules.js";
-import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../../workspace/paths.js";
-import { within } from "../../workspace/sandbox/confinement.js";
-import type { Scope } from "../../workspace/scope.js";
+import {
+  allowances,
+  CONFIGURATION,
+  contains,
+  isProtected,
+  ownPaths,
+  privatePaths,
+  realOrSame,
+  relativeTo,
+  resolvePath,
+  restrictions,
+  type Scope,
+  within,
+} from "../../workspace/paths.js";
 import { ALLOW, ask, type Decision, deniedByRule, deny, isSpared } from "./decision.js";
 
 /** A path that a call names. Rules see both how it was written and where it leads. */

@@ -5,7 +5,7 @@ import { freshProject } from "../../../test/support/folders.js";
 import { startHttpMcp, stdioMcp } from "../../../test/support/mcp-server.mjs";
 import type { ProcessId } from "../../types/process.js";
 import type { McpServer } from "../../types/profile.js";
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 import { connectMcp } from "./client.js";
 
 const SECRET = "dummy-secret-value";

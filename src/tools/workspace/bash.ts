@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { runShell } from "../../workspace/sandbox.js";
+import { runShell } from "../../workspace/sandbox/sandbox.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import { fitting, linesOf, MAX_BYTES, saveOutput, withNotes } from "../output.js";
 import { defineTool, type ToolContext } from "../tool.js";

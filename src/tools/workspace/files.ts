@@ -2,8 +2,8 @@ import * as fs from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/roots.js";
-import { draftNameOf, permits } from "../../workspace/git-disk.js";
-import type { Scope } from "../../workspace/scope.js";
+import { draftNameOf, permits } from "../../workspace/files.js";
+import type { Scope } from "../../workspace/paths.js";
 import { decideRead, decideWrite, locate, type Target } from "../gate/files.js";
 
 const MAX_FILE_MIB = 32;

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, parse } from "node:path";
 import { nearest } from "../../config/near-miss.js";
 import { Refusal } from "../../types/refusal.js";
-import { ancestorsOf } from "../../workspace/git-disk.js";
+import { ancestorsOf } from "../../workspace/files.js";
 import { relativeTo } from "../../workspace/paths.js";
 import { decideRead, locate, type Target } from "../gate/files.js";
 import { offers } from "../policy.js";

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { Refusal } from "../../types/refusal.js";
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import type { Target } from "../gate/files.js";
 import { fitting, linesOf, MAX_BYTES, MAX_LINES, numbered, withNotes } from "../output.js";

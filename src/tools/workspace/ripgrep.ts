@@ -2,12 +2,11 @@ import { basename, join, relative } from "node:path";
 import { createInterface } from "node:readline";
 import picomatch from "picomatch";
 import { Refusal } from "../../types/refusal.js";
-import { isDraft } from "../../workspace/git-disk.js";
-import { restrictions } from "../../workspace/path-rules.js";
-import { relativeTo } from "../../workspace/paths.js";
+import { isDraft } from "../../workspace/files.js";
+import type { Scope } from "../../workspace/paths.js";
+import { relativeTo, restrictions } from "../../workspace/paths.js";
 import { startProcess } from "../../workspace/process.js";
-import { repositoryOf } from "../../workspace/sandbox/repository.js";
-import type { Scope } from "../../workspace/scope.js";
+import { repositoryOf } from "../../workspace/sandbox/confinement.js";
 import { privacyOf, type Target } from "../gate/files.js";
 import type { ToolContext } from "../tool.js";
 

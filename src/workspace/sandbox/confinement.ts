@@ -1,12 +1,25 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, type Dirent, existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import type { ProcessLog } from "../../types/process.js";
 import { isInside } from "../../types/roots.js";
-import { ownPaths, privatePaths, realOrSame, restrictions } from "../path-rules.js";
-import { CONFIGURATION, contains, isProtected, relativeTo, resolvePath } from "../paths.js";
-import type { Scope } from "../scope.js";
-import { type Call, repositoryOf, trackedFiles } from "./repository.js";
-import { straysOf } from "./strays.js";
-import { matchesOutside, survey } from "./survey.js";
+import { textOf } from "../files.js";
+import {
+  CONFIGURATION,
+  contains,
+  isProtected,
+  ownPaths,
+  type PathRule,
+  privatePaths,
+  realOrSame,
+  relativeTo,
+  resolvePath,
+  restrictions,
+  type Scope,
+  within,
+} from "../paths.js";
+import { findSystemProgram, runProcess } from "../process.js";
 
 /** Each costs a mount. A Python project can have thousands, and the deep ones matter least. */
 const MAX_IGNORED_FOLDERS = 200;
@@ -38,6 +51,13 @@ export interface Grants {
   isCheck?: boolean;
 }
 
+/** The call that a sandbox is being prepared for. */
+export interface Call {
+  scope: Scope;
+  processes: ProcessLog;
+  signal: AbortSignal;
+}
+
 export function tempOf(scope: Scope): string {
   return join(realOrSame(scope.scratch), "tmp");
 }
@@ -58,8 +78,8 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const hidden = [...new Set([...privatePaths(scope), ...denied])].filter((path) => path !== dir && existsSync(path));
 
   const busy = trusted ? [] : scope.busy.flatMap((other) => other.roots);
-  const strays = straysOf(scope);
-  const configuration = CONFIGURATION.filter((name) => !strays.includes(name));
+  const own = ownConfiguration(scope);
+  const configuration = CONFIGURATION.filter((name) => !own.includes(name));
   const guarded = [...[...configuration, ...busy].map((name) => join(dir, name)), ...(found?.unwritable ?? [])];
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
   const shut = hidden.filter((path) => contains(dir, path));
@@ -127,11 +147,197 @@ async function deniedInCheckout(scope: Scope): Promise<string[]> {
   return read.length > 0 ? (await survey(dir, { read, edit: [] }, realOrSame(scope.home))).unreadable : [];
 }
 
-export function within(folders: readonly string[], path: string): boolean {
-  return folders.some((folder) => contains(folder, path));
-}
-
 function outermost(paths: string[]): string[] {
   const unique = [...new Set(paths)];
   return unique.filter((path) => !unique.some((other) => other !== path && contains(other, path)));
+}
+
+// Walking the workspace.
+
+/** What a sandbox has to treat specially in a workspace, as absolute paths. */
+interface Survey {
+  /** The topmost folders that git ignores. */
+  ignored: string[];
+  unreadable: string[];
+  unwritable: string[];
+}
+
+interface IgnoreFile {
+  folder: string;
+  patterns: Ignore;
+}
+
+/** One walk of the workspace. It enters ignored folders only if there are rules to put to their files. */
+async function survey(dir: string, deny: { read: PathRule[]; edit: PathRule[] }, state: string): Promise<Survey> {
+  const found: Survey = { ignored: [], unreadable: [], unwritable: [] };
+  const hasRules = deny.read.length + deny.edit.length > 0;
+
+  /** `above` is null inside an ignored folder. */
+  async function visit(folder: string, above: IgnoreFile[] | null, locked: boolean): Promise<void> {
+    const entries = await entriesOf(folder);
+    const hasOwn = entries.some((entry) => entry.name === ".gitignore" && entry.isFile());
+    const files = above && hasOwn ? [...above, ignoreFile(folder, join(folder, ".gitignore"))] : above;
+    const deeper: Promise<void>[] = [];
+    for (const entry of entries) {
+      const isFolder = entry.isDirectory();
+      if (!isFolder && !hasRules && entry.name !== ".git") continue;
+      const path = join(folder, entry.name);
+      if (path === state) continue;
+      if (deny.read.some((rule) => rule.matches(path, isFolder))) {
+        found.unreadable.push(path);
+        continue;
+      }
+      const locks = entry.name === ".git" || (!locked && deny.edit.some((rule) => rule.matches(path, isFolder)));
+      if (locks) found.unwritable.push(path);
+      if (!isFolder || entry.name === ".git") continue;
+      const ignored = files !== null && isIgnored(path, files);
+      if (ignored) found.ignored.push(path);
+      if (!ignored || hasRules) deeper.push(visit(path, ignored ? null : files, locked || locks));
+    }
+    await Promise.all(deeper);
+  }
+
+  await visit(dir, inherited(dir), false);
+  return found;
+}
+
+/** What a rule that starts outside the workspace matches there. */
+async function matchesOutside(rule: PathRule, dir: string): Promise<string[]> {
+  if (!rule.anchor) return [];
+  const { base, rest } = rule.anchor;
+  if (rest.length === 0) return [base];
+  // A `**` from above the workspace would mean a walk of the whole disk or home folder for every command.
+  const depth = rest.includes("**") && !contains(base, dir) ? Infinity : rest.filter((part) => part !== "**").length;
+
+  async function search(folder: string, levels: number): Promise<string[]> {
+    const found = (await entriesOf(folder)).map((entry) => {
+      const path = join(folder, entry.name);
+      if (rule.matches(path, entry.isDirectory())) return [path];
+      return entry.isDirectory() && levels > 1 ? search(path, levels - 1) : [];
+    });
+    return (await Promise.all(found)).flat();
+  }
+  return search(base, depth);
+}
+
+function entriesOf(folder: string): Promise<Dirent[]> {
+  return readdir(folder, { withFileTypes: true }).catch(() => []);
+}
+
+/** The patterns that reach `dir` from the repository around it, weakest first. */
+function inherited(dir: string): IgnoreFile[] {
+  const repository = repositoryOf(dir);
+  if (!repository) return [];
+  const files: IgnoreFile[] = [];
+  for (let folder = dir; folder !== repository.top; ) {
+    folder = dirname(folder);
+    files.unshift(ignoreFile(folder, join(folder, ".gitignore")));
+  }
+  return [ignoreFile(repository.top, join(repository.commonDir, "info/exclude")), ...files];
+}
+
+function ignoreFile(folder: string, path: string): IgnoreFile {
+  return { folder, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(textOf(path)) };
+}
+
+function isIgnored(path: string, files: IgnoreFile[]): boolean {
+  for (const { folder, patterns } of files.toReversed()) {
+    const { ignored, unignored } = patterns.test(`${path.slice(folder.length + 1)}/`);
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+// The repository around the workspace.
+
+interface Repository {
+  top: string;
+  gitDir: string;
+  /** Where objects and refs are. It differs from `gitDir` in a worktree. */
+  commonDir: string;
+  /** For a worktree, the checkout that it belongs to. */
+  checkout?: string;
+}
+
+/** The git repository that `dir` lies in, if any. */
+export function repositoryOf(dir: string): Repository | undefined {
+  const dotGit = join(dir, ".git");
+  if (!existsSync(dotGit)) return dir === "/" ? undefined : repositoryOf(dirname(dir));
+  const gitDir = realOrSame(resolve(dir, /^gitdir: (.+)/.exec(textOf(dotGit))?.[1] ?? ".git"));
+  if (!existsSync(join(gitDir, "HEAD"))) return undefined;
+  const commonDir = realOrSame(resolve(gitDir, textOf(join(gitDir, "commondir")).trim()));
+  const checkout = commonDir !== gitDir && basename(commonDir) === ".git" ? dirname(commonDir) : undefined;
+  return { top: dir, gitDir, commonDir, checkout };
+}
+
+/** The files under `paths` that git tracks, as absolute paths. */
+export async function trackedFiles(paths: string[], call: Call): Promise<string[]> {
+  if (paths.length === 0 || !repositoryOf(call.scope.dir)) return [];
+  const names = await git(["ls-files", "-z", "--", ...paths], call);
+  return names.split("\0").flatMap((name) => (name ? join(call.scope.dir, name) : []));
+}
+
+/** Writes an index in which `files` count as unchanged, since `git diff` dies on a file that it cannot open. */
+export async function writeMaskedIndex(files: string[], index: string, copy: string, call: Call): Promise<void> {
+  copyFileSync(index, copy);
+  await git(["update-index", "--assume-unchanged", "-z", "--stdin"], call, { index: copy, input: files.join("\0") });
+}
+
+async function git(args: string[], call: Call, more: { index?: string; input?: string } = {}): Promise<string> {
+  const { scope, processes, signal } = call;
+  const program = findSystemProgram("git", scope.env);
+  if (!program) return "";
+  // This runs outside the sandbox, so it must start nothing that the repository names.
+  const quiet = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false"];
+  const result = await runProcess({
+    program,
+    args: ["--literal-pathspecs", ...quiet.flatMap((setting) => ["-c", setting]), ...args],
+    cwd: scope.dir,
+    env: { ...scope.env, GIT_INDEX_FILE: more.index },
+    input: more.input,
+    timeoutMs: 60_000,
+    signal,
+    processes,
+  });
+  return result.stdout;
+}
+
+// Configuration that the member's own commands created.
+
+const stampsFileOf = ({ scratch }: Scope): string => join(scratch, "strays");
+
+/** Changes with any later write to it or under it, whoever makes it. `null`: it is gone. */
+function stampOf(dir: string, name: string): string | null {
+  const newest = (path: string): number => {
+    const stats = lstatSync(path);
+    const inner = stats.isDirectory() ? readdirSync(path) : [];
+    return inner.reduce((at, each) => Math.max(at, newest(join(path, each))), stats.ctimeMs);
+  };
+  try {
+    return `${name} ${newest(join(dir, name))}`;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * The configuration that this member's own commands created, and nobody has changed since. Acceptance refuses it, so
+ * the member must be able to take it away again.
+ */
+function ownConfiguration(scope: Scope): string[] {
+  const recorded = textOf(stampsFileOf(scope)).split("\n");
+  return CONFIGURATION.filter((name) =>
+    recorded.some((stamp) => stamp.startsWith(`${name} `) && stamp === stampOf(scope.dir, name)),
+  );
+}
+
+/** Call it before a command, and what it returns afterwards. */
+export function watchConfiguration(scope: Scope): () => void {
+  const { dir } = scope;
+  const unguarded = [...ownConfiguration(scope), ...CONFIGURATION.filter((name) => !existsSync(join(dir, name)))];
+  return () => {
+    const stamps = unguarded.flatMap((name) => stampOf(dir, name) ?? []);
+    if (stamps.length > 0) writeFileSync(stampsFileOf(scope), stamps.join("\n"));
+    else rmSync(stampsFileOf(scope), { force: true });
+  };
 }

@@ -3,7 +3,7 @@ import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
-import { inTurn } from "../turns.js";
+import { inTurn } from "../files.js";
 import type { Watch } from "./watch.js";
 import type { Occupant, Offer, Workspace } from "./workplace.js";
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../types/refusal.js";
-import { inTurn } from "../turns.js";
-import { isAncestor } from "../worktree/commits.js";
-import { custodyOf, keepCustody, pack, unpack } from "../worktree/handover.js";
+import { inTurn } from "../files.js";
+import { isAncestor } from "../git/commits.js";
+import { fetchTip, REMOTE_FAILED, type Remote, reconcile, swapTip } from "../git/remote.js";
 import { type Preparation, prepare } from "../worktree/prepare.js";
-import { fetchTip, REMOTE_FAILED, type Remote, reconcile, swapTip } from "../worktree/remote.js";
 import type { Site } from "../worktree/site.js";
+import { custodyOf, keepCustody, pack, unpack } from "../worktree/transfer.js";
 import type { Sites } from "./sites.js";
 import type { Occupant } from "./workplace.js";
 

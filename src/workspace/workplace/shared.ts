@@ -4,7 +4,7 @@ import { ROOT_ID } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/roots.js";
-import { fold } from "../changes.js";
+import { fold } from "../snapshots/snapshots.js";
 import { isOpen, type Sited, type Watch, withSites } from "./watch.js";
 import type { Occupant, Offer, Workspace } from "./workplace.js";
 

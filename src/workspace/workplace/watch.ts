@@ -4,8 +4,8 @@ import { SHARED_SITE } from "../../kernel/rules/sites.js";
 import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { SegmentRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
-import { fold } from "../changes.js";
-import { inTurn } from "../turns.js";
+import { inTurn } from "../files.js";
+import { fold } from "../snapshots/snapshots.js";
 import type { Sites } from "./sites.js";
 
 export type Sited = SegmentRow & { site: number };

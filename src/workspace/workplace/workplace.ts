@@ -3,7 +3,7 @@ import type { Observed } from "../../kernel/commands/segments.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
-import type { Snapshots } from "../snapshots.js";
+import type { Snapshots } from "../snapshots/snapshots.js";
 
 /** Reads the files that changes refer to. */
 export type Files = Pick<Snapshots, "patch" | "read" | "size">;

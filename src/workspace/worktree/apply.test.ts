@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freshProject, putFiles } from "../../../test/support/folders.js";
 import { BRANCH, freshJob, textOf } from "../../../test/support/job-branches.js";
+import { findRepository } from "../git/repository.js";
 import { openJobBranch } from "./job-branch.js";
-import { findRepository } from "./repository.js";
 
 test("apply writes files and leaves the index, HEAD and other local changes alone", async () => {
   const { job, base, dir, git, start, merge } = await freshJob({ "p/a": "1", "p/old": "1", "p/mine": "1" }, "p");

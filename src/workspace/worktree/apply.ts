@@ -1,9 +1,8 @@
 import { Refusal } from "../../types/refusal.js";
-import { sameState } from "../changes.js";
-import { diffTrees } from "../git-trees.js";
-import { namePaths, presentStates, type Target, writeChanges } from "../restore.js";
-import { commitTree, forkPoint, isAncestor, mergeTrees, moveRef, requireTip } from "./commits.js";
-import { type Checkout, commitOf } from "./repository.js";
+import { commitTree, forkPoint, isAncestor, mergeTrees, moveRef, requireTip } from "../git/commits.js";
+import { diffTrees, sameState } from "../git/git.js";
+import { type Checkout, commitOf } from "../git/repository.js";
+import { namePaths, presentStates, type Target, writeChanges } from "../snapshots/restore.js";
 
 /** Writes what changed between two commits to the user's files, and to nothing else. */
 export async function applyRange(target: Target, from: string, to: string): Promise<string[]> {

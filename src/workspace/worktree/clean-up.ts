@@ -1,17 +1,15 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { gitFields, runGit, tryGit } from "../git.js";
-import { diskView } from "../git-disk.js";
-import { withIndex } from "../git-index.js";
-import { inTurn } from "../turns.js";
-import { isAncestor, moveRef, tipOf } from "./commits.js";
+import { diskView, inTurn } from "../files.js";
+import { isAncestor, moveRef, tipOf } from "../git/commits.js";
+import { gitFields, runGit, tryGit, withIndex } from "../git/git.js";
 import { isReady, type ReadyRecord, readRecord, type Site } from "./site.js";
 import { saveWork } from "./work.js";
 
 /** Removes a worktree once all that it holds is on a branch. False if it has to stay. */
 export async function removeWorktree(site: Site): Promise<boolean> {
-  const [top, trash] = [site.git.cwd, join(site.books, "trash")];
+  const [top, trash] = [site.git.cwd, join(site.stateDir, "trash")];
   const record = await readRecord(site);
   if (!record && existsSync(top)) return false;
   if (isReady(site, record) && !(await isAllSaved(site, record, await saveWork(site, "")))) return false;
@@ -26,7 +24,7 @@ export async function removeWorktree(site: Site): Promise<boolean> {
   if (head && tip && (await isAncestor(checkout.git, head, tip)) && !(await isCheckedOut(site))) {
     await moveRef(checkout, `refs/heads/${site.branch}`, head, null);
   }
-  await rm(site.books, { recursive: true, force: true });
+  await rm(site.stateDir, { recursive: true, force: true });
   return true;
 }
 

@@ -5,16 +5,13 @@ import { dirname, join, relative } from "node:path";
 import type { Change } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
-import { type Git, runGit } from "../git.js";
-import { foldersInside } from "../git-disk.js";
-import { withIndex } from "../git-index.js";
-import { diffTrees, type PatchOptions, patchOf } from "../git-trees.js";
-import { inTurn } from "../turns.js";
+import { foldersInside, inTurn } from "../files.js";
+import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
+import { diffTrees, type Git, type PatchOptions, patchOf, runGit, withIndex } from "../git/git.js";
+import { type Checkout, commitOf, findCheckout } from "../git/repository.js";
 import { applyBranch, applyRange } from "./apply.js";
 import { removeWorktree } from "./clean-up.js";
-import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "./commits.js";
-import { type Checkout, commitOf, findCheckout } from "./repository.js";
-import { BOOKS, type Site, siteOf } from "./site.js";
+import { type Site, STATE_FOLDER, siteOf } from "./site.js";
 import { stageTree } from "./staging.js";
 import { openWorktree, type Worktree } from "./worktree.js";
 
@@ -92,7 +89,7 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
 
   async function cleanUp(names?: readonly string[]): Promise<string[]> {
     const stayed: string[] = [];
-    for (const name of names ?? new Set([...(await namesIn(folder)), ...(await namesIn(join(folder, BOOKS)))])) {
+    for (const name of names ?? new Set([...(await namesIn(folder)), ...(await namesIn(join(folder, STATE_FOLDER)))])) {
       const top = join(folder, checkName(name));
       const removed = await inTurn(top, async () => removeWorktree(await site(name))).catch(() => !existsSync(top));
       if (!removed) stayed.push(top);

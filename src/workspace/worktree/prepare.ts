@@ -4,11 +4,9 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/roots.js";
-import { gitFailure, runGit, tryGit } from "../git.js";
-import { withIndex } from "../git-index.js";
-import { diffTrees } from "../git-trees.js";
-import { inTurn } from "../turns.js";
-import { forkPoint, isAncestor, moveRef, requireTip, tipOf } from "./commits.js";
+import { inTurn } from "../files.js";
+import { forkPoint, isAncestor, moveRef, requireTip, tipOf } from "../git/commits.js";
+import { diffTrees, gitFailure, runGit, tryGit, withIndex } from "../git/git.js";
 import { isReady, readRecord, type Site, writeRecord } from "./site.js";
 import { presentTree, publishIndex, recover } from "./work.js";
 

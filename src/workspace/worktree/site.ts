@@ -3,9 +3,9 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Change } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
-import type { Git } from "../git.js";
-import { replaceFile } from "../git-disk.js";
-import type { Checkout } from "./repository.js";
+import { replaceFile } from "../files.js";
+import type { Git } from "../git/git.js";
+import type { Checkout } from "../git/repository.js";
 
 /** Where one worktree lives. All but `git.cwd` is outside it, beyond an agent's reach. */
 export interface Site {
@@ -16,7 +16,7 @@ export interface Site {
   /** Runs at the worktree's top, and never reads its `.git` file. */
   git: Git;
   /** Holds the record and Muster's own index for the worktree. */
-  books: string;
+  stateDir: string;
   index: string;
   temp: string;
 }
@@ -37,29 +37,29 @@ export interface SiteRecord {
 
 export type ReadyRecord = SiteRecord & { gitDir: string };
 
-export const BOOKS = ".books";
+export const STATE_FOLDER = ".books";
 
 export function siteOf(checkout: Checkout, job: { branch: string; folder: string; key: string }, name: string): Site {
-  const books = join(job.folder, BOOKS, name);
+  const stateDir = join(job.folder, STATE_FOLDER, name);
   return {
     name,
     checkout,
     jobBranch: job.branch,
     branch: `${job.branch}-${job.key}-${name}`,
     git: { cwd: join(job.folder, name), env: checkout.git.env, gitDir: checkout.commonDir },
-    books,
-    index: join(books, "index"),
-    temp: join(books, "temp"),
+    stateDir,
+    index: join(stateDir, "index"),
+    temp: join(stateDir, "temp"),
   };
 }
 
 export async function readRecord(site: Site): Promise<SiteRecord | null> {
-  const path = join(site.books, "record.json");
+  const path = join(site.stateDir, "record.json");
   return existsSync(path) ? JSON.parse(await readFile(path, "utf8")) : null;
 }
 
 export function writeRecord(site: Site, record: SiteRecord): Promise<void> {
-  return replaceFile(join(site.books, "record.json"), JSON.stringify(record));
+  return replaceFile(join(site.stateDir, "record.json"), JSON.stringify(record));
 }
 
 export function isReady(site: Site, record: SiteRecord | null): record is ReadyRecord {

@@ -1,10 +1,16 @@
 import type { Change } from "../../types/delivery.js";
 import { isInside } from "../../types/roots.js";
-import { sameState } from "../changes.js";
-import { type Git, gitFields, runGit } from "../git.js";
-import { putEntries, stageFiles, staleEntries } from "../git-index.js";
-import { listFiles } from "../git-listing.js";
-import { diffTrees } from "../git-trees.js";
+import {
+  diffTrees,
+  type Git,
+  gitFields,
+  listFiles,
+  putEntries,
+  runGit,
+  sameState,
+  stageFiles,
+  staleEntries,
+} from "../git/git.js";
 
 interface Staging {
   base: string;

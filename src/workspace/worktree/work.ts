@@ -2,13 +2,11 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rename } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { Refusal } from "../../types/refusal.js";
-import { reverse } from "../changes.js";
-import { runGit } from "../git.js";
-import { diskView, withScratch } from "../git-disk.js";
-import { copyIndex, withIndex } from "../git-index.js";
-import { diffTrees } from "../git-trees.js";
-import { writeChanges } from "../restore.js";
-import { commitTree, isAncestor, mergeTrees, moveRef, readCommit, requireTip } from "./commits.js";
+import { diskView, withScratch } from "../files.js";
+import { commitTree, isAncestor, mergeTrees, moveRef, readCommit, requireTip } from "../git/commits.js";
+import { copyIndex, diffTrees, runGit, withIndex } from "../git/git.js";
+import { writeChanges } from "../snapshots/restore.js";
+import { reverse } from "../snapshots/snapshots.js";
 import { type ReadyRecord, requireReady, type Site, writeRecord } from "./site.js";
 import { stageTree } from "./staging.js";
 

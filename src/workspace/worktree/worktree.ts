@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
-import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "../git-trees.js";
-import { inTurn } from "../turns.js";
-import { requireTip } from "./commits.js";
+import { inTurn } from "../files.js";
+import { requireTip } from "../git/commits.js";
+import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
 import { type Preparation, prepare } from "./prepare.js";
 import type { Site } from "./site.js";
 import { presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";

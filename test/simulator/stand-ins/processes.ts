@@ -2,6 +2,8 @@ import type { ProcessId } from "../../../src/types/process.js";
 import { checkCommand } from "../invariants/effects.js";
 import { world } from "../world.js";
 
+export * from "../../../src/workspace/process.js";
+
 export const identify = (): ProcessId => ({ pid: world.scheduler.current.pid, started: "once" });
 export const isAlive = ({ pid }: ProcessId) => world.nodes[pid - 1]?.dead === false;
 export const sandboxStatus = async () => ({ available: true, kind: "bubblewrap" });

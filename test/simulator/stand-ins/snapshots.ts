@@ -1,7 +1,9 @@
 import type { FileState } from "../../../src/types/delivery.js";
 import { isInside } from "../../../src/types/roots.js";
-import type { Snapshots } from "../../../src/workspace/snapshots.js";
+import type { Snapshots } from "../../../src/workspace/snapshots/snapshots.js";
 import { world } from "../world.js";
+
+export * from "../../../src/workspace/snapshots/snapshots.js";
 
 const stateOf = (blob: string | undefined): FileState | null => (blob === undefined ? null : { blob, mode: "100644" });
 

@@ -11,9 +11,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { freshProject, putFiles } from "../../test/support/folders.js";
-import { reverse } from "./changes.js";
-import { openSnapshots } from "./snapshots.js";
+import { freshProject, putFiles } from "../../../test/support/folders.js";
+import { openSnapshots, reverse } from "./snapshots.js";
 
 function setUp(files: Record<string, string | Uint8Array>, { git = true, under = "." } = {}) {
   const project = freshProject(files, { git });

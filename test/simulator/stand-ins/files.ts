@@ -1,5 +1,7 @@
-import { inTurn as inProcess } from "../../../src/workspace/turns.js";
+import { inTurn as inProcess } from "../../../src/workspace/files.js";
 import { world } from "../world.js";
+
+export * from "../../../src/workspace/files.js";
 
 /** Simulated processes share this module, and must not share its queues. */
 export function inTurn<T>(key: string, step: () => Promise<T>): Promise<T> {

@@ -1,14 +1,13 @@
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Environment } from "../types/json.js";
-import { Refusal } from "../types/refusal.js";
-import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "./process.js";
-import { bubblewrap, ISOLATION } from "./sandbox/bubblewrap.js";
-import { confine, type Grants, tempOf } from "./sandbox/confinement.js";
-import type { Call } from "./sandbox/repository.js";
-import { seatbeltProfile } from "./sandbox/seatbelt.js";
-import { watchStrays } from "./sandbox/strays.js";
+import type { Environment } from "../../types/json.js";
+import { Refusal } from "../../types/refusal.js";
+import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "../process.js";
+import { bubblewrap, ISOLATION } from "./bubblewrap.js";
+import type { Call } from "./confinement.js";
+import { confine, type Grants, tempOf, watchConfiguration } from "./confinement.js";
+import { seatbeltProfile } from "./seatbelt.js";
 
 const SEATBELT = "/usr/bin/sandbox-exec";
 
@@ -83,10 +82,10 @@ export async function runShell(
   }
 
   const { args, finish } = await bubblewrap(confinement, call);
-  const noteStrays = watchStrays(scope);
+  const recordConfiguration = watchConfiguration(scope);
   let notes = "";
   const result = await run(program, [...args, shell, "-c", command], env).finally(async () => {
-    noteStrays();
+    recordConfiguration();
     notes = (await finish()).map((note) => `\n[sandbox] ${note}`).join("");
   });
   return { ...result, stderr: result.stderr + notes, output: result.output + notes };

@@ -1,7 +1,7 @@
 import { rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../../types/refusal.js";
-import { askGit, type Git, gitFailure, runGit, tryGit } from "../git.js";
+import { askGit, type Git, gitFailure, runGit, tryGit } from "./git.js";
 import { type Checkout, commitOf } from "./repository.js";
 
 /** Git holds a ref's lock for a moment. One that is this old was left by a killed process. */

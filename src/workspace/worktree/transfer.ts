@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { replaceFile } from "../git-disk.js";
-import { diffTrees } from "../git-trees.js";
-import { writeChanges } from "../restore.js";
+import { replaceFile } from "../files.js";
+import { commitTree, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
+import { diffTrees } from "../git/git.js";
+import { writeChanges } from "../snapshots/restore.js";
 import { removeWorktree } from "./clean-up.js";
-import { commitTree, moveRef, readCommit, requireTip, tipOf } from "./commits.js";
 import { isReady, readRecord, type Site } from "./site.js";
 import { presentTree, recover } from "./work.js";
 
@@ -35,14 +35,14 @@ interface Custody {
 
 /** `null` unless the worktree is ready, and was made during this stay. */
 export async function custodyOf(site: Site, stay: number): Promise<Custody | null> {
-  const path = join(site.books, CUSTODY);
+  const path = join(site.stateDir, CUSTODY);
   if (!existsSync(path) || !isReady(site, await readRecord(site))) return null;
   const custody: Custody = JSON.parse(await readFile(path, "utf8"));
   return custody.stay === stay ? custody : null;
 }
 
 export function keepCustody(site: Site, custody: Custody): Promise<void> {
-  return replaceFile(join(site.books, CUSTODY), JSON.stringify(custody));
+  return replaceFile(join(site.stateDir, CUSTODY), JSON.stringify(custody));
 }
 
 /** Makes the worktree anew, with `prepare`, as another host packed it. With `null`, it starts from the job's branch. */
@@ -65,10 +65,10 @@ export async function unpack(
 
 /** What an earlier stay left is kept under a ref of its own, or if git cannot hold it all, in a renamed folder. */
 async function setAside(site: Site): Promise<void> {
-  const { checkout, git, books, branch } = site;
-  if ((existsSync(git.cwd) || existsSync(books)) && !(await removeWorktree(site))) {
+  const { checkout, git, stateDir, branch } = site;
+  if ((existsSync(git.cwd) || existsSync(stateDir)) && !(await removeWorktree(site))) {
     await rename(git.cwd, `${git.cwd}.left-${Date.now()}`);
-    await rm(books, { recursive: true, force: true });
+    await rm(stateDir, { recursive: true, force: true });
   }
   const left = await tipOf(checkout, branch);
   if (!left) return;

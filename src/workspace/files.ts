@@ -1,5 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
-import { accessSync, constants, existsSync, lstatSync, realpathSync, type Stats } from "node:fs";
+import {
+  accessSync,
+  type BigIntStats,
+  constants,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  realpathSync,
+  type Stats,
+} from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix, relative } from "node:path";
 
@@ -73,5 +82,33 @@ export async function replaceFile(path: string, content: string | Buffer): Promi
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });
+  }
+}
+
+const queues = new Map<string, Promise<unknown>>();
+
+/** Runs the steps that name one `key` one after another, within this process. */
+export function inTurn<T>(key: string, step: () => Promise<T>): Promise<T> {
+  const result = (queues.get(key) ?? Promise.resolve()).then(step);
+  const done: Promise<unknown> = result.catch(() => {}).then(() => queues.get(key) === done && queues.delete(key));
+  queues.set(key, done);
+  return result;
+}
+
+/** Empty if there is no such file. */
+export function textOf(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Of the entry itself, not of what it links to. */
+export function statOf(path: string): BigIntStats | undefined {
+  try {
+    return lstatSync(path, { bigint: true });
+  } catch {
+    return undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../types/refusal.js";
-import { type Git, tryGit } from "../git.js";
 import { isAncestor, moveRef, tipOf } from "./commits.js";
+import { type Git, tryGit } from "./git.js";
 import { type Checkout, commitOf } from "./repository.js";
 
 /** A transfer that has stalled is given up, so that it can be tried again. */

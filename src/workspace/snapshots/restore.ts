@@ -1,12 +1,10 @@
 import { constants, readdirSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Change, FileState } from "../types/delivery.js";
-import { Refusal } from "../types/refusal.js";
-import { sameState } from "./changes.js";
-import { type Git, nulTerminated, runGit } from "./git.js";
-import { ancestorsOf, diskView, isStorable, permits, withScratch } from "./git-disk.js";
-import { putEntries, readEntries } from "./git-index.js";
+import type { Change, FileState } from "../../types/delivery.js";
+import { Refusal } from "../../types/refusal.js";
+import { ancestorsOf, diskView, isStorable, permits, withScratch } from "../files.js";
+import { type Git, nulTerminated, putEntries, readEntries, runGit, sameState } from "../git/git.js";
 
 /** A folder to write in: `prefix` under the top of `git`'s work tree. */
 export interface Target {

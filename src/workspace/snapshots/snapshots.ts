@@ -2,15 +2,27 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rename } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join } from "node:path";
-import type { Change, FileState } from "../types/delivery.js";
-import type { Environment } from "../types/json.js";
-import { isInside } from "../types/roots.js";
-import { digestOf } from "./folders.js";
-import { type Git, gitFields, runGit } from "./git.js";
-import { ancestorsOf, foldersInside, replaceFile, withScratch } from "./git-disk.js";
-import { dropEntries, stageFiles, staleEntries, withIndex } from "./git-index.js";
-import { listFiles } from "./git-listing.js";
-import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "./git-trees.js";
+import type { Change, FileState } from "../../types/delivery.js";
+import type { Environment } from "../../types/json.js";
+import { isInside } from "../../types/roots.js";
+import { ancestorsOf, foldersInside, replaceFile, withScratch } from "../files.js";
+import {
+  blobSize,
+  diffTrees,
+  dropEntries,
+  type Git,
+  gitFields,
+  listFiles,
+  type PatchOptions,
+  patchOf,
+  readBlob,
+  runGit,
+  sameState,
+  stageFiles,
+  staleEntries,
+  withIndex,
+} from "../git/git.js";
+import { digestOf } from "../paths.js";
 import { writeChanges } from "./restore.js";
 
 export interface Snapshots {
@@ -111,4 +123,31 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
 
 function treeOf(id: string): string {
   return id.replace(/-.*/, "");
+}
+
+export function reverse(changes: readonly Change[]): Change[] {
+  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+}
+
+/** The net effect of `segments`, which are in time order, sorted by path. */
+export function fold(segments: readonly (readonly Change[])[]): Change[] {
+  const net = new Map<string, Change>();
+  for (const change of segments.flat()) {
+    net.set(change.path, { ...change, before: (net.get(change.path) ?? change).before });
+  }
+  return [...net.values()].filter(isReal).sort((left, right) => (left.path < right.path ? -1 : 1));
+}
+
+/** What is left of `all` once each file has been walked along those of `passed`, in time order, that chain on. */
+export function ownChanges(all: readonly Change[], passed: readonly Change[]): Change[] {
+  const own = new Map(all.map((change) => [change.path, change]));
+  for (const step of passed) {
+    const change = own.get(step.path);
+    if (change && sameState(change.before, step.before)) own.set(step.path, { ...change, before: step.after });
+  }
+  return [...own.values()].filter(isReal);
+}
+
+function isReal(change: Change): boolean {
+  return !sameState(change.before, change.after);
 }

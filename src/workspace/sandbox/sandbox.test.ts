@@ -4,12 +4,12 @@ import { chmodSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { putFiles, tempFolder } from "../../test/support/folders.js";
-import { hasProgram } from "../../test/support/needs.js";
-import { freshScope, unlogged } from "../../test/support/scope.js";
-import { seatbeltProfile } from "./sandbox/seatbelt.js";
+import { putFiles, tempFolder } from "../../../test/support/folders.js";
+import { hasProgram } from "../../../test/support/needs.js";
+import { freshScope, unlogged } from "../../../test/support/scope.js";
+import type { Scope } from "../paths.js";
 import { runShell, sandboxStatus } from "./sandbox.js";
-import type { Scope } from "./scope.js";
+import { seatbeltProfile } from "./seatbelt.js";
 
 function sh(scope: Scope, command: string, more: Partial<Parameters<typeof runShell>[0]> = {}) {
   const signal = new AbortController().signal;

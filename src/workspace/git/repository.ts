@@ -1,6 +1,6 @@
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
-import { askGit, type Git, runGit, tryGit } from "../git.js";
+import { askGit, type Git, runGit, tryGit } from "./git.js";
 
 export interface Repository {
   top: string;
