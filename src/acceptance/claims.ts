@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { checkOutput } from "../config/output-schema.js";
+import { checkOutput } from "../config/validation.js";
 import type { TaskRow } from "../store/schema.js";
 import type { Completion } from "../types/assignment.js";
 import type { Change } from "../types/delivery.js";

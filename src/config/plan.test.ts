@@ -2,9 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { DEFAULT_LIMITS } from "./defaults.js";
-import { checkOutput } from "./output-schema.js";
 import { type AssignmentSpec, parsePlan, toAssignment, toRoots } from "./plan.js";
-import { describeIssues } from "./validation.js";
+import { checkOutput, describeIssues } from "./validation.js";
 
 const sound = { goal: "Add sums.", roots: ["./src/"], checks: ["npm test"] };
 const assign = (more: Partial<AssignmentSpec>) =>

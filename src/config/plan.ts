@@ -5,9 +5,8 @@ import type { JsonObject } from "../types/json.js";
 import { type Place, Refusal } from "../types/refusal.js";
 import { toDocument, validate } from "./document.js";
 import { readText } from "./files.js";
-import { compileOutputSchema } from "./output-schema.js";
 import type { Limits } from "./settings.js";
-import { closedObject, describeIssues, problemsOf } from "./validation.js";
+import { closedObject, compileOutputSchema, describeIssues, problemsOf } from "./validation.js";
 
 const texts = z.array(z.string());
 

@@ -142,3 +142,15 @@ test("the rules follow the files at once, and fail closed", async () => {
   putFiles(where.dir, { "muster.yaml": "permissions: [" });
   await expect(loadRules(where)).rejects.toThrow(/muster\.yaml:1/);
 });
+
+test("the rules are worked out again only after a settings or trust file has changed", async () => {
+  const where = project({ permissions: { allow: ["Bash"] } });
+  await trustProject(where);
+  const rules = await loadRules(where);
+  expect(rules.permissions.allow).toEqual(["Bash"]);
+  expect(await loadRules(where)).toBe(rules);
+  expect((await loadRules({ ...where, trust: false })).permissions.allow).toEqual([]);
+
+  await revokeTrust(where);
+  expect((await loadRules(where)).permissions.allow).toEqual([]);
+});

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { foldName, nearest } from "../config/near-miss.js";
-import { checkOutput } from "../config/output-schema.js";
+import { checkOutput } from "../config/validation.js";
 import { isObject, type Json, type JsonObject } from "../types/json.js";
 import { messageOf, Refusal } from "../types/refusal.js";
 import { head } from "../types/text.js";

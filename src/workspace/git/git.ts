@@ -84,7 +84,7 @@ export function gitFailure(git: Git, args: readonly string[], outcome: Outcome):
   return new Error(`git ${args.slice(0, 3).join(" ")} failed in ${git.cwd}: ${outcome.stderr}`);
 }
 
-export async function gitBytes(git: Git, args: readonly string[], input?: string | Buffer): Promise<Buffer> {
+async function gitBytes(git: Git, args: readonly string[], input?: string | Buffer): Promise<Buffer> {
   const outcome = await tryGit(git, args, input);
   if (outcome.code !== 0) throw gitFailure(git, args, outcome);
   return outcome.stdout;
