@@ -11,8 +11,8 @@ import type { CheckResult } from "../types/delivery.js";
 import type { JsonObject } from "../types/json.js";
 import { messageOf } from "../types/refusal.js";
 import { tail } from "../types/text.js";
-import { runShell } from "../workspace/sandbox.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
+import { runShell } from "../workspace/sandbox/sandbox.js";
 import { filesRunBy } from "./risk.js";
 
 const KEPT_OUTPUT = 16_000;

@@ -1,4 +1,3 @@
-import { outputFor } from "../config/output-schema.js";
 import {
   blankDelivery,
   changesPassedUnder,
@@ -15,6 +14,7 @@ import { describeLooseEnds, lineOf, unfinishedChildrenOf } from "../kernel/queri
 import { blockingLock, SHARED_SITE } from "../kernel/rules/placement.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { TaskRow } from "../store/schema.js";
+import { outputFor } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
 import type { Delivery } from "../types/delivery.js";

@@ -1,13 +1,13 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { resolveHome } from "../config/home.js";
+import { resolveHome } from "../config/files.js";
 import { loadProject, type Project } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
 import { findAgents } from "../runners/acp/presets.js";
 import { checkModel } from "../runners/model/model-name.js";
 import type { Environment } from "../types/json.js";
 import { messageOf } from "../types/refusal.js";
-import { sandboxStatus } from "../workspace/sandbox.js";
+import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import type { Cli } from "./cli.js";
 import { type OpenFlags, projectDir, type ReadFlags, withMuster } from "./open.js";
 import type { Finding } from "./views/doctor.js";

@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { freshProject, putFiles } from "../../test/support/folders.js";
 import { loadUserSettings } from "./load-settings.js";
-import { loadProject, loadRules } from "./project.js";
+import { loadProject, loadRules, revokeTrust, trustProject } from "./project.js";
 import { settingsSchema } from "./settings-schema.js";
-import { revokeTrust, trustProject } from "./trust.js";
 
 function project(settings: object, files = {}, user = {}) {
   const { dir, home, env } = freshProject({ "muster.yaml": JSON.stringify(settings), ...files });
@@ -142,4 +141,16 @@ test("the rules follow the files at once, and fail closed", async () => {
 
   putFiles(where.dir, { "muster.yaml": "permissions: [" });
   await expect(loadRules(where)).rejects.toThrow(/muster\.yaml:1/);
+});
+
+test("the rules are worked out again only after a settings or trust file has changed", async () => {
+  const where = project({ permissions: { allow: ["Bash"] } });
+  await trustProject(where);
+  const rules = await loadRules(where);
+  expect(rules.permissions.allow).toEqual(["Bash"]);
+  expect(await loadRules(where)).toBe(rules);
+  expect((await loadRules({ ...where, trust: false })).permissions.allow).toEqual([]);
+
+  await revokeTrust(where);
+  expect((await loadRules(where)).permissions.allow).toEqual([]);
 });

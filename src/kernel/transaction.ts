@@ -1,7 +1,6 @@
 import type { Counts, EventRow, JobRow, MemberRow, RunRow, Tables, TaskRow, Turn } from "../store/schema.js";
-import { type Statement, statement } from "../store/statement.js";
+import { insertRows, type Statement, statement, updateRow } from "../store/statement.js";
 import type { Session } from "../store/store.js";
-import { insertRows, updateRow } from "../store/writes.js";
 import type { EventBody } from "../types/event.js";
 import type { Trigger } from "../types/status.js";
 import type { EntryBody } from "../types/transcript.js";

@@ -6,9 +6,9 @@ import type { JobRow } from "../store/schema.js";
 import type { Change } from "../types/delivery.js";
 import { Refusal } from "../types/refusal.js";
 import { isInside } from "../types/task.js";
-import { reverse } from "../workspace/changes.js";
 import { ChangeTracker, withSites } from "../workspace/sites/sites.js";
 import type { Files } from "../workspace/sites/workspace.js";
+import { reverse } from "../workspace/snapshots/snapshots.js";
 import type { Context } from "./context.js";
 import { withFiles } from "./nodes/moving.js";
 

@@ -12,7 +12,7 @@ import type { JobRow } from "../store/schema.js";
 import type { JobEvent } from "../types/event.js";
 import type { JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
-import { jobFolder } from "../workspace/folders.js";
+import { jobFolder } from "../workspace/paths.js";
 import type { Context } from "./context.js";
 import type { Host } from "./host.js";
 

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { closedObject, describeIssues } from "../config/issues.js";
-import { readText } from "../config/text-file.js";
+import { readText } from "../config/files.js";
+import { closedObject, describeIssues } from "../config/validation.js";
 import { checkMessage, notice, post } from "../kernel/commands/messages.js";
 import type { Kernel } from "../kernel/kernel.js";
 import { allMembers, lastEndedRuns, recipientNamed } from "../kernel/queries/members.js";
@@ -11,8 +11,8 @@ import type { JobTransaction } from "../kernel/transaction.js";
 import type { MemberRow, MessageRow, RunRow } from "../store/schema.js";
 import { messageOf, Refusal } from "../types/refusal.js";
 import { isFinished } from "../types/task.js";
-import { jobFolder } from "../workspace/folders.js";
-import { replaceFile } from "../workspace/git-disk.js";
+import { replaceFile } from "../workspace/files.js";
+import { jobFolder } from "../workspace/paths.js";
 import type { Context } from "./context.js";
 
 const SHORTEST_REST_MS = 200;

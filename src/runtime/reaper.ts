@@ -2,9 +2,10 @@ import { releaseAllLocks, takeDirectory } from "../kernel/commands/locks.js";
 import { declareLost, endRun, isSameNode } from "../kernel/commands/runs.js";
 import { liveRuns } from "../kernel/queries/members.js";
 import { areNeighbours, isAt, isBound } from "../kernel/rules/placement.js";
-import type { NodeId, RunRow } from "../store/schema.js";
+import type { NodeId } from "../store/cluster-schema.js";
+import type { RunRow } from "../store/schema.js";
 import { isFinished } from "../types/task.js";
-import { endGroup } from "../workspace/process-id.js";
+import { endGroup } from "../workspace/process.js";
 import { ChangeTracker } from "../workspace/sites/sites.js";
 import type { Context } from "./context.js";
 

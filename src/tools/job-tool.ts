@@ -5,7 +5,7 @@ import type { JobTransaction } from "../kernel/transaction.js";
 import type { Json, JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { ToolResult } from "../types/transcript.js";
-import type { Scope } from "../workspace/scope.js";
+import type { Scope } from "../workspace/paths.js";
 import type { Workspace } from "../workspace/sites/workspace.js";
 import type { Access } from "./tool.js";
 

@@ -5,11 +5,11 @@ import { describe, expect, test } from "vitest";
 import { putFiles } from "../../test/support/folders.js";
 import { chatBytes, freshScope, unlogged } from "../../test/support/scope.js";
 import type { JsonObject } from "../types/json.js";
-import { draftNameOf } from "../workspace/git-disk.js";
-import type { Scope } from "../workspace/scope.js";
-import { openSnapshots } from "../workspace/snapshots.js";
+import { draftNameOf } from "../workspace/files.js";
+import type { Scope } from "../workspace/paths.js";
+import { openSnapshots } from "../workspace/snapshots/snapshots.js";
+import { parseArgs, specOf } from "./arguments.js";
 import type { Tool } from "./tool.js";
-import { parseArgs, specOf } from "./tool-spec.js";
 import { workspaceTools } from "./workspace-tools.js";
 
 function call(scope: Scope, name: string, args: JsonObject) {

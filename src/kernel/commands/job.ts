@@ -1,7 +1,7 @@
-import type { JobRow, NodeId } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { JobRow } from "../../store/schema.js";
+import { insertRows, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
-import { insertRows } from "../../store/writes.js";
 import type { Assignment, Check } from "../../types/assignment.js";
 import { LEAD, ROOT } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";

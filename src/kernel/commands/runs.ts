@@ -1,4 +1,5 @@
-import type { JobRow, MemberRow, NodeId, RunRow, TaskRow } from "../../store/schema.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { JobRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import type { ProcessId } from "../../types/process.js";
 import { Refusal } from "../../types/refusal.js";
 import type { FinishReason } from "../../types/status.js";

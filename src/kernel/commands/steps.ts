@@ -1,6 +1,5 @@
 import type { MemberRow, OpenCall, PromptRow, Round, TaskRow } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
-import { insertRows, updateRow } from "../../store/writes.js";
+import { insertRows, statement, updateRow } from "../../store/statement.js";
 import type { Json } from "../../types/json.js";
 import type { WaitingFor } from "../../types/task.js";
 import {

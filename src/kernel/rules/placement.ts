@@ -1,5 +1,5 @@
-import type { Advert, NodeRow } from "../../store/cluster-schema.js";
-import type { JobRow, JobSetup, Lock, NodeId, TaskRow } from "../../store/schema.js";
+import type { Advert, NodeId, NodeRow } from "../../store/cluster-schema.js";
+import type { JobRow, JobSetup, Lock, TaskRow } from "../../store/schema.js";
 import type { Profile } from "../../types/profile.js";
 import { rootsOverlap } from "../../types/task.js";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { expandVariables } from "../../config/variables.js";
+import { expandVariables } from "../../config/environment.js";
 import type { Environment, JsonObject } from "../../types/json.js";
 import type { Profile } from "../../types/profile.js";
 import { messageOf } from "../../types/refusal.js";

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import type { MemberRow, NodeId } from "../../store/schema.js";
-import { untilAborted } from "../../tools/abortable.js";
-import { memberFolder } from "../../workspace/folders.js";
-import { endGroup } from "../../workspace/process-id.js";
+import type { NodeId } from "../../store/cluster-schema.js";
+import type { MemberRow } from "../../store/schema.js";
+import { untilAborted } from "../../tools/tool.js";
+import { memberFolder } from "../../workspace/paths.js";
+import { endGroup } from "../../workspace/process.js";
 import type { Context } from "../context.js";
 import { invite, type Link, type Orders } from "./link.js";
 import type { Pane, Terminal } from "./terminal.js";

@@ -1,16 +1,15 @@
-import { commandEnvironment } from "../../config/secrets.js";
+import { commandEnvironment } from "../../config/environment.js";
 import { notice } from "../../kernel/commands/messages.js";
 import { handOver } from "../../kernel/commands/runs.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
 import { messageOf } from "../../types/refusal.js";
-import { inTurn } from "../../workspace/turns.js";
+import { inTurn } from "../../workspace/files.js";
 import type { Context } from "../context.js";
 import { reapJob } from "../reaper.js";
 import type { Run } from "../run/run.js";
 import { itermTerminal } from "./iterm2.js";
 import { launch, type PaneProcess } from "./launch.js";
-import type { Terminal } from "./terminal.js";
-import { needsThisProcess } from "./terminal.js";
+import { needsThisProcess, type Terminal } from "./terminal.js";
 import { tmuxTerminal } from "./tmux.js";
 
 const TERMINALS = { tmux: tmuxTerminal, iterm2: itermTerminal };

@@ -1,11 +1,11 @@
-import { isFolder } from "../../config/folders.js";
+import { isFolder } from "../../config/files.js";
 import { moveJob } from "../../kernel/commands/job.js";
 import { allNodes, nodesFor, projectOfJob } from "../../kernel/queries/nodes.js";
 import { isAt, isBound } from "../../kernel/rules/placement.js";
 import type { JobRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
-import { canStartFrom, reconcile } from "../../workspace/worktree/remote.js";
-import { findCheckout } from "../../workspace/worktree/repository.js";
+import { canStartFrom, reconcile } from "../../workspace/git/remote.js";
+import { findCheckout } from "../../workspace/git/repository.js";
 import type { Context } from "../context.js";
 import { remoteOf } from "../project.js";
 import { reapJob } from "../reaper.js";

@@ -9,8 +9,7 @@ import { decide } from "../../tools/gate.js";
 import type { Request } from "../../tools/job-tool.js";
 import { basePolicy, coversTool, intersect, narrow } from "../../tools/policy.js";
 import { intersectRoots } from "../../types/task.js";
-import { memberFolder, projectFolder } from "../../workspace/folders.js";
-import type { Scope } from "../../workspace/scope.js";
+import { memberFolder, projectFolder, type Scope } from "../../workspace/paths.js";
 import type { Run } from "./run.js";
 
 /** What confines a member at this moment: its snapshot, the settings as they are now, and its task's ancestors. */

@@ -12,7 +12,7 @@ import type { Access } from "../../tools/tool.js";
 import type { Environment } from "../../types/json.js";
 import { paragraphs } from "../../types/text.js";
 import { callsOf, type Prompt, type Reply, type ToolCall, wordsOf } from "../../types/transcript.js";
-import { memberFolder } from "../../workspace/folders.js";
+import { memberFolder } from "../../workspace/paths.js";
 import { answerCall, answerOpenCalls } from "./calls.js";
 import { type Background, mailOf, newsFor, wholeSituation } from "./news.js";
 import { permit, scopeOf } from "./permissions.js";

@@ -5,19 +5,18 @@ import type { Project } from "../../config/project.js";
 import { notice } from "../../kernel/commands/messages.js";
 import { isOutsider } from "../../kernel/rules/placement.js";
 import { originOf } from "../../people/origins.js";
-import { untilAborted } from "../../tools/abortable.js";
 import { connectMcp } from "../../tools/mcp/client.js";
 import { memoryTools } from "../../tools/memory-tools.js";
+import { MAX_BYTES } from "../../tools/output.js";
 import { offers } from "../../tools/policy.js";
-import { defineTool, type Tool } from "../../tools/tool.js";
-import { MAX_BYTES } from "../../tools/workspace/cap.js";
+import { defineTool, type Tool, untilAborted } from "../../tools/tool.js";
 import { workspaceTools } from "../../tools/workspace-tools.js";
 import type { JsonObject } from "../../types/json.js";
 import { nameKey } from "../../types/name.js";
 import type { McpServer, Profile } from "../../types/profile.js";
 import { head } from "../../types/text.js";
-import { digestOf, projectFolder } from "../../workspace/folders.js";
 import { type Memory, openMemory } from "../../workspace/memory.js";
+import { digestOf, projectFolder } from "../../workspace/paths.js";
 import type { Run } from "./run.js";
 
 /** The tools that a member has besides those of its protocol. */

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
+import { commandEnvironment } from "../../config/environment.js";
 import { loadProject } from "../../config/project.js";
-import { commandEnvironment } from "../../config/secrets.js";
 import { type Actor, isAdmin } from "../../people/actor.js";
 import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";
@@ -8,7 +8,7 @@ import { decide } from "../../tools/gate.js";
 import { basePolicy } from "../../tools/policy.js";
 import { Refusal } from "../../types/refusal.js";
 import { head } from "../../types/text.js";
-import type { Scope } from "../../workspace/scope.js";
+import type { Scope } from "../../workspace/paths.js";
 
 /** Refuses a request for a job that would get round the server's own rules. */
 export async function refuseLoosening(

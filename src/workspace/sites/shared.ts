@@ -3,7 +3,7 @@ import { relockRoots } from "../../kernel/commands/locks.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import { isInside } from "../../types/task.js";
-import { fold } from "../changes.js";
+import { fold } from "../snapshots/snapshots.js";
 import { type ChangeTracker, isOpen, type Sited, withSites } from "./sites.js";
 import type { Submission, Workspace, WorkspaceUser } from "./workspace.js";
 

@@ -1,0 +1,129 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type pg from "pg";
+import { closed, type Session, type Store } from "../store.js";
+import { listen, takeDue } from "./hints.js";
+import { install } from "./install.js";
+import { commandPool, isTransient } from "./pool.js";
+import { type Receipt, sign, wasCommitted } from "./receipts.js";
+import { PostgresSession } from "./session.js";
+
+const FIRST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 1000;
+const AGAIN = Symbol("again");
+
+export async function openPostgres(url: string, leaseMs: number): Promise<Store> {
+  await install(url);
+  return new PostgresStore(url, commandPool(url, leaseMs));
+}
+
+class PostgresStore implements Store {
+  private readonly id = randomUUID();
+  private readonly closing = new AbortController();
+  /** What `close` waits for. */
+  private readonly busy = new Set<Promise<unknown>>();
+  private readonly services = new Set<AbortController>();
+  private ended: Promise<void> | undefined;
+
+  constructor(
+    private readonly url: string,
+    private readonly pool: pg.Pool,
+  ) {
+    setMaxListeners(0, this.closing.signal);
+  }
+
+  write<T>(work: (session: Session) => Promise<T>, jobId?: string): Promise<T> {
+    let sent: { receipt: Receipt; result: T } | undefined;
+    return this.withRetries(true, async (session, client) => {
+      if (sent && (await wasCommitted(session, sent.receipt))) return sent.result;
+      sent = undefined;
+      await session.begin(jobId);
+      const result = await work(session);
+      if (session.hasWritten) sent = { receipt: sign(session, client), result };
+      // To commit nothing but a lock would still wait for the disk.
+      await (sent ? session.query("commit") : session.rollBack());
+      return result;
+    });
+  }
+
+  read<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.withRetries(false, async (session) => {
+      await session.begin();
+      const result = await work(session);
+      await session.query("commit");
+      return result;
+    });
+  }
+
+  listen(listener: (jobId?: string) => void): () => void {
+    const stop = this.start((signal) => listen(this.url, this.id, listener, signal));
+    return () => void stop();
+  }
+
+  async serveDue(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>> {
+    return this.start((signal) => takeDue(this.url, take, signal));
+  }
+
+  close(): Promise<void> {
+    this.closing.abort();
+    for (const service of this.services) service.abort();
+    this.ended ??= Promise.allSettled(this.busy).then(() => this.pool.end());
+    return this.ended;
+  }
+
+  private start(serve: (signal: AbortSignal) => Promise<void>): () => Promise<void> {
+    if (this.closing.signal.aborted) throw closed();
+    const service = new AbortController();
+    this.services.add(service);
+    const done = this.track(serve(service.signal));
+    return () => {
+      this.services.delete(service);
+      service.abort();
+      return done;
+    };
+  }
+
+  private track<T>(work: Promise<T>): Promise<T> {
+    this.busy.add(work);
+    return work.finally(() => this.busy.delete(work));
+  }
+
+  /** Tries until the database gives an answer, or the store is closed. */
+  private withRetries<T>(
+    writes: boolean,
+    work: (session: PostgresSession, client: pg.PoolClient) => Promise<T>,
+  ): Promise<T> {
+    const { signal } = this.closing;
+    const keepTrying = async (): Promise<T> => {
+      for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+        const result = await this.attempt(writes, work);
+        if (result !== AGAIN) return result;
+        await sleep(pause, undefined, { signal }).catch(() => {});
+      }
+      throw closed();
+    };
+    return this.track(keepTrying());
+  }
+
+  private async attempt<T>(
+    writes: boolean,
+    work: (session: PostgresSession, client: pg.PoolClient) => Promise<T>,
+  ): Promise<T | typeof AGAIN> {
+    const client = await this.pool.connect().catch((error) => {
+      if (!isTransient(error)) throw error;
+    });
+    if (!client) return AGAIN;
+    const session = new PostgresSession(client, writes, this.id);
+    try {
+      return await work(session, client);
+    } catch (error) {
+      await session.rollBack().catch(() => {});
+      if (session.fault && isTransient(session.fault)) return AGAIN;
+      throw error;
+    } finally {
+      // After a fault, neither the connection nor its prepared statements are trusted. Dropping it rolls back.
+      client.release(Boolean(session.fault));
+    }
+  }
+}
