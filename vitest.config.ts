@@ -6,6 +6,5 @@ export default defineConfig({
     // Tests start real processes, which a busy machine slows down many times over.
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    retry: process.env.CI ? 1 : 0,
   },
 });
