@@ -1,5 +1,6 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, inject, test, vi } from "vitest";
+import { describe, expect, inject, test } from "vitest";
 import type { JobStatus } from "../../src/types/status.js";
 import { cliProject } from "../support/cli.js";
 import { putFiles } from "../support/folders.js";
@@ -7,7 +8,7 @@ import { hasPostgres, usePostgres } from "../support/postgres.js";
 import { audit, type Project } from "./audit.js";
 import { type Fleet, KEY, startFleet } from "./fleet.js";
 import { hasSmallDisk, smallDisk } from "./small-disk.js";
-import { requestFor, script } from "./workload.js";
+import { calls, requestFor, script } from "./workload.js";
 
 const SHORT = inject("short" as never) as boolean;
 const LEASE_MS = 3000;
@@ -26,7 +27,7 @@ async function projectWith(settings: object) {
   return project;
 }
 
-/** Each fault in turn strikes a batch of new jobs, and aims at the node that has last called the model. */
+/** Each fault in turn strikes a batch of new jobs, and aims at a node that is waiting for the model. */
 async function storm({ model }: Project, fleet: Fleet, faults: Faults, rounds: number, batch: number) {
   const [ids, kinds] = [[] as Promise<string>[], Object.values(faults)];
   const submit = (index: number) => fleet.request("/jobs", { key: `job-${index}`, body: requestFor(index) });
@@ -34,7 +35,7 @@ async function storm({ model }: Project, fleet: Fleet, faults: Faults, rounds: n
   for (let round = 0; round < rounds; round++) {
     const due = model.requests.length + Math.random() * batch * 2;
     for (let count = 0; count < batch; count++) ids.push(submit(ids.length).then((text) => JSON.parse(text).id));
-    await vi.waitUntil(() => model.requests.length > due, { timeout: STUCK_MS, interval: 10 });
+    while (model.requests.length <= due) await once(calls, "call", { signal: AbortSignal.timeout(STUCK_MS) });
     await kinds[round % kinds.length]?.(Number(model.requests.at(-1)?.headers.authorization?.at(-1)));
     await Promise.all(ids);
   }

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { member } from "../support/cli.js";
 import { call, complete, type ModelRequest, type Script, send, write } from "../support/model.js";
@@ -32,5 +33,13 @@ function reply({ member: name, step, text, results, headers, body }: ModelReques
   return /^(Created|Replaced)/.test(results) ? complete("Written.", [outputOf(jobId)]) : write(outputOf(jobId), jobId);
 }
 
+/** Tells of each request before it is answered. */
+export const calls = new EventEmitter();
+
 /** Each reply takes a while, so that faults find runs under way. */
-export const script: Script = { "*": (request) => sleep(Math.random() * 500).then(() => reply(request)) };
+export const script: Script = {
+  "*"(request) {
+    calls.emit("call");
+    return sleep(Math.random() * 500).then(() => reply(request));
+  },
+};
