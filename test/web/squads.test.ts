@@ -43,6 +43,26 @@ describe.skipIf(!hasChromium)("squads in the browser", () => {
     expect((await api.get("/issues/1")).status).toBe("done");
   });
 
+  test("drops a card where it was let go, although the page had no time to draw the drag", async () => {
+    const { api } = await serverProject();
+    await api.post("/issues", { title: "Fling" });
+    const page = await visit(await api.server.loginUrl());
+    await page.goto("/issues");
+    await link(page, "Fling").evaluate((card) => {
+      const done = document.querySelector("section[aria-label=Done]") as Element;
+      const point = (type: string, at: Element, offset: number) => {
+        const { x, y } = at.getBoundingClientRect();
+        at.dispatchEvent(new MouseEvent(type, { bubbles: true, clientX: x + offset, clientY: y + offset }));
+      };
+      point("mousedown", card, 0);
+      point("mousemove", card, 10);
+      point("mousemove", done, 40);
+      point("mouseup", done, 40);
+    });
+    await link(region(page, "Done"), "Fling").waitFor();
+    expect((await api.get("/issues/1")).status).toBe("done");
+  });
+
   test("sends a job that has spent its issue's budget to the issue, where it is raised", async () => {
     const { api } = await serverProject({
       Reader: [call("find", { pattern: "*" }), complete("Read it all.", [], { no_changes: true })],
@@ -69,7 +89,8 @@ describe.skipIf(!hasChromium)("squads in the browser", () => {
       await page.keyboard.press("Shift+ArrowRight");
       await region(page, column).locator("a:focus").waitFor();
     }
-    await button(page, "Move #1").press("Enter");
+    // Each column loads by itself, so the last one may still show the card too.
+    await button(region(page, "In review"), "Move #1").press("Enter");
     await page.getByRole("menuitem", { name: "Backlog" }).press("Enter");
     await region(page, "Backlog").locator("a:focus").waitFor();
     expect((await api.get("/issues/1")).status).toBe("backlog");

@@ -1,13 +1,4 @@
-import {
-  DndContext,
-  type DragEndEvent,
-  DragOverlay,
-  MouseSensor,
-  pointerWithin,
-  TouchSensor,
-  useSensor,
-  useSensors,
-} from "@dnd-kit/core";
+import { DndContext, type DragEndEvent, DragOverlay, pointerWithin } from "@dnd-kit/core";
 import { type ReactNode, useState } from "react";
 import type { IssueListing, IssueStatus } from "../api/schema";
 import { changeIssue } from "../issue/change-issue";
@@ -20,22 +11,22 @@ import { labelOf } from "../ui/status";
 import { CardFace, type Moves } from "./card";
 import { Column } from "./column";
 import { QuickCreate } from "./quick-create";
+import { useCardSensors } from "./sensors";
 
 export function BoardPage(): ReactNode {
   const [dragged, setDragged] = useState<IssueListing>();
   const [last, setLast] = useState<{ issue: IssueListing; status: IssueStatus }>();
-  const sensors = useSensors(
-    useSensor(MouseSensor, { activationConstraint: { distance: 5 } }),
-    useSensor(TouchSensor, { activationConstraint: { delay: 250, tolerance: 5 } }),
-  );
+  const sensors = useCardSensors();
   const moving = useAction(async (move: NonNullable<typeof last>) => {
     await changeIssue(move.issue.id, { status: move.status });
     setLast(move);
   });
   const moves: Moves = { last, move: (issue, status) => status !== issue.status && moving.mutate({ issue, status }) };
 
-  function drop({ over }: DragEndEvent): void {
-    if (dragged && over) moves.move(dragged, over.id as IssueStatus);
+  function drop({ collisions }: DragEndEvent): void {
+    // The event's `over` is a render behind its collisions.
+    const column = collisions?.[0];
+    if (dragged && column) moves.move(dragged, column.id as IssueStatus);
     setDragged(undefined);
   }
   return (
