@@ -14,21 +14,22 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
   test("sees our tools, has a write denied, gets a message, resumes after kill -9 and mends a failing check", async () => {
     const sent = gate();
     let crashed = false;
-    const { model, runPlan, start, muster, status, processes, dir, git, changedUserFiles } = await setUp({
-      [name]: [
-        agent.write("out/first.txt", "first coat\n"),
-        agent.write("elsewhere.txt", "spilt\n"),
-        agent.muster("complete", { summary: "One coat.", paths: ["out/first.txt"] }),
-        () => sent.opened.then(() => agent.muster("memory_list", {})),
-        agent.muster("memory_list", {}),
-        // An agent may not have saved the call that the crash cut.
-        () => (crashed ? agent.muster("team_status", {}) : agent.shell(SLEEP)),
-        agent.write("out/second.txt", "second coat\n"),
-        agent.muster("complete", { summary: "Two coats.", paths: ["out/first.txt", "out/second.txt"] }),
-      ],
-      // The denied write makes the delivery risky enough for a review, which runs as its author does.
-      [`${name}.review`]: [agent.read("README.md"), agent.muster("verdict", { accept: true, reason: "Even." })],
-    });
+    const { model, runPlan, start, muster, status, processes, recordedGroups, dir, git, changedUserFiles } =
+      await setUp({
+        [name]: [
+          agent.write("out/first.txt", "first coat\n"),
+          agent.write("elsewhere.txt", "spilt\n"),
+          agent.muster("complete", { summary: "One coat.", paths: ["out/first.txt"] }),
+          () => sent.opened.then(() => agent.muster("memory_list", {})),
+          agent.muster("memory_list", {}),
+          // An agent may not have saved the call that the crash cut.
+          () => (crashed ? agent.muster("team_status", {}) : agent.shell(SLEEP)),
+          agent.write("out/second.txt", "second coat\n"),
+          agent.muster("complete", { summary: "Two coats.", paths: ["out/first.txt", "out/second.txt"] }),
+        ],
+        // The denied write makes the delivery risky enough for a review, which runs as its author does.
+        [`${name}.review`]: [agent.read("README.md"), agent.muster("verdict", { accept: true, reason: "Even." })],
+      });
     const checks = ["test -f out/second.txt || { echo coats-$((1+0)); exit 1; }"];
     const run = runPlan({ name: "painter", profile: `by-${name}`, goal: "Paint the fence.", roots: ["out"], checks });
 
@@ -38,8 +39,9 @@ describe.each(Object.values(AGENTS))("$name", (agent) => {
     await run.until(() => processes().some(({ command }) => command === "sleep 600"));
     const before = model.of(name);
     const orphans = processes();
-    // Longer than Muster takes to notice a new process group.
-    await new Promise((resolve) => setTimeout(resolve, 2000));
+    // Muster can end after a crash only the process groups that it had noticed.
+    const sleeper = orphans.find(({ command }) => command === "sleep 600");
+    await run.until(async () => (await recordedGroups()).includes(sleeper?.group ?? 0));
     run.child.kill("SIGKILL");
     await run.exitsWith(null);
     crashed = true;

@@ -4,6 +4,8 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
+import { liveRunsOfAllJobs } from "../../src/kernel/queries/jobs.js";
+import { openStore } from "../../src/store/open.js";
 import type { JobStatus } from "../../src/types/status.js";
 import { freshProject, putFiles } from "../support/folders.js";
 import { type Script, startModel as startBuiltInModel } from "../support/model.js";
@@ -40,7 +42,9 @@ export async function setUp(scripts: Record<string, Line[]>, builtIn: Script = {
     readdirSync("/proc").flatMap((pid) => {
       try {
         if (!readlinkSync(`/proc/${pid}/cwd`).startsWith(`${top}/`)) return [];
-        return { pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim() };
+        const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
+        const [, , group] = readFileSync(`/proc/${pid}/stat`, "latin1").replace(/.*\) /s, "").split(" ");
+        return { pid: Number(pid), group: Number(group), command };
       } catch {
         return [];
       }
@@ -72,8 +76,8 @@ export async function setUp(scripts: Record<string, Line[]>, builtIn: Script = {
       },
       /** Waits for something that this run is to bring about. */
       async until(look: () => unknown) {
-        await vi.waitUntil(() => look() || child.exitCode !== null, { timeout: 240_000, interval: 100 });
-        expect(look(), output()).toBeTruthy();
+        await vi.waitUntil(async () => (await look()) || child.exitCode !== null, { timeout: 240_000, interval: 100 });
+        expect(await look(), output()).toBeTruthy();
       },
     };
   }
@@ -86,6 +90,12 @@ export async function setUp(scripts: Record<string, Line[]>, builtIn: Script = {
     model,
     builtInModel,
     processes,
+    /** The process groups that live runs have on record. */
+    async recordedGroups() {
+      const store = await openStore({ home, clock: Date.now });
+      const runs = await store.read(liveRunsOfAllJobs).finally(() => store.close());
+      return runs.flatMap((run) => run.processes.map(({ pid }) => pid));
+    },
     start,
     muster,
     status,
