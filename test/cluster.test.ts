@@ -76,8 +76,9 @@ describe.skipIf(!hasPostgres)("a cluster", () => {
           child.stderr.on("data", (text) => {
             log += text;
           });
-          await until(() => expect(log).toContain('"working"'));
-          return { child, ended };
+          const logs = (message: string) => until(() => expect(log).toContain(`"${message}"`));
+          await logs("working");
+          return { child, ended, logs };
         },
       };
     }
@@ -196,12 +197,12 @@ describe.skipIf(!hasPostgres)("a cluster", () => {
       reader: [complete("Read.")],
     });
     const [one, two] = [host("one"), host("two")];
-    const { child, ended } = await one.process();
+    const { child, ended, logs } = await one.process();
     const job = await submit([writer("work")], "shared");
     await until(() => expect(model.of("work")).toHaveLength(1));
     await two.here();
     child.kill("SIGTERM");
-    await once(child.stderr, "data");
+    await logs("draining");
     step.open();
     expect(await ended).toEqual([0, null]);
 

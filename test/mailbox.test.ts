@@ -59,7 +59,8 @@ test("a bad file is set aside with the reason, and a half-written one gets time"
     "nobody.json": letter("hello", "b"),
   });
   symlinkSync(join(mail, "drop/a-half.json"), join(mail, "drop/link.json"));
-  vi.useFakeTimers({ toFake: ["Date"] });
+  // Not fake timers: `until` advances those, and a long wait would age the half-written files.
+  vi.setSystemTime(Date.now());
   onTestFinished(() => void vi.useRealTimers());
 
   await until(() => expect(read("rejected/nobody.json.txt")).toContain("The members are: a, x/y."));

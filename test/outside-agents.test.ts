@@ -321,11 +321,11 @@ describe("a command", () => {
   });
 
   test.each([
-    ["exits with another code", "echo no paint >&2; exit 7", /exited with code 7\.\nno paint/],
-    ["is killed", "kill -9 $$", /ended by a signal/],
-    ["outlasts its limit", "sleep 600; touch late", /stopped after 3 seconds/],
-  ])("fails its task when it %s", async (_, shell, reason) => {
-    const { solo, dir } = await run(shell, { settings: { limits: { commandSeconds: 3 } } });
+    ["exits with another code", "echo no paint >&2; exit 7", /exited with code 7\.\nno paint/, 600],
+    ["is killed", "kill -9 $$", /ended by a signal/, 600],
+    ["outlasts its limit", "sleep 600; touch late", /stopped after 3 seconds/, 3],
+  ])("fails its task when it %s", async (_, shell, reason, commandSeconds) => {
+    const { solo, dir } = await run(shell, { settings: { limits: { commandSeconds } } });
     expect(solo).toMatchObject({ status: "failed", failure: { message: expect.stringMatching(reason) } });
     expect([solo?.deliveries, existsSync(join(dir, "late"))]).toEqual([[], false]);
   });

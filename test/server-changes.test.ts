@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Kernel } from "../src/kernel/kernel.js";
 import { ensureWorkspace } from "../src/people/workspaces.js";
 import { Changes } from "../src/server/changes.js";
+import { until } from "./support/cli.js";
 import { storeOptions, testStore } from "./support/stores.js";
 
 test("a reader hears nothing of another workspace, and one that fell behind is told to refetch all", async () => {
@@ -15,8 +16,11 @@ test("a reader hears nothing of another workspace, and one that fell behind is t
   for (let count = 0; count < 1000; count++) changes.note(`job-${count}`);
   expect((await hints.next()).value).toEqual({ jobIds: null });
 
+  const read = vi.spyOn(store, "read");
   changes.note("another-workspace");
-  setTimeout(() => leaving.abort(), 500);
-  await expect(hints.next()).rejects.toThrow("aborted");
+  const next = hints.next();
+  await until(() => expect(read).toHaveResolved());
+  leaving.abort();
+  await expect(next).rejects.toThrow("aborted");
   changes.close();
 });

@@ -25,6 +25,7 @@ test("a reader that stalls is sent no more than its socket holds, and its source
   const { port } = listener.address() as AddressInfo;
   const response = await new Promise<IncomingMessage>((resolve) => get({ host: "127.0.0.1", port }, resolve));
 
+  await until(() => expect(source.taken).toBeGreaterThan(0));
   await until(async () => {
     const before = source.taken;
     await sleep(300);
