@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
-import type { AutopilotRun } from "../src/server/squads/autopilot-schema.js";
+import type { AutopilotRun } from "../src/server/wire.js";
 import { squadNode, squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";
 

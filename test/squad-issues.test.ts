@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { registerProject } from "../src/people/projects.js";
-import type { IssueJob } from "../src/server/squads/issue-schema.js";
+import type { IssueJob } from "../src/server/wire.js";
 import { outcomes, squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";
 

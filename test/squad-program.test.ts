@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { issueRunToken } from "../src/people/tokens.js";
-import type { Issue } from "../src/server/squads/issue-schema.js";
+import type { Issue } from "../src/server/wire.js";
 import { cliProject, PROGRAM, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
 import { call, complete, type ModelRequest, never, type Script, write } from "./support/model.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Issue, IssueJob } from "../src/server/squads/issue-schema.js";
+import type { Issue, IssueJob } from "../src/server/wire.js";
 import { squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";
 

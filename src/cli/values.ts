@@ -31,7 +31,7 @@ export function parseDuration(text: string): number {
   throw new InvalidArgumentError("Give a time with its unit, such as 90s, 20m or 1h30m.");
 }
 
-/** For a flag that may be repeated. */
-export function append(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
+/** For a flag that may be repeated. Its `--no-` form leaves `false`. */
+export function append(value: string, earlier?: string[] | false): string[] {
+  return [...(earlier || []), value];
 }

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Kernel } from "../kernel/kernel.js";
 import type { Actor } from "../people/actor.js";
 import { findJob } from "../people/job-access.js";
-import { type Route, route } from "./route.js";
+import { route } from "./route.js";
 import { eventStream } from "./stream.js";
 
 /** Changes this close together are one hint, so that a busy job does not keep its readers refetching. */
@@ -67,7 +67,7 @@ export class Changes {
   }
 }
 
-export function changesRoute(changes: Changes): Route {
+export function changesRoute(changes: Changes) {
   return route({
     name: "streamChanges",
     method: "get",

@@ -29,16 +29,18 @@ export interface Call<Path = string, Query = unknown, Body = unknown> extends Pu
   confirm(): Promise<unknown>;
 }
 
-interface Shape<Path, Query, Body, Reply> {
+type Method = "get" | "post" | "patch" | "put" | "delete";
+
+interface Shape<Verb, Path, Query, Body, Sent, Reply> {
   /** The OpenAPI operation id, such as `startJob`. Generated clients use it, so it never changes. */
   name: string;
-  method: "get" | "post" | "patch" | "put" | "delete";
+  method: Verb;
   /** Under `/api/v1`, with `{name}` for a parameter. */
   path: Path;
   summary: string;
   query?: z.ZodType<Query> & z.ZodObject;
   /** JSON. A request may leave the body out if `{}` passes. */
-  body?: z.ZodType<Body>;
+  body?: z.ZodType<Body, Sent>;
   /** `.meta({ id: "Name" })` makes a schema a named component. */
   reply: z.ZodType<Reply>;
   /** Default: 200. */
@@ -49,25 +51,39 @@ interface Shape<Path, Query, Body, Reply> {
 
 type Handler<Given, Reply> = (call: Given) => Promise<NoInfer<Reply> | Response>;
 
-export type Route = Shape<string, unknown, unknown, unknown> &
+export type Route = Shape<Method, string, unknown, unknown, unknown, unknown> &
   (
     | { access: "people" | "runs"; handle: Handler<Call, unknown> }
     | { access: "public"; handle: Handler<PublicCall, unknown> }
   );
 
+/** A route whose type remembers what it takes and gives, for its clients. `wire` has no value at run time. */
+export type TypedRoute<Verb extends Method, Path extends string, Query, Sent, Reply> = Route & {
+  wire: {
+    name: `${Uppercase<Verb>} ${Path}`;
+    input: Record<ParamsOf<Path>, string> & { query?: Partial<Query> } & (object extends Sent
+        ? { body?: Sent }
+        : { body: Sent });
+    reply: Reply;
+  };
+};
+
 /**
  * A route for a person's token; with `runs`, a run's token reaches the handler too.
  * To refuse, throw a `Refusal`: `not_found` for another workspace's object, `forbidden` for a missing right.
  */
-export function route<const Path extends string, Reply, Query = unknown, Body = unknown>(
-  definition: Shape<Path, Query, Body, Reply> & { runs?: boolean; handle: Handler<Call<Path, Query, Body>, Reply> },
-): Route {
-  return { ...definition, access: definition.runs ? "runs" : "people" } as Route;
+export function route<Verb extends Method, Path extends string, Reply, Query, Body, Sent>(
+  definition: Shape<Verb, Path, Query, Body, Sent, Reply> & {
+    runs?: boolean;
+    handle: Handler<Call<Path, Query, Body>, Reply>;
+  },
+): TypedRoute<Verb, Path, Query, Sent, Reply> {
+  return { ...definition, access: definition.runs ? "runs" : "people" } as never;
 }
 
 /** A route that takes no token, so its handler must check a signature or a secret itself. */
-export function publicRoute<const Path extends string, Reply, Query = unknown, Body = unknown>(
-  definition: Shape<Path, Query, Body, Reply> & { handle: Handler<PublicCall<Path, Query, Body>, Reply> },
-): Route {
-  return { ...definition, access: "public" } as Route;
+export function publicRoute<Verb extends Method, Path extends string, Reply, Query, Body, Sent>(
+  definition: Shape<Verb, Path, Query, Body, Sent, Reply> & { handle: Handler<PublicCall<Path, Query, Body>, Reply> },
+): TypedRoute<Verb, Path, Query, Sent, Reply> {
+  return { ...definition, access: "public" } as never;
 }

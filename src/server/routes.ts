@@ -6,11 +6,17 @@ import { steerRoutes } from "./jobs/steer-routes.js";
 import { projectRoutes } from "./people/project-routes.js";
 import { tokenRoutes } from "./people/token-routes.js";
 import { userRoutes } from "./people/user-routes.js";
-import type { Route } from "./route.js";
 import { squadRoutes } from "./squads/routes.js";
 
 /** The routes that need only the store. A listening server adds those for browsers. */
-export const ROUTES: Route[] = [
-  ...[startRoutes, readRoutes, eventRoutes, steerRoutes, bridgeRoutes].flat(),
-  ...[userRoutes, tokenRoutes, projectRoutes, squadRoutes].flat(),
-];
+export const ROUTES = [
+  startRoutes,
+  readRoutes,
+  eventRoutes,
+  steerRoutes,
+  bridgeRoutes,
+  userRoutes,
+  tokenRoutes,
+  projectRoutes,
+  squadRoutes,
+].flat();

@@ -1,8 +1,8 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Agent } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
-import type { Agent } from "../api/schema";
 import { Named } from "../ui/avatar";
 import { ActionButton, Button } from "../ui/button";
 import { Checkbox, Field, type Values } from "../ui/fields";
@@ -88,7 +88,7 @@ export function AgentsPage(): ReactNode {
   );
   return (
     <Page title="Agents" width="max-w-4xl" actions={<AgentForm />}>
-      <Loaded query={useList("GET /agents", { query: { archived: "true" } })}>
+      <Loaded query={useList("GET /agents", { query: { archived: true } })}>
         {(agents) => (
           <Rows items={agents} empty={empty}>
             {(agent) => <AgentLine agent={agent} />}

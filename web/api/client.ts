@@ -1,10 +1,6 @@
-import type { Operations } from "./schema";
+import type { Input, Operation, Reply } from "../../src/server/wire";
 
 export const API_PATH = "/api/v1";
-
-export type Operation = keyof Operations;
-export type Input<Name extends Operation> = Operations[Name]["input"];
-export type Reply<Name extends Operation> = Operations[Name]["reply"];
 
 /** The server's answer when it will not do something. Its message says what to do next. */
 export class Refused extends Error {

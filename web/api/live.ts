@@ -1,7 +1,7 @@
 import { type Query, type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
+import type { Change } from "../../src/server/wire";
 import { API_PATH } from "./client";
-import type { Change } from "./schema";
 
 const RECONNECT_MS = 1000;
 

@@ -1,15 +1,8 @@
 import { skipToken, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import { api, type Input, type Operation, type Reply } from "./client";
-import type { Event } from "./schema";
+import type { Event, Input, Item, List, Operation, Page, Reply } from "../../src/server/wire";
+import { api } from "./client";
 
 type Read = Extract<Operation, `GET ${string}`>;
-type List = { [Name in Read]: Reply<Name> extends Page<unknown> ? Name : never }[Read];
-type Item<Name extends List> = Reply<Name> extends Page<infer Each> ? Each : never;
-
-interface Page<Each> {
-  items: Each[];
-  nextCursor: string | null;
-}
 
 interface Log {
   events: Event[];

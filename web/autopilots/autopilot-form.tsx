@@ -1,8 +1,8 @@
 import { Pencil, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
+import type { Autopilot } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Autopilot } from "../api/schema";
 import { keyOf, partyOf, useParties } from "../issue/parties";
 import { ProjectField } from "../jobs/project-fields";
 import { Button } from "../ui/button";

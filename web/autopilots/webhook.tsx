@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
+import type { Autopilot } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Autopilot } from "../api/schema";
 import { ActionButton, Button } from "../ui/button";
 import { Field } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";

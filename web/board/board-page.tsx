@@ -9,7 +9,7 @@ import {
   useSensors,
 } from "@dnd-kit/core";
 import { type ReactNode, useState } from "react";
-import type { IssueListing, IssueStatus } from "../api/schema";
+import type { IssueListing, IssueStatus } from "../../src/server/wire";
 import { changeIssue } from "../issue/change-issue";
 import { NewIssue } from "../issue/issue-form";
 import { STATUSES } from "../issue/status-menu";

@@ -1,7 +1,7 @@
 import { useDraggable } from "@dnd-kit/core";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { Link } from "wouter";
-import type { IssueListing, IssueStatus } from "../api/schema";
+import type { IssueListing, IssueStatus } from "../../src/server/wire";
 import { STATUSES, StatusMenu } from "../issue/status-menu";
 import { Named } from "../ui/avatar";
 import { Button } from "../ui/button";

@@ -1,7 +1,7 @@
 import { useDroppable } from "@dnd-kit/core";
 import type { ReactNode } from "react";
+import type { IssueStatus } from "../../src/server/wire";
 import { useList } from "../api/queries";
-import type { IssueStatus } from "../api/schema";
 import { Loaded } from "../ui/states";
 import { labelOf, Status } from "../ui/status";
 import { ShowOlder, useStretch } from "../ui/stretch";

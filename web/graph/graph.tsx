@@ -14,7 +14,7 @@ import {
 } from "@xyflow/react";
 import { type ReactNode, useEffect, useMemo, useSyncExternalStore } from "react";
 import { Link } from "wouter";
-import type { Job, Task } from "../api/schema";
+import type { Job, Task } from "../../src/server/wire";
 import { taskAddress } from "../job/addresses";
 import { isOver, phaseOf } from "../job/phase";
 import { count } from "../ui/figures";

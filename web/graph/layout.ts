@@ -1,5 +1,5 @@
 import dagre from "@dagrejs/dagre";
-import type { Task } from "../api/schema";
+import type { Task } from "../../src/server/wire";
 
 /** On a phone the graph runs down the page, in smaller boxes, so that it can be read without zooming. */
 export const LAYOUTS = {

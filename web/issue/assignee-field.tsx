@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Issue } from "../api/schema";
+import type { Issue } from "../../src/server/wire";
 import { SelectField, type Values } from "../ui/fields";
 import { keyOf, partyOf, useParties } from "./parties";
 

@@ -1,4 +1,5 @@
-import { api, type Input } from "../api/client";
+import type { Input } from "../../src/server/wire";
+import { api } from "../api/client";
 import { tell } from "../ui/toasts";
 
 /** A change can succeed and still fail to wake the assignee, which the person must hear of. */

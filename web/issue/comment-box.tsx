@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Mention, NamedTrigger } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Mention, TriggerOutcome } from "../api/schema";
 import { Button, useAction } from "../ui/button";
 import { submitOnModEnter } from "../ui/form-dialog";
 import { MentionInput } from "./mention-input";
@@ -9,7 +9,7 @@ import { withMentions } from "./mentions";
 
 const TYPING_PAUSE_MS = 250;
 
-function forecast({ target: { name }, outcome, message, fallback }: TriggerOutcome): string {
+function forecast({ target: { name }, outcome, message, fallback }: NamedTrigger): string {
   if (fallback) return `Goes to ${name} if it gets no answer.`;
   if (outcome === "blocked") return `Will not wake ${name}: ${message}`;
   if (outcome === "deferred") return `Will wake ${name} after its current job.`;

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
+import type { Issue, TimelineEntry } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Issue, TimelineEntry } from "../api/schema";
 import { Avatar, Named } from "../ui/avatar";
 import { Button } from "../ui/button";
 import { TextField } from "../ui/fields";

@@ -1,8 +1,8 @@
 import { Pencil, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
+import type { Issue } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Issue } from "../api/schema";
 import { ProjectField } from "../jobs/project-fields";
 import { Button } from "../ui/button";
 import { Checkbox, Field, TextField, type Values } from "../ui/fields";

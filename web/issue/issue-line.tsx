@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { IssueListing } from "../api/schema";
+import type { IssueListing } from "../../src/server/wire";
 import { Status } from "../ui/status";
 
 export function IssueLine({ issue }: { issue: IssueListing }): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Issue, IssueJob, IssueListing } from "../../src/server/wire";
 import { useRead } from "../api/queries";
-import type { Issue, IssueJob, IssueListing } from "../api/schema";
 import { waitOf } from "../job/phase";
 import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";

@@ -1,7 +1,7 @@
 import { type KeyboardEvent, type ReactNode, useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import type { Mention } from "../../src/server/wire";
 import { useList } from "../api/queries";
-import type { Mention } from "../api/schema";
 import { Named } from "../ui/avatar";
 import { typedName } from "./mentions";
 import { KINDS } from "./parties";

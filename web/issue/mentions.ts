@@ -1,4 +1,4 @@
-import type { Mention } from "../api/schema";
+import type { Mention } from "../../src/server/wire";
 
 /** The start of a name that is being typed after an `@`, just before the caret. */
 export function typedName(beforeCaret: string): string | undefined {

@@ -1,5 +1,5 @@
+import type { Party } from "../../src/server/wire";
 import { useList } from "../api/queries";
-import type { Party } from "../api/schema";
 import type { Options } from "../ui/fields";
 
 type Reference<Type> = { type: Type; id: string };

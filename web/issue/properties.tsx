@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Issue, IssueStatus } from "../api/schema";
+import type { Issue, IssueStatus } from "../../src/server/wire";
 import { BudgetFields, budgetOf } from "../jobs/budget-fields";
 import { Named } from "../ui/avatar";
 import { Button, useAction } from "../ui/button";

@@ -1,6 +1,6 @@
 import { Menu } from "@base-ui/react/menu";
 import type { ReactElement, ReactNode } from "react";
-import type { IssueStatus } from "../api/schema";
+import type { IssueStatus } from "../../src/server/wire";
 import { Status } from "../ui/status";
 
 export const STATUSES: IssueStatus[] = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"];

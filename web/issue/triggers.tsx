@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { TriggerOutcome } from "../api/schema";
+import type { NamedTrigger } from "../../src/server/wire";
 import { Status } from "../ui/status";
 
 /** Whom something woke, or why it did not. */
-export function Triggers({ triggers }: { triggers: TriggerOutcome[] }): ReactNode {
+export function Triggers({ triggers }: { triggers: NamedTrigger[] }): ReactNode {
   return triggers.map(({ target, outcome, message, fallback, jobId }) => (
     <p key={`${target.id} ${outcome} ${fallback}`} className="flex flex-wrap items-center gap-x-1.5 text-xs">
       <Status state={outcome} />

@@ -1,7 +1,7 @@
 import { FileDiff } from "lucide-react";
 import { memo, type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
-import type { Job, Task } from "../api/schema";
+import type { Job, Task } from "../../src/server/wire";
 import { CheckLine, RiskTag } from "../task/delivery";
 import { TaskActions } from "../task/task-actions";
 import { Select } from "../ui/fields";

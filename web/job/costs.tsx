@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Job, Member } from "../api/schema";
+import type { Job, Member } from "../../src/server/wire";
 import { dollars } from "../ui/figures";
 import { Meter } from "../ui/meter";
 import { Status } from "../ui/status";

@@ -1,4 +1,4 @@
-import type { Task } from "../api/schema";
+import type { Task } from "../../src/server/wire";
 
 type Timed = Pick<Task, "name" | "kind" | "parent" | "dependsOn" | "startedAt" | "endedAt">;
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Job, Task } from "../api/schema";
+import type { Job, Task } from "../../src/server/wire";
 import { count } from "../ui/figures";
 import { Status } from "../ui/status";
 import { taskAddress } from "./addresses";

@@ -1,9 +1,9 @@
 import { CircleStop, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Job } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
-import type { Job } from "../api/schema";
 import { BudgetFields, budgetOf } from "../jobs/budget-fields";
 import { Button } from "../ui/button";
 import { Field, TextField, type Values } from "../ui/fields";

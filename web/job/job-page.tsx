@@ -1,7 +1,7 @@
 import { lazy, type ReactNode, Suspense } from "react";
 import { Link } from "wouter";
+import type { Job } from "../../src/server/wire";
 import { useRead } from "../api/queries";
-import type { Job } from "../api/schema";
 import { JobDiff } from "../diff/job-diff";
 import { ApprovalCard } from "../needs/approval-card";
 import { TaskPage } from "../task/task-page";

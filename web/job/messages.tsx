@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Job } from "../../src/server/wire";
 import { useLog } from "../api/queries";
-import type { Job } from "../api/schema";
 import { LongList } from "../ui/long-list";
 import { Markdown } from "../ui/markdown";
 import { Empty, Loaded } from "../ui/states";

@@ -1,7 +1,7 @@
 import { Info } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Job } from "../../src/server/wire";
 import { useLog } from "../api/queries";
-import type { Job } from "../api/schema";
 import { count } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { Output } from "../ui/output";

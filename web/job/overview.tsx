@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Job } from "../api/schema";
+import type { Job } from "../../src/server/wire";
 import { cost, count, dollars, duration, tokens } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { Markdown } from "../ui/markdown";

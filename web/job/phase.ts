@@ -1,4 +1,4 @@
-import type { Delivery, Job, Task, TaskStatus, WaitingFor } from "../api/schema";
+import type { Delivery, Job, Task, TaskStatus, WaitingFor } from "../../src/server/wire";
 import type { State } from "../ui/status";
 import { some } from "../ui/text";
 

@@ -1,7 +1,7 @@
 import { Zap } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
-import type { Job, Run } from "../api/schema";
+import type { Job, Run } from "../../src/server/wire";
 import { cost, count, duration } from "../ui/figures";
 import { LongList } from "../ui/long-list";
 import { Empty } from "../ui/states";

@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Input } from "../api/client";
+import type { Input, JobListing } from "../../src/server/wire";
 import { useList, useRead } from "../api/queries";
-import type { JobListing } from "../api/schema";
 import { isOver, stateOfJob, waitOf } from "../job/phase";
 import { Checkbox, Select } from "../ui/fields";
 import { cost, count } from "../ui/figures";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Approval, JobListing } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Approval, JobListing } from "../api/schema";
 import { ActionButton, Button } from "../ui/button";
 import { TextField } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { JobListing } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { JobListing } from "../api/schema";
 import { changeIssue } from "../issue/change-issue";
 import { IssueLine } from "../issue/issue-line";
 import { ContinueJob, ResumeJob } from "../job/job-actions";

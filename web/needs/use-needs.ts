@@ -1,6 +1,6 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import type { Approval, IssueListing, JobListing, Need } from "../../src/server/wire";
 import { useList } from "../api/queries";
-import type { Approval, IssueListing, JobListing, Need } from "../api/schema";
 
 interface Needs {
   /** The first query that has no answer yet, if there is one. */
@@ -16,7 +16,7 @@ interface Needs {
 export function useNeeds(): Needs {
   const jobs = useList("GET /needs-you", {});
   const reviews = useList("GET /issues", { query: { status: "in_review" } });
-  const attention = useList("GET /issues", { query: { attention: "true" } });
+  const attention = useList("GET /issues", { query: { attention: true } });
   const needs: Need[] = jobs.data ?? [];
   const lists = {
     approvals: needs.flatMap(({ job, approvals }) => approvals.map((approval) => ({ ...approval, job }))),

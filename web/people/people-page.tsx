@@ -1,8 +1,8 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Me, User } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
-import type { Me, User } from "../api/schema";
 import { Named } from "../ui/avatar";
 import { Button } from "../ui/button";
 import { Field, SelectField, type Values } from "../ui/fields";

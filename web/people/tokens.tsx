@@ -1,8 +1,8 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import type { User } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
-import type { User } from "../api/schema";
 import { Button } from "../ui/button";
 import { Field } from "../ui/fields";
 import { FormDialog } from "../ui/form-dialog";

@@ -1,9 +1,9 @@
 import { LogOut, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import type { Me } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useLive } from "../api/live";
-import type { Me } from "../api/schema";
 import { useNeeds } from "../needs/use-needs";
 import { Avatar } from "../ui/avatar";
 import { ActionButton } from "../ui/button";

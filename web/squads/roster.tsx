@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Squad } from "../api/schema";
+import type { Squad } from "../../src/server/wire";
 import { Named } from "../ui/avatar";
 import { Status } from "../ui/status";
 

@@ -1,8 +1,8 @@
 import { Pencil, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
+import type { Squad } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Squad } from "../api/schema";
 import { keyOf, partyOf, useParties } from "../issue/parties";
 import { Button } from "../ui/button";
 import { Field, SelectField, TextField, type Values } from "../ui/fields";

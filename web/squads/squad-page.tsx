@@ -1,8 +1,8 @@
 import { Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Squad } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
-import type { Squad } from "../api/schema";
 import { IssueLine } from "../issue/issue-line";
 import { keyOf, partyOf, useParties } from "../issue/parties";
 import { ActionButton, Button } from "../ui/button";

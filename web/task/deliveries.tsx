@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Delivery } from "../api/schema";
+import type { Delivery } from "../../src/server/wire";
 import { Select } from "../ui/fields";
 import { Section } from "../ui/page";
 import { labelOf } from "../ui/status";

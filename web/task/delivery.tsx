@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Delivery } from "../api/schema";
+import type { Delivery } from "../../src/server/wire";
 import { duration } from "../ui/figures";
 import { Fold } from "../ui/fold";
 import { Markdown } from "../ui/markdown";

@@ -1,7 +1,7 @@
 import { CircleStop, MessageSquare, RotateCcw } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Task } from "../../src/server/wire";
 import { api } from "../api/client";
-import type { Task } from "../api/schema";
 import { isOver } from "../job/phase";
 import { Button, type ButtonProps } from "../ui/button";
 import { Checkbox, TextField } from "../ui/fields";

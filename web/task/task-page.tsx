@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Job, Task } from "../api/schema";
+import type { Job, Task } from "../../src/server/wire";
 import { JobDiff } from "../diff/job-diff";
 import { memberAddress, taskAddress, trailOf } from "../job/addresses";
 import { canSteer, holdUpOf, phaseOf } from "../job/phase";

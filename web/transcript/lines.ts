@@ -1,4 +1,4 @@
-import type { Event } from "../api/schema";
+import type { Event } from "../../src/server/wire";
 
 export interface CallLine {
   kind: "call";

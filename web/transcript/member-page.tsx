@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Job } from "../api/schema";
+import type { Job } from "../../src/server/wire";
 import { trailOf } from "../job/addresses";
 import { isOver } from "../job/phase";
 import { Steer } from "../task/task-actions";

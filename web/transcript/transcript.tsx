@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react";
+import type { Job } from "../../src/server/wire";
 import { useLog } from "../api/queries";
-import type { Job } from "../api/schema";
 import { Fold } from "../ui/fold";
 import { LongList } from "../ui/long-list";
 import { Markdown } from "../ui/markdown";

@@ -1,4 +1,4 @@
-import type { Usage } from "../api/schema";
+import type { Usage } from "../../src/server/wire";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 

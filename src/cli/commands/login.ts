@@ -12,7 +12,7 @@ export function addLogin(program: Command, cli: Cli): void {
     .option("--user <id>", "sign in as this person (default: you)")
     .action(async ({ server, user: userId }: OpenFlags & { user?: string }) => {
       if (!server) throw new Refusal("bad_usage", "Say which server to sign in to: muster login --server URL.");
-      const { url } = await connect(cli, server).call<{ url: string }>("POST", "/login-links", { body: { userId } });
+      const { url } = await connect(cli, server).call("POST /login-links", { body: { userId } });
       cli.out.line(url);
     });
 }

@@ -4,6 +4,7 @@ import { bareCommand } from "../command.js";
 import { projectDir, type ReadFlags } from "../open.js";
 import { interruptible } from "../running/interrupt.js";
 import { toned } from "../terminal/line.js";
+import { append } from "../values.js";
 
 interface ServeFlags extends Pick<ReadFlags, "model" | "json"> {
   dir?: string[];
@@ -51,10 +52,6 @@ async function serve(cli: Cli, { dir = ["."], json, ...flags }: ServeFlags, sign
   } finally {
     await server.close();
   }
-}
-
-function append(value: string, earlier: string[] = []): string[] {
-  return earlier.concat(value);
 }
 
 function parsePort(text: string): number {

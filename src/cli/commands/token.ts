@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import type { Token } from "../../server/people/token-routes.js";
 import type { Cli } from "../cli.js";
 import { bareCommand, jsonOption } from "../command.js";
 import type { ReadFlags } from "../open.js";
@@ -17,7 +16,7 @@ export function addToken(program: Command, cli: Cli): void {
     .addOption(jsonOption())
     .action(async (name: string, flags: ReadFlags & { user?: string }) => {
       const body = { name, userId: flags.user };
-      const made = await withApi(cli, flags, (api) => api.call<{ token: string }>("POST", "/tokens", { body }));
+      const made = await withApi(cli, flags, (api) => api.call("POST /tokens", { body }));
       if (flags.json) cli.out.json(made, { pretty: true });
       else cli.out.line(made.token);
     });
@@ -25,7 +24,7 @@ export function addToken(program: Command, cli: Cli): void {
   bareCommand(token, "list", "List the tokens and signed-in browsers that you may revoke", [""])
     .addOption(jsonOption())
     .action(async (flags: ReadFlags) => {
-      const tokens = await withApi(cli, flags, (api) => api.list<Token>("/tokens"));
+      const tokens = await withApi(cli, flags, (api) => api.list("GET /tokens", {}));
       if (flags.json) return cli.out.json(tokens, { pretty: true });
       const { table } = await import("../terminal/table.js");
       const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
@@ -38,7 +37,7 @@ export function addToken(program: Command, cli: Cli): void {
   bareCommand(token, "revoke", "Revoke a token", ["ID"])
     .argument("<id>", "the token, as muster token list shows it")
     .action(async (id: string, flags: ReadFlags) => {
-      await withApi(cli, flags, (api) => api.call("DELETE", `/tokens/${encodeURIComponent(id)}`));
+      await withApi(cli, flags, (api) => api.call("DELETE /tokens/{id}", { id }));
       cli.out.line("Revoked.");
     });
 }

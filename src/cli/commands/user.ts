@@ -1,5 +1,5 @@
 import { Argument, type Command, Option } from "commander";
-import type { User } from "../../server/people/user-routes.js";
+import type { User } from "../../server/wire.js";
 import type { Cli } from "../cli.js";
 import { bareCommand, jsonOption } from "../command.js";
 import type { ReadFlags } from "../open.js";
@@ -16,7 +16,7 @@ export function addUser(program: Command, cli: Cli): void {
   bareCommand(user, "list", "List the people", [""])
     .addOption(jsonOption())
     .action(async (flags: ReadFlags) => {
-      const users = await withApi(cli, flags, (api) => api.list<User>("/users"));
+      const users = await withApi(cli, flags, (api) => api.list("GET /users", {}));
       if (flags.json) return cli.out.json(users, { pretty: true });
       const { table } = await import("../terminal/table.js");
       cli.out.lines(table([["USER", "ROLE", "NAME"], ...users.map(({ id, role, name }) => [id, role, name])]));
@@ -26,11 +26,9 @@ export function addUser(program: Command, cli: Cli): void {
     .argument("<name>", "what to call them")
     .addOption(new Option("--role <role>", "what they may do").choices(ROLES).default("member"))
     .addOption(jsonOption())
-    .action(async (name: string, flags: ReadFlags & { role: string }) => {
+    .action(async (name: string, flags: ReadFlags & { role: User["role"] }) => {
       const body = { name, role: flags.role };
-      const made = await withApi(cli, flags, (api) =>
-        api.call<{ id: string; token: string }>("POST", "/users", { body }),
-      );
+      const made = await withApi(cli, flags, (api) => api.call("POST /users", { body }));
       if (flags.json) cli.out.json(made, { pretty: true });
       else cli.out.lines([`Added ${name} as user ${made.id}. Their token is shown only now:`, made.token]);
     });
@@ -38,9 +36,8 @@ export function addUser(program: Command, cli: Cli): void {
   bareCommand(user, "role", "Change a person's role", ["ID admin"])
     .argument("<id>", "the person, as muster user list shows them")
     .addArgument(new Argument("<role>", "the new role").choices(ROLES))
-    .action(async (id: string, role: string, flags: ReadFlags) => {
-      const path = `/users/${encodeURIComponent(id)}`;
-      const { name } = await withApi(cli, flags, (api) => api.call<User>("PATCH", path, { body: { role } }));
+    .action(async (id: string, role: User["role"], flags: ReadFlags) => {
+      const { name } = await withApi(cli, flags, (api) => api.call("PATCH /users/{id}", { id, body: { role } }));
       cli.out.line(`The role of ${name} is now ${role}.`);
     });
 }

@@ -7,6 +7,7 @@ import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import { projectDir } from "../open.js";
 import { interruptible } from "../running/interrupt.js";
+import { append } from "../values.js";
 
 interface WorkerFlags {
   dir?: string[];
@@ -23,7 +24,7 @@ export function addWorker(program: Command, cli: Cli): void {
     .option(
       "--dir <[name=]dir>",
       "this host's clone of a project, which is known by its folder's name (repeatable; default: the current directory)",
-      (value: string, earlier: string[] = []) => earlier.concat(value),
+      append,
     )
     .option("--workspace <name>", "the workspace that the projects are registered in")
     .option("--module <file>", "a JavaScript module that exports tools or runners, as openMuster() takes them")

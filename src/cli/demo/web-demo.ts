@@ -2,7 +2,6 @@ import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import type { Token } from "../../server/people/token-routes.js";
 import { startServer } from "../../server/server.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
@@ -67,5 +66,5 @@ async function serve(cli: Cli, { dir, env }: Stage, signal: AbortSignal): Promis
 }
 
 async function hasVisitor(api: Client): Promise<boolean> {
-  return (await api.list<Token>("/tokens")).some(({ kind }) => kind === "browser");
+  return (await api.list("GET /tokens", {})).some(({ kind }) => kind === "browser");
 }

@@ -1,29 +1,22 @@
-import type { Page } from "../../server/paging.js";
-import type { Problem } from "../../server/problem.js";
+import type { Input, Item, List, Operation, Page, Problem, Reply } from "../../server/wire.js";
 import { Refusal } from "../../types/refusal.js";
 
-type Method = "GET" | "POST" | "PATCH" | "PUT" | "DELETE";
-type Query = Record<string, string | number | boolean | undefined>;
+type Options = Pick<RequestInit, "headers" | "signal">;
 
-interface Sent {
-  query?: Query;
-  body?: unknown;
-  headers?: Record<string, string>;
-  signal?: AbortSignal;
-}
-
-/** The HTTP API. Paths are under `/api/v1`, with their parameters encoded; a problem is thrown as a `Refusal`. */
+/** The HTTP API, as in `call("GET /jobs/{id}", { id })`. A problem is thrown as a `Refusal`. */
 export interface Client {
-  request(method: Method, path: string, sent?: Sent): Promise<Response>;
-  call<Reply>(method: Method, path: string, sent?: Sent): Promise<Reply>;
+  request<Name extends Operation>(name: Name, input: Input<Name>, options?: Options): Promise<Response>;
+  call<Name extends Operation>(name: Name, input: Input<Name>, options?: Options): Promise<Reply<Name>>;
   /** A list's items from every page, up to `most`. */
-  list<Item>(path: string, query?: Query, most?: number): Promise<Item[]>;
+  list<Name extends List>(name: Name, input: Input<Name>, most?: number): Promise<Item<Name>[]>;
 }
 
 export function clientOf(send: (path: string, init: RequestInit) => Promise<Response>): Client {
-  const request: Client["request"] = async (method, path, { query = {}, body, headers, signal } = {}) => {
-    const search = new URLSearchParams();
-    for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
+  async function request(name: string, input: object, { headers, signal }: Options = {}): Promise<Response> {
+    const { query = {}, body, ...params } = input as Record<string, string> & { query?: object; body?: object };
+    const [method, pattern = ""] = name.split(" ");
+    const path = pattern.replace(/\{(\w+)\}/g, (_, key: string) => encodeURIComponent(params[key] ?? ""));
+    const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined));
     const response = await send(`/api/v1${path}${search.size > 0 ? `?${search}` : ""}`, {
       method,
       headers: { ...(body !== undefined && { "content-type": "application/json" }), ...headers },
@@ -32,21 +25,20 @@ export function clientOf(send: (path: string, init: RequestInit) => Promise<Resp
     });
     if (response.ok && /json|event-stream/.test(response.headers.get("content-type") ?? "")) return response;
     throw await refusalOf(response);
-  };
-  const call: Client["call"] = async (...args) => (await request(...args)).json() as never;
+  }
 
-  async function list<Item>(path: string, query: Query = {}, most = Infinity): Promise<Item[]> {
-    const items: Item[] = [];
+  async function list<Each>(name: string, input: { query?: object }, most = Infinity): Promise<Each[]> {
+    const items: Each[] = [];
     let cursor: string | undefined;
     do {
-      const limit = Math.min(most - items.length, 500);
-      const page = await call<Page<Item>>("GET", path, { query: { ...query, cursor, limit } });
+      const query = { ...input.query, cursor, limit: Math.min(most - items.length, 500) };
+      const page = (await (await request(name, { ...input, query })).json()) as Page<Each>;
       items.push(...page.items);
       cursor = page.nextCursor ?? undefined;
     } while (cursor && items.length < most);
     return items;
   }
-  return { request, call, list };
+  return { request, list, call: async (...args) => (await request(...args)).json() as never };
 }
 
 async function refusalOf(response: Response): Promise<Refusal> {

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../../api.js";
 import type { JobEvent } from "../../types/event.js";
 import { Refusal } from "../../types/refusal.js";
-import type { JobStatus } from "../../types/status.js";
 import type { Client } from "./client.js";
 
 const RETRY_MS = 500;
@@ -24,16 +23,16 @@ async function* eventsIn({ body }: Response): AsyncGenerator<JobEvent> {
 /** A job's events, with no gap and no repeat however often the connection is lost. */
 export async function* remoteEvents(
   client: Client,
-  path: string,
+  id: string,
   { after = 0, follow = true, signal }: NonNullable<Parameters<Job["events"]>[0]>,
 ): AsyncGenerator<JobEvent> {
   const until = follow === "end" ? "end" : follow ? "pause" : "now";
-  const status = (): Promise<JobStatus> => client.call("GET", path, { signal });
+  const status = () => client.call("GET /jobs/{id}", { id }, { signal });
   const last = follow ? Infinity : (await status()).seq;
 
   for (let retries = 0; after < last; ) {
     try {
-      const stream = await client.request("GET", `${path}/events`, { query: { after, until }, signal });
+      const stream = await client.request("GET /jobs/{id}/events", { id, query: { after, until } }, { signal });
       retries = 0;
       for await (const event of eventsIn(stream)) {
         after = event.seq;

@@ -1,5 +1,4 @@
 import type { Muster } from "../../api.js";
-import type { JobListing } from "../../server/jobs/job-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { remoteJob } from "./job.js";
@@ -12,17 +11,14 @@ export function remoteMuster(cli: Cli, address: string, project: string | undefi
   return {
     async start({ key, ...options }) {
       const headers = key === undefined ? undefined : { "idempotency-key": key };
-      const { id } = await client.call<{ id: string }>("POST", "/jobs", { body: { ...options, project }, headers });
+      const { id } = await client.call("POST /jobs", { body: { ...options, project } }, { headers });
       return remoteJob(client, id);
     },
 
     async job(given) {
       const idPrefix = given?.trim().toLowerCase();
-      const [first, second] = await client.list<JobListing>(
-        "/jobs",
-        given === undefined ? { project } : { idPrefix },
-        2,
-      );
+      const query = given === undefined ? { project } : { idPrefix };
+      const [first, second] = await client.list("GET /jobs", { query }, 2);
       if (!first) {
         const what = given === undefined ? "no job yet" : `no job "${given}"`;
         throw new Refusal("unknown_job", `The server has ${what}. \`muster list\` shows the jobs.`);
@@ -33,7 +29,7 @@ export function remoteMuster(cli: Cli, address: string, project: string | undefi
       return remoteJob(client, first.id);
     },
 
-    jobs: ({ all, limit } = {}) => client.list<JobListing>("/jobs", all ? {} : { project }, limit),
+    jobs: ({ all, limit } = {}) => client.list("GET /jobs", { query: all ? {} : { project } }, limit),
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import type { Agent } from "../../server/squads/agent-routes.js";
+import type { Agent, Body } from "../../server/wire.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
-import { ask, pathOf, subcommand } from "./ask.js";
+import { ask, idOf, subcommand } from "./ask.js";
 
 type AgentFlags = ReadFlags & Partial<Pick<Agent, "name" | "description" | "profile" | "visibility">>;
 
@@ -16,7 +16,7 @@ function withFields(command: Command): Command {
     );
 }
 
-function fieldsOf({ name, description, profile, visibility }: AgentFlags): object {
+function fieldsOf({ name, description, profile, visibility }: AgentFlags): Body<"PATCH /agents/{id}"> {
   return { name, description, profile, visibility };
 }
 
@@ -25,11 +25,11 @@ export function addAgent(program: Command, cli: Cli): void {
     "create coder --profile worker",
     "list",
   ]);
-  const change = (name: string, flags: ReadFlags, body: object): Promise<void> =>
+  const change = (name: string, flags: ReadFlags, body: Body<"PATCH /agents/{id}">): Promise<void> =>
     ask(
       cli,
       flags,
-      async (api) => api.call<Agent>("PATCH", await pathOf(api, "agent", name), { body }),
+      async (api) => api.call("PATCH /agents/{id}", { id: await idOf(api, "agent", name), body }),
       (changed, views) => views.agentTable([changed]),
     );
 
@@ -39,7 +39,7 @@ export function addAgent(program: Command, cli: Cli): void {
       ask(
         cli,
         flags,
-        (api) => api.call<Agent>("POST", "/agents", { body: { ...fieldsOf(flags), name } }),
+        (api) => api.call("POST /agents", { body: { ...fieldsOf(flags), name } }),
         (created) => [`Created the agent ${created.name}.`],
       ),
     );
@@ -50,7 +50,7 @@ export function addAgent(program: Command, cli: Cli): void {
       ask(
         cli,
         flags,
-        (api) => api.list<Agent>("/agents", { archived: flags.all }),
+        (api) => api.list("GET /agents", { query: { archived: flags.all } }),
         (all, views) => views.agentTable(all),
       ),
     );

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import type { Mention } from "../../server/squads/comment-routes.js";
+import type { Mention } from "../../server/wire.js";
 import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { head, listed } from "../../types/text.js";
@@ -40,10 +40,6 @@ export async function textOf(given: string | undefined): Promise<string | undefi
   return given === "-" ? (await text(process.stdin)).replaceAll("\r\n", "\n").trim() : given;
 }
 
-export function collect(value: string, earlier?: string[] | false): string[] {
-  return [...(earlier || []), value];
-}
-
 /** The one that is meant by a name, an id, or `type:name` where two share a name. */
 export function pick<Item extends { id: string; name: string; type?: string; archived?: boolean }>(
   items: Item[],
@@ -71,20 +67,16 @@ export async function partyNamed<Type extends Mention["type"]>(
   given: string,
   types: Type[],
 ): Promise<Mention & { type: Type }> {
-  const all = await api.list<Mention & { type: Type }>("/mentions");
+  const all = await api.list("GET /mentions", {});
   return pick(
-    all.filter(({ type }) => types.includes(type)),
+    all.filter((each): each is Mention & { type: Type } => types.includes(each.type as Type)),
     given,
     types.join(" or "),
   );
 }
 
-/** The path of an agent, a squad or an autopilot, by its name or id. */
-export async function pathOf(api: Api, noun: "agent" | "squad" | "autopilot", given: string): Promise<string> {
-  const all = await api.list<{ id: string; name: string }>(`/${noun}s`, { archived: true });
-  return `/${noun}s/${pick(all, given, noun).id}`;
-}
-
-export function issuePath(given: string): string {
-  return `/issues/${encodeURIComponent(given)}`;
+/** The id of an agent, a squad or an autopilot, by its name or id. */
+export async function idOf(api: Api, noun: "agent" | "squad" | "autopilot", given: string): Promise<string> {
+  const all = await api.list(`GET /${noun}s`, { query: { archived: true } });
+  return pick(all, given, noun).id;
 }

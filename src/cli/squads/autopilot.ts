@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import type { Autopilot, AutopilotRun } from "../../server/squads/autopilot-schema.js";
-import type { Webhook } from "../../server/squads/webhook-routes.js";
+import type { Autopilot, Body } from "../../server/wire.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
 import { parseCount } from "../values.js";
-import { ask, partyNamed, pathOf, subcommand, textOf } from "./ask.js";
+import { ask, idOf, partyNamed, subcommand, textOf } from "./ask.js";
 
 interface RuleFlags extends ReadFlags {
   name?: string;
@@ -28,7 +27,10 @@ function withFields(command: Command): Command {
     .option("--time-zone <name>", "the schedule's (default: UTC)");
 }
 
-async function fieldsOf(api: Api, { name, assign, title, body, cron, timeZone }: RuleFlags): Promise<object> {
+async function fieldsOf(
+  api: Api,
+  { name, assign, title, body, cron, timeZone }: RuleFlags,
+): Promise<Body<"PATCH /autopilots/{id}">> {
   const party = assign === undefined ? undefined : await partyNamed(api, assign, ["agent", "squad"]);
   const assignee = party && { type: party.type, id: party.id };
   return { name, assignee, title, body: await textOf(body), cron: cron === "" ? null : cron, timeZone };
@@ -45,25 +47,33 @@ export function addAutopilot(program: Command, cli: Cli): void {
     ask(cli, flags, request, (rule, views) => views.autopilotTable([rule]));
   const change = (name: string, flags: RuleFlags, more = {}): Promise<void> =>
     show(flags, async (api) =>
-      api.call("PATCH", await pathOf(api, "autopilot", name), { body: { ...(await fieldsOf(api, flags)), ...more } }),
+      api.call("PATCH /autopilots/{id}", {
+        id: await idOf(api, "autopilot", name),
+        body: { ...(await fieldsOf(api, flags)), ...more },
+      }),
     );
 
   withFields(subcommand(autopilot, "create", "Create an autopilot", ['"Triage" --assign Core --cron "0 9 * * 1-5"']))
     .argument("<name>", "what to call it")
     .requiredOption("--assign <name>", ASSIGN)
     .action((name: string, flags: RuleFlags) =>
-      show(flags, async (api) =>
-        api.call("POST", "/autopilots", {
-          body: { ...(await fieldsOf(api, flags)), name, project: await api.project() },
-        }),
-      ),
+      show(flags, async (api) => {
+        const { assignee, ...fields } = await fieldsOf(api, flags);
+        const body = {
+          ...fields,
+          name,
+          assignee: assignee as NonNullable<typeof assignee>,
+          project: await api.project(),
+        };
+        return api.call("POST /autopilots", { body });
+      }),
     );
 
   subcommand(autopilot, "list", "List the autopilots", [""]).action((flags: ReadFlags) =>
     ask(
       cli,
       flags,
-      (api) => api.list<Autopilot>("/autopilots"),
+      (api) => api.list("GET /autopilots", {}),
       (all, views) => views.autopilotTable(all),
     ),
   );
@@ -83,7 +93,7 @@ export function addAutopilot(program: Command, cli: Cli): void {
     ask(
       cli,
       flags,
-      async (api) => api.call<AutopilotRun>("POST", `${await pathOf(api, "autopilot", name)}/runs`),
+      async (api) => api.call("POST /autopilots/{id}/runs", { id: await idOf(api, "autopilot", name) }),
       (run, views) => [...views.runTable([run]), ...views.served(!flags.server && run.outcome === "fired")],
     ),
   );
@@ -94,7 +104,7 @@ export function addAutopilot(program: Command, cli: Cli): void {
       ask(
         cli,
         flags,
-        async (api) => api.list<AutopilotRun>(`${await pathOf(api, "autopilot", name)}/runs`, {}, flags.limit),
+        async (api) => api.list("GET /autopilots/{id}/runs", { id: await idOf(api, "autopilot", name) }, flags.limit),
         (runs, views) => views.runTable(runs),
       ),
     );
@@ -106,10 +116,9 @@ export function addAutopilot(program: Command, cli: Cli): void {
         cli,
         flags,
         async (api) =>
-          api.call<Partial<Webhook>>(
-            flags.remove ? "DELETE" : "PUT",
-            `${await pathOf(api, "autopilot", name)}/webhook`,
-          ),
+          api.call(`${flags.remove ? "DELETE" : "PUT"} /autopilots/{id}/webhook`, {
+            id: await idOf(api, "autopilot", name),
+          }),
         (webhook, views) => views.webhookLines(webhook),
       ),
     );

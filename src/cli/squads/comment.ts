@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { PostedComment } from "../../server/squads/issue-schema.js";
 import type { Cli } from "../cli.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
-import { ask, collect, issuePath, partyNamed, subcommand, textOf } from "./ask.js";
+import { append } from "../values.js";
+import { ask, partyNamed, subcommand, textOf } from "./ask.js";
 
 interface CommentFlags extends ReadFlags {
   to?: string[];
@@ -28,18 +28,21 @@ export function addComments(issue: Command, cli: Cli): void {
   ])
     .argument("<issue>", "an issue's number or id")
     .argument("<text>", TEXT)
-    .option("--to <name>", TO, collect)
+    .option("--to <name>", TO, append)
     .option("--reply-to <comment>", "a comment's id")
     .option("--preview", "say whom it would wake, and post nothing")
     .action((id: string, text: string, flags: CommentFlags) => {
       const { to, replyTo, preview } = flags;
-      const path = `${issuePath(id)}/comments${preview ? "/preview" : ""}`;
+
       return ask(
         cli,
         flags,
-        async (api) => api.call<PostedComment>("POST", path, { body: { body: await bodyOf(api, text, to), replyTo } }),
+        async (api) => {
+          const body = { body: await bodyOf(api, text, to), replyTo };
+          return api.call(`POST /issues/{id}/comments${preview ? "/preview" : ""}`, { id, body });
+        },
         (posted, views) => [
-          preview ? "Nothing was posted. This would be the outcome:" : `Posted comment ${posted.id}.`,
+          "id" in posted ? `Posted comment ${posted.id}.` : "Nothing was posted. This would be the outcome:",
           ...views.outcomeLines(posted.triggers, !flags.server && !preview),
         ],
       );
@@ -50,14 +53,13 @@ export function addComments(issue: Command, cli: Cli): void {
   ])
     .argument("<comment>", "a comment's id, as muster issue show gives it")
     .argument("<text>", TEXT)
-    .option("--to <name>", TO, collect)
-    .action((id: string, text: string, flags: CommentFlags) => {
-      const path = `/comments/${encodeURIComponent(id)}`;
-      return ask(
+    .option("--to <name>", TO, append)
+    .action((id: string, text: string, flags: CommentFlags) =>
+      ask(
         cli,
         flags,
-        async (api) => api.call<PostedComment>("PATCH", path, { body: { body: await bodyOf(api, text, flags.to) } }),
+        async (api) => api.call("PATCH /comments/{id}", { id, body: { body: await bodyOf(api, text, flags.to) } }),
         ({ triggers }, views) => ["Edited.", ...views.outcomeLines(triggers, !flags.server)],
-      );
-    });
+      ),
+    );
 }

@@ -1,5 +1,4 @@
-import type { ChangedIssue, Issue, IssueJob, IssueListing } from "../../server/squads/issue-schema.js";
-import type { NamedTrigger, TimelineEntry } from "../../server/squads/timeline-schema.js";
+import type { ChangedIssue, Issue, IssueJob, IssueListing, NamedTrigger, TimelineEntry } from "../../server/wire.js";
 import { block, brief, type Line, type Span, type Tone, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { spending } from "../views/figures.js";

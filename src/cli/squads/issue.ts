@@ -1,30 +1,31 @@
 import { Argument, type Command, Option } from "commander";
-import type { ChangedIssue, Issue, IssueListing } from "../../server/squads/issue-schema.js";
-import type { Webhook } from "../../server/squads/webhook-routes.js";
+import type { Body, ChangedIssue, IssueListing, IssueStatus, Party, Webhook } from "../../server/wire.js";
 import { ISSUE_STATUSES } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
-import { parseCount, parseDollars, parseTokens } from "../values.js";
-import { ask, collect, issuePath, partyNamed, subcommand, textOf } from "./ask.js";
+import { append, parseCount, parseDollars, parseTokens } from "../values.js";
+import { ask, partyNamed, subcommand, textOf } from "./ask.js";
 import { addComments } from "./comment.js";
 
 interface IssueFlags extends ReadFlags {
   title?: string;
   body?: string;
   assign?: string;
-  status?: string;
+  status?: IssueStatus;
   parent?: string;
   dependsOn?: string[] | false;
   maxTokens?: number;
   maxCost?: number;
 }
 
+type IssueChange = Body<"PATCH /issues/{id}">;
+
 const WHICH = "an issue's number or id";
 
-async function assigneeOf(api: Api, given: string | undefined): Promise<{ type: string; id: string } | undefined> {
+async function assigneeOf(api: Api, given: string | undefined): Promise<Omit<Party, "name"> | undefined> {
   if (given === undefined) return undefined;
   const { type, id } = await partyNamed(api, given, ["agent", "squad", "user"]);
   return { type, id };
@@ -33,12 +34,12 @@ async function assigneeOf(api: Api, given: string | undefined): Promise<{ type: 
 function withFields(command: Command): Command {
   return command
     .option("--body <text>", "Markdown, or - for standard input")
-    .option("--depends-on <issue>", "wait until that issue is in review or done (repeatable)", collect)
+    .option("--depends-on <issue>", "wait until that issue is in review or done (repeatable)", append)
     .option("--max-tokens <n>", "the budget of the issue and its children", parseTokens)
     .option("--max-cost <usd>", "the same, in US dollars", parseDollars);
 }
 
-async function fieldsOf({ title, body, dependsOn, maxTokens, maxCost }: IssueFlags): Promise<object> {
+async function fieldsOf({ title, body, dependsOn, maxTokens, maxCost }: IssueFlags): Promise<IssueChange> {
   const budget = maxTokens || maxCost ? { maxTokens, maxCostUsd: maxCost } : undefined;
   return { title, body: await textOf(body), dependsOn: dependsOn === false ? [] : dependsOn, budget };
 }
@@ -49,11 +50,15 @@ export function addIssue(program: Command, cli: Cli): void {
     "show 12",
     'comment 12 "it also hangs on Firefox"',
   ]);
-  const change = (id: string, flags: ReadFlags, bodyOf: (api: Api) => object | Promise<object>): Promise<void> =>
+  const change = (
+    id: string,
+    flags: ReadFlags,
+    bodyOf: (api: Api) => IssueChange | Promise<IssueChange>,
+  ): Promise<void> =>
     ask(
       cli,
       flags,
-      async (api) => api.call<ChangedIssue>("PATCH", issuePath(id), { body: await bodyOf(api) }),
+      async (api) => api.call("PATCH /issues/{id}", { id, body: await bodyOf(api) }),
       (changed, views) => views.changedLines(changed, !flags.server),
     );
 
@@ -66,7 +71,7 @@ export function addIssue(program: Command, cli: Cli): void {
       const create = async (api: Api): Promise<ChangedIssue> => {
         const place = flags.parent ? { parentId: flags.parent } : { project: await api.project() };
         const fields = { ...(await fieldsOf(flags)), title, status: flags.status, ...place };
-        return api.call("POST", "/issues", { body: { ...fields, assignee: await assigneeOf(api, flags.assign) } });
+        return api.call("POST /issues", { body: { ...fields, assignee: await assigneeOf(api, flags.assign) } });
       };
       return ask(cli, flags, create, (created, views) => views.changedLines(created, !flags.server));
     });
@@ -77,9 +82,9 @@ export function addIssue(program: Command, cli: Cli): void {
     .argument("<squad>", "a squad's name")
     .argument("<text>", "what is wanted")
     .action((squad: string, text: string, flags: ReadFlags) => {
-      const create = async (api: Api): Promise<{ jobId: string }> => {
+      const create = async (api: Api) => {
         const body = { text, squadId: (await partyNamed(api, squad, ["squad"])).id, project: await api.project() };
-        return api.call("POST", "/issues/quick", { body });
+        return api.call("POST /issues/quick", { body });
       };
       return ask(cli, flags, create, ({ jobId }, views) => [
         `Job ${jobId} writes the issue.`,
@@ -96,7 +101,7 @@ export function addIssue(program: Command, cli: Cli): void {
       const { status, attention, project, limit } = flags;
       const list = async (api: Api): Promise<IssueListing[]> => {
         const assigneeId = (await assigneeOf(api, flags.assignee))?.id;
-        const found = await api.list<IssueListing>("/issues", { status, attention, project, assigneeId }, limit + 1);
+        const found = await api.list("GET /issues", { query: { status, attention, project, assigneeId } }, limit + 1);
         if (found.length > limit) cli.err.line("There are older issues: raise --limit to see them.");
         return found.slice(0, limit);
       };
@@ -111,7 +116,7 @@ export function addIssue(program: Command, cli: Cli): void {
       ask(
         cli,
         flags,
-        (api) => api.call<Issue>("GET", issuePath(id)),
+        (api) => api.call("GET /issues/{id}", { id }),
         (found, views) => views.issueLines(found),
       ),
     );
@@ -128,7 +133,7 @@ export function addIssue(program: Command, cli: Cli): void {
   subcommand(issue, "status", "Move an issue", ["12 done"])
     .argument("<issue>", WHICH)
     .addArgument(new Argument("<status>", "where to").choices(ISSUE_STATUSES))
-    .action((id: string, status: string, flags: ReadFlags) => change(id, flags, () => ({ status })));
+    .action((id: string, status: IssueStatus, flags: ReadFlags) => change(id, flags, () => ({ status })));
 
   withFields(subcommand(issue, "edit", "Change an issue's text, dependencies or budget", ["12 --max-tokens 40m"]))
     .argument("<issue>", WHICH)
@@ -140,10 +145,10 @@ export function addIssue(program: Command, cli: Cli): void {
     .option("--remove", "turn the webhook off")
     .action((flags: ReadFlags & { remove?: boolean }) => {
       const connect = async (api: Api): Promise<Partial<Webhook>> => {
-        const [only, second] = await api.list<{ id: string }>("/projects");
+        const [only, second] = await api.list("GET /projects", {});
         const project = (await api.project()) ?? (second ? undefined : only?.id);
         if (!project) throw new Refusal("missing_project", "Say which of the server's projects, with --project.");
-        return api.call(flags.remove ? "DELETE" : "PUT", `/projects/${encodeURIComponent(project)}/github-webhook`);
+        return api.call(`${flags.remove ? "DELETE" : "PUT"} /projects/{id}/github-webhook`, { id: project });
       };
       return ask(cli, flags, connect, (webhook, views) => views.webhookLines(webhook));
     });

@@ -1,12 +1,13 @@
 import { Argument, type Command } from "commander";
-import type { Squad } from "../../server/squads/squad-schema.js";
+import type { Body, Squad } from "../../server/wire.js";
 import { DECISIONS } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { ReadFlags } from "../open.js";
 import type { Api } from "../remote/api.js";
-import { ask, collect, partyNamed, pathOf, pick, subcommand, textOf } from "./ask.js";
+import { append } from "../values.js";
+import { ask, idOf, partyNamed, pick, subcommand, textOf } from "./ask.js";
 
 interface SquadFlags extends ReadFlags {
   name?: string;
@@ -26,12 +27,15 @@ function withFields(command: Command): Command {
     .option("--avatar <text>", "an emoji or a few letters");
 }
 
-async function fieldsOf(api: Api, { name, leader, description, instructions, avatar }: SquadFlags): Promise<object> {
+async function fieldsOf(
+  api: Api,
+  { name, leader, description, instructions, avatar }: SquadFlags,
+): Promise<Body<"PATCH /squads/{id}">> {
   const leaderId = leader === undefined ? undefined : (await partyNamed(api, leader, ["agent"])).id;
   return { name, leaderId, description, instructions: await textOf(instructions), avatar };
 }
 
-async function memberOf(api: Api, given: string): Promise<{ type: string; id: string; role: string }> {
+async function memberOf(api: Api, given: string): Promise<Pick<Squad["leader"], "type" | "id" | "role">> {
   const [name = "", ...role] = given.split("=");
   const { type, id } = await partyNamed(api, name, ["agent", "user"]);
   return { type, id, role: role.join("=") };
@@ -48,12 +52,13 @@ export function addSquad(program: Command, cli: Cli): void {
   withFields(subcommand(squad, "create", "Create a squad", ['Core --leader chief --member "coder=writes the code"']))
     .argument("<name>", "what to call it")
     .requiredOption("--leader <agent>", "the agent that decides who does what")
-    .option("--member <name=role>", "an agent or a person, and its role (repeatable)", collect)
+    .option("--member <name=role>", "an agent or a person, and its role (repeatable)", append)
     .action((name: string, flags: SquadFlags) =>
       show(flags, async (api) => {
         const members = [];
         for (const each of flags.member ?? []) members.push(await memberOf(api, each));
-        return api.call("POST", "/squads", { body: { ...(await fieldsOf(api, flags)), name, members } });
+        const { leaderId = "", ...fields } = await fieldsOf(api, flags);
+        return api.call("POST /squads", { body: { ...fields, name, leaderId, members } });
       }),
     );
 
@@ -63,7 +68,7 @@ export function addSquad(program: Command, cli: Cli): void {
       ask(
         cli,
         flags,
-        (api) => api.list<Squad>("/squads", { archived: flags.all }),
+        (api) => api.list("GET /squads", { query: { archived: flags.all } }),
         (all, views) => views.squadTable(all),
       ),
     );
@@ -71,7 +76,7 @@ export function addSquad(program: Command, cli: Cli): void {
   subcommand(squad, "show", "Show a squad, and what each member is doing", ["Core"])
     .argument("<squad>", WHICH)
     .action((name: string, flags: ReadFlags) =>
-      show(flags, async (api) => api.call("GET", await pathOf(api, "squad", name))),
+      show(flags, async (api) => api.call("GET /squads/{id}", { id: await idOf(api, "squad", name) })),
     );
 
   withFields(subcommand(squad, "edit", "Change a squad", ["Core --leader deputy"]))
@@ -80,7 +85,7 @@ export function addSquad(program: Command, cli: Cli): void {
     .option("--leader <agent>", "a new leader")
     .action((name: string, flags: SquadFlags) =>
       show(flags, async (api) =>
-        api.call("PATCH", await pathOf(api, "squad", name), { body: await fieldsOf(api, flags) }),
+        api.call("PATCH /squads/{id}", { id: await idOf(api, "squad", name), body: await fieldsOf(api, flags) }),
       ),
     );
 
@@ -89,8 +94,8 @@ export function addSquad(program: Command, cli: Cli): void {
     .argument("<name=role>", "an agent or a person, and its role")
     .action((name: string, member: string, flags: ReadFlags) =>
       show(flags, async (api) => {
-        const { id, ...body } = await memberOf(api, member);
-        return api.call("PUT", `${await pathOf(api, "squad", name)}/members/${id}`, { body });
+        const { id: memberId, ...body } = await memberOf(api, member);
+        return api.call("PUT /squads/{id}/members/{memberId}", { id: await idOf(api, "squad", name), memberId, body });
       }),
     );
 
@@ -99,26 +104,26 @@ export function addSquad(program: Command, cli: Cli): void {
     .argument("<member>", "its name or id")
     .action((name: string, member: string, flags: ReadFlags) =>
       show(flags, async (api) => {
-        const path = await pathOf(api, "squad", name);
-        const { members } = await api.call<Squad>("GET", path);
-        return api.call("DELETE", `${path}/members/${pick(members, member, "member").id}`);
+        const id = await idOf(api, "squad", name);
+        const { members } = await api.call("GET /squads/{id}", { id });
+        return api.call("DELETE /squads/{id}/members/{memberId}", { id, memberId: pick(members, member, "member").id });
       }),
     );
 
   subcommand(squad, "archive", "Archive a squad for good; its issues and autopilots go to its leader", ["Core"])
     .argument("<squad>", WHICH)
     .action((name: string, flags: ReadFlags) =>
-      show(flags, async (api) => api.call("POST", `${await pathOf(api, "squad", name)}/archive`)),
+      show(flags, async (api) => api.call("POST /squads/{id}/archive", { id: await idOf(api, "squad", name) })),
     );
 
   subcommand(squad, "record", "As a leader, with its run's token: record a decision", ['action "Gave it to coder."'])
     .addArgument(new Argument("<outcome>", "what was decided").choices(DECISIONS))
     .argument("<reason>", "why")
-    .action((outcome: string, reason: string, flags: ReadFlags) => {
+    .action((outcome: (typeof DECISIONS)[number], reason: string, flags: ReadFlags) => {
       const record = async (api: Api): Promise<object> => {
-        const { run } = await api.call<{ run: { jobId: string } | null }>("GET", "/me");
+        const { run } = await api.call("GET /me", {});
         if (!run) throw new Refusal("forbidden", "Only a leader records, with its run's token in MUSTER_TOKEN.");
-        return api.call("POST", `/issue-jobs/${run.jobId}/decision`, { body: { outcome, reason } });
+        return api.call("POST /issue-jobs/{id}/decision", { id: run.jobId, body: { outcome, reason } });
       };
       return ask(cli, flags, record, () => ["Recorded. Your turn is over."]);
     });

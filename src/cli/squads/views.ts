@@ -1,8 +1,4 @@
-import type { Agent } from "../../server/squads/agent-routes.js";
-import type { Autopilot, AutopilotRun } from "../../server/squads/autopilot-schema.js";
-import type { IssueListing } from "../../server/squads/issue-schema.js";
-import type { Squad } from "../../server/squads/squad-schema.js";
-import type { Webhook } from "../../server/squads/webhook-routes.js";
+import type { Agent, Autopilot, AutopilotRun, IssueListing, Squad, Webhook } from "../../server/wire.js";
 import { block, brief, type Line, toned } from "../terminal/line.js";
 import { table } from "../terminal/table.js";
 import { momentOf, statusOf } from "./issue-view.js";

@@ -4,7 +4,7 @@ import { receive } from "../../kernel/commands/outbox.js";
 import { readableJob } from "../../people/job-access.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema } from "../fields.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 
 const receivePeerMessage = route({
   name: "receivePeerMessage",
@@ -34,4 +34,4 @@ const receivePeerMessage = route({
     }),
 });
 
-export const bridgeRoutes: Route[] = [receivePeerMessage];
+export const bridgeRoutes = [receivePeerMessage];

@@ -6,7 +6,7 @@ import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageSchema } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { eventStream } from "../stream.js";
 import { eventSchema } from "./event-schema.js";
 import { jobSchema } from "./job-schema.js";
@@ -87,4 +87,4 @@ const exportJob = route({
   },
 });
 
-export const eventRoutes: Route[] = [streamEvents, listEvents, exportJob];
+export const eventRoutes = [streamEvents, listEvents, exportJob];

@@ -7,7 +7,7 @@ import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { issueOfJob } from "./job-issue.js";
 import { approvalSchema, jobListingSchema, jobSchema } from "./job-schema.js";
 import { jobsInNeed, jobsMatching, pendingApprovals } from "./listings.js";
@@ -89,4 +89,4 @@ const getDiff = route({
   },
 });
 
-export const readRoutes: Route[] = [listJobs, listNeeds, getJob, getDiff];
+export const readRoutes = [listJobs, listNeeds, getJob, getDiff];

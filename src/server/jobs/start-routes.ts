@@ -13,7 +13,7 @@ import { projectNamed } from "../../people/projects.js";
 import type { JsonObject } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema, projectField } from "../fields.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { budgetSchema, isolationSchema } from "./job-schema.js";
 import { refuseLoosening } from "./policy.js";
 import { texts } from "./task-schema.js";
@@ -114,4 +114,4 @@ const giveMore = route({
   },
 });
 
-export const startRoutes: Route[] = [startJob, resume, giveMore];
+export const startRoutes = [startJob, resume, giveMore];

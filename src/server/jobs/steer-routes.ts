@@ -8,7 +8,7 @@ import { manageableJob } from "../../people/job-access.js";
 import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema } from "../fields.js";
-import { type Call, type Route, route } from "../route.js";
+import { type Call, route } from "../route.js";
 import { texts } from "./task-schema.js";
 
 function steer(
@@ -91,7 +91,7 @@ const stop = route({
 });
 
 /** These write in the operator's checkout outside any job's rules, so being the originator is not enough. */
-function checkoutRoute(verb: "apply" | "undo", summary: string): Route {
+function checkoutRoute(verb: "apply" | "undo", summary: string) {
   return route({
     name: `${verb}Job`,
     method: "post",
@@ -106,8 +106,12 @@ function checkoutRoute(verb: "apply" | "undo", summary: string): Route {
   });
 }
 
-export const steerRoutes: Route[] = [
-  ...[send, revise, approve, deny, stop],
+export const steerRoutes = [
+  send,
+  revise,
+  approve,
+  deny,
+  stop,
   checkoutRoute("apply", "Bring a worktree job's changes into the project's checkout"),
   checkoutRoute("undo", "Take back a finished job's changes in a shared directory"),
 ];

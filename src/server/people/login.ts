@@ -6,7 +6,7 @@ import { bearerOf, issueToken, LIFETIME_MS, revokeToken } from "../../people/tok
 import type { Store } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema } from "../fields.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import type { Site } from "../site.js";
 import { cookieName, findBearer, requireBearer } from "./identify.js";
 import { holderField, issueOnce } from "./token-routes.js";
@@ -39,7 +39,7 @@ export function signIn(store: Store, site: Site): Handler {
   };
 }
 
-export function loginRoutes(site: Site): Route[] {
+export function loginRoutes(site: Site) {
   const addLink = route({
     name: "createLoginLink",
     method: "post",

@@ -4,7 +4,7 @@ import { projectNamed, projectsOf } from "../../people/projects.js";
 import { timeSchema } from "../fields.js";
 import { runnerSchema } from "../jobs/job-schema.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 
 const projectSchema = z
   .object({ id: z.string(), name: z.string(), dir: z.string(), createdAt: timeSchema })
@@ -54,4 +54,4 @@ const getProject = route({
   },
 });
 
-export const projectRoutes: Route[] = [listProjects, getProject];
+export const projectRoutes = [listProjects, getProject];

@@ -7,7 +7,7 @@ import type { Session } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Call, type Route, route } from "../route.js";
+import { type Call, route } from "../route.js";
 
 export const holderField = lineSchema.optional().describe("Whose it is. Default: the caller's.");
 
@@ -21,8 +21,6 @@ const tokenSchema = z
     expiresAt: timeSchema.nullable(),
   })
   .meta({ id: "Token" });
-
-export type Token = z.infer<typeof tokenSchema>;
 
 async function checkActsFor(session: Session, actor: Actor, userId: string): Promise<void> {
   if (userId !== actor.userId) checkManagesRole(actor, (await userById(session, actor.workspaceId, userId)).role);
@@ -96,4 +94,4 @@ const revoke = route({
     }),
 });
 
-export const tokenRoutes: Route[] = [listTokens, addToken, revoke];
+export const tokenRoutes = [listTokens, addToken, revoke];

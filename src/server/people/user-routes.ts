@@ -7,7 +7,7 @@ import { workspaceOf } from "../../people/workspaces.js";
 import type { UserRow } from "../../store/people-schema.js";
 import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 
 const roleSchema = z.enum(["owner", "admin", "member"]);
 
@@ -97,4 +97,4 @@ const editUser = route({
     toUser(actor, await transact(({ session }) => changeUser(session, actor, params.id, body))),
 });
 
-export const userRoutes: Route[] = [getMe, listUsers, addUser, editUser];
+export const userRoutes = [getMe, listUsers, addUser, editUser];

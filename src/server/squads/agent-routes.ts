@@ -10,7 +10,7 @@ import type { Actor } from "../../people/actor.js";
 import type { AgentRow } from "../../store/squad-schema.js";
 import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { changing, mapInTurn, viewing } from "./call.js";
 import { checkProfile } from "./profile.js";
 
@@ -57,7 +57,7 @@ async function toAgent(view: View, actor: Actor, row: AgentRow): Promise<Agent> 
   return { ...agent, status: await presenceOf(view, row), mention, canManage: mayManage(actor, agent.ownerId) };
 }
 
-export const agentRoutes: Route[] = [
+export const agentRoutes = [
   route({
     name: "listAgents",
     method: "get",

@@ -8,7 +8,7 @@ import type { FiringRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { lineSchema, projectField } from "../fields.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor, sliceOf } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { autopilotSchema, firingSchema, toAutopilot, toFiring } from "./autopilot-schema.js";
 import { changing, mapInTurn, viewing } from "./call.js";
 
@@ -35,7 +35,7 @@ const history = statement<{ workspaceId: string; id: string; before: number; lim
     .limit(p.limit),
 );
 
-export const autopilotRoutes: Route[] = [
+export const autopilotRoutes = [
   route({
     name: "listAutopilots",
     method: "get",

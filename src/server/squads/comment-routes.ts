@@ -10,7 +10,7 @@ import { speakerOf } from "../../issues/speaker.js";
 import { squadsOf } from "../../issues/squads.js";
 import { usersOf } from "../../people/users.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { changing, viewing } from "./call.js";
 import { postedSchema } from "./issue-schema.js";
 import { toTriggers } from "./timeline-records.js";
@@ -21,8 +21,6 @@ const draftSchema = closedObject({ body: commentField, replyTo: idField.nullable
 const mentionSchema = partySchema
   .extend({ mention: z.string().describe("Markdown to put in a comment.") })
   .meta({ id: "Mention" });
-
-export type Mention = z.infer<typeof mentionSchema>;
 
 const addComment = route({
   name: "createComment",
@@ -103,4 +101,4 @@ const listMentions = route({
     }),
 });
 
-export const commentRoutes: Route[] = [addComment, preview, changeComment, listMentions];
+export const commentRoutes = [addComment, preview, changeComment, listMentions];

@@ -9,7 +9,7 @@ import { statement } from "../../store/statement.js";
 import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor } from "../paging.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { mapInTurn, viewing } from "./call.js";
 import { toIssue, toIssueJob, toListing } from "./issue-records.js";
 import { issueJobSchema, issueListingSchema, issueSchema } from "./issue-schema.js";
@@ -98,4 +98,4 @@ const getIssueJob = route({
     }),
 });
 
-export const issueReads: Route[] = [listIssues, getIssue, getIssueJob];
+export const issueReads = [listIssues, getIssue, getIssueJob];

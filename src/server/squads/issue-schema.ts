@@ -77,4 +77,3 @@ export type IssueJob = z.infer<typeof issueJobSchema>;
 export type IssueListing = z.infer<typeof issueListingSchema>;
 export type Issue = z.infer<typeof issueSchema>;
 export type ChangedIssue = z.infer<typeof changedIssueSchema>;
-export type PostedComment = z.infer<typeof postedSchema>;

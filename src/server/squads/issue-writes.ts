@@ -20,7 +20,7 @@ import { stopRun } from "../../kernel/commands/finish.js";
 import { DECISIONS } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, projectField } from "../fields.js";
-import { type Route, route } from "../route.js";
+import { route } from "../route.js";
 import { changing } from "./call.js";
 import { toChanged } from "./issue-records.js";
 import { budgetFields, changedIssueSchema } from "./issue-schema.js";
@@ -124,4 +124,4 @@ const addDecision = route({
     }),
 });
 
-export const issueWrites: Route[] = [addIssue, addQuickly, editIssue, dismissIssue, addDecision];
+export const issueWrites = [addIssue, addQuickly, editIssue, dismissIssue, addDecision];

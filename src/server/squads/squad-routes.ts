@@ -6,7 +6,7 @@ import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../issues/s
 import type { SquadRow } from "../../store/squad-schema.js";
 import { lineSchema } from "../fields.js";
 import { pageSchema, sliceOf } from "../paging.js";
-import { type Call, type Route, route } from "../route.js";
+import { type Call, route } from "../route.js";
 import { archivedQuery } from "./agent-routes.js";
 import { changing, mapInTurn, viewing } from "./call.js";
 import { type Squad, squadSchema, toSquad } from "./squad-schema.js";
@@ -33,7 +33,7 @@ function update(call: Call<"{id}">, changeOf: (squad: SquadRow) => Parameters<ty
   });
 }
 
-export const rosterRoutes: Route[] = [
+export const rosterRoutes = [
   route({
     name: "listSquads",
     method: "get",

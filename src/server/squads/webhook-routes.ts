@@ -9,7 +9,7 @@ import { projectNamed } from "../../people/projects.js";
 import { Refusal } from "../../types/refusal.js";
 import { API_PATH } from "../app.js";
 import { doneSchema, lineSchema } from "../fields.js";
-import { type Call, publicRoute, type Route, route } from "../route.js";
+import { type Call, publicRoute, route } from "../route.js";
 import { firingSchema, toFiring } from "./autopilot-schema.js";
 import { changing } from "./call.js";
 import { receive } from "./signature.js";
@@ -17,8 +17,6 @@ import { receive } from "./signature.js";
 const webhookSchema = z
   .object({ path: z.string().describe("Where to POST, on this server."), secret: z.string().describe("Shown once.") })
   .meta({ id: "Webhook" });
-
-export type Webhook = z.infer<typeof webhookSchema>;
 
 const mergeSchema = z.object({
   action: z.literal("closed"),
@@ -44,11 +42,14 @@ function setProjectSecret(call: Call<"{id}">, secret: string | null): Promise<st
 }
 
 /** A secret is set by PUT, whose reply is never kept for a repeat, and nothing reads it back. */
-function secretRoutes(noun: string, path: `${string}{id}${string}`, set: typeof setRuleSecret): Route[] {
-  const shape = { path: path as "{id}" };
+function secretRoutes(
+  noun: string,
+  path: "/autopilots/{id}/webhook" | "/projects/{id}/github-webhook",
+  set: typeof setRuleSecret,
+) {
   return [
     route({
-      ...shape,
+      path,
       name: `set${noun}Webhook`,
       method: "put",
       summary: "Turn the webhook on, with a new secret",
@@ -59,7 +60,7 @@ function secretRoutes(noun: string, path: `${string}{id}${string}`, set: typeof 
       },
     }),
     route({
-      ...shape,
+      path,
       name: `remove${noun}Webhook`,
       method: "delete",
       summary: "Turn the webhook off",
@@ -77,7 +78,7 @@ function payloadOf(text: string): unknown {
   }
 }
 
-export const webhookRoutes: Route[] = [
+export const webhookRoutes = [
   ...secretRoutes("Autopilot", "/autopilots/{id}/webhook", setRuleSecret),
   ...secretRoutes("Github", "/projects/{id}/github-webhook", setProjectSecret),
   publicRoute({
