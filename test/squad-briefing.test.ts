@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { loadProject } from "../src/config/project.js";
 import { briefingOf } from "../src/issues/briefing.js";
-import { find, get, openView } from "../src/issues/desk.js";
 import { readIssue } from "../src/issues/reading.js";
 import { issueTools } from "../src/issues/tools.js";
+import { find, get, openView } from "../src/issues/transaction.js";
 import type { IssueJobRow } from "../src/store/squad-schema.js";
 import { freshProject } from "./support/folders.js";
 import { squadWorkspace } from "./support/squad.js";

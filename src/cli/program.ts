@@ -28,8 +28,8 @@ import { addUndo } from "./commands/undo.js";
 import { addUser } from "./commands/user.js";
 import { addWhy } from "./commands/why.js";
 import { addWorker } from "./commands/worker.js";
+import { SQUAD_COMMANDS } from "./issues/commands.js";
 import { offerServer } from "./remote/flags.js";
-import { SQUAD_COMMANDS } from "./squads/commands.js";
 
 type Add = (program: Command, cli: Cli) => void;
 

@@ -3,8 +3,8 @@ import type { AgentRow } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { LEAD, nameKey } from "../types/name.js";
 import { Refusal } from "../types/refusal.js";
-import { add, type Desk, find, notFound, save, select, type View } from "./desk.js";
 import { checkManages, mayInvoke, type Person } from "./rights.js";
+import { add, find, type IssueTransaction, notFound, save, select, type View } from "./transaction.js";
 
 type AgentChange = Partial<Pick<AgentRow, "name" | "description" | "profile" | "visibility" | "archived">>;
 
@@ -34,27 +34,32 @@ export function checkNameIsFree(rivals: { name: string; archived: boolean }[], n
 }
 
 export async function createAgent(
-  desk: Desk,
+  tx: IssueTransaction,
   person: Person,
   fields: AgentChange & { name: string },
 ): Promise<AgentRow> {
   const { description = "", profile = null, visibility = "workspace" } = fields;
   const name = checkAgentName(fields.name);
-  checkNameIsFree(await visibleAgents(desk, person), name);
-  return add(desk, "agents", { name, description, profile, visibility, ownerId: person.userId, archived: false });
+  checkNameIsFree(await visibleAgents(tx, person), name);
+  return add(tx, "agents", { name, description, profile, visibility, ownerId: person.userId, archived: false });
 }
 
-export async function changeAgent(desk: Desk, person: Person, id: string, change: AgentChange): Promise<AgentRow> {
-  const agent = await visibleAgent(desk, person, id);
+export async function changeAgent(
+  tx: IssueTransaction,
+  person: Person,
+  id: string,
+  change: AgentChange,
+): Promise<AgentRow> {
+  const agent = await visibleAgent(tx, person, id);
   checkManages(person, agent.ownerId, "agent");
   const name = checkAgentName(change.name ?? agent.name);
   const { archived = agent.archived, visibility = agent.visibility } = change;
   // Its name may have been taken while it was out of sight.
   const appears = (agent.archived && !archived) || (agent.visibility === "private" && visibility !== "private");
   if (name !== agent.name || appears) {
-    const rivals = (await visibleAgents(desk, person)).filter((each) => each !== agent);
+    const rivals = (await visibleAgents(tx, person)).filter((each) => each !== agent);
     checkNameIsFree(rivals, name);
   }
-  await save(desk, "agents", agent, { ...change, name });
+  await save(tx, "agents", agent, { ...change, name });
   return agent;
 }

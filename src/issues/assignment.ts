@@ -1,12 +1,12 @@
 import type { IssueRow, Party, TriggerOutcome } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
 import { unmetDependencies } from "./dependencies.js";
-import { type Desk, save, type View } from "./desk.js";
 import { assigneeOf } from "./queries.js";
 import { admit } from "./rights.js";
-import type { Speaker } from "./routing.js";
+import type { Principal } from "./routing.js";
 import { directoryOf, personOf } from "./scene.js";
-import { account, routeOne, wake } from "./triggers.js";
+import { type IssueTransaction, save, type View } from "./transaction.js";
+import { countTrigger, routeOne, wake } from "./triggers.js";
 
 /** Refuses to give work to an agent or a squad that this person could not invoke, or to a stranger. */
 export async function checkAssignable(view: View, userId: string, assignee: Party): Promise<void> {
@@ -24,22 +24,26 @@ export async function checkAssignable(view: View, userId: string, assignee: Part
 }
 
 /** Wakes an issue's assignee, now or once its dependencies are met. Returns nothing while it has to wait. */
-export async function startAssignee(desk: Desk, issue: IssueRow, speaker: Speaker): Promise<TriggerOutcome[]> {
+export async function startAssignee(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  principal: Principal,
+): Promise<TriggerOutcome[]> {
   const assignee = assigneeOf(issue);
-  await save(desk, "issues", issue, { held: null });
+  await save(tx, "issues", issue, { held: null });
   if (!assignee || assignee.type === "user" || ["backlog", "done", "cancelled"].includes(issue.status)) return [];
 
-  const route = await routeOne(desk, issue, speaker, assignee, "assignment");
-  const waits = route.outcome !== "blocked" && (await unmetDependencies(desk, issue)).length > 0;
-  const { author, originatorId, autopilotId, squadId } = speaker;
-  if (waits) await save(desk, "issues", issue, { held: { author, originatorId, autopilotId, squadId } });
-  const trigger = waits ? route : await wake(desk, issue, speaker, route, { type: "assignment" });
-  await account(desk, issue, speaker, trigger, "assignment");
+  const route = await routeOne(tx, issue, principal, assignee, "assignment");
+  const waits = route.outcome !== "blocked" && (await unmetDependencies(tx, issue)).length > 0;
+  const { author, originatorId, autopilotId, squadId } = principal;
+  if (waits) await save(tx, "issues", issue, { held: { author, originatorId, autopilotId, squadId } });
+  const trigger = waits ? route : await wake(tx, issue, principal, route, { type: "assignment" });
+  await countTrigger(tx, issue, principal, trigger, "assignment");
   return waits ? [] : [trigger];
 }
 
 /** Lets a held assignment go once nothing holds it, on the authority of whoever made it. */
-export async function release(desk: Desk, issue: IssueRow): Promise<TriggerOutcome[]> {
-  if (!issue.held || (await unmetDependencies(desk, issue)).length > 0) return [];
-  return startAssignee(desk, issue, { ...issue.held, job: null });
+export async function release(tx: IssueTransaction, issue: IssueRow): Promise<TriggerOutcome[]> {
+  if (!issue.held || (await unmetDependencies(tx, issue)).length > 0) return [];
+  return startAssignee(tx, issue, { ...issue.held, job: null });
 }

@@ -3,10 +3,10 @@ import type { AutopilotRow } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
 import { checkAssignable } from "./assignment.js";
-import { add, type Desk, get, save, select, type View } from "./desk.js";
 import { forField } from "./fields.js";
 import { checkManages, type Person } from "./rights.js";
 import { checkTimeZone, nextSlot } from "./schedule.js";
+import { add, get, type IssueTransaction, save, select, type View } from "./transaction.js";
 
 type Schedule = Pick<AutopilotRow, "cron" | "timeZone" | "enabled">;
 
@@ -38,15 +38,15 @@ function firstSlot({ cron, timeZone, enabled }: Schedule, now: number): number |
 }
 
 export async function createAutopilot(
-  desk: Desk,
+  tx: IssueTransaction,
   person: Person,
   fields: AutopilotChange & Required<Pick<AutopilotChange, "name" | "assignee">> & { project?: string },
 ): Promise<AutopilotRow> {
   const { name, assignee, title = name, body = "", cron = null, timeZone = "UTC", enabled = true } = fields;
-  await forField(["assignee"], checkAssignable(desk, person.userId, assignee));
-  return add(desk, "autopilots", {
+  await forField(["assignee"], checkAssignable(tx, person.userId, assignee));
+  return add(tx, "autopilots", {
     name,
-    projectId: (await projectNamed(desk.session, desk.workspaceId, fields.project)).id,
+    projectId: (await projectNamed(tx.session, tx.workspaceId, fields.project)).id,
     ownerId: person.userId,
     assigneeType: assignee.type,
     assigneeId: assignee.id,
@@ -55,7 +55,7 @@ export async function createAutopilot(
     cron,
     timeZone,
     enabled,
-    dueAt: firstSlot({ cron, timeZone, enabled }, desk.session.now),
+    dueAt: firstSlot({ cron, timeZone, enabled }, tx.session.now),
     secret: null,
     lastIssueId: null,
     seq: 0,
@@ -63,18 +63,18 @@ export async function createAutopilot(
 }
 
 export async function changeAutopilot(
-  desk: Desk,
+  tx: IssueTransaction,
   person: Person,
   id: string,
   { assignee, ...fields }: AutopilotChange,
 ): Promise<AutopilotRow> {
-  const rule = await managedAutopilot(desk, person, id);
+  const rule = await managedAutopilot(tx, person, id);
   if (assignee) {
-    for (const id of [person.userId, rule.ownerId]) await forField(["assignee"], checkAssignable(desk, id, assignee));
+    for (const id of [person.userId, rule.ownerId]) await forField(["assignee"], checkAssignable(tx, id, assignee));
   }
   const { cron = rule.cron, timeZone = rule.timeZone, enabled = rule.enabled } = fields;
   const reschedules = cron !== rule.cron || timeZone !== rule.timeZone || enabled !== rule.enabled;
-  const dueAt = reschedules ? firstSlot({ cron, timeZone, enabled }, desk.session.now) : undefined;
-  await save(desk, "autopilots", rule, { ...fields, assigneeType: assignee?.type, assigneeId: assignee?.id, dueAt });
+  const dueAt = reschedules ? firstSlot({ cron, timeZone, enabled }, tx.session.now) : undefined;
+  await save(tx, "autopilots", rule, { ...fields, assigneeType: assignee?.type, assigneeId: assignee?.id, dueAt });
   return rule;
 }

@@ -2,12 +2,12 @@ import type { Project } from "../config/project.js";
 import type { IssueJobRow, SquadMember, SquadRow } from "../store/squad-schema.js";
 import { nameKey } from "../types/name.js";
 import { lines, paragraphs } from "../types/text.js";
-import { find, get, type View } from "./desk.js";
 import { CONSULTED, LEADER, OWNS_AS_LEADER, OWNS_AS_WORKER, QUICK_CREATE, WORKER } from "./prompts.js";
 import { mentionOf } from "./reading.js";
 import { mayInvoke } from "./rights.js";
 import { personOf } from "./scene.js";
 import { ownsStatus } from "./speaker.js";
+import { find, get, type View } from "./transaction.js";
 
 export async function briefingOf(view: View, job: IssueJobRow, project: Project): Promise<string> {
   const agent = await get(view, "agents", job.agentId);

@@ -4,17 +4,17 @@ import type { JobRow } from "../store/schema.js";
 import type { IssueRow } from "../store/squad-schema.js";
 import type { Usage } from "../types/transcript.js";
 import { addUsage, NO_USAGE, totalOf } from "../types/usage.js";
-import { type Desk, get, type View } from "./desk.js";
 import { jobsOfFamily } from "./queries.js";
+import { get, type IssueTransaction, type View } from "./transaction.js";
 
 /** What an issue and all its children have used, and their jobs that may use more. */
 export async function spendingOf(view: View, rootId: string): Promise<{ usage: Usage; active: JobTransaction[] }> {
   let usage = NO_USAGE;
   const active: JobTransaction[] = [];
   for (const job of await jobsOfFamily(view, rootId)) {
-    const tx = job.status === "active" ? await view.job(job.id) : undefined;
-    if (tx) active.push(tx);
-    usage = addUsage(usage, tx?.job.usage ?? job.usage ?? NO_USAGE);
+    const jobTx = job.status === "active" ? await view.job(job.id) : undefined;
+    if (jobTx) active.push(jobTx);
+    usage = addUsage(usage, jobTx?.job.usage ?? job.usage ?? NO_USAGE);
   }
   return { usage, active };
 }
@@ -29,24 +29,24 @@ export function whySpent({ budget, usage }: Readonly<JobRow>, { number }: IssueR
 }
 
 /** Deals out what is left of a family's budget evenly, so that its jobs cannot spend more between them. */
-export async function shareBudget(desk: Desk, rootId: string): Promise<void> {
-  const root = await get(desk, "issues", rootId);
+export async function shareBudget(tx: IssueTransaction, rootId: string): Promise<void> {
+  const root = await get(tx, "issues", rootId);
   const { maxTokens, maxCostUsd } = root.budget;
-  const { usage, active } = await spendingOf(desk, rootId);
+  const { usage, active } = await spendingOf(tx, rootId);
   const share = (most: number, spent: number | null): number => Math.max(0, most - (spent ?? 0)) / active.length;
 
-  for (const tx of active) {
-    const own = totalOf(tx.job.usage);
-    const budget = { ...tx.job.budget };
+  for (const jobTx of active) {
+    const own = totalOf(jobTx.job.usage);
+    const budget = { ...jobTx.job.budget };
     if (maxTokens !== undefined) budget.maxTokens = own.tokens + Math.ceil(share(maxTokens, totalOf(usage).tokens));
     if (maxCostUsd !== undefined) budget.maxCostUsd = (own.costUsd ?? 0) + share(maxCostUsd, usage.costUsd);
-    const wasStopped = standstill(tx.job, "step") !== null;
-    tx.updateJob({ budget });
-    const isStopped = standstill(tx.job, "step") !== null;
-    const text = isStopped && !wasStopped && whySpent(tx.job, root);
-    if (text) tx.emit({ type: "job.notice", text });
+    const wasStopped = standstill(jobTx.job, "step") !== null;
+    jobTx.updateJob({ budget });
+    const isStopped = standstill(jobTx.job, "step") !== null;
+    const text = isStopped && !wasStopped && whySpent(jobTx.job, root);
+    if (text) jobTx.emit({ type: "job.notice", text });
     if (isStopped || !wasStopped) continue;
-    tx.emit({ type: "job.resumed", budget });
-    tx.stir();
+    jobTx.emit({ type: "job.resumed", budget });
+    jobTx.stir();
   }
 }

@@ -1,14 +1,14 @@
 import type { CommentBody, Delegator, IssueRow, Party, TimelineRow, TriggerOutcome } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
-import { type Desk, find, save, type View } from "./desk.js";
 import { forField } from "./fields.js";
 import { isSame, readMentions } from "./mentions.js";
 import { openJobsOn } from "./queries.js";
-import { addresseesOf, type Comment, type Route, routeComment, type Speaker } from "./routing.js";
-import { personOf, sceneOf } from "./scene.js";
-import { checkSpeaksOn } from "./speaker.js";
-import { hearFrom, putBefore, record } from "./timeline.js";
-import { account, carryOut, outcomeOf } from "./triggers.js";
+import { addresseesOf, type Comment, type Principal, type Route, routeComment } from "./routing.js";
+import { personOf, routingContextOf } from "./scene.js";
+import { checkActsOn } from "./speaker.js";
+import { markSeen, record, requestAttention } from "./timeline.js";
+import { find, type IssueTransaction, save, type View } from "./transaction.js";
+import { applyRoute, countTrigger, outcomeOf } from "./triggers.js";
 
 export interface Draft {
   body: string;
@@ -34,73 +34,73 @@ async function readDraft(view: View, issue: IssueRow, { body, replyTo }: Draft):
   return { body, repliesTo: leads ? { type: "squad", id: squad.id } : { type: "agent", id: author.id } };
 }
 
-async function routesOf(view: View, issue: IssueRow, speaker: Speaker, comment: Comment): Promise<Route[]> {
-  const targets = addresseesOf(null, speaker.author, comment);
-  return routeComment(await sceneOf(view, issue, speaker, targets), speaker, comment);
+async function routesOf(view: View, issue: IssueRow, principal: Principal, comment: Comment): Promise<Route[]> {
+  const targets = addresseesOf(null, principal.author, comment);
+  return routeComment(await routingContextOf(view, issue, principal, targets), principal, comment);
 }
 
 export async function previewComment(
   view: View,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   draft: Draft,
 ): Promise<TriggerOutcome[]> {
-  checkSpeaksOn(speaker, issue);
-  return (await routesOf(view, issue, speaker, await readDraft(view, issue, draft))).map(outcomeOf);
+  checkActsOn(principal, issue);
+  return (await routesOf(view, issue, principal, await readDraft(view, issue, draft))).map(outcomeOf);
 }
 
 /** Saves a comment together with the jobs that it triggers. */
 export async function postComment(
-  desk: Desk,
+  tx: IssueTransaction,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   draft: Draft,
 ): Promise<TimelineRow<CommentBody>> {
-  checkSpeaksOn(speaker, issue);
-  const comment = await readDraft(desk, issue, draft);
+  checkActsOn(principal, issue);
+  const comment = await readDraft(tx, issue, draft);
   const { body, replyTo = null } = draft;
-  const row = await record<CommentBody>(desk, issue, speaker, {
+  const row = await record<CommentBody>(tx, issue, principal, {
     type: "comment",
     body,
     replyTo,
     triggers: [],
     edited: null,
   });
-  await hearFrom(desk, issue, speaker);
-  await cancelFallbacks(desk, issue, speaker, replyTo);
-  await deliver(desk, issue, speaker, row, comment);
+  await markSeen(tx, issue, principal);
+  await cancelFallbacks(tx, issue, principal, replyTo);
+  await deliver(tx, issue, principal, row, comment);
   return row;
 }
 
 /** Wakes whomever a saved comment calls on, and adds the outcomes to it. */
 export async function deliver(
-  desk: Desk,
+  tx: IssueTransaction,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   row: TimelineRow<CommentBody>,
   comment: Comment,
 ): Promise<TriggerOutcome[]> {
   const triggers: TriggerOutcome[] = [];
-  for (const route of await routesOf(desk, issue, speaker, comment)) {
+  for (const route of await routesOf(tx, issue, principal, comment)) {
     const { target, fallback = false } = route;
-    const delegator = delegatorOf(speaker, issue, route);
-    const cause = { type: "comment", commentId: row.id, by: speaker.author, target, delegator, fallback } as const;
-    const trigger = await carryOut(desk, issue, speaker, route, cause);
-    await account(desk, issue, speaker, trigger, "mention");
+    const delegator = delegatorOf(principal, issue, route);
+    const cause = { type: "comment", commentId: row.id, by: principal.author, target, delegator, fallback } as const;
+    const trigger = await applyRoute(tx, issue, principal, route, cause);
+    await countTrigger(tx, issue, principal, trigger, "mention");
     triggers.push(trigger);
   }
-  await save(desk, "timeline", row, { entry: { ...row.entry, triggers: [...row.entry.triggers, ...triggers] } });
+  await save(tx, "timeline", row, { entry: { ...row.entry, triggers: [...row.entry.triggers, ...triggers] } });
 
   const earlier = readMentions(comment.before ?? "");
-  const isNew = (party: Party): boolean => ![speaker.author, ...earlier].some((each) => isSame(each, party));
+  const isNew = (party: Party): boolean => ![principal.author, ...earlier].some((each) => isSame(each, party));
   for (const { type, id } of readMentions(comment.body).filter(isNew)) {
-    if (type === "user" && (await personOf(desk, id))) await putBefore(desk, issue, id, "mention");
+    if (type === "user" && (await personOf(tx, id))) await requestAttention(tx, issue, id, "mention");
   }
   return triggers;
 }
 
 /** A leader hears how the work that it delegated ends, also when its worker has passed some of it on. */
-function delegatorOf({ job }: Speaker, issue: IssueRow, route: Route): Delegator | null {
+function delegatorOf({ job }: Principal, issue: IssueRow, route: Route): Delegator | null {
   if (!job?.squadId || (route.isLeader && route.squadId === job.squadId)) return null;
   const { squadId, originatorId, autopilotId } = job;
   if (job.isLeader) return { squadId, issueId: issue.id, originatorId, autopilotId };
@@ -108,14 +108,19 @@ function delegatorOf({ job }: Speaker, issue: IssueRow, route: Route): Delegator
 }
 
 /** An agent has answered the comments that its job was given, and the one that it replies to. */
-async function cancelFallbacks(desk: Desk, issue: IssueRow, speaker: Speaker, replyTo: string | null): Promise<void> {
-  const own = speaker.job;
+async function cancelFallbacks(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  principal: Principal,
+  replyTo: string | null,
+): Promise<void> {
+  const own = principal.job;
   if (!own) return;
-  for (const job of new Set([own, ...(await openJobsOn(desk, issue.id))])) {
+  for (const job of new Set([own, ...(await openJobsOn(tx, issue.id))])) {
     if (job.agentId !== own.agentId) continue;
     const causes = job.causes.map((cause) =>
       cause.type === "comment" && (job === own || cause.commentId === replyTo) ? { ...cause, fallback: false } : cause,
     );
-    await save(desk, "issueJobs", job, { causes });
+    await save(tx, "issueJobs", job, { causes });
   }
 }

@@ -2,10 +2,10 @@ import type { IssueRow } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { insertRows } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
-import type { Desk, View } from "./desk.js";
 import { forField } from "./fields.js";
 import { dependenciesOf, issueNamed } from "./queries.js";
 import { settlementOf } from "./timeline.js";
+import type { IssueTransaction, View } from "./transaction.js";
 
 const clear = statement<{ id: string }, unknown>((db, p) =>
   db.deleteFrom("issueDependencies").where("issueId", "=", p.id),
@@ -15,9 +15,9 @@ export async function unmetDependencies(view: View, issue: IssueRow): Promise<Is
   return (await dependenciesOf(view, issue.id)).filter(({ status }) => settlementOf(status) !== "delivered");
 }
 
-export async function setDependencies(desk: Desk, issue: IssueRow, given: string[]): Promise<void> {
+export async function setDependencies(tx: IssueTransaction, issue: IssueRow, given: string[]): Promise<void> {
   const wanted = new Set<IssueRow>();
-  for (const [at, each] of given.entries()) wanted.add(await forField(["dependsOn", at], issueNamed(desk, each)));
+  for (const [at, each] of given.entries()) wanted.add(await forField(["dependsOn", at], issueNamed(tx, each)));
 
   const paths = new Map([...wanted].map((each) => [each, [issue, each]]));
   for (const [reached, path] of paths) {
@@ -25,9 +25,9 @@ export async function setDependencies(desk: Desk, issue: IssueRow, given: string
       const cycle = path.map(({ number }) => `#${number}`).join(" → ");
       throw new Refusal("dependency_cycle", `That would make a cycle: ${cycle}. Leave one out.`, ["dependsOn"]);
     }
-    for (const next of await dependenciesOf(desk, reached.id)) if (!paths.has(next)) paths.set(next, [...path, next]);
+    for (const next of await dependenciesOf(tx, reached.id)) if (!paths.has(next)) paths.set(next, [...path, next]);
   }
-  await desk.session.run(clear, issue);
+  await tx.session.run(clear, issue);
   const rows = [...wanted].map(({ id }) => ({ workspaceId: issue.workspaceId, issueId: issue.id, onId: id }));
-  await insertRows(desk.session, "issueDependencies", rows);
+  await insertRows(tx.session, "issueDependencies", rows);
 }

@@ -1,22 +1,21 @@
 import { cancelAll } from "../kernel/commands/finish.js";
 import type { IssueJobRow, IssueRow, TimelineBody } from "../store/squad-schema.js";
-import { type Desk, save } from "./desk.js";
-import type { Speaker } from "./routing.js";
+import type { Principal } from "./routing.js";
 import { record } from "./timeline.js";
+import { type IssueTransaction, save } from "./transaction.js";
 
-export type Dropping = Pick<Extract<TimelineBody, { type: "dropped" }>, "reason" | "message">;
+export type DropReason = Pick<Extract<TimelineBody, { type: "dropped" }>, "reason" | "message">;
 
 /** Takes an agent's turn away, on record. A job in the kernel is cancelled, and ends as any other does. */
 export async function dropJob(
-  desk: Desk,
+  tx: IssueTransaction,
   issue: IssueRow,
-  by: Speaker,
+  by: Principal,
   job: IssueJobRow,
-  why: Dropping,
+  why: DropReason,
 ): Promise<void> {
-  await record(desk, issue, { ...by, job }, { type: "dropped", agentId: job.agentId, ...why });
-  if (job.status === "deferred")
-    return save(desk, "issueJobs", job, { status: "cancelled", endedAt: desk.session.now });
-  const tx = await desk.job(job.id);
-  await cancelAll(tx, [await tx.root()], why.message);
+  await record(tx, issue, { ...by, job }, { type: "dropped", agentId: job.agentId, ...why });
+  if (job.status === "deferred") return save(tx, "issueJobs", job, { status: "cancelled", endedAt: tx.session.now });
+  const jobTx = await tx.job(job.id);
+  await cancelAll(jobTx, [await jobTx.root()], why.message);
 }

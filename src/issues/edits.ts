@@ -2,22 +2,27 @@ import { isAdmin } from "../people/actor.js";
 import type { Cause, CommentBody, IssueRow, TimelineRow, TriggerOutcome } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
 import { commentById, type Draft, deliver } from "./comments.js";
-import { type Desk, get, save } from "./desk.js";
 import { dropJob } from "./drop.js";
-import { brief } from "./launch.js";
+import { refreshGoal } from "./launch.js";
 import { isNote, isSame, readMentions } from "./mentions.js";
 import { openJobsOn } from "./queries.js";
-import type { Speaker } from "./routing.js";
+import type { Principal } from "./routing.js";
 import { hasStarted, personOf } from "./scene.js";
-import { checkSpeaksOn } from "./speaker.js";
+import { checkActsOn } from "./speaker.js";
+import { get, type IssueTransaction, save } from "./transaction.js";
 
 /** Returns the outcomes of the mentions that the edit adds, which are triggered on the editor's own authority. */
-export async function editComment(desk: Desk, id: string, editor: Speaker, draft: Draft): Promise<TriggerOutcome[]> {
-  const row = await commentById(desk, id);
-  const issue = await get(desk, "issues", row.issueId);
-  checkSpeaksOn(editor, issue);
+export async function editComment(
+  tx: IssueTransaction,
+  id: string,
+  editor: Principal,
+  draft: Draft,
+): Promise<TriggerOutcome[]> {
+  const row = await commentById(tx, id);
+  const issue = await get(tx, "issues", row.issueId);
+  checkActsOn(editor, issue);
   const isOwn = isSame(row.author, editor.author);
-  const person = editor.job ? null : await personOf(desk, editor.originatorId);
+  const person = editor.job ? null : await personOf(tx, editor.originatorId);
   if (!isOwn && !(person && isAdmin(person))) {
     throw new Refusal("forbidden", "Only its author, an admin or an owner may edit a comment. Reply to it instead.");
   }
@@ -28,40 +33,40 @@ export async function editComment(desk: Desk, id: string, editor: Speaker, draft
   const before = row.entry.body;
   if (body === before) return [];
 
-  await save(desk, "timeline", row, {
-    entry: { ...row.entry, body, edited: { by: editor.author, at: desk.session.now } },
+  await save(tx, "timeline", row, {
+    entry: { ...row.entry, body, edited: { by: editor.author, at: tx.session.now } },
     jobId: isOwn ? (editor.job?.id ?? null) : null,
     originatorId: isOwn ? editor.originatorId : null,
   });
-  await withdraw(desk, issue, editor, row, before);
+  await withdraw(tx, issue, editor, row, before);
   // A note called on nobody, so each mention is new once it stops being one.
-  return deliver(desk, issue, editor, row, { body, repliesTo: null, before: isNote(before) ? "" : before });
+  return deliver(tx, issue, editor, row, { body, repliesTo: null, before: isNote(before) ? "" : before });
 }
 
 /** What has not run yet stays only if it rests on the editor's own authority, and the new text still asks for it. */
 async function withdraw(
-  desk: Desk,
+  tx: IssueTransaction,
   issue: IssueRow,
-  editor: Speaker,
+  editor: Principal,
   { id, entry: { body } }: TimelineRow<CommentBody>,
   before: string,
 ): Promise<void> {
   const [mentioned, mentions] = [readMentions(before), readMentions(body)];
   const removed = mentioned.filter((party) => !mentions.some((each) => isSame(each, party)));
 
-  for (const job of await openJobsOn(desk, issue.id)) {
+  for (const job of await openJobsOn(tx, issue.id)) {
     if (!job.causes.some((cause) => cause.type === "comment" && cause.commentId === id)) continue;
-    const started = await hasStarted(desk, job);
+    const started = await hasStarted(tx, job);
     const causes = job.causes.flatMap((cause): Cause[] => {
       if (cause.type !== "comment" || cause.commentId !== id) return [cause];
       const isOwn = isSame(cause.by, editor.author) && job.originatorId === editor.originatorId;
       if (isOwn && !isNote(body) && !removed.some((party) => isSame(party, cause.target))) return [cause];
       return started ? [{ ...cause, fallback: false }] : [];
     });
-    await save(desk, "issueJobs", job, { causes });
+    await save(tx, "issueJobs", job, { causes });
     if (started) continue;
-    await brief(desk, issue, job);
+    await refreshGoal(tx, issue, job);
     const message = "The comment that it rested on was edited.";
-    if (causes.length === 0) await dropJob(desk, issue, editor, job, { reason: "edited", message });
+    if (causes.length === 0) await dropJob(tx, issue, editor, job, { reason: "edited", message });
   }
 }

@@ -5,16 +5,16 @@ import { lines } from "../types/text.js";
 import { shareBudget } from "./budget.js";
 import { postComment } from "./comments.js";
 import { decide } from "./decision.js";
-import { type Desk, get, save } from "./desk.js";
-import { type Dropping, dropJob } from "./drop.js";
+import { type DropReason, dropJob } from "./drop.js";
 import { launch } from "./launch.js";
 import { quoted, WHY_BLOCKED } from "./prompts.js";
 import { assigneeOf, openJobsOn, timelineOf } from "./queries.js";
 import { admit } from "./rights.js";
 import { directoryOf, nameOf, personOf } from "./scene.js";
-import { agentSpeaker, ownsStatus, personSpeaker } from "./speaker.js";
+import { agentPrincipal, ownsStatus, userPrincipal } from "./speaker.js";
 import { followUp, report } from "./status.js";
-import { putBefore, record, setStatus } from "./timeline.js";
+import { record, requestAttention, setStatus } from "./timeline.js";
+import { get, type IssueTransaction, save } from "./transaction.js";
 import { routeOne, wake } from "./triggers.js";
 
 type Move = Extract<TimelineBody, { type: "status" }>;
@@ -26,49 +26,54 @@ interface Result {
 }
 
 /** All that follows from the end of a job on an issue, in the job's last command. */
-export async function endTurn(desk: Desk, job: IssueJobRow, tx: JobTransaction): Promise<void> {
+export async function endTurn(tx: IssueTransaction, job: IssueJobRow, jobTx: JobTransaction): Promise<void> {
   if (job.status !== "active") return;
-  const root = await tx.root();
+  const root = await jobTx.root();
   const status = root.status === "completed" || root.status === "failed" ? root.status : "cancelled";
-  const text = root.failure?.message ?? root.cancelReason ?? (await acceptedDelivery(tx, root))?.summary ?? "";
-  await save(desk, "issueJobs", job, { status, usage: tx.job.usage, endedAt: desk.session.now });
-  const hasRun = tx.job.counts.runs > 0;
-  if (job.isLeader && !job.decision && hasRun) await decide(desk, job, "failed", `It recorded no decision. ${text}`);
+  const text = root.failure?.message ?? root.cancelReason ?? (await acceptedDelivery(jobTx, root))?.summary ?? "";
+  await save(tx, "issueJobs", job, { status, usage: jobTx.job.usage, endedAt: tx.session.now });
+  const hasRun = jobTx.job.counts.runs > 0;
+  if (job.isLeader && !job.decision && hasRun) await decide(tx, job, "failed", `It recorded no decision. ${text}`);
   if (job.issueId === null) return;
 
-  const issue = await get(desk, "issues", job.issueId);
-  const speaker = agentSpeaker(job);
-  if (!job.isLeader && status === "completed") await postComment(desk, issue, speaker, { body: text });
-  else if (!job.decision && wasAsked(job)) await record(desk, issue, speaker, { type: "failure", reason: text });
-  await conclude(desk, issue, job, { failed: status !== "completed" || job.decision?.outcome === "failed", text });
-  await startDeferred(desk, issue);
-  await shareBudget(desk, issue.rootId);
+  const issue = await get(tx, "issues", job.issueId);
+  const principal = agentPrincipal(job);
+  if (!job.isLeader && status === "completed") await postComment(tx, issue, principal, { body: text });
+  else if (!job.decision && wasAsked(job)) await record(tx, issue, principal, { type: "failure", reason: text });
+  await conclude(tx, issue, job, { failed: status !== "completed" || job.decision?.outcome === "failed", text });
+  await startDeferred(tx, issue);
+  await shareBudget(tx, issue.rootId);
 }
 
-async function conclude(desk: Desk, issue: IssueRow, job: IssueJobRow, { failed, text }: Result): Promise<void> {
-  const speaker = agentSpeaker(job);
-  const news = lines(`${await nameOf(desk, speaker.author)} ${failed ? "did not finish" : "finished"}:`, quoted(text));
+async function conclude(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  job: IssueJobRow,
+  { failed, text }: Result,
+): Promise<void> {
+  const principal = agentPrincipal(job);
+  const news = lines(`${await nameOf(tx, principal.author)} ${failed ? "did not finish" : "finished"}:`, quoted(text));
   const comments = job.causes.filter((cause) => cause.type === "comment");
   const delegators = new Map(comments.flatMap(({ delegator }) => (delegator ? [[delegator.squadId, delegator]] : [])));
 
   const owns = ownsStatus(job, issue);
-  const move = await lastMoveBy(desk, issue, job);
+  const move = await lastMoveBy(tx, issue, job);
   const next = owns ? statusAfter(issue, job, failed, move) : null;
-  if (next) await setStatus(desk, issue, speaker, next);
+  if (next) await setStatus(tx, issue, principal, next);
   // A job that moved the issue sees that through, although the issue has gone to someone else since.
   const follows = owns || (move && !failed);
-  const isReported = follows && (await followUp(desk, issue, speaker, wasAsked(job) ? news : undefined));
-  for (const delegator of delegators.values()) await report(desk, delegator, speaker, news);
+  const isReported = follows && (await followUp(tx, issue, principal, wasAsked(job) ? news : undefined));
+  for (const delegator of delegators.values()) await report(tx, delegator, principal, news);
   if (failed && wasAsked(job) && !isReported && delegators.size === 0 && issue.status !== "cancelled") {
-    await putBefore(desk, issue, job.originatorId, "failure");
+    await requestAttention(tx, issue, job.originatorId, "failure");
   }
 
   const assignee = assigneeOf(issue);
   if (!assignee || assignee.type === "user" || issue.status === "cancelled") return;
   for (const cause of comments.filter(({ fallback }) => fallback)) {
-    const asker = personSpeaker(job.originatorId);
-    const route = await routeOne(desk, issue, asker, assignee, "host");
-    await wake(desk, issue, asker, route, { ...cause, fallback: false });
+    const asker = userPrincipal(job.originatorId);
+    const route = await routeOne(tx, issue, asker, assignee, "host");
+    await wake(tx, issue, asker, route, { ...cause, fallback: false });
   }
 }
 
@@ -78,8 +83,8 @@ function wasAsked({ causes }: IssueJobRow): boolean {
 }
 
 /** The issue's latest change of status, if this job made it. */
-async function lastMoveBy(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<Move | undefined> {
-  const last = (await timelineOf(desk, issue.id, job.seq)).findLast(({ entry }) => entry.type === "status");
+async function lastMoveBy(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<Move | undefined> {
+  const last = (await timelineOf(tx, issue.id, job.seq)).findLast(({ entry }) => entry.type === "status");
   return last?.entry.type === "status" && last.jobId === job.id ? last.entry : undefined;
 }
 
@@ -95,26 +100,26 @@ function statusAfter(issue: IssueRow, job: IssueJobRow, failed: boolean, move?: 
 }
 
 /** Starts each deferred job whose agent is free. The leader is resolved, and the gate passed, as things stand now. */
-async function startDeferred(desk: Desk, issue: IssueRow): Promise<void> {
-  const waiting = (await openJobsOn(desk, issue.id)).filter(({ status }) => status === "deferred");
+async function startDeferred(tx: IssueTransaction, issue: IssueRow): Promise<void> {
+  const waiting = (await openJobsOn(tx, issue.id)).filter(({ status }) => status === "deferred");
   for (const job of waiting) {
-    const why = await tryToStart(desk, issue, job);
+    const why = await tryToStart(tx, issue, job);
     if (!why) continue;
-    await dropJob(desk, issue, agentSpeaker(job), job, why);
-    await conclude(desk, issue, job, { failed: true, text: why.message });
+    await dropJob(tx, issue, agentPrincipal(job), job, why);
+    await conclude(tx, issue, job, { failed: true, text: why.message });
     // What that set going may itself be waiting behind the job that was dropped.
-    return startDeferred(desk, issue);
+    return startDeferred(tx, issue);
   }
 }
 
-async function tryToStart(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<Dropping | null> {
+async function tryToStart(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<DropReason | null> {
   const target: Party =
     job.isLeader && job.squadId ? { type: "squad", id: job.squadId } : { type: "agent", id: job.agentId };
-  const { agent, reason } = admit(await directoryOf(desk, [target]), await personOf(desk, job.originatorId), target);
+  const { agent, reason } = admit(await directoryOf(tx, [target]), await personOf(tx, job.originatorId), target);
   if (reason) return { reason, message: `It was not started: ${WHY_BLOCKED[reason]}.` };
-  await save(desk, "issueJobs", job, { agentId: agent.id });
-  const open = await openJobsOn(desk, issue.id);
+  await save(tx, "issueJobs", job, { agentId: agent.id });
+  const open = await openJobsOn(tx, issue.id);
   if (open.some(({ agentId, status }) => agentId === agent.id && status === "active")) return null;
-  const message = await launch(desk, issue, job);
+  const message = await launch(tx, issue, job);
   return message === null ? null : { reason: "cannot_start", message };
 }

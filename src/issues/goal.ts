@@ -1,9 +1,9 @@
 import type { Cause, IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { lines, paragraphs } from "../types/text.js";
-import { find, type View } from "./desk.js";
 import { quoted } from "./prompts.js";
 import { labelOf } from "./queries.js";
 import { editNote, nameOf } from "./scene.js";
+import { find, type View } from "./transaction.js";
 
 /** What a job starts with: the issue, and whatever triggered it, as these read now. */
 export async function goalOf(view: View, issue: IssueRow, job: IssueJobRow): Promise<string> {

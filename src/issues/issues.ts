@@ -5,15 +5,15 @@ import { Refusal } from "../types/refusal.js";
 import { checkAssignable, release, startAssignee } from "./assignment.js";
 import { shareBudget } from "./budget.js";
 import { setDependencies } from "./dependencies.js";
-import { add, type Desk, newUuid, save } from "./desk.js";
 import { forField } from "./fields.js";
 import { isSame } from "./mentions.js";
 import { assigneeOf, issueNamed } from "./queries.js";
 import { checkManages, type Person } from "./rights.js";
-import type { Speaker } from "./routing.js";
-import { checkSpeaksOn, personSpeaker } from "./speaker.js";
+import type { Principal } from "./routing.js";
+import { checkActsOn, userPrincipal } from "./speaker.js";
 import { moveAsPerson } from "./status.js";
-import { hearFrom, record } from "./timeline.js";
+import { markSeen, record } from "./timeline.js";
+import { add, type IssueTransaction, newUuid, save } from "./transaction.js";
 
 export interface IssueChange {
   title?: string;
@@ -40,21 +40,21 @@ const lastNumber = statement<{ workspaceId: string }, { number: number }>((db, p
 );
 
 /** Saves an issue, and wakes nobody. */
-export async function writeIssue(desk: Desk, speaker: Speaker, fields: NewIssue): Promise<IssueRow> {
-  const { session, workspaceId } = desk;
+export async function writeIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<IssueRow> {
+  const { session, workspaceId } = tx;
   const { assignee, parentId, budget = {} } = fields;
-  const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(desk, parentId));
-  if (parent) checkSpeaksOn(speaker, parent);
+  const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(tx, parentId));
+  if (parent) checkActsOn(principal, parent);
   if (parent && fields.budget) throw sharedBudget();
-  if (assignee) await forField(["assignee"], checkAssignable(desk, speaker.originatorId, assignee));
+  if (assignee) await forField(["assignee"], checkAssignable(tx, principal.originatorId, assignee));
   const project = await projectNamed(session, workspaceId, fields.project ?? parent?.projectId);
   if (parent && project.id !== parent.projectId) {
     throw new Refusal("other_project", "A child is in its parent's project. Leave the project out.", ["project"]);
   }
 
-  const { author, originatorId, autopilotId, squadId, job } = speaker;
-  const id = newUuid(desk);
-  const issue = await add(desk, "issues", {
+  const { author, originatorId, autopilotId, squadId, job } = principal;
+  const id = newUuid(tx);
+  const issue = await add(tx, "issues", {
     id,
     number: ((await session.run(lastNumber, { workspaceId }))[0]?.number ?? 0) + 1,
     projectId: project.id,
@@ -77,44 +77,49 @@ export async function writeIssue(desk: Desk, speaker: Speaker, fields: NewIssue)
     seq: 0,
     updatedAt: session.now,
   });
-  if (fields.dependsOn) await setDependencies(desk, issue, fields.dependsOn);
-  await record(desk, issue, speaker, { type: "created" });
-  if (assignee) await record(desk, issue, speaker, { type: "assigned", assignee });
+  if (fields.dependsOn) await setDependencies(tx, issue, fields.dependsOn);
+  await record(tx, issue, principal, { type: "created" });
+  if (assignee) await record(tx, issue, principal, { type: "assigned", assignee });
   return issue;
 }
 
-export async function createIssue(desk: Desk, speaker: Speaker, fields: NewIssue): Promise<Changed> {
-  const issue = await writeIssue(desk, speaker, fields);
-  await hearFrom(desk, issue, speaker);
-  return { issue, triggers: await startAssignee(desk, issue, speaker) };
+export async function createIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<Changed> {
+  const issue = await writeIssue(tx, principal, fields);
+  await markSeen(tx, issue, principal);
+  return { issue, triggers: await startAssignee(tx, issue, principal) };
 }
 
 /** Anyone may move or assign an issue. Its text runs on its originator's authority, so not everyone may change that. */
-export async function changeIssue(desk: Desk, issue: IssueRow, person: Person, change: IssueChange): Promise<Changed> {
-  const speaker = personSpeaker(person.userId);
+export async function changeIssue(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  person: Person,
+  change: IssueChange,
+): Promise<Changed> {
+  const principal = userPrincipal(person.userId);
   const { status = issue.status, assignee, title, body, dependsOn, budget } = change;
   const edits = { title: title !== issue.title && title, body: body !== issue.body && body, dependsOn, budget };
   const fields = Object.entries(edits).flatMap(([name, value]) => (value === undefined || value === false ? [] : name));
   if (fields.length > 0) {
     checkManages(person, issue.originatorId, "issue");
     if (budget && issue.parentId) throw sharedBudget();
-    await save(desk, "issues", issue, { title, body, budget: budget && { ...issue.budget, ...budget } });
-    if (dependsOn) await setDependencies(desk, issue, dependsOn);
-    if (budget) await shareBudget(desk, issue.id);
-    await record(desk, issue, speaker, { type: "edited", fields });
+    await save(tx, "issues", issue, { title, body, budget: budget && { ...issue.budget, ...budget } });
+    if (dependsOn) await setDependencies(tx, issue, dependsOn);
+    if (budget) await shareBudget(tx, issue.id);
+    await record(tx, issue, principal, { type: "edited", fields });
   }
-  await hearFrom(desk, issue, speaker);
+  await markSeen(tx, issue, principal);
 
   const current = assigneeOf(issue);
   const reassigns = assignee !== undefined && assignee !== current && !isSame(assignee, current);
   if (reassigns) {
-    if (assignee) await forField(["assignee"], checkAssignable(desk, person.userId, assignee));
-    await save(desk, "issues", issue, { assigneeType: assignee?.type ?? null, assigneeId: assignee?.id ?? null });
-    await record(desk, issue, speaker, { type: "assigned", assignee });
+    if (assignee) await forField(["assignee"], checkAssignable(tx, person.userId, assignee));
+    await save(tx, "issues", issue, { assigneeType: assignee?.type ?? null, assigneeId: assignee?.id ?? null });
+    await record(tx, issue, principal, { type: "assigned", assignee });
   }
   const leavesBacklog = issue.status === "backlog" && status !== "backlog";
-  if (status !== issue.status) await moveAsPerson(desk, issue, speaker, status);
-  const triggers = await (reassigns || leavesBacklog ? startAssignee(desk, issue, speaker) : release(desk, issue));
+  if (status !== issue.status) await moveAsPerson(tx, issue, principal, status);
+  const triggers = await (reassigns || leavesBacklog ? startAssignee(tx, issue, principal) : release(tx, issue));
   return { issue, triggers };
 }
 

@@ -5,25 +5,25 @@ import type { JobRequest } from "../protocols/protocol.js";
 import type { IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
 import { shareBudget } from "./budget.js";
-import { type Desk, get, save } from "./desk.js";
 import { goalOf } from "./goal.js";
 import { labelOf } from "./queries.js";
-import { agentSpeaker, ownsStatus } from "./speaker.js";
+import { agentPrincipal, ownsStatus } from "./speaker.js";
 import { setStatus } from "./timeline.js";
+import { get, type IssueTransaction, save } from "./transaction.js";
 
 /** Stored with each job, so these names never change. */
 export const PROTOCOL = { worker: "issue", leader: "squad", quickCreate: "quick-create" } as const;
 
 /** Gives an agent's turn its job in the kernel. */
 export async function startAgent(
-  desk: Desk,
+  tx: IssueTransaction,
   job: IssueJobRow,
   projectId: string,
   request: Pick<JobRequest, "goal" | "protocol" | "branch">,
 ): Promise<JobTransaction> {
-  const { session, workspaceId } = desk;
-  const agent = await get(desk, "agents", job.agentId);
-  const tx = await desk.startJob(desk.command, {
+  const { session, workspaceId } = tx;
+  const agent = await get(tx, "agents", job.agentId);
+  const jobTx = await tx.startJob(tx.command, {
     ...request,
     id: job.id,
     dir: (await projectNamed(session, workspaceId, projectId)).dir,
@@ -34,14 +34,14 @@ export async function startAgent(
     ...(job.isLeader && { roots: [], checks: [] }),
   });
   await recordOrigin(session, { jobId: job.id, workspaceId, projectId, originatorId: job.originatorId });
-  await save(desk, "issueJobs", job, { status: "active" });
-  return tx;
+  await save(tx, "issueJobs", job, { status: "active" });
+  return jobTx;
 }
 
 /** Starts a job whose turn has come. If it cannot run, returns why, since a bad profile must not lose a comment. */
-export async function launch(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<string | null> {
-  const root = await get(desk, "issues", issue.rootId);
-  const tx = await startAgent(desk, job, issue.projectId, {
+export async function launch(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<string | null> {
+  const root = await get(tx, "issues", issue.rootId);
+  const jobTx = await startAgent(tx, job, issue.projectId, {
     goal: labelOf(issue),
     protocol: job.isLeader ? PROTOCOL.leader : PROTOCOL.worker,
     branch: root.branch ?? `muster/issue-${root.number}-${root.id.slice(0, 8)}`,
@@ -49,22 +49,22 @@ export async function launch(desk: Desk, issue: IssueRow, job: IssueJobRow): Pro
     if (error instanceof Refusal) return error.message;
     throw error;
   });
-  if (typeof tx === "string") return tx;
+  if (typeof jobTx === "string") return jobTx;
 
   // What one job may spend by the settings is what the whole family may, until a person says otherwise.
-  const budget = { maxTokens: tx.job.budget.maxTokens, ...root.budget };
-  await save(desk, "issues", root, { budget, branch: tx.job.setup.branch?.name });
-  await shareBudget(desk, root.id);
-  await brief(desk, issue, job);
+  const budget = { maxTokens: jobTx.job.budget.maxTokens, ...root.budget };
+  await save(tx, "issues", root, { budget, branch: jobTx.job.setup.branch?.name });
+  await shareBudget(tx, root.id);
+  await refreshGoal(tx, issue, job);
   const moves = ["todo", "blocked", "in_review"].includes(issue.status) && !issue.held;
-  if (moves && !job.isLeader && ownsStatus(job, issue)) await setStatus(desk, issue, agentSpeaker(job), "in_progress");
+  if (moves && !job.isLeader && ownsStatus(job, issue)) await setStatus(tx, issue, agentPrincipal(job), "in_progress");
   return null;
 }
 
 /** Brings the goal of a job that has not started up to date with its causes. */
-export async function brief(desk: Desk, issue: IssueRow, job: IssueJobRow): Promise<void> {
+export async function refreshGoal(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<void> {
   if (job.status !== "active") return;
-  const tx = await desk.job(job.id);
-  const root = await tx.root();
-  tx.tasks.update(root, { assignment: { ...root.assignment, goal: await goalOf(desk, issue, job) } });
+  const jobTx = await tx.job(job.id);
+  const root = await jobTx.root();
+  jobTx.tasks.update(root, { assignment: { ...root.assignment, goal: await goalOf(tx, issue, job) } });
 }

@@ -5,12 +5,12 @@ import type { IssueJobRow } from "../store/squad-schema.js";
 import type { Session } from "../store/store.js";
 import { paragraphs } from "../types/text.js";
 import { briefingOf } from "./briefing.js";
-import { find, lockIssues, openDesk, openView, type View } from "./desk.js";
 import { endTurn } from "./ending.js";
 import { PROTOCOL } from "./launch.js";
 import { RECORD_REMINDER } from "./prompts.js";
 import { checkMayReopen, checkOwnsBudget } from "./steering.js";
 import { issueTools, type OpenTurn } from "./tools.js";
+import { find, lockIssues, openIssueTransaction, openView, type View } from "./transaction.js";
 
 async function workspaceOf(session: Session, jobId: string): Promise<string> {
   const origin = await originOf(session, jobId);
@@ -27,8 +27,8 @@ async function turnOf(view: View, jobId: string): Promise<IssueJobRow> {
 /** The protocols of jobs on issues, by the name that a job's request gives. */
 export function squadProtocols(startJob: StartJob): Record<string, Protocol> {
   const open: OpenTurn = async (command, jobId) => {
-    const desk = await openDesk(command, await workspaceOf(command.session, jobId), startJob);
-    return { desk, job: await turnOf(desk, jobId) };
+    const tx = await openIssueTransaction(command, await workspaceOf(command.session, jobId), startJob);
+    return { tx, job: await turnOf(tx, jobId) };
   };
   const { onIssue, quickCreate, record } = issueTools(open);
 
@@ -42,9 +42,9 @@ export function squadProtocols(startJob: StartJob): Record<string, Protocol> {
     lock: async ({ session }, jobId) => lockIssues(session, await workspaceOf(session, jobId)),
     checkMayReopen,
     checkOwnsBudget,
-    async ended(command, tx) {
-      const { desk, job } = await open(command, tx.job.id);
-      await endTurn(desk, job, tx);
+    async ended(command, jobTx) {
+      const { tx, job } = await open(command, jobTx.job.id);
+      await endTurn(tx, job, jobTx);
     },
   };
   return {

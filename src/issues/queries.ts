@@ -1,7 +1,7 @@
 import type { IssueJobRow, IssueRow, Party, TimelineRow } from "../store/squad-schema.js";
 import { type Builder, statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
-import { find, select, type View } from "./desk.js";
+import { find, select, type View } from "./transaction.js";
 
 type Params = { workspaceId: string; id: string };
 type Of = Parameters<Parameters<typeof statement<Params, unknown>>[0]>[1];

@@ -1,10 +1,10 @@
 import type { Author, IssueRow, Party, TimelineRow } from "../store/squad-schema.js";
 import { head, lines, paragraphs } from "../types/text.js";
-import { get, type View } from "./desk.js";
 import { writeMention } from "./mentions.js";
 import { describeTrigger, quoted } from "./prompts.js";
 import { assigneeOf, childrenOf, dependenciesOf, labelOf, openJobsOn, timelineOf } from "./queries.js";
 import { editNote, nameOf } from "./scene.js";
+import { get, type View } from "./transaction.js";
 
 /** How much of the discussion one reading gives, counted from its end. */
 const DISCUSSION_CHARS = 60_000;

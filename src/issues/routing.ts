@@ -7,18 +7,18 @@ export const HOP_LIMIT = 20;
 const CAUSES_IN_A_JOB = 20;
 
 /** Who acts on an issue, and on whose authority. */
-export interface Speaker extends Authority {
+export interface Principal extends Authority {
   author: Author;
   /** The squad that its work is done for. */
   squadId: string | null;
-  /** An agent's job, while it speaks from one. */
+  /** An agent's job, if it acts from one. */
   job: IssueJobRow | null;
 }
 
 /** All that decides whom an act on an issue wakes. */
-export interface Scene extends Directory {
+export interface RoutingContext extends Directory {
   assignee: Party | null;
-  /** The speaker's originator, unless they have left the workspace. */
+  /** The principal's originator, unless they have left the workspace. */
   person: Person | null;
   /** The issue's unfinished jobs, oldest first. */
   open: (IssueJobRow & { started: boolean })[];
@@ -56,20 +56,20 @@ export function addresseesOf(assignee: Party | null, author: Author, { body, rep
 }
 
 /** Whom a comment wakes, and how. The preview and the post both ask this. */
-export function routeComment(scene: Scene, speaker: Speaker, comment: Comment): Route[] {
+export function routeComment(context: RoutingContext, principal: Principal, comment: Comment): Route[] {
   const routes: Route[] = [];
-  let { hops } = scene;
-  for (const target of addresseesOf(scene.assignee, speaker.author, comment)) {
-    const route = routeTo({ ...scene, hops }, speaker, target, "mention");
+  let { hops } = context;
+  for (const target of addresseesOf(context.assignee, principal.author, comment)) {
+    const route = routeTo({ ...context, hops }, principal, target, "mention");
     // A squad and its leader, both mentioned, are one agent.
     if (route.outcome !== "blocked" && routes.some((each) => wakes(each, route.agentId))) continue;
     if (makesJob(route)) hops++;
     routes.push(route);
   }
-  const assignee = scene.assignee && admit(scene, scene.person, scene.assignee).agent;
-  if (speaker.author.type !== "user" || !assignee || routes.some((route) => wakes(route, assignee.id))) return routes;
+  const assignee = context.assignee && admit(context, context.person, context.assignee).agent;
+  if (principal.author.type !== "user" || !assignee || routes.some((route) => wakes(route, assignee.id))) return routes;
   const isBusy = (route: Route): boolean =>
-    scene.open.some((job) => job.id !== route.jobId && wakes(route, job.agentId));
+    context.open.some((job) => job.id !== route.jobId && wakes(route, job.agentId));
   return routes.map((route) => (isBusy(route) ? { ...route, fallback: true } : route));
 }
 
@@ -81,21 +81,21 @@ function wakes(route: Route, agentId: string | null): boolean {
   return route.outcome !== "blocked" && route.agentId === agentId;
 }
 
-export function routeTo(scene: Scene, speaker: Speaker, target: Party, means: Means): Route {
-  const { agent, reason: refused } = admit(scene, scene.person, target);
+export function routeTo(context: RoutingContext, principal: Principal, target: Party, means: Means): Route {
+  const { agent, reason: refused } = admit(context, context.person, target);
   const agentId = agent?.id ?? (target.type === "agent" ? target.id : null);
-  const led = agent ? squadLed(scene, speaker, target, agent.id, means) : null;
-  const route = { target, agentId, squadId: led ?? speaker.squadId, isLeader: led !== null };
-  const reason = refused ?? guard(scene, speaker, agentId, means);
+  const led = agent ? squadLed(context, principal, target, agent.id, means) : null;
+  const route = { target, agentId, squadId: led ?? principal.squadId, isLeader: led !== null };
+  const reason = refused ?? guard(context, principal, agentId, means);
   if (reason) return { ...route, outcome: "blocked", reason };
 
-  const own = scene.open.filter((job) => job.agentId === agentId);
+  const own = context.open.filter((job) => job.agentId === agentId);
   // A job has one originator, so it never takes in what somebody else asked for.
   const fitting = own.find(
     (job) =>
       !job.started &&
       job.causes.length < CAUSES_IN_A_JOB &&
-      job.originatorId === speaker.originatorId &&
+      job.originatorId === principal.originatorId &&
       job.squadId === route.squadId &&
       job.isLeader === route.isLeader,
   );
@@ -104,16 +104,27 @@ export function routeTo(scene: Scene, speaker: Speaker, target: Party, means: Me
 }
 
 /** A leader that is mentioned by name, within its own squad's work, comes as the leader. */
-function squadLed(scene: Scene, speaker: Speaker, target: Party, agentId: string, means: Means): string | null {
+function squadLed(
+  context: RoutingContext,
+  principal: Principal,
+  target: Party,
+  agentId: string,
+  means: Means,
+): string | null {
   if (target.type === "squad") return target.id;
   if (means !== "mention") return null;
-  const near = [speaker.squadId, scene.assignee?.id].map((id) => scene.squads.get(id ?? ""));
+  const near = [principal.squadId, context.assignee?.id].map((id) => context.squads.get(id ?? ""));
   return near.find((squad) => squad?.leaderId === agentId && !squad.archived)?.id ?? null;
 }
 
-function guard(scene: Scene, { job }: Speaker, agentId: string | null, means: Means): BlockReason | undefined {
+function guard(
+  context: RoutingContext,
+  { job }: Principal,
+  agentId: string | null,
+  means: Means,
+): BlockReason | undefined {
   if (!job || means === "host") return undefined;
   if (means === "mention" && agentId === job.agentId) return "self_trigger";
   if (job.handed.some((each) => each.agentId === agentId && each.by !== means)) return "duplicate_delegation";
-  return scene.hops >= HOP_LIMIT ? "hop_limit" : undefined;
+  return context.hops >= HOP_LIMIT ? "hop_limit" : undefined;
 }

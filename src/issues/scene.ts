@@ -1,11 +1,11 @@
 import { findUser } from "../people/users.js";
 import type { AgentRow, Author, CommentBody, IssueJobRow, IssueRow, Party, SquadRow } from "../store/squad-schema.js";
 import { isFinished } from "../types/task.js";
-import { find, get, type View } from "./desk.js";
 import { isSame } from "./mentions.js";
 import { assigneeOf, openJobsOn } from "./queries.js";
 import type { Directory, Person } from "./rights.js";
-import type { Scene, Speaker } from "./routing.js";
+import type { Principal, RoutingContext } from "./routing.js";
+import { find, get, type View } from "./transaction.js";
 
 /** These agents and squads, and the squads' leaders. */
 export async function directoryOf(view: View, parties: (Party | null)[]): Promise<Directory> {
@@ -30,19 +30,24 @@ export async function personOf(view: View, userId: string): Promise<Person | nul
 /** Until a job has started, it can still be given more, or less. */
 export async function hasStarted(view: View, job: IssueJobRow): Promise<boolean> {
   if (job.status === "deferred") return false;
-  const tx = await view.job(job.id);
-  return tx.job.counts.runs > 0 || isFinished((await tx.root()).status);
+  const jobTx = await view.job(job.id);
+  return jobTx.job.counts.runs > 0 || isFinished((await jobTx.root()).status);
 }
 
-export async function sceneOf(view: View, issue: IssueRow, speaker: Speaker, targets: Party[]): Promise<Scene> {
+export async function routingContextOf(
+  view: View,
+  issue: IssueRow,
+  principal: Principal,
+  targets: Party[],
+): Promise<RoutingContext> {
   const assignee = assigneeOf(issue);
-  const squad: Party | null = speaker.squadId ? { type: "squad", id: speaker.squadId } : null;
-  const open: Scene["open"] = [];
+  const squad: Party | null = principal.squadId ? { type: "squad", id: principal.squadId } : null;
+  const open: RoutingContext["open"] = [];
   for (const job of await openJobsOn(view, issue.id)) open.push({ ...job, started: await hasStarted(view, job) });
   return {
     ...(await directoryOf(view, [...targets, assignee, squad])),
     assignee,
-    person: await personOf(view, speaker.originatorId),
+    person: await personOf(view, principal.originatorId),
     open,
     hops: (await get(view, "issues", issue.rootId)).hops,
   };

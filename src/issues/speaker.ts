@@ -3,15 +3,15 @@ import { LEAD_ID } from "../kernel/transaction.js";
 import type { Actor } from "../people/actor.js";
 import type { IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
-import { find, type View } from "./desk.js";
-import type { Speaker } from "./routing.js";
+import type { Principal } from "./routing.js";
+import { find, type View } from "./transaction.js";
 
-export function personSpeaker(userId: string): Speaker {
+export function userPrincipal(userId: string): Principal {
   return { author: { type: "user", id: userId }, originatorId: userId, autopilotId: null, squadId: null, job: null };
 }
 
-/** An agent speaks with its job's lineage, and has no authority of its own. */
-export function agentSpeaker(job: IssueJobRow): Speaker {
+/** An agent acts with its job's lineage, and has no authority of its own. */
+export function agentPrincipal(job: IssueJobRow): Principal {
   const { agentId, originatorId, autopilotId, squadId } = job;
   return { author: { type: "agent", id: agentId }, originatorId, autopilotId, squadId, job };
 }
@@ -22,19 +22,19 @@ export async function activeJob(view: View, jobId: string): Promise<IssueJobRow>
   throw new Refusal("forbidden", "This job has no turn on an issue. A comment on the issue starts one that has.");
 }
 
-/** A run's token speaks only for the agent of a job on an issue, and only while the run lives. */
-export async function speakerOf(view: View, { userId, run }: Actor): Promise<Speaker> {
-  if (!run) return personSpeaker(userId);
+/** A run's token stands only for the agent of a job on an issue, and only while the run lives. */
+export async function principalOf(view: View, { userId, run }: Actor): Promise<Principal> {
+  if (!run) return userPrincipal(userId);
   const job = await activeJob(view, run.jobId);
   const state = await fence(await view.job(job.id), run.runId).catch((error: unknown) => {
     throw error instanceof RunOver ? new Refusal("unauthorized", "This token's run has ended.") : error;
   });
-  if (state.member.id === LEAD_ID) return agentSpeaker(job);
+  if (state.member.id === LEAD_ID) return agentPrincipal(job);
   throw new Refusal("forbidden", "Only the agent that was woken acts on the issue. Report to it instead.");
 }
 
 /** An agent acts on its own issue only. */
-export function checkSpeaksOn({ job }: Speaker, issue: IssueRow): void {
+export function checkActsOn({ job }: Principal, issue: IssueRow): void {
   if (!job || job.issueId === issue.id) return;
   throw new Refusal("forbidden", "A run may act only on the issue that its job is for.");
 }

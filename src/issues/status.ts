@@ -2,22 +2,27 @@ import type { Delegator, IssueRow, IssueStatus } from "../store/squad-schema.js"
 import { Refusal } from "../types/refusal.js";
 import { head, lines } from "../types/text.js";
 import { release } from "./assignment.js";
-import { type Desk, get, save } from "./desk.js";
 import { dropJob } from "./drop.js";
 import { quoted } from "./prompts.js";
 import { dependentsOf, labelOf, openJobsOn, timelineOf } from "./queries.js";
 import { mayManage } from "./rights.js";
-import type { Speaker } from "./routing.js";
+import type { Principal } from "./routing.js";
 import { nameOf, personOf } from "./scene.js";
 import { ownsStatus } from "./speaker.js";
-import { type Signer, setStatus, settlementOf } from "./timeline.js";
-import { account, routeOne, wake } from "./triggers.js";
+import { type Attribution, setStatus, settlementOf } from "./timeline.js";
+import { get, type IssueTransaction, save } from "./transaction.js";
+import { countTrigger, routeOne, wake } from "./triggers.js";
 
 const AGENTS_SET: IssueStatus[] = ["in_progress", "blocked", "in_review"];
 
 /** What follows waits for the job's end: only then is its work on the branch, and its summary written. */
-export async function moveAsAgent(desk: Desk, issue: IssueRow, speaker: Speaker, to: IssueStatus): Promise<void> {
-  if (!speaker.job || !ownsStatus(speaker.job, issue)) {
+export async function moveAsAgent(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  principal: Principal,
+  to: IssueStatus,
+): Promise<void> {
+  if (!principal.job || !ownsStatus(principal.job, issue)) {
     throw new Refusal("forbidden", "Only the issue's assignee may change its status. Say what you think in a comment.");
   }
   if (!AGENTS_SET.includes(to)) {
@@ -26,52 +31,62 @@ export async function moveAsAgent(desk: Desk, issue: IssueRow, speaker: Speaker,
   if (["backlog", "done", "cancelled"].includes(issue.status)) {
     throw new Refusal("forbidden", `The issue is in ${issue.status}, and only a person may take it out. Leave it.`);
   }
-  await setStatus(desk, issue, speaker, to);
+  await setStatus(tx, issue, principal, to);
 }
 
 /** Does all that a person's move calls for, but for waking the assignee. */
-export async function moveAsPerson(desk: Desk, issue: IssueRow, speaker: Speaker, to: IssueStatus): Promise<void> {
-  await setStatus(desk, issue, speaker, to);
-  if (["backlog", "done", "cancelled"].includes(to)) await save(desk, "issues", issue, { held: null });
-  const person = await personOf(desk, speaker.originatorId);
-  for (const job of to === "cancelled" ? await openJobsOn(desk, issue.id) : []) {
+export async function moveAsPerson(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  principal: Principal,
+  to: IssueStatus,
+): Promise<void> {
+  await setStatus(tx, issue, principal, to);
+  if (["backlog", "done", "cancelled"].includes(to)) await save(tx, "issues", issue, { held: null });
+  const person = await personOf(tx, principal.originatorId);
+  for (const job of to === "cancelled" ? await openJobsOn(tx, issue.id) : []) {
     if (!person || !mayManage(person, job.originatorId)) continue;
-    await dropJob(desk, issue, speaker, job, { reason: "cancelled", message: "The issue was cancelled." });
+    await dropJob(tx, issue, principal, job, { reason: "cancelled", message: "The issue was cancelled." });
   }
-  await followUp(desk, issue, speaker);
+  await followUp(tx, issue, principal);
 }
 
 /** Once an issue has settled, starts what depends on it and tells the leader that delegated it, once. True if it told. */
-export async function followUp(desk: Desk, issue: IssueRow, by: Signer, news?: string): Promise<boolean> {
+export async function followUp(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  by: Attribution,
+  news?: string,
+): Promise<boolean> {
   const settlement = settlementOf(issue.status);
-  if (settlement === "delivered") for (const each of await dependentsOf(desk, issue.id)) await release(desk, each);
+  if (settlement === "delivered") for (const each of await dependentsOf(tx, issue.id)) await release(tx, each);
   if (!issue.delegator || settlement === null || settlement === issue.reported) return false;
-  await save(desk, "issues", issue, { reported: settlement });
+  await save(tx, "issues", issue, { reported: settlement });
   const text = lines(
     `The child issue ${labelOf(issue)} is now ${issue.status}.`,
-    news ?? `${await nameOf(desk, by.author)} moved it.`,
-    news === undefined && (await lastComment(desk, issue)),
+    news ?? `${await nameOf(tx, by.author)} moved it.`,
+    news === undefined && (await lastComment(tx, issue)),
   );
-  await report(desk, issue.delegator, by, text);
+  await report(tx, issue.delegator, by, text);
   return true;
 }
 
-async function lastComment(desk: Desk, issue: IssueRow): Promise<string | undefined> {
-  const last = (await timelineOf(desk, issue.id)).findLast(({ entry }) => entry.type === "comment")?.entry;
+async function lastComment(tx: IssueTransaction, issue: IssueRow): Promise<string | undefined> {
+  const last = (await timelineOf(tx, issue.id)).findLast(({ entry }) => entry.type === "comment")?.entry;
   return last?.type === "comment" ? `Its last comment:\n${quoted(head(last.body, 8000))}` : undefined;
 }
 
 /** Wakes a leader on the issue that it delegated from, and on the authority that it delegated with. */
 export async function report(
-  desk: Desk,
+  tx: IssueTransaction,
   { issueId, squadId, originatorId, autopilotId }: Delegator,
-  { author, job }: Signer,
+  { author, job }: Attribution,
   text: string,
 ): Promise<void> {
-  const issue = await get(desk, "issues", issueId);
+  const issue = await get(tx, "issues", issueId);
   if (issue.status === "cancelled") return;
-  const speaker = { author, job, originatorId, autopilotId, squadId };
-  const route = await routeOne(desk, issue, speaker, { type: "squad", id: squadId }, "host");
-  const trigger = await wake(desk, issue, speaker, route, { type: "report", text });
-  await account(desk, issue, speaker, trigger, "host");
+  const principal = { author, job, originatorId, autopilotId, squadId };
+  const route = await routeOne(tx, issue, principal, { type: "squad", id: squadId }, "host");
+  const trigger = await wake(tx, issue, principal, route, { type: "report", text });
+  await countTrigger(tx, issue, principal, trigger, "host");
 }

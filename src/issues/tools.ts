@@ -5,16 +5,16 @@ import { defineJobTool, type JobTool } from "../tools/job-tool.js";
 import { lines } from "../types/text.js";
 import { postComment } from "./comments.js";
 import { recordDecision } from "./decision.js";
-import { type Desk, get } from "./desk.js";
 import { bodyField, commentField, dependenciesField, idField, partyField, reasonField, titleField } from "./fields.js";
 import type { Changed } from "./issues.js";
 import { describeTrigger, TOOLS } from "./prompts.js";
 import { createAsAgent } from "./quick-create.js";
 import { readIssue } from "./reading.js";
-import { activeJob, agentSpeaker } from "./speaker.js";
+import { activeJob, agentPrincipal } from "./speaker.js";
 import { moveAsAgent } from "./status.js";
+import { get, type IssueTransaction } from "./transaction.js";
 
-export type OpenTurn = (command: Command, jobId: string) => Promise<{ desk: Desk; job: IssueJobRow }>;
+export type OpenTurn = (command: Command, jobId: string) => Promise<{ tx: IssueTransaction; job: IssueJobRow }>;
 
 /** The tools of agents on issues, by what they are for. */
 export function issueTools(open: OpenTurn): Record<"onIssue" | "quickCreate" | "record", JobTool[]> {
@@ -22,20 +22,20 @@ export function issueTools(open: OpenTurn): Record<"onIssue" | "quickCreate" | "
     name: string,
     description: string,
     schema: z.ZodType<Args>,
-    act: (args: Args, desk: Desk, job: IssueJobRow) => Promise<string>,
+    act: (args: Args, tx: IssueTransaction, job: IssueJobRow) => Promise<string>,
   ): JobTool {
     return defineJobTool({
       name,
       description,
       schema,
       run: (args, call) =>
-        call.commit(async (tx, _acting, command) => {
-          const { desk, job } = await open(command, tx.job.id);
+        call.commit(async (jobTx, _acting, command) => {
+          const { tx, job } = await open(command, jobTx.job.id);
           // What an agent writes here is shown to the whole workspace.
           const hidden = JSON.parse(JSON.stringify(args), (_, value) =>
             typeof value === "string" ? call.redact(value) : value,
           );
-          return act(hidden, desk, job);
+          return act(hidden, tx, job);
         }),
     });
   }
@@ -51,45 +51,43 @@ export function issueTools(open: OpenTurn): Record<"onIssue" | "quickCreate" | "
 
   return {
     onIssue: [
-      tool("issue_read", TOOLS.issue_read, z.object({}), async (_, desk, job) =>
-        readIssue(desk, await issueOf(desk, job)),
-      ),
-      tool("issue_comment", TOOLS.issue_comment, comment, async ({ body, reply_to: replyTo }, desk, job) => {
-        const { entry } = await postComment(desk, await issueOf(desk, job), agentSpeaker(job), { body, replyTo });
+      tool("issue_read", TOOLS.issue_read, z.object({}), async (_, tx, job) => readIssue(tx, await issueOf(tx, job))),
+      tool("issue_comment", TOOLS.issue_comment, comment, async ({ body, reply_to: replyTo }, tx, job) => {
+        const { entry } = await postComment(tx, await issueOf(tx, job), agentPrincipal(job), { body, replyTo });
         return lines(
           entry.triggers.length > 0 ? "Posted." : "Posted. It woke nobody.",
           ...entry.triggers.map(describeTrigger),
         );
       }),
-      tool("issue_create", TOOLS.issue_create, child, async ({ depends_on: dependsOn, ...fields }, desk, job) =>
-        created(await createAsAgent(desk, await activeJob(desk, job.id), { ...fields, dependsOn })),
+      tool("issue_create", TOOLS.issue_create, child, async ({ depends_on: dependsOn, ...fields }, tx, job) =>
+        created(await createAsAgent(tx, await activeJob(tx, job.id), { ...fields, dependsOn })),
       ),
       tool(
         "issue_status",
         TOOLS.issue_status,
         z.object({ status: z.enum(ISSUE_STATUSES) }),
-        async ({ status }, desk, job) => {
-          await moveAsAgent(desk, await issueOf(desk, job), agentSpeaker(job), status);
+        async ({ status }, tx, job) => {
+          await moveAsAgent(tx, await issueOf(tx, job), agentPrincipal(job), status);
           return `The issue is ${status}.`;
         },
       ),
     ],
     quickCreate: [
-      tool("issue_create", TOOLS.quick_create, child.pick({ title: true, body: true }), async (fields, desk, job) =>
-        created(await createAsAgent(desk, await activeJob(desk, job.id), fields)),
+      tool("issue_create", TOOLS.quick_create, child.pick({ title: true, body: true }), async (fields, tx, job) =>
+        created(await createAsAgent(tx, await activeJob(tx, job.id), fields)),
       ),
     ],
     record: [
-      tool("squad_record", TOOLS.squad_record, decision, async ({ outcome, reason }, desk, job) => {
-        await recordDecision(desk, job, outcome, reason);
+      tool("squad_record", TOOLS.squad_record, decision, async ({ outcome, reason }, tx, job) => {
+        await recordDecision(tx, job, outcome, reason);
         return "Recorded. Your turn is over.";
       }),
     ],
   };
 }
 
-async function issueOf(desk: Desk, job: IssueJobRow): Promise<IssueRow> {
-  return get(desk, "issues", (await activeJob(desk, job.id)).issueId ?? "");
+async function issueOf(tx: IssueTransaction, job: IssueJobRow): Promise<IssueRow> {
+  return get(tx, "issues", (await activeJob(tx, job.id)).issueId ?? "");
 }
 
 function created({ issue, triggers }: Changed): string {

@@ -1,10 +1,10 @@
 import type { Cause, IssueJobRow, IssueRow, Party, TriggerOutcome } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
-import { add, type Desk, find, get, save } from "./desk.js";
-import { brief, launch } from "./launch.js";
-import { HOP_LIMIT, type Means, makesJob, type Route, routeTo, type Speaker } from "./routing.js";
-import { sceneOf } from "./scene.js";
-import { nextSeq, putBefore, record } from "./timeline.js";
+import { launch, refreshGoal } from "./launch.js";
+import { HOP_LIMIT, type Means, makesJob, type Principal, type Route, routeTo } from "./routing.js";
+import { routingContextOf } from "./scene.js";
+import { nextSeq, record, requestAttention } from "./timeline.js";
+import { add, find, get, type IssueTransaction, save } from "./transaction.js";
 
 const removeJob = statement<{ id: string }, unknown>((db, p) => db.deleteFrom("issueJobs").where("id", "=", p.id));
 
@@ -14,88 +14,88 @@ export function outcomeOf({ squadId: _squadId, isLeader: _isLeader, ...outcome }
 
 /** A turn that has no job in the kernel yet. */
 export function addJob(
-  desk: Desk,
-  { originatorId, autopilotId }: Speaker,
+  tx: IssueTransaction,
+  { originatorId, autopilotId }: Principal,
   fields: Pick<IssueJobRow, "issueId" | "rootId" | "seq" | "agentId" | "squadId" | "isLeader" | "causes">,
 ): Promise<IssueJobRow> {
   const blank = { handed: [], decision: null, usage: null, endedAt: null };
-  const id = desk.command.newId();
-  return add(desk, "issueJobs", { id, ...fields, originatorId, autopilotId, status: "deferred", ...blank });
+  const id = tx.command.newId();
+  return add(tx, "issueJobs", { id, ...fields, originatorId, autopilotId, status: "deferred", ...blank });
 }
 
 /** Does what a route says, and returns what came of it. */
-export async function carryOut(
-  desk: Desk,
+export async function applyRoute(
+  tx: IssueTransaction,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   route: Route,
   cause: Cause,
 ): Promise<TriggerOutcome> {
   const { target, agentId, squadId, isLeader } = route;
   if (route.outcome === "blocked" || agentId === null) return outcomeOf(route);
 
-  const folded = route.jobId ? await find(desk, "issueJobs", route.jobId) : undefined;
+  const folded = route.jobId ? await find(tx, "issueJobs", route.jobId) : undefined;
   if (folded) {
-    await save(desk, "issueJobs", folded, { causes: [...folded.causes, cause] });
-    await brief(desk, issue, folded);
+    await save(tx, "issueJobs", folded, { causes: [...folded.causes, cause] });
+    await refreshGoal(tx, issue, folded);
     return outcomeOf(route);
   }
-  const place = { issueId: issue.id, rootId: issue.rootId, seq: await nextSeq(desk, issue) };
-  const job = await addJob(desk, speaker, { ...place, agentId, squadId, isLeader, causes: [cause] });
-  const message = route.outcome === "queued" ? await launch(desk, issue, job) : null;
+  const place = { issueId: issue.id, rootId: issue.rootId, seq: await nextSeq(tx, issue) };
+  const job = await addJob(tx, principal, { ...place, agentId, squadId, isLeader, causes: [cause] });
+  const message = route.outcome === "queued" ? await launch(tx, issue, job) : null;
   if (message === null) return { ...outcomeOf(route), jobId: job.id };
-  await desk.session.run(removeJob, job);
+  await tx.session.run(removeJob, job);
   return { target, agentId, outcome: "blocked", reason: "cannot_start", message };
 }
 
-/** Keeps the books that the guards go by, for a trigger that an agent caused. */
-export async function account(
-  desk: Desk,
+/** Updates the counts that the guards go by, for a trigger that an agent caused. */
+export async function countTrigger(
+  tx: IssueTransaction,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   trigger: TriggerOutcome,
   means: Means,
 ): Promise<void> {
-  const { job } = speaker;
+  const { job } = principal;
   if (!job) return;
-  const root = await get(desk, "issues", issue.rootId);
-  if (makesJob(trigger)) await save(desk, "issues", root, { hops: root.hops + 1 });
+  const root = await get(tx, "issues", issue.rootId);
+  if (makesJob(trigger)) await save(tx, "issues", root, { hops: root.hops + 1 });
   if (job.isLeader && means !== "host" && trigger.outcome !== "blocked" && trigger.agentId !== null) {
-    await save(desk, "issueJobs", job, { handed: [...job.handed, { agentId: trigger.agentId, by: means }] });
+    await save(tx, "issueJobs", job, { handed: [...job.handed, { agentId: trigger.agentId, by: means }] });
   }
   if (trigger.reason !== "hop_limit" || root.hopsTold) return;
-  await save(desk, "issues", root, { hopsTold: true });
+  await save(tx, "issues", root, { hopsTold: true });
   const message = `Agents woke each other ${HOP_LIMIT} times with no word from a person. Comment to let them go on.`;
-  await record(desk, issue, speaker, { type: "notice", code: "hop_limit", message });
-  await putBefore(desk, issue, speaker.originatorId, "hop_limit");
+  await record(tx, issue, principal, { type: "notice", code: "hop_limit", message });
+  await requestAttention(tx, issue, principal.originatorId, "hop_limit");
 }
 
 export async function routeOne(
-  desk: Desk,
+  tx: IssueTransaction,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   target: Party,
   means: Means,
 ): Promise<Route> {
-  return routeTo(await sceneOf(desk, issue, speaker, [target]), speaker, target, means);
+  return routeTo(await routingContextOf(tx, issue, principal, [target]), principal, target, means);
 }
 
 /** Wakes one agent or squad for something other than a new comment, and says so on the timeline. */
 export async function wake(
-  desk: Desk,
+  tx: IssueTransaction,
   issue: IssueRow,
-  speaker: Speaker,
+  principal: Principal,
   route: Route,
   cause: Exclude<Cause, { type: "request" }>,
 ): Promise<TriggerOutcome> {
   const why = cause.type === "comment" ? "fallback" : cause.type;
   // The entry comes first, so that it stands before whatever the job's start records.
-  const row = await record(desk, issue, speaker, { type: "trigger", cause: why, triggers: [] });
-  const trigger = await carryOut(desk, issue, speaker, route, cause);
-  await save(desk, "timeline", row, { entry: { ...row.entry, triggers: [trigger] } });
+  const row = await record(tx, issue, principal, { type: "trigger", cause: why, triggers: [] });
+  const trigger = await applyRoute(tx, issue, principal, route, cause);
+  await save(tx, "timeline", row, { entry: { ...row.entry, triggers: [trigger] } });
   // A guard's refusal is the agent's to deal with. Any other leaves work that nobody will take up.
   if (["not_allowed", "archived", "cannot_start"].includes(trigger.reason ?? "")) {
-    await putBefore(desk, issue, speaker.originatorId, "failure");
+    await requestAttention(tx, issue, principal.originatorId, "failure");
   }
   return trigger;
 }

@@ -1,4 +1,5 @@
 import { bridgeRoutes } from "./bridge/routes.js";
+import { issueRoutes } from "./issues/routes.js";
 import { eventRoutes } from "./jobs/event-routes.js";
 import { readRoutes } from "./jobs/read-routes.js";
 import { startRoutes } from "./jobs/start-routes.js";
@@ -6,7 +7,6 @@ import { steerRoutes } from "./jobs/steer-routes.js";
 import { projectRoutes } from "./people/project-routes.js";
 import { tokenRoutes } from "./people/token-routes.js";
 import { userRoutes } from "./people/user-routes.js";
-import { squadRoutes } from "./squads/routes.js";
 
 /** The routes that need only the store. A listening server adds those for browsers. */
 export const ROUTES = [
@@ -18,5 +18,5 @@ export const ROUTES = [
   userRoutes,
   tokenRoutes,
   projectRoutes,
-  squadRoutes,
+  issueRoutes,
 ].flat();

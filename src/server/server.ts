@@ -10,14 +10,14 @@ import { issueToken, LIFETIME_MS } from "../people/tokens.js";
 import { ensureWorkspace } from "../people/workspaces.js";
 import type { Session } from "../store/store.js";
 import { Changes } from "./changes.js";
-import { createFront } from "./front.js";
+import { createHttpApp } from "./http.js";
+import { scheduleAutopilots } from "./issues/background.js";
 import { listenOnPort, listenOnSocket } from "./listen.js";
 import { openLog } from "./log.js";
 import { createMetrics } from "./metrics.js";
 import { loginUrl } from "./people/login.js";
 import { obstacleIn } from "./readiness.js";
 import { DRAIN_MS, serveJobs } from "./serve-jobs.js";
-import { runSquadTimers } from "./squads/background.js";
 
 interface ServerOptions extends Omit<MusterOptions, "dir"> {
   /** The projects to register. */
@@ -58,7 +58,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const log = openLog(host, options.logTo, options.verbose);
   const changes = new Changes(host.kernel);
   const site = { hostname, publicUrl };
-  const front = { host, site, changes, log, metrics: createMetrics(store) };
+  const http = { host, site, changes, log, metrics: createMetrics(store) };
   const listeners: Listener[] = [];
   const stops = [() => changes.close()];
 
@@ -70,15 +70,15 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
 
   try {
-    const listener = await listenOnPort(createFront(front, "network"), hostname, port);
+    const listener = await listenOnPort(createHttpApp(http, "network"), hostname, port);
     listeners.push(listener);
-    if (socket) listeners.push(await listenOnSocket(createFront(front, "socket"), socket));
+    if (socket) listeners.push(await listenOnSocket(createHttpApp(http, "socket"), socket));
     const owner = await store.write((session) => register(session, options));
     const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
     host.serverUrl = url;
     await serveJobs(host);
     stops.push(
-      runSquadTimers(
+      scheduleAutopilots(
         host,
         (error) => log.error(error, "an autopilot failed"),
         (workspaceId) => changes.note(workspaceId),

@@ -17,15 +17,15 @@ export type Body<Name extends Operation> = NonNullable<Input<Name>["body"]>;
 export type List = { [Name in Operation]: Reply<Name> extends { items: unknown[] } ? Name : never }[Operation];
 export type Item<Name extends List> = Reply<Name> extends { items: (infer Each)[] } ? Each : never;
 
+export type { Agent } from "./issues/agent-routes.js";
+export type { Autopilot, AutopilotRun } from "./issues/autopilot-schema.js";
+export type { ChangedIssue, Issue, IssueJob, IssueListing } from "./issues/issue-schema.js";
+export type { Squad } from "./issues/squad-schema.js";
+export type { NamedTrigger, TimelineEntry } from "./issues/timeline-schema.js";
 export type { JobListing } from "./jobs/job-schema.js";
 export type { Page } from "./paging.js";
 export type { User } from "./people/user-routes.js";
 export type { Problem } from "./problem.js";
-export type { Agent } from "./squads/agent-routes.js";
-export type { Autopilot, AutopilotRun } from "./squads/autopilot-schema.js";
-export type { ChangedIssue, Issue, IssueJob, IssueListing } from "./squads/issue-schema.js";
-export type { Squad } from "./squads/squad-schema.js";
-export type { NamedTrigger, TimelineEntry } from "./squads/timeline-schema.js";
 
 export type Job = Reply<"GET /jobs/{id}">;
 export type Task = Job["tasks"][number];

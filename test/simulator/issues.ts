@@ -1,10 +1,10 @@
 import { createAgent } from "../../src/issues/agents.js";
 import { postComment } from "../../src/issues/comments.js";
-import { type Desk, get, openDesk } from "../../src/issues/desk.js";
 import { changeIssue, createIssue, type IssueChange } from "../../src/issues/issues.js";
 import { writeMention } from "../../src/issues/mentions.js";
-import { personSpeaker } from "../../src/issues/speaker.js";
+import { userPrincipal } from "../../src/issues/speaker.js";
 import { createSquad } from "../../src/issues/squads.js";
+import { get, type IssueTransaction, openIssueTransaction } from "../../src/issues/transaction.js";
 import type { Actor } from "../../src/people/actor.js";
 import { registerProject } from "../../src/people/projects.js";
 import { ensureWorkspace } from "../../src/people/workspaces.js";
@@ -28,24 +28,29 @@ export function openIssue({ kernel, startJob }: Host): Promise<unknown> {
   return kernel.transact(async (command) => {
     const owner = await ensureWorkspace(command.session);
     await registerProject(command.session, owner.workspaceId, DIR);
-    const desk = await openDesk(command, owner.workspaceId, startJob);
-    const chief: Party = { type: "agent", id: (await createAgent(desk, owner, { name: "chief" })).id };
-    const coder = { type: "agent", id: (await createAgent(desk, owner, { name: "coder" })).id } as const;
+    const tx = await openIssueTransaction(command, owner.workspaceId, startJob);
+    const chief: Party = { type: "agent", id: (await createAgent(tx, owner, { name: "chief" })).id };
+    const coder = { type: "agent", id: (await createAgent(tx, owner, { name: "coder" })).id } as const;
     const members = [{ ...coder, role: "codes" }];
-    const squad = await createSquad(desk, owner, { name: "Core", leaderId: chief.id, members });
+    const squad = await createSquad(tx, owner, { name: "Core", leaderId: chief.id, members });
     workspaces.set(world, { owner, parties: [chief, coder, { type: "squad", id: squad.id }] });
     const budget = world.random.chance(0.2) ? { maxTokens: world.random.between(200, 2000) } : undefined;
-    await createIssue(desk, personSpeaker(owner.userId), { title: "Fix it", assignee: assignee(), budget });
+    await createIssue(tx, userPrincipal(owner.userId), { title: "Fix it", assignee: assignee(), budget });
   });
 }
 
-function atDesk({ kernel, startJob }: Host, work: (desk: Desk, owner: Actor) => Promise<unknown>): Promise<unknown> {
+function atDesk(
+  { kernel, startJob }: Host,
+  work: (tx: IssueTransaction, owner: Actor) => Promise<unknown>,
+): Promise<unknown> {
   const { owner } = workspaces.get(world) as { owner: Actor };
-  return kernel.transact(async (command) => work(await openDesk(command, owner.workspaceId, startJob), owner));
+  return kernel.transact(async (command) =>
+    work(await openIssueTransaction(command, owner.workspaceId, startJob), owner),
+  );
 }
 
 export function editIssue(host: Host, id: string, change: IssueChange): Promise<unknown> {
-  return atDesk(host, async (desk, owner) => changeIssue(desk, await get(desk, "issues", id), owner, change));
+  return atDesk(host, async (tx, owner) => changeIssue(tx, await get(tx, "issues", id), owner, change));
 }
 
 /** A person comments on an issue, gives it to another, or moves it. */
@@ -55,7 +60,7 @@ export function meddleWithIssue(host: Host): Promise<unknown> {
   if (random.chance(0.2)) return editIssue(host, id, { assignee: assignee() });
   if (random.chance(0.25))
     return editIssue(host, id, { status: random.pick(["cancelled", "todo", "backlog", "done"]) });
-  return atDesk(host, async (desk, { userId }) =>
-    postComment(desk, await get(desk, "issues", id), personSpeaker(userId), { body: comment() }),
+  return atDesk(host, async (tx, { userId }) =>
+    postComment(tx, await get(tx, "issues", id), userPrincipal(userId), { body: comment() }),
   );
 }

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { fireDueSlots } from "../../src/issues/firing.js";
+import { runDueAutopilots } from "../../src/issues/firing.js";
 import { squadProtocols } from "../../src/issues/protocols.js";
 import { dispatch } from "../../src/kernel/commands/dispatch.js";
 import { cancelAll, failTask, recordDelivery } from "../../src/kernel/commands/finish.js";
@@ -15,7 +15,7 @@ import { ensureWorkspace } from "../../src/people/workspaces.js";
 import type { Protocol, StartJob } from "../../src/protocols/protocol.js";
 import type { Host } from "../../src/runtime/host.js";
 import { createApp } from "../../src/server/app.js";
-import { squadRoutes } from "../../src/server/squads/routes.js";
+import { issueRoutes } from "../../src/server/issues/routes.js";
 import type { Issue, IssueJob } from "../../src/server/wire.js";
 import type { Role } from "../../src/store/people-schema.js";
 import type { Session, Store } from "../../src/store/store.js";
@@ -57,7 +57,7 @@ export function squadNode(store: Store, clock = { now: Date.UTC(2027, 0, 1) }) {
   const host = { kernel, startJob } as unknown as Host;
   const app = createApp({
     host,
-    routes: squadRoutes,
+    routes: issueRoutes,
     identify: async ({ req }) => JSON.parse(req.header("actor") ?? ""),
   });
 
@@ -117,7 +117,7 @@ export function squadNode(store: Store, clock = { now: Date.UTC(2027, 0, 1) }) {
       },
     };
   }
-  return { kernel, app, clock, protocols, as, run, tick: () => fireDueSlots(kernel, startJob) };
+  return { kernel, app, clock, protocols, as, run, tick: () => runDueAutopilots(kernel, startJob) };
 }
 
 /** A workspace with an owner, the agents chief, coder and tester, and the squad Core of them. */

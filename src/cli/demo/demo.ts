@@ -4,14 +4,14 @@ import { fileURLToPath } from "node:url";
 import type { JobStatus } from "../../types/status.js";
 import { type Cli, EXIT } from "../cli.js";
 import { projectDir, withJob } from "../open.js";
-import { runHere } from "../running/attend.js";
+import { runInForeground } from "../running/foreground.js";
 import { interruptible } from "../running/interrupt.js";
 import { toned } from "../terminal/line.js";
 import { count } from "../views/figures.js";
 import { suggestions } from "../views/next.js";
 import { type Request, startModel } from "./model.js";
 import { CHECK, CRASH_AT, GOAL, SCRIPT } from "./script.js";
-import { setStage } from "./stage.js";
+import { createWorkspace } from "./stage.js";
 
 export interface DemoFlags {
   /** Where to make the demo's folder. */
@@ -31,7 +31,7 @@ export async function runDemo(outer: Cli, { dir: parent, crash }: DemoFlags): Pr
     return SCRIPT[member]?.[step];
   });
   try {
-    const { dir, env, program } = setStage(parent && projectDir({ dir: parent }), model.url, outer.env);
+    const { dir, env, program } = createWorkspace(parent && projectDir({ dir: parent }), model.url, outer.env);
     const cli: Cli = { out: outer.out, err: outer.err, env, canAsk: false, program: null };
     const flags = { dir, approve: "all" } as const;
     const status = (): Promise<JobStatus> => withJob(cli, flags, undefined, (job) => job.status());
@@ -58,10 +58,10 @@ export async function runDemo(outer: Cli, { dir: parent, crash }: DemoFlags): Pr
 
       const [before, asked] = [await status(), model.requests.length];
       cli.out.lines(["", toned("warn", `Killed process ${victim?.pid} with SIGKILL. Resuming from the store.`), ""]);
-      code = await runHere(cli, flags, { kind: "resume", options: {} });
+      code = await runInForeground(cli, flags, { kind: "resume", options: {} });
       if (code === EXIT.ok) cli.out.lines(["", repeatsLine(before, model.requests.slice(asked))]);
     } else {
-      code = await runHere(cli, flags, { kind: "start", options: { goal: GOAL, checks: [CHECK] } });
+      code = await runInForeground(cli, flags, { kind: "start", options: { goal: GOAL, checks: [CHECK] } });
     }
 
     const { id } = await status();

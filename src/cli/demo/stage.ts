@@ -5,7 +5,7 @@ import type { Environment } from "../../types/json.js";
 import { quote } from "../views/next.js";
 import { PROJECT } from "./project.js";
 
-export interface Stage {
+export interface DemoWorkspace {
   dir: string;
   env: Environment;
   /** What to type to reach the demo's own state. */
@@ -13,7 +13,12 @@ export interface Stage {
 }
 
 /** A fresh folder with the sample project, its own state, and an environment that holds nothing of the user's. */
-export function setStage(parent: string | undefined, modelUrl: string, outer: Environment, settings = {}): Stage {
+export function createWorkspace(
+  parent: string | undefined,
+  modelUrl: string,
+  outer: Environment,
+  settings = {},
+): DemoWorkspace {
   const top = realpathSync(mkdtempSync(join(parent ?? tmpdir(), "muster-demo-")));
   const [dir, home, user] = [join(top, "project"), join(top, "state"), join(top, "home")];
   for (const folder of [home, user]) mkdirSync(folder);

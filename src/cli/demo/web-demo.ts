@@ -11,9 +11,9 @@ import { interruptible } from "../running/interrupt.js";
 import { toned } from "../terminal/line.js";
 import type { DemoFlags } from "./demo.js";
 import { startModel } from "./model.js";
-import { type Stage, setStage } from "./stage.js";
+import { createWorkspace, type DemoWorkspace } from "./stage.js";
 import { SETTINGS, webScript } from "./web-script.js";
-import { furnish, setToWork } from "./web-seed.js";
+import { seed, startWork } from "./web-seed.js";
 
 /** Slow enough to open the job while it runs. */
 const PACE_MS = 1800;
@@ -22,16 +22,16 @@ const POLL_MS = 300;
 export async function runWebDemo(cli: Cli, { dir: parent }: DemoFlags): Promise<void> {
   const model = await startModel(PACE_MS, webScript);
   try {
-    const stage = setStage(parent && projectDir({ dir: parent }), model.url, cli.env, SETTINGS);
-    await commit(stage);
-    await interruptible((signal) => serve(cli, stage, signal));
+    const workspace = createWorkspace(parent && projectDir({ dir: parent }), model.url, cli.env, SETTINGS);
+    await commit(workspace);
+    await interruptible((signal) => serve(cli, workspace, signal));
   } finally {
     model.close();
   }
 }
 
 /** In a git project, the three pieces of work get a worktree each and need not take turns. */
-async function commit({ dir, env }: Stage): Promise<void> {
+async function commit({ dir, env }: DemoWorkspace): Promise<void> {
   const author = ["-c", "user.name=Demo", "-c", "user.email=demo@example.com"];
   for (const args of [["init"], ["add", "."], [...author, "commit", "-m", "Start"]]) {
     await promisify(execFile)("git", args, { cwd: dir, env }).catch((error: Error) => {
@@ -40,7 +40,7 @@ async function commit({ dir, env }: Stage): Promise<void> {
   }
 }
 
-async function serve(cli: Cli, { dir, env }: Stage, signal: AbortSignal): Promise<void> {
+async function serve(cli: Cli, { dir, env }: DemoWorkspace, signal: AbortSignal): Promise<void> {
   const stopped = once(signal, "abort");
   const server = await startServer({ dirs: [dir], env });
   try {
@@ -48,7 +48,7 @@ async function serve(cli: Cli, { dir, env }: Stage, signal: AbortSignal): Promis
     const api = clientOf((path, init) =>
       fetch(server.url + path, { ...init, headers: { ...init.headers, authorization } }),
     );
-    const squadId = await furnish(api);
+    const squadId = await seed(api);
     cli.out.lines([
       toned("strong", "The model in this demo is a script. The server, the files and the tests are real."),
       `The project is in ${dir}`,
@@ -58,7 +58,7 @@ async function serve(cli: Cli, { dir, env }: Stage, signal: AbortSignal): Promis
       "A team starts on a job, and a squad on an issue, when you arrive. Ctrl-C ends the demo.",
     ]);
     while (!signal.aborted && !(await hasVisitor(api))) await sleep(POLL_MS);
-    if (!signal.aborted) await setToWork(api, squadId);
+    if (!signal.aborted) await startWork(api, squadId);
     await stopped;
   } finally {
     await server.close();

@@ -12,7 +12,7 @@ async function make<Name extends `POST /${"jobs" | "agents" | "squads" | "issues
 }
 
 /** What a visitor finds on arriving: a squad, a backlog, and a job that comes to ask for approval. Gives the squad's id. */
-export async function furnish(api: Client): Promise<string> {
+export async function seed(api: Client): Promise<string> {
   await make(api, "POST /jobs", { plan: RELEASE_PLAN, isolation: "worktree" });
   const leaderId = await make(api, "POST /agents", { name: "Triage", description: "Decides who takes each issue." });
   const coder = await make(api, "POST /agents", { name: "Coder", description: "Changes the code." });
@@ -38,7 +38,7 @@ export async function furnish(api: Client): Promise<string> {
 }
 
 /** The work that is worth watching from its start. */
-export async function setToWork(api: Client, squadId: string): Promise<void> {
+export async function startWork(api: Client, squadId: string): Promise<void> {
   await make(api, "POST /jobs", { goal: GOAL, checks: [CHECK] });
   await make(api, "POST /issues", { ...ISSUE, assignee: { type: "squad", id: squadId } });
 }

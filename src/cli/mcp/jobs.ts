@@ -10,7 +10,7 @@ import { Refusal } from "../../types/refusal.js";
 import { jobFolder } from "../../workspace/folders.js";
 import { inTurn } from "../../workspace/turns.js";
 import { startBackground } from "../running/detach.js";
-import { isPresent } from "../running/presence.js";
+import { hasLiveProcess } from "../running/presence.js";
 
 /** What the person who set the server up has said about every job. */
 export type Terms = Omit<JobRequest, "dir">;
@@ -57,7 +57,7 @@ export class ClientJobs {
     const { kernel, home, dir, env, options } = this.host;
     return inTurn(`background ${id}`, async () => {
       const canAdvance = await kernel.query(id, async ({ job }) => job.endedAt === null && job.paused === null);
-      if (!canAdvance || isPresent(jobFolder(home, id))) return;
+      if (!canAdvance || hasLiveProcess(jobFolder(home, id))) return;
       const work = { kind: "resume" as const, job: id, options: {} };
       await startBackground(env, { flags: { dir, trust: options.trust }, work, patient: false });
     });

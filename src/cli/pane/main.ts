@@ -11,8 +11,8 @@ Object.assign(process.env, orders.options.env);
 process.chdir("/");
 
 try {
-  const { inhabit } = await import("./inhabit.js");
-  await inhabit(orders, link);
+  const { runMember } = await import("./member.js");
+  await runMember(orders, link);
 } catch (error) {
   await new Promise((written) => link.socket.end(`${JSON.stringify(messageOf(error))}\n`, () => written(null)));
 }

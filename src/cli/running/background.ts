@@ -7,10 +7,10 @@ import { type Cli, EXIT } from "../cli.js";
 import { reportFault } from "../fault.js";
 import { withMuster } from "../open.js";
 import { type Output, outputTo } from "../terminal/output.js";
-import { attend } from "./attend.js";
 import type { BackgroundReply, BackgroundRequest } from "./detach.js";
+import { watchJob } from "./foreground.js";
 import { interruptible } from "./interrupt.js";
-import { signIn, signOut } from "./presence.js";
+import { removePidFile, writePidFile } from "./presence.js";
 import { type Begun, begin } from "./work.js";
 
 const { env } = process;
@@ -40,13 +40,13 @@ async function fail(error: unknown): Promise<never> {
   return leave(EXIT.failed);
 }
 
-/** Signs out before its last look, so that whoever sets the job going again either is seen or finds nobody there. */
+/** Removes the pid file before its last look, so that whoever resumes the job either is seen or finds no process. */
 async function stay(logging: Cli, begun: Begun, folder: string, signal: AbortSignal): Promise<number> {
-  const code = await attend(logging, begun, { json: flags.json, patient, signal });
-  signOut(folder);
+  const code = await watchJob(logging, begun, { json: flags.json, patient, signal });
+  removePidFile(folder);
   const { endedAt, paused, seq } = await begun.job.status();
   if (signal.aborted || endedAt !== null || paused) return code;
-  signIn(folder);
+  writePidFile(folder);
   await begun.job.resume();
   return stay(logging, { ...begun, after: seq }, folder, signal);
 }
@@ -61,7 +61,7 @@ await interruptible((signal) =>
     const path = join(folder, "output.log");
     mkdirSync(folder, { recursive: true });
     log = outputTo(createWriteStream(path, { fd: openSync(path, "a", 0o600) }), env);
-    signIn(folder);
+    writePidFile(folder);
     await tell({ type: "running", id, log: path, backend: members[0]?.backend ?? "in-process" });
     return stay({ ...cli, out: log, err: log }, begun, folder, signal);
   }),

@@ -45,7 +45,7 @@ export async function startBackground(env: Environment, request: BackgroundReque
 
 export async function runDetached(cli: Cli, flags: RunningFlags, work: Work): Promise<number> {
   const reply = await startBackground(cli.env, { flags, work, patient: true });
-  if (reply.type === "over") return (await import("./attend.js")).runHere(cli, flags, work);
+  if (reply.type === "over") return (await import("./foreground.js")).runInForeground(cli, flags, work);
 
   const { id, pid, log, backend } = reply;
   if (flags.json) cli.out.json({ id, pid, log });

@@ -23,7 +23,9 @@ export async function launch(cli: Cli, given: RunningFlags, work: Work): Promise
     return flags.json ? cli.out.json({ id }) : cli.out.line(`Job ${id} runs on the server.`);
   }
   try {
-    const run = flags.detach ? (await import("./detach.js")).runDetached : (await import("./attend.js")).runHere;
+    const run = flags.detach
+      ? (await import("./detach.js")).runDetached
+      : (await import("./foreground.js")).runInForeground;
     process.exitCode = await run(cli, flags, work);
   } catch (error) {
     // A server's caller has neither of these ways out.

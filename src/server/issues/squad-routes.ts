@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { get } from "../../issues/desk.js";
 import { descriptionField, forField, idField, instructionsField } from "../../issues/fields.js";
 import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../issues/squads.js";
+import { get } from "../../issues/transaction.js";
 import type { SquadRow } from "../../store/squad-schema.js";
 import { lineSchema } from "../fields.js";
 import { pageSchema, sliceOf } from "../paging.js";
 import { type Call, route } from "../route.js";
 import { archivedQuery } from "./agent-routes.js";
-import { changing, mapInTurn, viewing } from "./call.js";
+import { mapInTurn, withTransaction, withView } from "./call.js";
 import { type Squad, squadSchema, toSquad } from "./squad-schema.js";
 
 const memberFields = { type: z.enum(["user", "agent"]), role: z.union([z.literal(""), lineSchema]).default("") };
@@ -26,14 +26,14 @@ const squadFields = {
 };
 
 function update(call: Call<"{id}">, changeOf: (squad: SquadRow) => Parameters<typeof changeSquad>[3]): Promise<Squad> {
-  return changing(call, async (desk) => {
-    const squad = await get(desk, "squads", call.params.id);
-    await changeSquad(desk, call.actor, squad, changeOf(squad));
-    return toSquad(desk, call.actor, squad);
+  return withTransaction(call, async (tx) => {
+    const squad = await get(tx, "squads", call.params.id);
+    await changeSquad(tx, call.actor, squad, changeOf(squad));
+    return toSquad(tx, call.actor, squad);
   });
 }
 
-export const rosterRoutes = [
+export const squadRoutes = [
   route({
     name: "listSquads",
     method: "get",
@@ -42,7 +42,7 @@ export const rosterRoutes = [
     query: archivedQuery,
     reply: pageSchema(squadSchema),
     handle: ({ query, ...call }) =>
-      viewing(call, async (view) => {
+      withView(call, async (view) => {
         const squads = (await squadsOf(view)).filter(({ archived }) => query.archived || !archived);
         const page = sliceOf(squads, query);
         return { ...page, items: await mapInTurn(page.items, (squad) => toSquad(view, call.actor, squad)) };
@@ -57,7 +57,7 @@ export const rosterRoutes = [
     reply: squadSchema,
     status: 201,
     handle: (call) =>
-      changing(call, async (desk) => toSquad(desk, call.actor, await createSquad(desk, call.actor, call.body))),
+      withTransaction(call, async (tx) => toSquad(tx, call.actor, await createSquad(tx, call.actor, call.body))),
   }),
   route({
     name: "getSquad",
@@ -66,7 +66,7 @@ export const rosterRoutes = [
     summary: "Get a squad, with what each member is doing",
     reply: squadSchema,
     handle: (call) =>
-      viewing(call, async (view) => toSquad(view, call.actor, await get(view, "squads", call.params.id))),
+      withView(call, async (view) => toSquad(view, call.actor, await get(view, "squads", call.params.id))),
   }),
   route({
     name: "updateSquad",
@@ -107,6 +107,6 @@ export const rosterRoutes = [
     summary: "Archive a squad, and hand its issues and autopilots to its leader",
     reply: squadSchema,
     handle: (call) =>
-      changing(call, async (desk) => toSquad(desk, call.actor, await archiveSquad(desk, call.actor, call.params.id))),
+      withTransaction(call, async (tx) => toSquad(tx, call.actor, await archiveSquad(tx, call.actor, call.params.id))),
   }),
 ];

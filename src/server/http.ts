@@ -20,7 +20,7 @@ import { pageHeaders, webApp } from "./web.js";
 
 const ping = statement((db) => db.selectFrom("migrations").select("version").limit(1));
 
-export interface FrontOptions {
+export interface HttpOptions {
   host: Host;
   site: Site;
   changes: Changes;
@@ -29,7 +29,7 @@ export interface FrontOptions {
 }
 
 /** Records the route's pattern and never the address, the headers or the body: those can hold secrets. */
-function observed({ metrics, log }: FrontOptions): MiddlewareHandler {
+function observed({ metrics, log }: HttpOptions): MiddlewareHandler {
   return async (http, next) => {
     const began = performance.now();
     await next();
@@ -42,7 +42,7 @@ function observed({ metrics, log }: FrontOptions): MiddlewareHandler {
 }
 
 /** All that a listening server answers. No browser can reach a Unix socket, so names are not checked there. */
-export function createFront(options: FrontOptions, over: "network" | "socket"): Hono {
+export function createHttpApp(options: HttpOptions, over: "network" | "socket"): Hono {
   const { host, site, changes, metrics, log } = options;
   const { store } = host.kernel;
   const app = new Hono();

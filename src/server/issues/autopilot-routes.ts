@@ -1,16 +1,16 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
 import { autopilotsOf, changeAutopilot, createAutopilot } from "../../issues/autopilots.js";
-import { find, get, newUuid, select } from "../../issues/desk.js";
 import { bodyField, idField, titleField } from "../../issues/fields.js";
-import { fire } from "../../issues/firing.js";
+import { runAutopilot } from "../../issues/firing.js";
+import { find, get, newUuid, select } from "../../issues/transaction.js";
 import type { FiringRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { lineSchema, projectField } from "../fields.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor, sliceOf } from "../paging.js";
 import { route } from "../route.js";
-import { autopilotSchema, firingSchema, toAutopilot, toFiring } from "./autopilot-schema.js";
-import { changing, mapInTurn, viewing } from "./call.js";
+import { autopilotRunSchema, autopilotSchema, toAutopilot, toAutopilotRun } from "./autopilot-schema.js";
+import { mapInTurn, withTransaction, withView } from "./call.js";
 
 const assigneeField = closedObject({ type: z.enum(["agent", "squad"]), id: idField });
 
@@ -44,7 +44,7 @@ export const autopilotRoutes = [
     query: z.object(pageFields),
     reply: pageSchema(autopilotSchema),
     handle: (call) =>
-      viewing(call, async (view) => {
+      withView(call, async (view) => {
         const page = sliceOf(await autopilotsOf(view), call.query);
         return { ...page, items: await mapInTurn(page.items, (rule) => toAutopilot(view, call.actor, rule)) };
       }),
@@ -58,7 +58,9 @@ export const autopilotRoutes = [
     reply: autopilotSchema,
     status: 201,
     handle: (call) =>
-      changing(call, async (desk) => toAutopilot(desk, call.actor, await createAutopilot(desk, call.actor, call.body))),
+      withTransaction(call, async (tx) =>
+        toAutopilot(tx, call.actor, await createAutopilot(tx, call.actor, call.body)),
+      ),
   }),
   route({
     name: "getAutopilot",
@@ -67,7 +69,7 @@ export const autopilotRoutes = [
     summary: "Get an autopilot",
     reply: autopilotSchema,
     handle: (call) =>
-      viewing(call, async (view) => toAutopilot(view, call.actor, await get(view, "autopilots", call.params.id))),
+      withView(call, async (view) => toAutopilot(view, call.actor, await get(view, "autopilots", call.params.id))),
   }),
   route({
     name: "updateAutopilot",
@@ -77,8 +79,8 @@ export const autopilotRoutes = [
     body: closedObject(ruleFields),
     reply: autopilotSchema,
     handle: ({ params, body, ...call }) =>
-      changing(call, async (desk) =>
-        toAutopilot(desk, call.actor, await changeAutopilot(desk, call.actor, params.id, body)),
+      withTransaction(call, async (tx) =>
+        toAutopilot(tx, call.actor, await changeAutopilot(tx, call.actor, params.id, body)),
       ),
   }),
   route({
@@ -86,12 +88,14 @@ export const autopilotRoutes = [
     method: "post",
     path: "/autopilots/{id}/runs",
     summary: "Fire an autopilot now",
-    reply: firingSchema,
+    reply: autopilotRunSchema,
     status: 201,
     handle: (call) =>
-      changing(call, async (desk) => {
-        const rule = await get(desk, "autopilots", call.params.id);
-        return toFiring(await fire(desk, rule, { source: "click", key: newUuid(desk), clickedBy: call.actor.userId }));
+      withTransaction(call, async (tx) => {
+        const rule = await get(tx, "autopilots", call.params.id);
+        return toAutopilotRun(
+          await runAutopilot(tx, rule, { source: "click", key: newUuid(tx), clickedBy: call.actor.userId }),
+        );
       }),
   }),
   route({
@@ -100,12 +104,12 @@ export const autopilotRoutes = [
     path: "/autopilots/{id}/runs",
     summary: "List the times that an autopilot fired, was skipped or was blocked, newest first",
     query: z.object(pageFields),
-    reply: pageSchema(firingSchema),
+    reply: pageSchema(autopilotRunSchema),
     handle: ({ query, ...call }) =>
-      viewing(call, async (view) => {
+      withView(call, async (view) => {
         const { id, seq } = await get(view, "autopilots", call.params.id);
         const before = (await rowAtCursor(query, (last) => find(view, "firings", last)))?.seq ?? seq + 1;
-        return pageOf((await select(view, history, { id, before, limit: query.limit + 1 })).map(toFiring), query);
+        return pageOf((await select(view, history, { id, before, limit: query.limit + 1 })).map(toAutopilotRun), query);
       }),
   }),
 ];

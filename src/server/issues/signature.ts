@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import type { Desk } from "../../issues/desk.js";
-import { openDesk } from "../../issues/desk.js";
+import type { IssueTransaction } from "../../issues/transaction.js";
+import { openIssueTransaction } from "../../issues/transaction.js";
 import { statement } from "../../store/statement.js";
 import { Refusal } from "../../types/refusal.js";
 import type { PublicCall } from "../route.js";
@@ -27,7 +27,7 @@ function isSignedWith(secret: string, body: Buffer, signature: string): boolean 
 export async function receive<T>(
   { host, http, params: { id }, read, transact }: PublicCall<"{id}">,
   table: keyof typeof HOOKS,
-  work: (desk: Desk, signed: Signed) => Promise<T>,
+  work: (tx: IssueTransaction, signed: Signed) => Promise<T>,
 ): Promise<T> {
   const body = Buffer.from(await http.req.arrayBuffer());
   const [hook] = await read((session) => session.run(HOOKS[table], { id }));
@@ -44,7 +44,7 @@ export async function receive<T>(
   }
   return transact(async (command) => {
     await command.session.announce(hook.workspaceId, null);
-    const desk = await openDesk(command, hook.workspaceId, host.startJob);
-    return work(desk, { id, delivery, text: body.toString() });
+    const tx = await openIssueTransaction(command, hook.workspaceId, host.startJob);
+    return work(tx, { id, delivery, text: body.toString() });
   });
 }

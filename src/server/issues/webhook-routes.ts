@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { managedAutopilot } from "../../issues/autopilots.js";
-import { add, find, get, save } from "../../issues/desk.js";
-import { fire } from "../../issues/firing.js";
+import { runAutopilot } from "../../issues/firing.js";
 import { closeMerged } from "../../issues/merge.js";
+import { add, find, get, save } from "../../issues/transaction.js";
 import { isAdmin } from "../../people/actor.js";
 import { projectNamed } from "../../people/projects.js";
 import { Refusal } from "../../types/refusal.js";
 import { API_PATH } from "../app.js";
 import { doneSchema, lineSchema } from "../fields.js";
 import { type Call, publicRoute, route } from "../route.js";
-import { firingSchema, toFiring } from "./autopilot-schema.js";
-import { changing } from "./call.js";
+import { autopilotRunSchema, toAutopilotRun } from "./autopilot-schema.js";
+import { withTransaction } from "./call.js";
 import { receive } from "./signature.js";
 
 const webhookSchema = z
@@ -24,19 +24,19 @@ const mergeSchema = z.object({
 });
 
 function setRuleSecret(call: Call<"{id}">, secret: string | null): Promise<string> {
-  return changing(call, async (desk) => {
-    await save(desk, "autopilots", await managedAutopilot(desk, call.actor, call.params.id), { secret });
+  return withTransaction(call, async (tx) => {
+    await save(tx, "autopilots", await managedAutopilot(tx, call.actor, call.params.id), { secret });
     return `${API_PATH}/webhooks/autopilots/${call.params.id}`;
   });
 }
 
 function setProjectSecret(call: Call<"{id}">, secret: string | null): Promise<string> {
-  return changing(call, async (desk) => {
-    const { id } = await projectNamed(desk.session, desk.workspaceId, call.params.id);
+  return withTransaction(call, async (tx) => {
+    const { id } = await projectNamed(tx.session, tx.workspaceId, call.params.id);
     if (!isAdmin(call.actor))
       throw new Refusal("forbidden", "Only an admin or an owner may connect GitHub. Ask one of them.");
-    const hook = await find(desk, "githubHooks", id);
-    await (hook ? save(desk, "githubHooks", hook, { secret }) : add(desk, "githubHooks", { id, secret }));
+    const hook = await find(tx, "githubHooks", id);
+    await (hook ? save(tx, "githubHooks", hook, { secret }) : add(tx, "githubHooks", { id, secret }));
     return `${API_PATH}/webhooks/github/${id}`;
   });
 }
@@ -86,11 +86,11 @@ export const webhookRoutes = [
     method: "post",
     path: "/webhooks/autopilots/{id}",
     summary: "Fire an autopilot, once for each X-Muster-Delivery, with X-Hub-Signature-256",
-    reply: firingSchema,
+    reply: autopilotRunSchema,
     handle: (call) =>
-      receive(call, "autopilots", async (desk, { id, delivery, text }) =>
-        toFiring(
-          await fire(desk, await get(desk, "autopilots", id), { source: "webhook", key: delivery, payload: text }),
+      receive(call, "autopilots", async (tx, { id, delivery, text }) =>
+        toAutopilotRun(
+          await runAutopilot(tx, await get(tx, "autopilots", id), { source: "webhook", key: delivery, payload: text }),
         ),
       ),
   }),
@@ -101,9 +101,9 @@ export const webhookRoutes = [
     summary: "Mark an issue done when GitHub says that its branch was merged",
     reply: z.object({ issueIds: z.array(z.string()).describe("Those that it marked done.") }),
     handle: (call) =>
-      receive(call, "githubHooks", async (desk, { id, delivery, text }) => {
+      receive(call, "githubHooks", async (tx, { id, delivery, text }) => {
         const branch = mergeSchema.safeParse(payloadOf(text)).data?.pull_request.head.ref;
-        const merged = branch === undefined ? [] : await closeMerged(desk, id, branch, delivery);
+        const merged = branch === undefined ? [] : await closeMerged(tx, id, branch, delivery);
         return { issueIds: merged.map((issue) => issue.id) };
       }),
   }),

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { View } from "../../issues/desk.js";
 import { mayManage } from "../../issues/rights.js";
+import type { View } from "../../issues/transaction.js";
 import type { Actor } from "../../people/actor.js";
 import type { AutopilotRow, FiringRow } from "../../store/squad-schema.js";
 import { timeSchema } from "../fields.js";
@@ -26,7 +26,7 @@ export const autopilotSchema = z
   })
   .meta({ id: "Autopilot" });
 
-export const firingSchema = z
+export const autopilotRunSchema = z
   .object({
     id: z.string(),
     source: z.enum(["schedule", "webhook", "click"]),
@@ -41,7 +41,7 @@ export const firingSchema = z
   .meta({ id: "AutopilotRun" });
 
 export type Autopilot = z.infer<typeof autopilotSchema>;
-export type AutopilotRun = z.infer<typeof firingSchema>;
+export type AutopilotRun = z.infer<typeof autopilotRunSchema>;
 
 export async function toAutopilot(view: View, actor: Actor, rule: AutopilotRow): Promise<Autopilot> {
   const { id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt } = rule;
@@ -54,7 +54,7 @@ export async function toAutopilot(view: View, actor: Actor, rule: AutopilotRow):
   };
 }
 
-export function toFiring(firing: FiringRow): AutopilotRun {
-  const { id, source, key, clickedBy, squadId, outcome, explanation, issueId, createdAt } = firing;
+export function toAutopilotRun(run: FiringRow): AutopilotRun {
+  const { id, source, key, clickedBy, squadId, outcome, explanation, issueId, createdAt } = run;
   return { id, source, key, clickedBy, squadId, outcome, reason: explanation, issueId, createdAt };
 }

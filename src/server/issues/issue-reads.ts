@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { find, select } from "../../issues/desk.js";
 import { forField, idField } from "../../issues/fields.js";
 import { issueNamed } from "../../issues/queries.js";
-import { speakerOf } from "../../issues/speaker.js";
+import { principalOf } from "../../issues/speaker.js";
+import { find, select } from "../../issues/transaction.js";
 import { projectNamed } from "../../people/projects.js";
 import type { IssueRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
@@ -10,7 +10,7 @@ import { Refusal } from "../../types/refusal.js";
 import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor } from "../paging.js";
 import { route } from "../route.js";
-import { mapInTurn, viewing } from "./call.js";
+import { mapInTurn, withView } from "./call.js";
 import { toIssue, toIssueJob, toListing } from "./issue-records.js";
 import { issueJobSchema, issueListingSchema, issueSchema } from "./issue-schema.js";
 import { statusSchema } from "./timeline-schema.js";
@@ -52,7 +52,7 @@ const listIssues = route({
   }),
   reply: pageSchema(issueListingSchema),
   handle: ({ query, ...call }) =>
-    viewing(call, async (view) => {
+    withView(call, async (view) => {
       const { status = "", assigneeId = "", parentId: parent, project } = query;
       const parentId = parent === undefined ? "" : (await forField(["parentId"], issueNamed(view, parent))).id;
       const projectId = project === undefined ? "" : (await projectNamed(view.session, view.workspaceId, project)).id;
@@ -73,8 +73,8 @@ const getIssue = route({
   runs: true,
   reply: issueSchema,
   handle: (call) =>
-    viewing(call, async (view) => {
-      const { job } = await speakerOf(view, call.actor);
+    withView(call, async (view) => {
+      const { job } = await principalOf(view, call.actor);
       const issue = await issueNamed(view, call.params.id);
       if (!job || job.rootId === issue.rootId) return toIssue(view, call.actor, issue);
       throw new Refusal("forbidden", "A run may read only its own issue, and that issue's family.");
@@ -89,7 +89,7 @@ const getIssueJob = route({
   runs: true,
   reply: issueJobSchema,
   handle: ({ params, ...call }) =>
-    viewing(call, async (view) => {
+    withView(call, async (view) => {
       const isOwn = !call.actor.run || call.actor.run.jobId === params.id;
       const row = isOwn ? await find(view, "issueJobs", params.id) : undefined;
       const job = row && (await toIssueJob(view, call.actor, row));

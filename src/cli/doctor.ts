@@ -17,7 +17,7 @@ export interface DoctorFlags extends ReadFlags {
 }
 
 /** Looks at everything that a job needs. It starts no agent, and calls the model only with `live`. */
-export async function examine(cli: Cli, flags: DoctorFlags): Promise<Finding[]> {
+export async function diagnose(cli: Cli, flags: DoctorFlags): Promise<Finding[]> {
   const { env } = cli;
   const [dir, home] = [projectDir(flags), resolveHome(env)];
   const agents = findAgents(env);
@@ -67,7 +67,7 @@ async function modelFindings(
   try {
     checkModel(model, settings, env);
     if (!live) return [{ name, status: "ok", detail: `${model} (set up; no request was made: --live tries it)` }];
-    return await (await import("./examine-live.js")).liveFindings(model, settings, env);
+    return await (await import("./doctor-live.js")).liveFindings(model, settings, env);
   } catch (error) {
     return [{ name, status: "problem", detail: messageOf(error) }];
   }

@@ -10,7 +10,7 @@ import { eventLines } from "../views/event.js";
 import { openScreen, type Screen } from "./screen.js";
 
 /** Is a member's process until Muster dismisses it or dies, and then parks its run. */
-export async function inhabit({ options, jobId, member }: Orders, link: Link): Promise<void> {
+export async function runMember({ options, jobId, member }: Orders, link: Link): Promise<void> {
   const host = await openHost(options);
   const job = jobOf(host, jobId);
   const warn = (error: unknown): void => screen.show([toned("bad", messageOf(error))]);

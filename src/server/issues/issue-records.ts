@@ -1,9 +1,9 @@
 import { spendingOf, whySpent } from "../../issues/budget.js";
-import { get, type View } from "../../issues/desk.js";
 import type { Changed } from "../../issues/issues.js";
 import { assigneeOf, childrenOf, dependenciesOf, jobsOn, openJobsOn, timelineOf } from "../../issues/queries.js";
 import { mayInvoke, mayManage } from "../../issues/rights.js";
 import { hasStarted } from "../../issues/scene.js";
+import { get, type View } from "../../issues/transaction.js";
 import type { Actor } from "../../people/actor.js";
 import type { AttentionRow, IssueJobRow, IssueRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";

@@ -3,15 +3,15 @@ import { autopilotRoutes } from "./autopilot-routes.js";
 import { commentRoutes } from "./comment-routes.js";
 import { issueReads } from "./issue-reads.js";
 import { issueWrites } from "./issue-writes.js";
-import { rosterRoutes } from "./squad-routes.js";
+import { squadRoutes } from "./squad-routes.js";
 import { webhookRoutes } from "./webhook-routes.js";
 
-export const squadRoutes = [
+export const issueRoutes = [
   issueReads,
   issueWrites,
   commentRoutes,
   agentRoutes,
-  rosterRoutes,
+  squadRoutes,
   autopilotRoutes,
   webhookRoutes,
 ].flat();

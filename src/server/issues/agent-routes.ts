@@ -1,23 +1,23 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
 import { changeAgent, createAgent, visibleAgent, visibleAgents } from "../../issues/agents.js";
-import type { View } from "../../issues/desk.js";
 import { descriptionField } from "../../issues/fields.js";
 import { writeMention } from "../../issues/mentions.js";
-import { PRESENCES, presenceOf } from "../../issues/presence.js";
+import { AGENT_STATUSES, agentStatusOf } from "../../issues/presence.js";
 import { mayManage } from "../../issues/rights.js";
+import type { View } from "../../issues/transaction.js";
 import type { Actor } from "../../people/actor.js";
 import type { AgentRow } from "../../store/squad-schema.js";
 import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { route } from "../route.js";
-import { changing, mapInTurn, viewing } from "./call.js";
+import { mapInTurn, withTransaction, withView } from "./call.js";
 import { checkProfile } from "./profile.js";
 
 const visibilitySchema = z.enum(["workspace", "private"]);
 
-export const presenceSchema = z
-  .enum(PRESENCES)
+export const agentStatusSchema = z
+  .enum(AGENT_STATUSES)
   .describe("waiting: its job is queued, or needs a person. offline: it has a job that no node is running.")
   .meta({ id: "Presence" });
 
@@ -35,7 +35,7 @@ const agentSchema = z
     ownerId: z.string(),
     visibility: visibilitySchema,
     archived: z.boolean(),
-    status: presenceSchema,
+    status: agentStatusSchema,
     mention: z.string(),
     canManage: z.boolean(),
     createdAt: timeSchema,
@@ -54,7 +54,7 @@ const agentFields = {
 async function toAgent(view: View, actor: Actor, row: AgentRow): Promise<Agent> {
   const { workspaceId: _, ...agent } = row;
   const mention = writeMention({ type: "agent", id: agent.id }, agent.name);
-  return { ...agent, status: await presenceOf(view, row), mention, canManage: mayManage(actor, agent.ownerId) };
+  return { ...agent, status: await agentStatusOf(view, row), mention, canManage: mayManage(actor, agent.ownerId) };
 }
 
 export const agentRoutes = [
@@ -66,7 +66,7 @@ export const agentRoutes = [
     query: archivedQuery,
     reply: pageSchema(agentSchema),
     handle: ({ query, ...call }) =>
-      viewing(call, async (view) => {
+      withView(call, async (view) => {
         const agents = (await visibleAgents(view, call.actor)).filter(({ archived }) => query.archived || !archived);
         const page = sliceOf(agents, query);
         return { ...page, items: await mapInTurn(page.items, (agent) => toAgent(view, call.actor, agent)) };
@@ -82,7 +82,7 @@ export const agentRoutes = [
     status: 201,
     async handle(call) {
       await checkProfile(call, call.body.profile);
-      return changing(call, async (desk) => toAgent(desk, call.actor, await createAgent(desk, call.actor, call.body)));
+      return withTransaction(call, async (tx) => toAgent(tx, call.actor, await createAgent(tx, call.actor, call.body)));
     },
   }),
   route({
@@ -92,7 +92,7 @@ export const agentRoutes = [
     summary: "Get an agent",
     reply: agentSchema,
     handle: (call) =>
-      viewing(call, async (view) => toAgent(view, call.actor, await visibleAgent(view, call.actor, call.params.id))),
+      withView(call, async (view) => toAgent(view, call.actor, await visibleAgent(view, call.actor, call.params.id))),
   }),
   route({
     name: "updateAgent",
@@ -103,8 +103,8 @@ export const agentRoutes = [
     reply: agentSchema,
     async handle({ params, body, ...call }) {
       await checkProfile(call, body.profile);
-      return changing(call, async (desk) =>
-        toAgent(desk, call.actor, await changeAgent(desk, call.actor, params.id, body)),
+      return withTransaction(call, async (tx) =>
+        toAgent(tx, call.actor, await changeAgent(tx, call.actor, params.id, body)),
       );
     },
   }),

@@ -1,7 +1,7 @@
-import { type Desk, openDesk, openView, type View } from "../../issues/desk.js";
+import { type IssueTransaction, openIssueTransaction, openView, type View } from "../../issues/transaction.js";
 import type { Call } from "../route.js";
 
-export function viewing<T>(
+export function withView<T>(
   { actor, read }: Pick<Call, "actor" | "read">,
   work: (view: View) => Promise<T>,
 ): Promise<T> {
@@ -9,11 +9,11 @@ export function viewing<T>(
 }
 
 /** The request's one command. `work` returns the reply, which is what a repeated request gets too. */
-export function changing<T>(
+export function withTransaction<T>(
   { actor, host, transact }: Pick<Call, "actor" | "host" | "transact">,
-  work: (desk: Desk) => Promise<T>,
+  work: (tx: IssueTransaction) => Promise<T>,
 ): Promise<T> {
-  return transact(async (command) => work(await openDesk(command, actor.workspaceId, host.startJob)));
+  return transact(async (command) => work(await openIssueTransaction(command, actor.workspaceId, host.startJob)));
 }
 
 /** One after another, since they share a transaction. */

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { get, type View } from "../../issues/desk.js";
 import { writeMention } from "../../issues/mentions.js";
-import { presenceOf } from "../../issues/presence.js";
+import { agentStatusOf } from "../../issues/presence.js";
 import { mayInvoke, mayManage } from "../../issues/rights.js";
 import { nameOf } from "../../issues/scene.js";
+import { get, type View } from "../../issues/transaction.js";
 import type { Actor } from "../../people/actor.js";
 import type { SquadMember, SquadRow } from "../../store/squad-schema.js";
 import { timeSchema } from "../fields.js";
-import { presenceSchema } from "./agent-routes.js";
+import { agentStatusSchema } from "./agent-routes.js";
 import { mapInTurn } from "./call.js";
 
 const memberSchema = z
@@ -18,7 +18,7 @@ const memberSchema = z
     role: z.string(),
     joinedAt: timeSchema,
     status: z
-      .union([presenceSchema, z.null()])
+      .union([agentStatusSchema, z.null()])
       .describe("null for a person, and for an agent that the caller may not invoke."),
   })
   .meta({ id: "SquadMember" });
@@ -46,7 +46,7 @@ export type Squad = z.infer<typeof squadSchema>;
 
 async function toMember(view: View, actor: Actor, member: SquadMember): Promise<Squad["leader"]> {
   const agent = member.type === "agent" ? await get(view, "agents", member.id) : undefined;
-  const status = agent && mayInvoke(actor, agent) ? await presenceOf(view, agent) : null;
+  const status = agent && mayInvoke(actor, agent) ? await agentStatusOf(view, agent) : null;
   return { ...member, name: await nameOf(view, member), status };
 }
 

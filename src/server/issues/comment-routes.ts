@@ -6,12 +6,12 @@ import { editComment } from "../../issues/edits.js";
 import { commentField, idField } from "../../issues/fields.js";
 import { writeMention } from "../../issues/mentions.js";
 import { issueNamed } from "../../issues/queries.js";
-import { speakerOf } from "../../issues/speaker.js";
+import { principalOf } from "../../issues/speaker.js";
 import { squadsOf } from "../../issues/squads.js";
 import { usersOf } from "../../people/users.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { route } from "../route.js";
-import { changing, viewing } from "./call.js";
+import { withTransaction, withView } from "./call.js";
 import { postedSchema } from "./issue-schema.js";
 import { toTriggers } from "./timeline-records.js";
 import { partySchema, triggersSchema } from "./timeline-schema.js";
@@ -32,10 +32,10 @@ const addComment = route({
   reply: postedSchema,
   status: 201,
   handle: (call) =>
-    changing(call, async (desk) => {
-      const speaker = await speakerOf(desk, call.actor);
-      const { id, entry } = await postComment(desk, await issueNamed(desk, call.params.id), speaker, call.body);
-      return { id, triggers: await toTriggers(desk, entry.triggers) };
+    withTransaction(call, async (tx) => {
+      const principal = await principalOf(tx, call.actor);
+      const { id, entry } = await postComment(tx, await issueNamed(tx, call.params.id), principal, call.body);
+      return { id, triggers: await toTriggers(tx, entry.triggers) };
     }),
 });
 
@@ -48,9 +48,9 @@ const preview = route({
   body: draftSchema,
   reply: z.object({ triggers: triggersSchema }),
   handle: (call) =>
-    viewing(call, async (view) => {
-      const speaker = await speakerOf(view, call.actor);
-      const triggers = await previewComment(view, await issueNamed(view, call.params.id), speaker, call.body);
+    withView(call, async (view) => {
+      const principal = await principalOf(view, call.actor);
+      const triggers = await previewComment(view, await issueNamed(view, call.params.id), principal, call.body);
       return { triggers: await toTriggers(view, triggers) };
     }),
 });
@@ -64,9 +64,9 @@ const changeComment = route({
   body: draftSchema,
   reply: postedSchema,
   handle: ({ params: { id }, body, ...call }) =>
-    changing(call, async (desk) => {
-      const triggers = await editComment(desk, id, await speakerOf(desk, call.actor), body);
-      return { id, triggers: await toTriggers(desk, triggers) };
+    withTransaction(call, async (tx) => {
+      const triggers = await editComment(tx, id, await principalOf(tx, call.actor), body);
+      return { id, triggers: await toTriggers(tx, triggers) };
     }),
 });
 
@@ -79,8 +79,8 @@ const listMentions = route({
   query: z.object(pageFields),
   reply: pageSchema(mentionSchema),
   handle: (call) =>
-    viewing(call, async (view) => {
-      await speakerOf(view, call.actor);
+    withView(call, async (view) => {
+      await principalOf(view, call.actor);
       const agents = (await visibleAgents(view, call.actor)).filter(({ archived }) => !archived);
       const squads = (await squadsOf(view)).filter(
         (each) => !each.archived && agents.some(({ id }) => id === each.leaderId),

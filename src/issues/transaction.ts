@@ -20,7 +20,7 @@ export interface View {
 }
 
 /** A view that may write. */
-export interface Desk extends View {
+export interface IssueTransaction extends View {
   command: Command;
   startJob: StartJob;
 }
@@ -38,7 +38,11 @@ export function openView(session: Session, workspaceId: string): View {
  * Commands on a workspace's issues take turns. One of them can reach a parent, dependents and a whole squad's issues,
  * and finer locks would have to be taken in an order that is known only afterwards.
  */
-export async function openDesk(command: Command, workspaceId: string, startJob: StartJob): Promise<Desk> {
+export async function openIssueTransaction(
+  command: Command,
+  workspaceId: string,
+  startJob: StartJob,
+): Promise<IssueTransaction> {
   await lockIssues(command.session, workspaceId);
   return { session: command.session, workspaceId, seen: new Map(), job: command.job, command, startJob };
 }
@@ -93,26 +97,26 @@ export async function get<Name extends "agents" | "squads" | "issues" | "autopil
 }
 
 /** A UUID that follows from the kernel's ids, so that a seed replays it. */
-export function newUuid({ command }: Desk): string {
+export function newUuid({ command }: IssueTransaction): string {
   const hex = createHash("sha256").update(command.newId()).update(command.newId()).digest("hex");
   return hex.replace(/(.{8})(.{4})(.{3})(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 }
 
 export async function add<Name extends Table>(
-  desk: Desk,
+  tx: IssueTransaction,
   table: Name,
   fields: Omit<SquadTables[Name], keyof Key | "createdAt"> & { id?: string },
 ): Promise<SquadTables[Name]> {
-  const { workspaceId, session } = desk;
-  const row = { ...fields, id: fields.id ?? newUuid(desk), workspaceId, createdAt: session.now } as SquadTables[Name];
+  const { workspaceId, session } = tx;
+  const row = { ...fields, id: fields.id ?? newUuid(tx), workspaceId, createdAt: session.now } as SquadTables[Name];
   await insertRows(session, table, [row as never]);
-  desk.seen.set(row.id, row);
+  tx.seen.set(row.id, row);
   return row;
 }
 
 /** Changes a row at once, in the store and in memory. What is `undefined` stays as it is. */
 export async function save<Name extends Table>(
-  desk: Desk,
+  tx: IssueTransaction,
   table: Name,
   row: SquadTables[Name],
   patch: Partial<SquadTables[Name]>,
@@ -120,5 +124,5 @@ export async function save<Name extends Table>(
   const changes = Object.entries(patch).filter(([name, value]) => value !== undefined && value !== row[name as "id"]);
   if (changes.length === 0) return;
   const changed = Object.fromEntries(changes);
-  await updateRow(desk.session, table, Object.assign(row, changed), Object.keys(changed));
+  await updateRow(tx.session, table, Object.assign(row, changed), Object.keys(changed));
 }

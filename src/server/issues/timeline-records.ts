@@ -1,6 +1,6 @@
-import type { View } from "../../issues/desk.js";
 import { WHY_BLOCKED } from "../../issues/prompts.js";
 import { nameOf } from "../../issues/scene.js";
+import type { View } from "../../issues/transaction.js";
 import { type Actor, isAdmin } from "../../people/actor.js";
 import type { Author, Party, TimelineRow, TriggerOutcome } from "../../store/squad-schema.js";
 import { mapInTurn } from "./call.js";

@@ -12,13 +12,13 @@ import { interruptible } from "./interrupt.js";
 import { type Begun, begin, type Work } from "./work.js";
 
 /** Runs a job in this process until it ends, needs a person who is not there, or is interrupted. Gives the exit code. */
-export function runHere(cli: Cli, flags: RunningFlags, work: Work): Promise<number> {
+export function runInForeground(cli: Cli, flags: RunningFlags, work: Work): Promise<number> {
   return interruptible((signal) =>
-    withMuster(cli, flags, async (muster) => attend(cli, await begin(muster, work), { ...flags, signal })),
+    withMuster(cli, flags, async (muster) => watchJob(cli, await begin(muster, work), { ...flags, signal })),
   );
 }
 
-interface Attendance {
+interface WatchOptions {
   json?: boolean;
   server?: string;
   /** Whether to stay through a pause, for an answer from elsewhere. */
@@ -26,11 +26,11 @@ interface Attendance {
   signal: AbortSignal;
 }
 
-export async function attend(cli: Cli, begun: Begun, attendance: Attendance): Promise<number> {
+export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): Promise<number> {
   const { job } = begun;
-  const { json, signal } = attendance;
+  const { json, signal } = options;
   try {
-    await show(cli, begun, attendance);
+    await show(cli, begun, options);
   } catch (error) {
     if (!signal.aborted) throw error;
   }
@@ -38,7 +38,7 @@ export async function attend(cli: Cli, begun: Begun, attendance: Attendance): Pr
   const status = await job.status();
   const notes = json ? cli.err : cli.out;
   if (signal.aborted && !isFinished(status.status)) {
-    notes.lines((attendance.server ? unwatchedLines : parkedLines)(status, cli.program));
+    notes.lines((options.server ? unwatchedLines : parkedLines)(status, cli.program));
     return signal.reason;
   }
   const code = exitCodeOf(status);
@@ -46,7 +46,7 @@ export async function attend(cli: Cli, begun: Begun, attendance: Attendance): Pr
   return code;
 }
 
-async function show(cli: Cli, { job, after, over }: Begun, { json, patient, signal }: Attendance): Promise<void> {
+async function show(cli: Cli, { job, after, over }: Begun, { json, patient, signal }: WatchOptions): Promise<void> {
   if (over) {
     if (json) cli.out.json(await lastEnding(job));
     return;

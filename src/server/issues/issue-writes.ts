@@ -13,7 +13,7 @@ import {
 import { changeIssue, createIssue } from "../../issues/issues.js";
 import { issueNamed } from "../../issues/queries.js";
 import { createAsAgent, quickCreate } from "../../issues/quick-create.js";
-import { checkSpeaksOn, speakerOf } from "../../issues/speaker.js";
+import { checkActsOn, principalOf } from "../../issues/speaker.js";
 import { moveAsAgent } from "../../issues/status.js";
 import { dismiss } from "../../issues/timeline.js";
 import { stopRun } from "../../kernel/commands/finish.js";
@@ -21,7 +21,7 @@ import { DECISIONS } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, projectField } from "../fields.js";
 import { route } from "../route.js";
-import { changing } from "./call.js";
+import { withTransaction } from "./call.js";
 import { toChanged } from "./issue-records.js";
 import { budgetFields, changedIssueSchema } from "./issue-schema.js";
 import { statusSchema } from "./timeline-schema.js";
@@ -50,11 +50,11 @@ const addIssue = route({
   reply: changedIssueSchema,
   status: 201,
   handle: ({ body, ...call }) =>
-    changing(call, async (desk) => {
-      const speaker = await speakerOf(desk, call.actor);
-      if (!speaker.job) return toChanged(desk, call.actor, await createIssue(desk, speaker, body));
+    withTransaction(call, async (tx) => {
+      const principal = await principalOf(tx, call.actor);
+      if (!principal.job) return toChanged(tx, call.actor, await createIssue(tx, principal, body));
       refuseFromRun({ status: body.status, budget: body.budget });
-      return toChanged(desk, call.actor, await createAsAgent(desk, speaker.job, body));
+      return toChanged(tx, call.actor, await createAsAgent(tx, principal.job, body));
     }),
 });
 
@@ -67,7 +67,7 @@ const addQuickly = route({
   reply: z.object({ jobId: z.string().describe("/issue-jobs/{id} names the issue once it is written.") }),
   status: 202,
   handle: (call) =>
-    changing(call, async (desk) => ({ jobId: (await quickCreate(desk, call.actor.userId, call.body)).id })),
+    withTransaction(call, async (tx) => ({ jobId: (await quickCreate(tx, call.actor.userId, call.body)).id })),
 });
 
 const editIssue = route({
@@ -79,15 +79,15 @@ const editIssue = route({
   body: closedObject(issueFields),
   reply: changedIssueSchema,
   handle: ({ body, ...call }) =>
-    changing(call, async (desk) => {
-      const speaker = await speakerOf(desk, call.actor);
-      const issue = await issueNamed(desk, call.params.id);
-      if (!speaker.job) return toChanged(desk, call.actor, await changeIssue(desk, issue, call.actor, body));
+    withTransaction(call, async (tx) => {
+      const principal = await principalOf(tx, call.actor);
+      const issue = await issueNamed(tx, call.params.id);
+      if (!principal.job) return toChanged(tx, call.actor, await changeIssue(tx, issue, call.actor, body));
       const { status, ...others } = body;
-      checkSpeaksOn(speaker, issue);
+      checkActsOn(principal, issue);
       refuseFromRun(others);
-      if (status) await moveAsAgent(desk, issue, speaker, status);
-      return toChanged(desk, call.actor, { issue, triggers: [] });
+      if (status) await moveAsAgent(tx, issue, principal, status);
+      return toChanged(tx, call.actor, { issue, triggers: [] });
     }),
 });
 
@@ -98,8 +98,8 @@ const dismissIssue = route({
   summary: "Take an issue off the list of those that were put before the caller",
   reply: doneSchema,
   handle: (call) =>
-    changing(call, async (desk) => {
-      await dismiss(desk, await issueNamed(desk, call.params.id), call.actor.userId);
+    withTransaction(call, async (tx) => {
+      await dismiss(tx, await issueNamed(tx, call.params.id), call.actor.userId);
       return {};
     }),
 });
@@ -113,13 +113,13 @@ const addDecision = route({
   body: closedObject({ outcome: z.enum(DECISIONS), reason: reasonField }),
   reply: doneSchema,
   handle: ({ body, ...call }) =>
-    changing(call, async (desk) => {
-      const { job } = await speakerOf(desk, call.actor);
+    withTransaction(call, async (tx) => {
+      const { job } = await principalOf(tx, call.actor);
       if (job?.id !== call.params.id) throw new Refusal("forbidden", "Only that job's own run records its decision.");
-      await recordDecision(desk, job, body.outcome, body.reason);
+      await recordDecision(tx, job, body.outcome, body.reason);
       // The run made no call that it could return from, so it is told to end.
-      const tx = await desk.job(job.id);
-      await stopRun(tx, await tx.lead(), "completed");
+      const jobTx = await tx.job(job.id);
+      await stopRun(jobTx, await jobTx.lead(), "completed");
       return {};
     }),
 });
