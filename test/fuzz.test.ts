@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { readPlan } from "../src/config/plan-file.js";
 import { parseRule } from "../src/config/rule.js";
-import { readMentions, writeMention } from "../src/issues/mentions.js";
+import { readMentions, writeMention } from "../src/issues/comments/mentions.js";
 import { listJobs } from "../src/kernel/queries/jobs.js";
 import { openHost } from "../src/open.js";
 import { collect } from "../src/runtime/mailbox/drop.js";

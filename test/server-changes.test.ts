@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Kernel } from "../src/kernel/kernel.js";
-import { ensureWorkspace } from "../src/people/workspaces.js";
-import { Changes } from "../src/server/changes.js";
+import { ensureWorkspace } from "../src/people/users.js";
+import { Changes } from "../src/server/streams.js";
 import { storeOptions, testStore } from "./support/stores.js";
 
 test("a reader hears nothing of another workspace, and one that fell behind is told to refetch all", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { eventSchema } from "../src/server/jobs/event-schema.js";
-import { jobListingSchema, jobSchema } from "../src/server/jobs/job-schema.js";
+import { jobListingSchema, jobSchema } from "../src/server/jobs/schema.js";
 import type { JobEvent } from "../src/types/event.js";
 import { member } from "./support/cli.js";
 import { complete, write } from "./support/model.js";

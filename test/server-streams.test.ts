@@ -3,8 +3,8 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Hono } from "hono";
 import { expect, onTestFinished, test } from "vitest";
-import { listenOnPort } from "../src/server/listen.js";
-import { eventStream } from "../src/server/stream.js";
+import { listenOnPort } from "../src/server/http.js";
+import { eventStream } from "../src/server/streams.js";
 import { until } from "./support/cli.js";
 import { listenTo, serverProject } from "./support/server.js";
 

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { loadProject } from "../src/config/project.js";
-import { briefingOf } from "../src/issues/briefing.js";
-import { readIssue } from "../src/issues/reading.js";
-import { issueTools } from "../src/issues/tools.js";
+import { briefingOf, readIssue } from "../src/issues/jobs/briefing.js";
+import { issueTools } from "../src/issues/jobs/tools.js";
 import { find, get, openView } from "../src/issues/transaction.js";
 import type { IssueJobRow } from "../src/store/squad-schema.js";
 import { freshProject } from "./support/folders.js";

@@ -1,4 +1,7 @@
+import { constants } from "node:os";
 import type { Environment } from "../types/json.js";
+import { messageOf, Refusal } from "../types/refusal.js";
+import { toned } from "./terminal/line.js";
 import type { Output } from "./terminal/output.js";
 
 /** What a command gets from the process that it runs in. */
@@ -13,3 +16,38 @@ export interface Cli {
 }
 
 export const EXIT = { ok: 0, failed: 1, refused: 2, paused: 3 } as const;
+
+/** Prints what went wrong and gives the exit code. Only a fault of Muster's own shows a stack trace. */
+export function reportFault(err: Output, error: unknown): number {
+  const expected = error instanceof Refusal || (error instanceof Error && "syscall" in error);
+  const text = !expected && error instanceof Error && error.stack ? error.stack : messageOf(error);
+  const [first = "", ...rest] = text.split("\n");
+  err.lines([[toned("bad", "error: "), first], ...rest]);
+  return error instanceof Refusal ? EXIT.refused : EXIT.failed;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/**
+ * Runs `use` with a signal whose reason is the exit code that the shell expects. Asking twice exits at once,
+ * which is no worse than any other crash.
+ */
+export async function interruptible<T>(use: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  let firstAt = 0;
+
+  function interrupt(name: (typeof SIGNALS)[number]): void {
+    const code = 128 + constants.signals[name];
+    // One Ctrl-C arrives twice when a wrapper such as npm passes on what the terminal already sent.
+    if (controller.signal.aborted && Date.now() - firstAt > 500) process.exit(code);
+    firstAt ||= Date.now();
+    controller.abort(code);
+  }
+
+  for (const name of SIGNALS) process.on(name, interrupt);
+  try {
+    return await use(controller.signal);
+  } finally {
+    for (const name of SIGNALS) process.off(name, interrupt);
+  }
+}

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { type Cli, EXIT } from "./cli.js";
-import { reportFault } from "./fault.js";
+import { type Cli, EXIT, reportFault } from "./cli.js";
 import { buildProgram } from "./program.js";
 import { outputTo } from "./terminal/output.js";
 

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Job, Muster, MusterOptions } from "../api.js";
 import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
+import { type Client, clientOf, connect } from "./remote/client.js";
 
 /** The flags that decide which Muster a command talks to. */
 export interface OpenFlags extends Pick<MusterOptions, "dir" | "approve" | "trust"> {
@@ -46,4 +47,22 @@ export function withJob<T>(
   use: (job: Job) => Promise<T>,
 ): Promise<T> {
   return withMuster(cli, flags, async (muster) => use(await muster.job(id)));
+}
+
+export interface Api extends Client {
+  /** What a request that creates something should give as its `project`. With no server, it registers `--dir`. */
+  project(): Promise<string | undefined>;
+}
+
+/** Calls the API on `--server`, or with none, in this process on the local store as its first owner. */
+export async function withApi<T>(cli: Cli, flags: OpenFlags, use: (api: Api) => Promise<T>): Promise<T> {
+  if (flags.server) return use({ ...connect(cli, flags.server), project: async () => flags.project });
+
+  const { openLocalApi } = await import("../server/routes.js");
+  const local = await openLocalApi({ dir: projectDir(flags), env: cli.env });
+  try {
+    return await use({ ...clientOf(local.send), project: async () => flags.project ?? local.project() });
+  } finally {
+    await local.close();
+  }
 }

@@ -1,35 +1,17 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
-import { addApply } from "./commands/apply.js";
-import { addApprove } from "./commands/approve.js";
-import { addContinue } from "./commands/continue.js";
-import { addDemo } from "./commands/demo.js";
-import { addDeny } from "./commands/deny.js";
-import { addDiff } from "./commands/diff.js";
-import { addDoctor } from "./commands/doctor.js";
-import { addExport } from "./commands/export.js";
-import { addList } from "./commands/list.js";
-import { addLogin } from "./commands/login.js";
-import { addLogs } from "./commands/logs.js";
-import { addMcp } from "./commands/mcp.js";
-import { addPrune } from "./commands/prune.js";
-import { addReport } from "./commands/report.js";
-import { addResume } from "./commands/resume.js";
-import { addRevise } from "./commands/revise.js";
-import { addRun } from "./commands/run.js";
-import { addSend } from "./commands/send.js";
-import { addServe } from "./commands/serve.js";
-import { addStatus } from "./commands/status.js";
-import { addStop } from "./commands/stop.js";
-import { addToken } from "./commands/token.js";
-import { addTrust } from "./commands/trust.js";
-import { addUndo } from "./commands/undo.js";
-import { addUser } from "./commands/user.js";
-import { addWhy } from "./commands/why.js";
-import { addWorker } from "./commands/worker.js";
-import { SQUAD_COMMANDS } from "./issues/commands.js";
-import { offerServer } from "./remote/flags.js";
+import { addDiff, addExport, addList, addLogs, addReport, addStatus, addWhy } from "./commands/inspect.js";
+import { addLogin, addToken, addUser } from "./commands/people.js";
+import { addContinue, addMcp, addResume, addRun } from "./commands/run.js";
+import { addServe, addWorker } from "./commands/serve.js";
+import { addDemo, addDoctor, addPrune, addTrust } from "./commands/setup.js";
+import { addApply, addApprove, addDeny, addRevise, addSend, addStop, addUndo } from "./commands/steer.js";
+import { addAgent } from "./issues/agent.js";
+import { addAutopilot } from "./issues/autopilot.js";
+import { addIssue } from "./issues/issue.js";
+import { addSquad } from "./issues/squad.js";
 
 type Add = (program: Command, cli: Cli) => void;
 
@@ -39,7 +21,7 @@ const GROUPS: Record<string, Add[]> = {
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addRevise, addStop],
   "Take its result:": [addApply, addUndo],
-  "Hand out issues:": SQUAD_COMMANDS,
+  "Hand out issues:": [addIssue, addAgent, addSquad, addAutopilot],
   "Share it:": [addServe, addWorker, addLogin, addUser, addToken],
   "Set up:": [addDemo, addDoctor, addTrust, addPrune],
 };
@@ -64,4 +46,33 @@ export function buildProgram(cli: Cli): Command {
   }
   for (const each of program.commands) if (!HOST_COMMANDS.includes(each.name())) offerServer(each, cli);
   return program.helpCommand(true);
+}
+
+const OPERATOR = "Whoever runs the server sets that.";
+
+/** Flags that mean nothing to a server, and what to do without each. */
+const HOST_FLAGS: Record<string, string> = {
+  ...{ model: OPERATOR, trust: OPERATOR, backend: OPERATOR },
+  runner: "Name a profile that has that runner, with --profile.",
+  approve: "Answer each request with `muster approve` or `muster deny`.",
+};
+
+/** Lets a command, or each of its subcommands, work against a server. */
+function offerServer(command: Command, cli: Cli): void {
+  for (const child of command.commands) offerServer(child, cli);
+  if (command.commands.length > 0) return;
+
+  command
+    .option("--server <url>", "use this server, with the token in MUSTER_TOKEN (default: MUSTER_SERVER)")
+    .option("--project <name>", "with --server: the project, if the server has several")
+    .hook("preAction", () => {
+      const flags = command.opts();
+      // So that the commands which a view suggests reach the same server.
+      if (flags.server) cli.program &&= `MUSTER_SERVER='${flags.server.replaceAll("'", "%27")}' ${cli.program}`;
+      flags.server ??= cli.env.MUSTER_SERVER;
+      const unfit = Object.keys(HOST_FLAGS).find((name) => flags[name] !== undefined);
+      if (flags.server && unfit) {
+        throw new Refusal("bad_usage", `--${unfit} does not go with a server. ${HOST_FLAGS[unfit]}`);
+      }
+    });
 }

@@ -1,19 +1,17 @@
 import { projectNamed } from "../people/projects.js";
-import type { IssueBudget, IssueRow, IssueStatus, Party, TriggerOutcome } from "../store/squad-schema.js";
+import type { IssueBudget, IssueJobRow, IssueRow, IssueStatus, Party, TriggerOutcome } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
-import { checkAssignable, release, startAssignee } from "./assignment.js";
+import { agentPrincipal, checkActsOn, checkManages, type Person, type Principal, userPrincipal } from "./access.js";
 import { shareBudget } from "./budget.js";
-import { setDependencies } from "./dependencies.js";
+import { isSame } from "./comments/mentions.js";
+import { addJob } from "./comments/triggers.js";
 import { forField } from "./fields.js";
-import { isSame } from "./mentions.js";
-import { assigneeOf, issueNamed } from "./queries.js";
-import { checkManages, type Person } from "./rights.js";
-import type { Principal } from "./routing.js";
-import { checkActsOn, userPrincipal } from "./speaker.js";
-import { moveAsPerson } from "./status.js";
-import { markSeen, record } from "./timeline.js";
-import { add, type IssueTransaction, newUuid, save } from "./transaction.js";
+import { PROTOCOL, startAgent } from "./launch.js";
+import { assigneeOf, familyOf, issueNamed, issuesOnBranch, timelineOf } from "./queries.js";
+import { checkAssignable, followUp, moveAsPerson, release, setDependencies, startAssignee } from "./status.js";
+import { markSeen, nextSeq, record, setStatus } from "./timeline.js";
+import { add, get, type IssueTransaction, newUuid, save } from "./transaction.js";
 
 export interface IssueChange {
   title?: string;
@@ -40,7 +38,7 @@ const lastNumber = statement<{ workspaceId: string }, { number: number }>((db, p
 );
 
 /** Saves an issue, and wakes nobody. */
-export async function writeIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<IssueRow> {
+async function writeIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<IssueRow> {
   const { session, workspaceId } = tx;
   const { assignee, parentId, budget = {} } = fields;
   const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(tx, parentId));
@@ -127,4 +125,70 @@ function sharedBudget(): Refusal {
   return new Refusal("shared_budget", "A child shares its parent's budget. Set it on the issue at the top.", [
     "budget",
   ]);
+}
+
+/** Asks a squad's leader to write an issue from one sentence. */
+export async function quickCreate(
+  tx: IssueTransaction,
+  userId: string,
+  { text, squadId, project }: { text: string; squadId: string; project?: string },
+): Promise<IssueJobRow> {
+  const squad = await forField(["squadId"], get(tx, "squads", squadId));
+  await forField(["squadId"], checkAssignable(tx, userId, { type: "squad", id: squadId }));
+  const projectId = (await projectNamed(tx.session, tx.workspaceId, project)).id;
+  const job = await addJob(tx, userPrincipal(userId), {
+    issueId: null,
+    rootId: null,
+    seq: 0,
+    agentId: squad.leaderId,
+    squadId,
+    isLeader: true,
+    causes: [{ type: "request", text, projectId }],
+  });
+  await startAgent(tx, job, projectId, { goal: text, protocol: PROTOCOL.quickCreate });
+  return job;
+}
+
+/** What an agent creates: a child of its issue, or in a quick create the issue itself, which goes to its squad. */
+export async function createAsAgent(tx: IssueTransaction, job: IssueJobRow, fields: NewIssue): Promise<Changed> {
+  const principal = agentPrincipal(job);
+  const { title, body, assignee, dependsOn, parentId = job.issueId ?? undefined } = fields;
+  const request = job.causes.find((cause) => cause.type === "request");
+  if (!request || !job.squadId) return createIssue(tx, principal, { title, body, assignee, dependsOn, parentId });
+  if (job.issueId) throw new Refusal("already_created", "You have written the issue. Call squad_record now.");
+
+  const squad = { type: "squad", id: job.squadId } as const;
+  const issue = await writeIssue(tx, principal, {
+    title,
+    body,
+    dependsOn,
+    assignee: squad,
+    project: request.projectId,
+  });
+  // The job joins the issue, so the leader's first turn on it comes after this one.
+  await save(tx, "issueJobs", job, { issueId: issue.id, rootId: issue.id, seq: await nextSeq(tx, issue) });
+  return { issue, triggers: await startAssignee(tx, issue, principal) };
+}
+
+/** Marks as done the issue whose branch was merged, and those of its children that were in review. */
+export async function closeMerged(
+  tx: IssueTransaction,
+  projectId: string,
+  branch: string,
+  delivery: string,
+): Promise<IssueRow[]> {
+  const by = { author: { type: "github", id: delivery }, job: null, originatorId: null } as const;
+  const root = (await issuesOnBranch(tx, branch)).find((issue) => issue.projectId === projectId);
+  if (!root || root.status === "cancelled") return [];
+  // A delivery that comes again must not close what a person has reopened.
+  if ((await timelineOf(tx, root.id)).some(({ author }) => isSame(author, by.author))) return [];
+
+  const family = await familyOf(tx, root);
+  const merged = family.filter((issue) => (issue === root ? issue.status !== "done" : issue.status === "in_review"));
+  for (const issue of merged) {
+    await setStatus(tx, issue, by, "done");
+    await save(tx, "issues", issue, { held: null });
+    await followUp(tx, issue, by);
+  }
+  return merged;
 }

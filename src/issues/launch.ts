@@ -1,13 +1,13 @@
 import type { JobTransaction } from "../kernel/transaction.js";
-import { recordOrigin } from "../people/origins.js";
+import { recordOrigin } from "../people/job-access.js";
 import { projectNamed } from "../people/projects.js";
 import type { JobRequest } from "../protocols/protocol.js";
 import type { IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
+import { agentPrincipal, ownsStatus } from "./access.js";
 import { shareBudget } from "./budget.js";
-import { goalOf } from "./goal.js";
+import { goalOf } from "./jobs/briefing.js";
 import { labelOf } from "./queries.js";
-import { agentPrincipal, ownsStatus } from "./speaker.js";
 import { setStatus } from "./timeline.js";
 import { get, type IssueTransaction, save } from "./transaction.js";
 

@@ -1,15 +1,15 @@
-import { originOf } from "../people/origins.js";
+import { originOf } from "../people/job-access.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
 import { teamProtocol } from "../protocols/team/protocol.js";
 import type { IssueJobRow } from "../store/squad-schema.js";
 import type { Session } from "../store/store.js";
 import { paragraphs } from "../types/text.js";
-import { briefingOf } from "./briefing.js";
-import { endTurn } from "./ending.js";
+import { checkMayReopen, checkOwnsBudget } from "./access.js";
+import { briefingOf } from "./jobs/briefing.js";
+import { endTurn } from "./jobs/ending.js";
+import { RECORD_REMINDER } from "./jobs/prompts.js";
+import { issueTools, type OpenTurn } from "./jobs/tools.js";
 import { PROTOCOL } from "./launch.js";
-import { RECORD_REMINDER } from "./prompts.js";
-import { checkMayReopen, checkOwnsBudget } from "./steering.js";
-import { issueTools, type OpenTurn } from "./tools.js";
 import { find, lockIssues, openIssueTransaction, openView, type View } from "./transaction.js";
 
 async function workspaceOf(session: Session, jobId: string): Promise<string> {

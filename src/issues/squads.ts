@@ -1,16 +1,96 @@
+import { liveRuns } from "../kernel/queries/members.js";
+import { whyUnserved } from "../kernel/queries/nodes.js";
+import { checkName } from "../kernel/rules/names.js";
 import { userById } from "../people/users.js";
-import type { AgentRow, SquadMember, SquadRow } from "../store/squad-schema.js";
+import type { AgentRow, IssueJobRow, SquadMember, SquadRow } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
+import { LEAD, nameKey } from "../types/name.js";
 import { Refusal } from "../types/refusal.js";
-import { checkNameIsFree, visibleAgent } from "./agents.js";
+import { checkManages, mayInvoke, type Person, userPrincipal } from "./access.js";
 import { autopilotsOf } from "./autopilots.js";
+import { isSame } from "./comments/mentions.js";
 import { forField } from "./fields.js";
-import { isSame } from "./mentions.js";
-import { assignedTo } from "./queries.js";
-import { checkManages, type Person } from "./rights.js";
-import { userPrincipal } from "./speaker.js";
+import { assignedTo, openJobsOfAgent } from "./queries.js";
 import { record } from "./timeline.js";
-import { add, get, type IssueTransaction, save, select, type View } from "./transaction.js";
+import { add, find, get, type IssueTransaction, notFound, save, select, type View } from "./transaction.js";
+
+type AgentChange = Partial<Pick<AgentRow, "name" | "description" | "profile" | "visibility" | "archived">>;
+
+const allAgents = statement<{ workspaceId: string }, AgentRow>((db, p) =>
+  db.selectFrom("agents").selectAll().where("workspaceId", "=", p.workspaceId),
+);
+
+export async function visibleAgents(view: View, person: Person): Promise<AgentRow[]> {
+  return (await select(view, allAgents, {})).filter((agent) => mayInvoke(person, agent));
+}
+
+/** To those who may not invoke it, a private agent does not exist. */
+export async function visibleAgent(view: View, person: Person, id: string): Promise<AgentRow> {
+  const agent = await find(view, "agents", id);
+  if (agent && mayInvoke(person, agent)) return agent;
+  throw notFound("agent");
+}
+
+/** It becomes the name of the lead in each of the agent's jobs, so of the reserved names that one is free. */
+function checkAgentName(name: string): string {
+  return nameKey(name) === LEAD ? name : checkName(name, ["name"]);
+}
+
+function checkNameIsFree(rivals: { name: string; archived: boolean }[], name: string): void {
+  if (!rivals.some((rival) => !rival.archived && nameKey(rival.name) === nameKey(name))) return;
+  throw new Refusal("conflict", `The name "${name}" is taken. Choose another.`, ["name"]);
+}
+
+export async function createAgent(
+  tx: IssueTransaction,
+  person: Person,
+  fields: AgentChange & { name: string },
+): Promise<AgentRow> {
+  const { description = "", profile = null, visibility = "workspace" } = fields;
+  const name = checkAgentName(fields.name);
+  checkNameIsFree(await visibleAgents(tx, person), name);
+  return add(tx, "agents", { name, description, profile, visibility, ownerId: person.userId, archived: false });
+}
+
+export async function changeAgent(
+  tx: IssueTransaction,
+  person: Person,
+  id: string,
+  change: AgentChange,
+): Promise<AgentRow> {
+  const agent = await visibleAgent(tx, person, id);
+  checkManages(person, agent.ownerId, "agent");
+  const name = checkAgentName(change.name ?? agent.name);
+  const { archived = agent.archived, visibility = agent.visibility } = change;
+  // Its name may have been taken while it was out of sight.
+  const appears = (agent.archived && !archived) || (agent.visibility === "private" && visibility !== "private");
+  if (name !== agent.name || appears) {
+    const rivals = (await visibleAgents(tx, person)).filter((each) => each !== agent);
+    checkNameIsFree(rivals, name);
+  }
+  await save(tx, "agents", agent, { ...change, name });
+  return agent;
+}
+
+/** Of an agent's jobs, the one that comes first here gives its status. */
+export const AGENT_STATUSES = ["archived", "working", "offline", "waiting", "idle"] as const;
+type AgentStatus = (typeof AGENT_STATUSES)[number];
+
+/** What an agent is doing. It is derived, never stored. */
+export async function agentStatusOf(view: View, agent: AgentRow): Promise<AgentStatus> {
+  const found = new Set<AgentStatus>(agent.archived ? ["archived"] : []);
+  for (const job of await openJobsOfAgent(view, agent.id)) found.add(await statusInJob(view, job));
+  return AGENT_STATUSES.find((each) => found.has(each)) ?? "idle";
+}
+
+async function statusInJob(view: View, job: IssueJobRow): Promise<AgentStatus> {
+  if (job.status === "deferred") return "waiting";
+  const jobTx = await view.job(job.id);
+  if (jobTx.job.paused || jobTx.job.heldUpBy) return "waiting";
+  const runs = await liveRuns(jobTx);
+  if (runs.length > 0) return runs.some(({ leaseUntil }) => (leaseUntil ?? 0) > jobTx.now) ? "working" : "offline";
+  return (await whyUnserved(jobTx))(await jobTx.lead()) ? "offline" : "waiting";
+}
 
 type NewMember = Omit<SquadMember, "joinedAt">;
 
@@ -20,12 +100,12 @@ interface SquadChange extends Partial<Pick<SquadRow, "name" | "description" | "i
 
 const MOST_MEMBERS = 100;
 
-const all = statement<{ workspaceId: string }, SquadRow>((db, p) =>
+const allSquads = statement<{ workspaceId: string }, SquadRow>((db, p) =>
   db.selectFrom("squads").selectAll().where("workspaceId", "=", p.workspaceId),
 );
 
 export function squadsOf(view: View): Promise<SquadRow[]> {
-  return select(view, all, {});
+  return select(view, allSquads, {});
 }
 
 /** Nobody puts an agent in a squad who could not invoke it. */

@@ -1,17 +1,26 @@
-import type { Delegator, IssueRow, IssueStatus } from "../store/squad-schema.js";
+import type { Delegator, IssueRow, IssueStatus, Party, TriggerOutcome } from "../store/squad-schema.js";
+import { statement } from "../store/statement.js";
+import { insertRows } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
 import { head, lines } from "../types/text.js";
-import { release } from "./assignment.js";
-import { dropJob } from "./drop.js";
-import { quoted } from "./prompts.js";
-import { dependentsOf, labelOf, openJobsOn, timelineOf } from "./queries.js";
-import { mayManage } from "./rights.js";
-import type { Principal } from "./routing.js";
-import { nameOf, personOf } from "./scene.js";
-import { ownsStatus } from "./speaker.js";
+import { admit, mayManage, ownsStatus, type Principal } from "./access.js";
+import { countTrigger, dropJob, routeOne, wake } from "./comments/triggers.js";
+import { forField } from "./fields.js";
+import { quoted } from "./jobs/prompts.js";
+import {
+  assigneeOf,
+  dependenciesOf,
+  dependentsOf,
+  directoryOf,
+  issueNamed,
+  labelOf,
+  nameOf,
+  openJobsOn,
+  personOf,
+  timelineOf,
+} from "./queries.js";
 import { type Attribution, setStatus, settlementOf } from "./timeline.js";
-import { get, type IssueTransaction, save } from "./transaction.js";
-import { countTrigger, routeOne, wake } from "./triggers.js";
+import { get, type IssueTransaction, save, type View } from "./transaction.js";
 
 const AGENTS_SET: IssueStatus[] = ["in_progress", "blocked", "in_review"];
 
@@ -89,4 +98,69 @@ export async function report(
   const route = await routeOne(tx, issue, principal, { type: "squad", id: squadId }, "host");
   const trigger = await wake(tx, issue, principal, route, { type: "report", text });
   await countTrigger(tx, issue, principal, trigger, "host");
+}
+
+/** Refuses to give work to an agent or a squad that this person could not invoke, or to a stranger. */
+export async function checkAssignable(view: View, userId: string, assignee: Party): Promise<void> {
+  if (assignee.type === "user") {
+    if (await personOf(view, assignee.id)) return;
+    throw new Refusal("not_found", "There is no such person in this workspace. Choose another assignee.");
+  }
+  const { agent, reason } = admit(await directoryOf(view, [assignee]), await personOf(view, userId), assignee);
+  const which = assignee.type === "squad" ? "squad, or its leader" : "agent, or it";
+  if (!agent) throw new Refusal("forbidden", `There is no such ${which} is private to someone else. Choose another.`);
+  if (!reason) return;
+  const who =
+    assignee.type === "agent" ? agent.name : agent.archived ? `The squad's leader, ${agent.name},` : "The squad";
+  throw new Refusal("archived", `${who} is archived. Choose another, or restore it.`);
+}
+
+/** Wakes an issue's assignee, now or once its dependencies are met. Returns nothing while it has to wait. */
+export async function startAssignee(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  principal: Principal,
+): Promise<TriggerOutcome[]> {
+  const assignee = assigneeOf(issue);
+  await save(tx, "issues", issue, { held: null });
+  if (!assignee || assignee.type === "user" || ["backlog", "done", "cancelled"].includes(issue.status)) return [];
+
+  const route = await routeOne(tx, issue, principal, assignee, "assignment");
+  const waits = route.outcome !== "blocked" && (await unmetDependencies(tx, issue)).length > 0;
+  const { author, originatorId, autopilotId, squadId } = principal;
+  if (waits) await save(tx, "issues", issue, { held: { author, originatorId, autopilotId, squadId } });
+  const trigger = waits ? route : await wake(tx, issue, principal, route, { type: "assignment" });
+  await countTrigger(tx, issue, principal, trigger, "assignment");
+  return waits ? [] : [trigger];
+}
+
+/** Lets a held assignment go once nothing holds it, on the authority of whoever made it. */
+export async function release(tx: IssueTransaction, issue: IssueRow): Promise<TriggerOutcome[]> {
+  if (!issue.held || (await unmetDependencies(tx, issue)).length > 0) return [];
+  return startAssignee(tx, issue, { ...issue.held, job: null });
+}
+
+const clear = statement<{ id: string }, unknown>((db, p) =>
+  db.deleteFrom("issueDependencies").where("issueId", "=", p.id),
+);
+
+async function unmetDependencies(view: View, issue: IssueRow): Promise<IssueRow[]> {
+  return (await dependenciesOf(view, issue.id)).filter(({ status }) => settlementOf(status) !== "delivered");
+}
+
+export async function setDependencies(tx: IssueTransaction, issue: IssueRow, given: string[]): Promise<void> {
+  const wanted = new Set<IssueRow>();
+  for (const [at, each] of given.entries()) wanted.add(await forField(["dependsOn", at], issueNamed(tx, each)));
+
+  const paths = new Map([...wanted].map((each) => [each, [issue, each]]));
+  for (const [reached, path] of paths) {
+    if (reached === issue) {
+      const cycle = path.map(({ number }) => `#${number}`).join(" → ");
+      throw new Refusal("dependency_cycle", `That would make a cycle: ${cycle}. Leave one out.`, ["dependsOn"]);
+    }
+    for (const next of await dependenciesOf(tx, reached.id)) if (!paths.has(next)) paths.set(next, [...path, next]);
+  }
+  await tx.session.run(clear, issue);
+  const rows = [...wanted].map(({ id }) => ({ workspaceId: issue.workspaceId, issueId: issue.id, onId: id }));
+  await insertRows(tx.session, "issueDependencies", rows);
 }

@@ -1,7 +1,7 @@
 import type { AttentionRow, IssueRow, IssueStatus, TimelineBody, TimelineRow } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { insertRows } from "../store/writes.js";
-import type { Principal } from "./routing.js";
+import type { Principal } from "./access.js";
 import { add, get, type IssueTransaction, save } from "./transaction.js";
 
 /** Who did something, with the lineage that the timeline keeps. */

@@ -1,12 +1,27 @@
 import type { SelectQueryBuilder } from "kysely";
+import type { OriginRow } from "../store/people-schema.js";
 import type { JobRow, Tables } from "../store/schema.js";
 import type { IssueJobRow } from "../store/squad-schema.js";
 import { type Builder, placeholder, statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
+import { insertRows } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
 import { head } from "../types/text.js";
-import { type Actor, isAdmin } from "./actor.js";
-import { FIRST_WORKSPACE } from "./workspaces.js";
+import { type Actor, FIRST_WORKSPACE, isAdmin } from "./users.js";
+
+const ofJob = statement<{ jobId: string }, OriginRow>((db, p) =>
+  db.selectFrom("origins").selectAll().where("jobId", "=", p.jobId),
+);
+
+/** Part of the command that starts the job. From then on a server runs it. */
+export function recordOrigin(session: Session, origin: OriginRow): Promise<void> {
+  const { jobId, workspaceId, projectId, originatorId } = origin;
+  return insertRows(session, "origins", [{ jobId, workspaceId, projectId, originatorId }]);
+}
+
+export async function originOf(session: Session, jobId: string): Promise<OriginRow | undefined> {
+  return (await session.run(ofJob, { jobId }))[0];
+}
 
 export interface JobAccess {
   id: string;

@@ -4,8 +4,8 @@ import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
-import type { Actor } from "./actor.js";
-import { originOf } from "./origins.js";
+import { originOf } from "./job-access.js";
+import type { Actor } from "./users.js";
 
 const DAY_MS = 86_400_000;
 /** `printed`: the owner's token that a server prints as it starts, which ends up in logs. */

@@ -1,10 +1,23 @@
 import { randomUUID } from "node:crypto";
-import type { Role, UserRow } from "../store/people-schema.js";
+import type { Role, UserRow, WorkspaceRow } from "../store/people-schema.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import { insertRows, updateRow } from "../store/writes.js";
 import { Refusal } from "../types/refusal.js";
-import { type Actor, isAdmin } from "./actor.js";
+
+/** Who makes a request: a person, or a live run on the authority of its job's originator. */
+export interface Actor {
+  workspaceId: string;
+  userId: string;
+  role: Role;
+  /** Set for a run's token, which can do only what that member can. */
+  run?: { jobId: string; runId: number };
+}
+
+/** Owners and admins manage everything in their workspace. */
+export function isAdmin({ role }: Pick<Actor, "role">): boolean {
+  return role !== "member";
+}
 
 const byId = statement<{ workspaceId: string; id: string }, UserRow>((db, p) =>
   db.selectFrom("users").selectAll().where("workspaceId", "=", p.workspaceId).where("id", "=", p.id),
@@ -63,4 +76,32 @@ export async function changeUser(
   const changed = { ...user, name, role };
   await updateRow(session, "users", changed, ["name", "role"]);
   return changed;
+}
+
+/** The workspace of whoever has the host itself, and of the jobs that were started there. */
+export const FIRST_WORKSPACE = "default";
+
+const workspaceByName = statement<{ name: string }, WorkspaceRow>((db, p) =>
+  db.selectFrom("workspaces").selectAll().where("name", "=", p.name),
+);
+const workspaceById = statement<{ id: string }, WorkspaceRow>((db, p) =>
+  db.selectFrom("workspaces").selectAll().where("id", "=", p.id),
+);
+
+export async function workspaceOf(session: Session, { workspaceId }: Actor): Promise<WorkspaceRow> {
+  const [workspace] = await session.run(workspaceById, { id: workspaceId });
+  if (!workspace) throw new Error(`There is no workspace ${workspaceId}.`);
+  return workspace;
+}
+
+/** Gives a workspace's first owner, and creates both if need be. Nodes that start together create one between them. */
+export async function ensureWorkspace(session: Session, name = FIRST_WORKSPACE): Promise<Actor> {
+  await session.lock("workspaces");
+  const [known] = await session.run(workspaceByName, { name });
+  const workspaceId = known?.id ?? randomUUID();
+  if (!known) await insertRows(session, "workspaces", [{ id: workspaceId, name, createdAt: session.now }]);
+  const owner =
+    (await usersOf(session, workspaceId)).find(({ role }) => role === "owner") ??
+    (await createUser(session, workspaceId, "owner", "owner"));
+  return { workspaceId, userId: owner.id, role: owner.role };
 }

@@ -1,13 +1,17 @@
-import { OpenAPIHono } from "@hono/zod-openapi";
-import type { Context } from "hono";
+import { createHash } from "node:crypto";
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import type { Context, HonoRequest } from "hono";
 import { z } from "zod";
-import type { Actor } from "../people/actor.js";
+import { describeIssues, problemsOf } from "../config/issues.js";
+import type { Actor } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
-import { Refusal } from "../types/refusal.js";
-import { inputOf } from "./input.js";
-import { operationOf } from "./operation.js";
-import { problemResponse } from "./problem.js";
-import { once } from "./receipts.js";
+import type { ReceiptRow } from "../store/people-schema.js";
+import { statement } from "../store/statement.js";
+import type { Session } from "../store/store.js";
+import { insertRows } from "../store/writes.js";
+import type { Json } from "../types/json.js";
+import { messageOf, Refusal } from "../types/refusal.js";
+import { PROBLEM_TYPE, problemResponse, problemSchema } from "./problem.js";
 import { type PublicCall, type Route, route } from "./route.js";
 
 export const API_PATH = "/api/v1";
@@ -88,6 +92,100 @@ async function callOf(
       });
       changed?.(actor?.workspaceId);
       return result;
+    },
+  };
+}
+
+function checked(schema: z.ZodType, value: unknown): unknown {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new Refusal("bad_request", describeIssues(result.error), problemsOf(result.error)[0]?.place);
+}
+
+type Redact = (text: string) => string;
+
+async function jsonOf(request: HonoRequest, redact?: Redact): Promise<unknown> {
+  const text = await request.text();
+  if (text.trim() === "") return {};
+  if (!/^application\/([\w.-]+\+)?json\b/i.test(request.header("content-type") ?? "")) {
+    throw new Refusal("bad_media_type", "The body must be JSON. Send it with Content-Type: application/json.");
+  }
+  try {
+    return JSON.parse(text, redact && ((_, value) => (typeof value === "string" ? redact(value) : value)));
+  } catch (error) {
+    throw new Refusal("bad_request", `The body is not JSON: ${messageOf(error)}.`);
+  }
+}
+
+async function inputOf(
+  route: Route,
+  request: HonoRequest,
+  redact?: Redact,
+): Promise<{ query: unknown; body: unknown }> {
+  // PostgreSQL refuses a NUL, and nothing is named with one.
+  if (request.url.includes("%00")) throw new Refusal("bad_request", "The address has a NUL in it. Remove the %00.");
+  return {
+    query: route.query && checked(route.query, request.query()),
+    body: route.body && checked(route.body, await jsonOf(request, redact)),
+  };
+}
+
+const KEPT_MS = 7 * 86_400_000;
+
+const byId = statement<{ id: string }, ReceiptRow>((db, p) =>
+  db.selectFrom("receipts").selectAll().where("id", "=", p.id),
+);
+const forget = statement<{ before: number }, unknown>((db, p) =>
+  db.deleteFrom("receipts").where("createdAt", "<", p.before),
+);
+
+function hashOf(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
+}
+
+/** Does `work` once for a key. The receipt commits with the work, so neither a crash nor a race doubles it. */
+async function once<T>(session: Session, key: unknown, request: unknown, work: () => Promise<T>): Promise<T> {
+  const [id, fingerprint] = [hashOf(key), hashOf(request)];
+  await session.lock(`receipt:${id}`);
+  const [receipt] = await session.run(byId, { id });
+  if (receipt?.fingerprint === fingerprint) return receipt.body.result as T;
+  if (receipt) throw new Refusal("key_reused", "This Idempotency-Key came with a different request. Use a new key.");
+
+  const result = await work();
+  await session.run(forget, { before: session.now - KEPT_MS });
+  await insertRows(session, "receipts", [
+    { id, fingerprint, body: { result: result as Json }, createdAt: session.now },
+  ]);
+  return result;
+}
+
+const keyHeader = z.object({
+  "idempotency-key": z.string().optional().describe("A repeat with the same key has no second effect."),
+});
+
+/** A route as OpenAPI describes it. The same schemas validate its requests. */
+function operationOf({ name, method, path, summary, query, body, reply, ...route }: Route): RouteConfig {
+  const params = [...path.matchAll(/\{(\w+)\}/g)].map(([, param]) => [param, z.string()]);
+  const isPublic = route.access === "public";
+  return {
+    operationId: name,
+    method,
+    path,
+    summary,
+    tags: path.split("/").slice(1, 2),
+    security: isPublic ? [] : [{ token: [] }],
+    request: {
+      params: z.object(Object.fromEntries(params)),
+      query,
+      headers: method === "post" && !isPublic ? keyHeader : undefined,
+      body: body && { required: !body.safeParse({}).success, content: { "application/json": { schema: body } } },
+    },
+    responses: {
+      [route.status ?? 200]: {
+        description: summary,
+        content: { [route.streams ? "text/event-stream" : "application/json"]: { schema: reply } },
+      },
+      default: { description: "A refusal", content: { [PROBLEM_TYPE]: { schema: problemSchema } } },
     },
   };
 }

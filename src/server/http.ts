@@ -1,22 +1,25 @@
+import { once } from "node:events";
+import { existsSync, lstatSync, rmSync } from "node:fs";
+import { createServer, type Server } from "node:http";
+import { connect, type ListenOptions } from "node:net";
+import { fileURLToPath } from "node:url";
+import { getRequestListener } from "@hono/node-server";
+import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono, type MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import type { Logger } from "pino";
 import { redactor } from "../config/secrets.js";
-import { isAdmin } from "../people/actor.js";
-import { FIRST_WORKSPACE, workspaceOf } from "../people/workspaces.js";
+import { FIRST_WORKSPACE, isAdmin, workspaceOf } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
 import { statement } from "../store/statement.js";
-import { Refusal } from "../types/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import { createApp } from "./app.js";
-import { bodyLimit } from "./body-limit.js";
-import { type Changes, changesRoute } from "./changes.js";
 import type { Metrics } from "./metrics.js";
-import { requireBearer } from "./people/identify.js";
-import { LOGIN_PATH, loginRoutes, signIn } from "./people/login.js";
+import { LOGIN_PATH, loginRoutes, requireBearer, signIn } from "./people/login.js";
 import { problemResponse } from "./problem.js";
 import { ROUTES } from "./routes.js";
-import { type Site, sameSiteOnly } from "./site.js";
-import { pageHeaders, webApp } from "./web.js";
+import { bodyLimit, pageHeaders, type Site, sameSiteOnly } from "./security.js";
+import { type Changes, changesRoute } from "./streams.js";
 
 const ping = statement((db) => db.selectFrom("migrations").select("version").limit(1));
 
@@ -88,4 +91,49 @@ export function createHttpApp(options: HttpOptions, over: "network" | "socket"):
     log.error(error, "request failed");
     return problemResponse(new Refusal("internal_error", "The server failed. Its log says why."));
   });
+}
+
+const BUILT = fileURLToPath(new URL("../../dist/web", import.meta.url));
+
+/** The web app's files. They hold no data, so they need no token. Any other path is one of the app's views. */
+function webApp(): Hono {
+  const app = new Hono();
+  if (!existsSync(BUILT)) return app;
+  return app
+    .get("/assets/*", serveStatic({ root: BUILT }), (http) => http.notFound())
+    .get("*", serveStatic({ root: BUILT }), serveStatic({ root: BUILT, path: "index.html" }));
+}
+
+/** The shortest limit among the platforms. A longer path would be cut short in silence. */
+const MOST_SOCKET_BYTES = 103;
+
+async function listen(app: Hono, where: ListenOptions, advice: string): Promise<Server> {
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  try {
+    await once(server.listen(where), "listening");
+    return server;
+  } catch (error) {
+    throw new Refusal("cannot_listen", `Cannot serve: ${messageOf(error)}. ${advice}`);
+  }
+}
+
+export function listenOnPort(app: Hono, host: string, port: number): Promise<Server> {
+  return listen(app, { host, port }, "Give another --port or --host.");
+}
+
+/** Takes the place of a socket that a dead server left behind, and of nothing else. */
+export async function listenOnSocket(app: Hono, path: string): Promise<Server> {
+  if (Buffer.byteLength(path) > MOST_SOCKET_BYTES) {
+    throw new Refusal("cannot_listen", `${path} is too long for a socket. Give --socket a shorter path.`);
+  }
+  if (lstatSync(path, { throwIfNoEntry: false })?.isSocket()) {
+    const probe = connect(path);
+    await once(probe, "connect").catch(({ code }) => code === "ECONNREFUSED" && rmSync(path));
+    probe.destroy();
+  }
+  // The socket is bound within this call, so it is never open to others, not even for a moment.
+  const mask = process.umask(0o177);
+  const listening = listen(app, { path }, "Give another --socket.");
+  process.umask(mask);
+  return listening;
 }

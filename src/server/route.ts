@@ -1,7 +1,7 @@
 import type { Context } from "hono";
-import type { z } from "zod";
+import { z } from "zod";
 import type { Command } from "../kernel/kernel.js";
-import type { Actor } from "../people/actor.js";
+import type { Actor } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
 import type { Session } from "../store/store.js";
 
@@ -31,7 +31,7 @@ export interface Call<Path = string, Query = unknown, Body = unknown> extends Pu
 
 type Method = "get" | "post" | "patch" | "put" | "delete";
 
-interface Shape<Verb, Path, Query, Body, Sent, Reply> {
+interface Shape<Verb, Path, Query, Body, Reply> {
   /** The OpenAPI operation id, such as `startJob`. Generated clients use it, so it never changes. */
   name: string;
   method: Verb;
@@ -40,7 +40,7 @@ interface Shape<Verb, Path, Query, Body, Sent, Reply> {
   summary: string;
   query?: z.ZodType<Query> & z.ZodObject;
   /** JSON. A request may leave the body out if `{}` passes. */
-  body?: z.ZodType<Body, Sent>;
+  body?: Body;
   /** `.meta({ id: "Name" })` makes a schema a named component. */
   reply: z.ZodType<Reply>;
   /** Default: 200. */
@@ -51,7 +51,7 @@ interface Shape<Verb, Path, Query, Body, Sent, Reply> {
 
 type Handler<Given, Reply> = (call: Given) => Promise<NoInfer<Reply> | Response>;
 
-export type Route = Shape<Method, string, unknown, unknown, unknown, unknown> &
+export type Route = Shape<Method, string, unknown, z.ZodType, unknown> &
   (
     | { access: "people" | "runs"; handle: Handler<Call, unknown> }
     | { access: "public"; handle: Handler<PublicCall, unknown> }
@@ -72,18 +72,35 @@ export type TypedRoute<Verb extends Method, Path extends string, Query, Sent, Re
  * A route for a person's token; with `runs`, a run's token reaches the handler too.
  * To refuse, throw a `Refusal`: `not_found` for another workspace's object, `forbidden` for a missing right.
  */
-export function route<Verb extends Method, Path extends string, Reply, Query, Body, Sent>(
-  definition: Shape<Verb, Path, Query, Body, Sent, Reply> & {
+export function route<Verb extends Method, Path extends string, Reply, Query, Body extends z.ZodType>(
+  definition: Shape<Verb, Path, Query, Body, Reply> & {
     runs?: boolean;
-    handle: Handler<Call<Path, Query, Body>, Reply>;
+    handle: Handler<Call<Path, Query, z.output<Body>>, Reply>;
   },
-): TypedRoute<Verb, Path, Query, Sent, Reply> {
+): TypedRoute<Verb, Path, Query, z.input<Body>, Reply> {
   return { ...definition, access: definition.runs ? "runs" : "people" } as never;
 }
 
 /** A route that takes no token, so its handler must check a signature or a secret itself. */
-export function publicRoute<Verb extends Method, Path extends string, Reply, Query, Body, Sent>(
-  definition: Shape<Verb, Path, Query, Body, Sent, Reply> & { handle: Handler<PublicCall<Path, Query, Body>, Reply> },
-): TypedRoute<Verb, Path, Query, Sent, Reply> {
+export function publicRoute<Verb extends Method, Path extends string, Reply, Query, Body extends z.ZodType>(
+  definition: Shape<Verb, Path, Query, Body, Reply> & {
+    handle: Handler<PublicCall<Path, Query, z.output<Body>>, Reply>;
+  },
+): TypedRoute<Verb, Path, Query, z.input<Body>, Reply> {
   return { ...definition, access: "public" } as never;
 }
+
+/** One line, such as a name or an id. Unlike free text it is fit for a plain column, a header or a log. */
+export const lineSchema = z
+  .string()
+  .trim()
+  .min(1, "empty. Give some text.")
+  .max(200)
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "has a control character in it. Give one line of text.");
+
+export const projectField = lineSchema.optional().describe("A project's id or name. Optional when there is only one.");
+
+export const timeSchema = z.number().describe("Milliseconds since the epoch.");
+
+/** The reply of a command that has nothing to report. */
+export const doneSchema = z.object({}).meta({ id: "Done" });

@@ -3,21 +3,19 @@ import type { Server as Listener } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { DestinationStream } from "pino";
 import type { MusterOptions } from "../api.js";
+import { runDueAutopilots } from "../issues/autopilots.js";
 import { openHost } from "../open.js";
-import type { Actor } from "../people/actor.js";
 import { registerProject } from "../people/projects.js";
 import { issueToken, LIFETIME_MS } from "../people/tokens.js";
-import { ensureWorkspace } from "../people/workspaces.js";
+import { type Actor, ensureWorkspace } from "../people/users.js";
+import type { Host } from "../runtime/host.js";
 import type { Session } from "../store/store.js";
-import { Changes } from "./changes.js";
-import { createHttpApp } from "./http.js";
-import { scheduleAutopilots } from "./issues/background.js";
-import { listenOnPort, listenOnSocket } from "./listen.js";
-import { openLog } from "./log.js";
+import { messageOf } from "../types/refusal.js";
+import { createHttpApp, listenOnPort, listenOnSocket } from "./http.js";
 import { createMetrics } from "./metrics.js";
 import { loginUrl } from "./people/login.js";
-import { obstacleIn } from "./readiness.js";
-import { DRAIN_MS, serveJobs } from "./serve-jobs.js";
+import { Changes } from "./streams.js";
+import { DRAIN_MS, openLog, serveJobs } from "./worker.js";
 
 interface ServerOptions extends Omit<MusterOptions, "dir"> {
   /** The projects to register. */
@@ -105,4 +103,33 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     await close();
     throw error;
   }
+}
+
+/** Why no job could start in this project now, if none could. The operator learns it before the first caller does. */
+async function obstacleIn(host: Host, dir: string): Promise<string | null> {
+  const { draftJob } = await import("../runtime/start.js");
+  // A draft that is never created writes nothing.
+  return draftJob(host, { dir, goal: "Any goal." }).then(() => null, messageOf);
+}
+
+/** A schedule's finest field is the second. With nothing due, a look is one read of an index. */
+const LOOK_EVERY_MS = 1000;
+
+/** Fires autopilots' schedules until the function that it returns is called. */
+function scheduleAutopilots(
+  host: Host,
+  onFault: (error: unknown) => void,
+  changed?: (workspaceId: string) => void,
+): () => void {
+  let timer: NodeJS.Timeout | undefined = setTimeout(look, 0);
+
+  async function look(): Promise<void> {
+    // A slot that met a fault stays due, and the next look tries it again.
+    await runDueAutopilots(host.kernel, host.startJob, changed).catch((error: unknown) => timer && onFault(error));
+    timer &&= setTimeout(look, LOOK_EVERY_MS);
+  }
+  return () => {
+    clearTimeout(timer);
+    timer = undefined;
+  };
 }

@@ -1,7 +1,8 @@
 // The API as its clients see it, all derived from the routes' schemas. The CLI and the web app import only types.
-import type { changesRoute } from "./changes.js";
+
 import type { loginRoutes } from "./people/login.js";
 import type { ROUTES } from "./routes.js";
+import type { changesRoute } from "./streams.js";
 
 type Wire = (typeof ROUTES | ReturnType<typeof loginRoutes> | ReturnType<typeof changesRoute>[])[number]["wire"];
 type Operations = { [Each in Wire as Each["name"]]: Each };
@@ -18,11 +19,10 @@ export type List = { [Name in Operation]: Reply<Name> extends { items: unknown[]
 export type Item<Name extends List> = Reply<Name> extends { items: (infer Each)[] } ? Each : never;
 
 export type { Agent } from "./issues/agent-routes.js";
-export type { Autopilot, AutopilotRun } from "./issues/autopilot-schema.js";
-export type { ChangedIssue, Issue, IssueJob, IssueListing } from "./issues/issue-schema.js";
-export type { Squad } from "./issues/squad-schema.js";
-export type { NamedTrigger, TimelineEntry } from "./issues/timeline-schema.js";
-export type { JobListing } from "./jobs/job-schema.js";
+export type { Autopilot, AutopilotRun } from "./issues/autopilot-routes.js";
+export type { ChangedIssue, Issue, IssueJob, IssueListing, NamedTrigger, TimelineEntry } from "./issues/schema.js";
+export type { Squad } from "./issues/squad-routes.js";
+export type { JobListing } from "./jobs/schema.js";
 export type { Page } from "./paging.js";
 export type { User } from "./people/user-routes.js";
 export type { Problem } from "./problem.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { verdict } from "../../src/acceptance/review.js";
 import { clientTools } from "../../src/cli/mcp/tools.js";
-import { issueTools } from "../../src/issues/tools.js";
+import { issueTools } from "../../src/issues/jobs/tools.js";
 import { finishTools } from "../../src/protocols/finish-tools.js";
 import { subagentTools } from "../../src/protocols/subagent/tools.js";
 import { planTools } from "../../src/protocols/team/plan-tools.js";

@@ -1,13 +1,12 @@
-import { createAgent } from "../../src/issues/agents.js";
-import { postComment } from "../../src/issues/comments.js";
+import { userPrincipal } from "../../src/issues/access.js";
+import { postComment } from "../../src/issues/comments/comments.js";
+import { writeMention } from "../../src/issues/comments/mentions.js";
 import { changeIssue, createIssue, type IssueChange } from "../../src/issues/issues.js";
-import { writeMention } from "../../src/issues/mentions.js";
-import { userPrincipal } from "../../src/issues/speaker.js";
-import { createSquad } from "../../src/issues/squads.js";
+import { createAgent, createSquad } from "../../src/issues/squads.js";
 import { get, type IssueTransaction, openIssueTransaction } from "../../src/issues/transaction.js";
-import type { Actor } from "../../src/people/actor.js";
 import { registerProject } from "../../src/people/projects.js";
-import { ensureWorkspace } from "../../src/people/workspaces.js";
+import type { Actor } from "../../src/people/users.js";
+import { ensureWorkspace } from "../../src/people/users.js";
 import type { Host } from "../../src/runtime/host.js";
 import type { Party } from "../../src/store/squad-schema.js";
 import { DIR, type World, world } from "./world.js";
@@ -39,7 +38,7 @@ export function openIssue({ kernel, startJob }: Host): Promise<unknown> {
   });
 }
 
-function atDesk(
+function onIssues(
   { kernel, startJob }: Host,
   work: (tx: IssueTransaction, owner: Actor) => Promise<unknown>,
 ): Promise<unknown> {
@@ -50,7 +49,7 @@ function atDesk(
 }
 
 export function editIssue(host: Host, id: string, change: IssueChange): Promise<unknown> {
-  return atDesk(host, async (tx, owner) => changeIssue(tx, await get(tx, "issues", id), owner, change));
+  return onIssues(host, async (tx, owner) => changeIssue(tx, await get(tx, "issues", id), owner, change));
 }
 
 /** A person comments on an issue, gives it to another, or moves it. */
@@ -60,7 +59,7 @@ export function meddleWithIssue(host: Host): Promise<unknown> {
   if (random.chance(0.2)) return editIssue(host, id, { assignee: assignee() });
   if (random.chance(0.25))
     return editIssue(host, id, { status: random.pick(["cancelled", "todo", "backlog", "done"]) });
-  return atDesk(host, async (tx, { userId }) =>
+  return onIssues(host, async (tx, { userId }) =>
     postComment(tx, await get(tx, "issues", id), userPrincipal(userId), { body: comment() }),
   );
 }

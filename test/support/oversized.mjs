@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { DEFAULT_LIMITS } from "../../dist/config/defaults.js";
 import { readPlan } from "../../dist/config/plan-file.js";
 import { openMuster } from "../../dist/index.js";
-import { readMentions } from "../../dist/issues/mentions.js";
+import { readMentions } from "../../dist/issues/comments/mentions.js";
 import { analyse } from "../../dist/tools/gate/shell-parts.js";
 
 // Feeds the built program input past its limits, and input built to be slow. Prints what came of each.

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { runDueAutopilots } from "../../src/issues/firing.js";
+import { runDueAutopilots } from "../../src/issues/autopilots.js";
 import { squadProtocols } from "../../src/issues/protocols.js";
 import { dispatch } from "../../src/kernel/commands/dispatch.js";
 import { cancelAll, failTask, recordDelivery } from "../../src/kernel/commands/finish.js";
@@ -8,14 +8,13 @@ import { endRun, fence } from "../../src/kernel/commands/runs.js";
 import { charge } from "../../src/kernel/commands/steps.js";
 import { Kernel } from "../../src/kernel/kernel.js";
 import type { JobTransaction } from "../../src/kernel/transaction.js";
-import type { Actor } from "../../src/people/actor.js";
 import { registerProject } from "../../src/people/projects.js";
-import { createUser } from "../../src/people/users.js";
-import { ensureWorkspace } from "../../src/people/workspaces.js";
+import type { Actor } from "../../src/people/users.js";
+import { createUser, ensureWorkspace } from "../../src/people/users.js";
 import type { Protocol, StartJob } from "../../src/protocols/protocol.js";
 import type { Host } from "../../src/runtime/host.js";
 import { createApp } from "../../src/server/app.js";
-import { issueRoutes } from "../../src/server/issues/routes.js";
+import { ROUTES } from "../../src/server/routes.js";
 import type { Issue, IssueJob } from "../../src/server/wire.js";
 import type { Role } from "../../src/store/people-schema.js";
 import type { Session, Store } from "../../src/store/store.js";
@@ -57,7 +56,7 @@ export function squadNode(store: Store, clock = { now: Date.UTC(2027, 0, 1) }) {
   const host = { kernel, startJob } as unknown as Host;
   const app = createApp({
     host,
-    routes: issueRoutes,
+    routes: ROUTES,
     identify: async ({ req }) => JSON.parse(req.header("actor") ?? ""),
   });
 

@@ -3,15 +3,14 @@ import type { ReactNode } from "react";
 import type { Agent } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
+import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
-import { ActionButton, Button } from "../ui/button";
+import { FormDialog } from "../ui/dialog";
+import { Rows, Tag } from "../ui/display";
 import { Checkbox, Field, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 import { Page } from "../ui/page";
-import { Rows } from "../ui/rows";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
 
 function AgentForm({ agent }: { agent?: Agent }): ReactNode {
   function save({ text, given }: Values): Promise<unknown> {

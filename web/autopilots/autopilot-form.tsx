@@ -5,9 +5,9 @@ import type { Autopilot } from "../../src/server/wire";
 import { api } from "../api/client";
 import { keyOf, partyOf, useParties } from "../issue/parties";
 import { ProjectField } from "../jobs/project-fields";
-import { Button } from "../ui/button";
+import { Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { Field, SelectField, TextField, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 
 /** Edits the autopilot, or without one makes a new one. */
 export function AutopilotForm({ rule }: { rule?: Autopilot }): ReactNode {

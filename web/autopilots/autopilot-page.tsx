@@ -1,21 +1,22 @@
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Autopilot } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
 import { keyOf, useParties } from "../issue/parties";
+import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
-import { ActionButton } from "../ui/button";
-import { Facts } from "../ui/facts";
+import { FormDialog } from "../ui/dialog";
+import { Facts, Rows } from "../ui/display";
+import { Field, Secret } from "../ui/fields";
+import { ShowOlder, useStretch } from "../ui/long-list";
 import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";
-import { Rows } from "../ui/rows";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { ShowOlder, useStretch } from "../ui/stretch";
 import { Ago } from "../ui/time";
 import { AutopilotForm } from "./autopilot-form";
-import { Webhook } from "./webhook";
 
 const SOURCES = { schedule: "On schedule", webhook: "By webhook", click: "By a click" };
 
@@ -98,5 +99,26 @@ export function AutopilotPage({ id }: { id: string }): ReactNode {
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function Webhook({ rule: { id, hasWebhook } }: { rule: Autopilot }): ReactNode {
+  return (
+    <span className="flex gap-2">
+      <FormDialog
+        trigger={<Button>{hasWebhook ? "New secret" : "Set up"}</Button>}
+        title="Webhook"
+        description="A signed POST fires this autopilot. A new secret replaces any old one."
+        verb="Make a secret"
+        submit={() => api("PUT /autopilots/{id}/webhook", { id })}
+        outcome={({ path, secret }) => (
+          <>
+            <Field label="Address" readOnly value={location.origin + path} />
+            <Secret label="Secret" value={secret} />
+          </>
+        )}
+      />
+      {hasWebhook && <ActionButton act={() => api("DELETE /autopilots/{id}/webhook", { id })}>Remove</ActionButton>}
+    </span>
   );
 }

@@ -2,11 +2,10 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useList } from "../api/queries";
 import { Named } from "../ui/avatar";
+import { Rows, Tag } from "../ui/display";
 import { Page } from "../ui/page";
-import { Rows } from "../ui/rows";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
 import { Ago } from "../ui/time";
 import { AutopilotForm } from "./autopilot-form";
 

@@ -10,11 +10,10 @@ import {
 } from "@dnd-kit/core";
 import { type ReactNode, useState } from "react";
 import type { IssueListing, IssueStatus } from "../../src/server/wire";
-import { changeIssue } from "../issue/change-issue";
+import { changeIssue, STATUSES } from "../issue/controls";
 import { NewIssue } from "../issue/issue-form";
-import { STATUSES } from "../issue/status-menu";
 import { ProjectFilter } from "../jobs/project-fields";
-import { useAction } from "../ui/button";
+import { useAction } from "../ui/actions";
 import { Page } from "../ui/page";
 import { labelOf } from "../ui/status";
 import { CardFace, type Moves } from "./card";

@@ -2,12 +2,12 @@ import { useDraggable } from "@dnd-kit/core";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { Link } from "wouter";
 import type { IssueListing, IssueStatus } from "../../src/server/wire";
-import { STATUSES, StatusMenu } from "../issue/status-menu";
+import { STATUSES, StatusMenu } from "../issue/controls";
+import { Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
-import { Button } from "../ui/button";
-import { count } from "../ui/figures";
+import { Tag } from "../ui/display";
+import { count } from "../ui/format";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
 
 export interface Moves {
   move(issue: IssueListing, status: IssueStatus): void;

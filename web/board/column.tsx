@@ -2,10 +2,10 @@ import { useDroppable } from "@dnd-kit/core";
 import type { ReactNode } from "react";
 import type { IssueStatus } from "../../src/server/wire";
 import { useList } from "../api/queries";
+import { ShowOlder, useStretch } from "../ui/long-list";
+import { useParam } from "../ui/page";
 import { Loaded } from "../ui/states";
 import { labelOf, Status } from "../ui/status";
-import { ShowOlder, useStretch } from "../ui/stretch";
-import { useParam } from "../ui/use-param";
 import { Card, type Moves } from "./card";
 
 export function Column({ status, moves }: { status: IssueStatus; moves: Moves }): ReactNode {

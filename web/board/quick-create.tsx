@@ -4,9 +4,9 @@ import { Link } from "wouter";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
 import { ProjectField } from "../jobs/project-fields";
-import { Button } from "../ui/button";
+import { Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { Field, SelectField } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 import { Loaded } from "../ui/states";
 
 function Progress({ jobId }: { jobId: string }): ReactNode {

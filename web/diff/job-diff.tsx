@@ -1,12 +1,11 @@
-import { plain } from "../ui/text";
-import "./diff.css";
 import { memo, type ReactNode } from "react";
 import { Diff, type FileData, markEdits, parseDiff, tokenize } from "react-diff-view";
 import type { Job } from "../../src/server/wire";
 import { useRead } from "../api/queries";
-import { Fold } from "../ui/fold";
+import { Fold, Tag } from "../ui/display";
+import { plain } from "../ui/format";
 import { Empty, Loaded } from "../ui/states";
-import { Tag } from "../ui/tag";
+import "./diff.css";
 
 /** Files open by themselves until this many lines are shown. */
 const OPEN_LINES = 1500;

@@ -1,4 +1,3 @@
-import "@xyflow/react/dist/style.css";
 import {
   Background,
   Controls,
@@ -17,11 +16,11 @@ import { Link } from "wouter";
 import type { Job, Task } from "../../src/server/wire";
 import { taskAddress } from "../job/addresses";
 import { isOver, phaseOf } from "../job/phase";
-import { count } from "../ui/figures";
+import { count, firstLine } from "../ui/format";
+import { useParam } from "../ui/page";
 import { Status } from "../ui/status";
-import { firstLine } from "../ui/text";
-import { useParam } from "../ui/use-param";
 import { type Arrow, arrowsOf, type Direction, LAYOUTS, nearest, placesOf } from "./layout";
+import "@xyflow/react/dist/style.css";
 
 /** More boxes than this can be neither laid out quickly nor read. */
 const MOST_DRAWN = 80;

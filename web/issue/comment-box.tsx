@@ -2,8 +2,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
 import type { Mention, NamedTrigger } from "../../src/server/wire";
 import { api } from "../api/client";
-import { Button, useAction } from "../ui/button";
-import { submitOnModEnter } from "../ui/form-dialog";
+import { Button, useAction } from "../ui/actions";
+import { submitOnModEnter } from "../ui/dialog";
 import { MentionInput } from "./mention-input";
 import { withMentions } from "./mentions";
 

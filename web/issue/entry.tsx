@@ -1,16 +1,15 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { Issue, TimelineEntry } from "../../src/server/wire";
+import type { Issue, NamedTrigger, TimelineEntry } from "../../src/server/wire";
 import { api } from "../api/client";
+import { Button } from "../ui/actions";
 import { Avatar, Named } from "../ui/avatar";
-import { Button } from "../ui/button";
+import { FormDialog } from "../ui/dialog";
 import { TextField } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 import { Markdown } from "../ui/markdown";
-import { labelOf } from "../ui/status";
+import { labelOf, Status } from "../ui/status";
 import { Ago } from "../ui/time";
 import { CommentBox } from "./comment-box";
-import { Triggers } from "./triggers";
 
 type Comment = Extract<TimelineEntry, { type: "comment" }>;
 
@@ -110,4 +109,22 @@ export function Entry({ issue, entry }: { issue: Issue; entry: TimelineEntry }):
       </div>
     </div>
   );
+}
+
+/** Whom something woke, or why it did not. */
+function Triggers({ triggers }: { triggers: NamedTrigger[] }): ReactNode {
+  return triggers.map(({ target, outcome, message, fallback, jobId }) => (
+    <p key={`${target.id} ${outcome} ${fallback}`} className="flex flex-wrap items-center gap-x-1.5 text-xs">
+      <Status state={outcome} />
+      {outcome !== "coalesced" && outcome !== "blocked" && <span className="text-dim">a job for</span>}
+      {jobId && outcome !== "deferred" ? (
+        <Link href={`/jobs/${jobId}`} className="link">
+          {target.name}
+        </Link>
+      ) : (
+        <span className="font-medium">{target.name}</span>
+      )}
+      <span className="text-dim">{fallback ? "if the comment gets no answer" : message}</span>
+    </p>
+  ));
 }

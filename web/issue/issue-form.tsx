@@ -4,11 +4,11 @@ import { navigate } from "wouter/use-browser-location";
 import type { Issue } from "../../src/server/wire";
 import { api } from "../api/client";
 import { ProjectField } from "../jobs/project-fields";
-import { Button } from "../ui/button";
+import { Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { Checkbox, Field, TextField, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
-import { AssigneeField, assigneeOf } from "./assignee-field";
-import { changeIssue } from "./change-issue";
+import { changeIssue } from "./controls";
+import { AssigneeField, assigneeOf } from "./parties";
 
 function IssueFields({ issue }: { issue?: Issue }): ReactNode {
   return (

@@ -3,17 +3,16 @@ import { Link } from "wouter";
 import type { Issue, IssueJob, IssueListing } from "../../src/server/wire";
 import { useRead } from "../api/queries";
 import { waitOf } from "../job/phase";
+import { Rows, Tag } from "../ui/display";
 import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";
-import { Rows } from "../ui/rows";
 import { Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
 import { Ago } from "../ui/time";
 import { CommentBox } from "./comment-box";
+import { IssueLine } from "./controls";
 import { Entry } from "./entry";
 import { EditIssue, NewIssue } from "./issue-form";
-import { IssueLine } from "./issue-line";
 import { Properties } from "./properties";
 
 function Related({ title, issues }: { title: string; issues: IssueListing[] }): ReactNode {

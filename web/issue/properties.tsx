@@ -1,15 +1,14 @@
 import type { ReactNode } from "react";
 import type { Issue, IssueStatus } from "../../src/server/wire";
 import { BudgetFields, budgetOf } from "../jobs/budget-fields";
+import { Button, useAction } from "../ui/actions";
 import { Named } from "../ui/avatar";
-import { Button, useAction } from "../ui/button";
-import { Facts } from "../ui/facts";
-import { cost, dollars, tokens } from "../ui/figures";
-import { FormDialog } from "../ui/form-dialog";
+import { FormDialog } from "../ui/dialog";
+import { Facts } from "../ui/display";
+import { cost, dollars, tokens } from "../ui/format";
 import { Status } from "../ui/status";
-import { AssigneeField, assigneeOf } from "./assignee-field";
-import { changeIssue } from "./change-issue";
-import { StatusMenu } from "./status-menu";
+import { changeIssue, StatusMenu } from "./controls";
+import { AssigneeField, assigneeOf } from "./parties";
 
 function IssueBudget({ issue, children }: { issue: Issue; children: ReactNode }): ReactNode {
   return (

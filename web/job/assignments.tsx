@@ -4,14 +4,13 @@ import { Link } from "wouter";
 import type { Job, Task } from "../../src/server/wire";
 import { CheckLine, RiskTag } from "../task/delivery";
 import { TaskActions } from "../task/task-actions";
+import { Tag } from "../ui/display";
 import { Select } from "../ui/fields";
-import { cost } from "../ui/figures";
+import { cost, firstLine, some } from "../ui/format";
 import { LongList } from "../ui/long-list";
+import { useParam } from "../ui/page";
 import { Empty } from "../ui/states";
 import { labelOf, type State, Status } from "../ui/status";
-import { Tag } from "../ui/tag";
-import { firstLine, some } from "../ui/text";
-import { useParam } from "../ui/use-param";
 import { taskAddress } from "./addresses";
 import { canSteer, holdUpOf, phaseOf, resultOf } from "./phase";
 

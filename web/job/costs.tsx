@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job, Member } from "../../src/server/wire";
-import { dollars } from "../ui/figures";
-import { Meter } from "../ui/meter";
+import { Meter } from "../ui/display";
+import { dollars } from "../ui/format";
 import { Status } from "../ui/status";
 import { memberAddress } from "./addresses";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job, Task } from "../../src/server/wire";
-import { count } from "../ui/figures";
+import { count } from "../ui/format";
 import { Status } from "../ui/status";
 import { taskAddress } from "./addresses";
 import { holdUpOf, isOver, phaseOf, stateOfJob, waitOf } from "./phase";

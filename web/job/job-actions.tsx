@@ -5,11 +5,10 @@ import type { Job } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { BudgetFields, budgetOf } from "../jobs/budget-fields";
-import { Button } from "../ui/button";
+import { Button, tell } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { Field, TextField, type Values } from "../ui/fields";
-import { count, tokens } from "../ui/figures";
-import { FormDialog } from "../ui/form-dialog";
-import { tell } from "../ui/toasts";
+import { count, tokens } from "../ui/format";
 import { isOver } from "./phase";
 
 type Props = { job: Pick<Job, "id" | "budget" | "usage" | "paused" | "issue"> };

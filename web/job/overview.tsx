@@ -1,17 +1,15 @@
+import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job } from "../../src/server/wire";
-import { cost, count, dollars, duration, tokens } from "../ui/figures";
-import { Fold } from "../ui/fold";
+import { useLog } from "../api/queries";
+import { Fold, Meter, Scroller, Tag } from "../ui/display";
+import { cost, count, dollars, duration, firstLine, some, tokens } from "../ui/format";
 import { Markdown } from "../ui/markdown";
-import { Meter } from "../ui/meter";
-import { Scroller } from "../ui/scroller";
+import { Output } from "../ui/output";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
-import { firstLine, some } from "../ui/text";
 import { useNow } from "../ui/time";
 import { HoldUps } from "./hold-ups";
-import { Notices } from "./notices";
 import { isOver, phaseOf, resultOf, stateOfJob } from "./phase";
 
 /** A longer title would push the figures off a phone's screen. */
@@ -115,5 +113,24 @@ export function Overview({ job }: { job: Job }): ReactNode {
         </Scroller>
       )}
     </div>
+  );
+}
+
+/** What the host had to say about the job, such as that a setting was ignored. The newest is in view. */
+function Notices({ job }: { job: Job }): ReactNode {
+  const notices = (useLog(job.id, { type: "job.notice" }).data ?? []).filter((event) => event.type === "job.notice");
+  const newest = notices.at(-1);
+  if (!newest) return null;
+  const line = (
+    <>
+      <Info className="text-dim" />
+      <span className="shrink-0 font-medium">{count(notices.length, "notice")}</span>
+      <span className="truncate text-dim">{newest.text}</span>
+    </>
+  );
+  return (
+    <Fold line={line}>
+      <Output text={notices.map(({ at, text }) => `${new Date(at).toLocaleTimeString()}  ${text}`).join("\n")} />
+    </Fold>
   );
 }

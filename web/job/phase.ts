@@ -1,6 +1,6 @@
 import type { Delivery, Job, Task, TaskStatus, WaitingFor } from "../../src/server/wire";
+import { some } from "../ui/format";
 import type { State } from "../ui/status";
-import { some } from "../ui/text";
 
 export function isOver(status: TaskStatus): status is "completed" | "failed" | "cancelled" {
   return status === "completed" || status === "failed" || status === "cancelled";

@@ -2,7 +2,7 @@ import { Zap } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "wouter";
 import type { Job, Run } from "../../src/server/wire";
-import { cost, count, duration } from "../ui/figures";
+import { cost, count, duration } from "../ui/format";
 import { LongList } from "../ui/long-list";
 import { Empty } from "../ui/states";
 import { useNow } from "../ui/time";

@@ -3,9 +3,9 @@ import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
-import { Button } from "../ui/button";
+import { Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { SelectField, TextField, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 import { BudgetFields, budgetOf } from "./budget-fields";
 import { ProjectField, useProjects } from "./project-fields";
 

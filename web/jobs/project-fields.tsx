@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useList } from "../api/queries";
 import { type Options, Select, SelectField } from "../ui/fields";
-import { useParam } from "../ui/use-param";
+import { useParam } from "../ui/page";
 
 export function useProjects(): Options {
   return (useList("GET /projects", {}).data ?? []).map(({ id, name }) => [id, name]);

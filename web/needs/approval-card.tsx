@@ -2,13 +2,13 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Approval, JobListing } from "../../src/server/wire";
 import { api } from "../api/client";
-import { ActionButton, Button } from "../ui/button";
+import { ActionButton, Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { TextField } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
+import { firstLine, plain } from "../ui/format";
 import { Markdown } from "../ui/markdown";
 import { Arguments, fieldsOf } from "../ui/output";
 import { Status } from "../ui/status";
-import { firstLine, plain } from "../ui/text";
 import { Ago } from "../ui/time";
 
 interface ApprovalProps {

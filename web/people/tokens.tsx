@@ -3,14 +3,12 @@ import type { ReactNode } from "react";
 import type { User } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
-import { Button } from "../ui/button";
-import { Field } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
+import { Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
+import { Rows, Tag } from "../ui/display";
+import { Field, Secret } from "../ui/fields";
 import { Section } from "../ui/page";
-import { Rows } from "../ui/rows";
-import { Secret } from "../ui/secret";
 import { Empty, Loaded } from "../ui/states";
-import { Tag } from "../ui/tag";
 import { Ago } from "../ui/time";
 
 const KINDS = { api: "API token", login: "unused link", browser: "signed-in browser", run: "run" };

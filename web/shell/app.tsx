@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { Component, type ReactNode } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { AgentsPage } from "../agents/agents-page";
 import { Refused } from "../api/client";
@@ -13,12 +13,11 @@ import { NeedsPage } from "../needs/needs-page";
 import { PeoplePage } from "../people/people-page";
 import { SquadPage } from "../squads/squad-page";
 import { SquadsPage } from "../squads/squads-page";
+import { Toasts } from "../ui/actions";
 import { Page } from "../ui/page";
-import { Empty, Loaded } from "../ui/states";
-import { Toasts } from "../ui/toasts";
-import { Boundary } from "./boundary";
+import { Empty, Failed, Loaded } from "../ui/states";
+import mark from "./mark.svg";
 import { Sidebar } from "./sidebar";
-import { SignedOut } from "./signed-out";
 
 export function App(): ReactNode {
   const [path] = useLocation();
@@ -74,5 +73,39 @@ export function App(): ReactNode {
         </div>
       )}
     </Loaded>
+  );
+}
+
+/** Catches a view that cannot be drawn, such as one whose code a newer server no longer has. */
+class Boundary extends Component<{ path: string; children: ReactNode }, { error?: Error }> {
+  state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  componentDidUpdate({ path }: { path: string }): void {
+    if (this.state.error && path !== this.props.path) this.setState({ error: undefined });
+  }
+
+  render(): ReactNode {
+    const { error } = this.state;
+    if (!error) return this.props.children;
+    return (
+      <Page title="This view failed">
+        <Failed error={error} retry={() => location.reload()} />
+      </Page>
+    );
+  }
+}
+
+function SignedOut(): ReactNode {
+  return (
+    <main className="mx-auto grid h-dvh max-w-sm content-center justify-items-center gap-3 p-6 text-center">
+      <img src={mark} alt="" className="size-10" />
+      <h1 className="font-semibold text-lg">Sign in to Muster</h1>
+      <p className="text-dim">Open a sign-in link. Run this on the server's machine to make one, or ask an admin.</p>
+      <code className="card code bg-panel px-3 py-1.5">muster login</code>
+    </main>
   );
 }

@@ -1,12 +1,21 @@
 import { Autocomplete } from "@base-ui/react/autocomplete";
 import { Dialog } from "@base-ui/react/dialog";
-import { Search } from "lucide-react";
+import { Bot, CalendarClock, Inbox, Kanban, KeyRound, Search, Users, Workflow } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useList } from "../api/queries";
-import { Modal } from "../ui/modal";
-import { firstLine } from "../ui/text";
-import { PLACES } from "./places";
+import { Modal } from "../ui/dialog";
+import { firstLine } from "../ui/format";
+
+export const PLACES = [
+  ["/", "Needs you", Inbox],
+  ["/jobs", "Jobs", Workflow],
+  ["/issues", "Issues", Kanban],
+  ["/squads", "Squads", Users],
+  ["/agents", "Agents", Bot],
+  ["/autopilots", "Autopilots", CalendarClock],
+  ["/people", "People", KeyRound],
+] as const;
 
 /** How many of the newest issues and jobs can be found here. */
 const RECENT = 100;

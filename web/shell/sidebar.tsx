@@ -5,11 +5,10 @@ import type { Me } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useLive } from "../api/live";
 import { useNeeds } from "../needs/use-needs";
+import { ActionButton } from "../ui/actions";
 import { Avatar } from "../ui/avatar";
-import { ActionButton } from "../ui/button";
-import { GoTo } from "./go-to";
+import { GoTo, PLACES } from "./go-to";
 import mark from "./mark.svg";
-import { PLACES } from "./places";
 
 export function Sidebar({ me }: { me: Me }): ReactNode {
   const [path] = useLocation();

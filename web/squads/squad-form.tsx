@@ -4,9 +4,9 @@ import { navigate } from "wouter/use-browser-location";
 import type { Squad } from "../../src/server/wire";
 import { api } from "../api/client";
 import { keyOf, partyOf, useParties } from "../issue/parties";
-import { Button } from "../ui/button";
+import { Button } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { Field, SelectField, TextField, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 
 /** Edits the squad, or without one makes a new one. */
 export function SquadForm({ squad }: { squad?: Squad }): ReactNode {

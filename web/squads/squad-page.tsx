@@ -3,18 +3,18 @@ import type { ReactNode } from "react";
 import type { Squad } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
-import { IssueLine } from "../issue/issue-line";
+import { IssueLine } from "../issue/controls";
 import { keyOf, partyOf, useParties } from "../issue/parties";
-import { ActionButton, Button } from "../ui/button";
+import { ActionButton, Button } from "../ui/actions";
+import { Named } from "../ui/avatar";
+import { FormDialog } from "../ui/dialog";
+import { Rows } from "../ui/display";
 import { Field, SelectField, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";
-import { Rows } from "../ui/rows";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
 import { Ago } from "../ui/time";
-import { MemberLine, rosterOf } from "./roster";
 import { SquadForm } from "./squad-form";
 
 const RECENT = 20;
@@ -115,5 +115,21 @@ export function SquadPage({ id }: { id: string }): ReactNode {
     <Page title={squad?.name ?? "Squad"} trail={[["/squads", "Squads"]]} width="max-w-4xl" actions={actions}>
       <Loaded query={query}>{(loaded) => <Body squad={loaded} />}</Loaded>
     </Page>
+  );
+}
+
+type SquadMember = Squad["leader"];
+
+export function rosterOf({ leader, members }: Squad): SquadMember[] {
+  return [leader, ...members.filter(({ id }) => id !== leader.id)];
+}
+
+export function MemberLine({ member }: { member: SquadMember }): ReactNode {
+  return (
+    <span className="flex min-w-0 flex-1 items-center gap-2">
+      <Named who={member} />
+      <span className="min-w-12 flex-1 truncate text-dim">{member.role}</span>
+      {member.status && <Status state={member.status} />}
+    </span>
   );
 }

@@ -4,8 +4,8 @@ import { useList } from "../api/queries";
 import { Avatar } from "../ui/avatar";
 import { Page } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
-import { MemberLine, rosterOf } from "./roster";
 import { SquadForm } from "./squad-form";
+import { MemberLine, rosterOf } from "./squad-page";
 
 export function SquadsPage(): ReactNode {
   return (

@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import type { Delivery } from "../../src/server/wire";
 import { Select } from "../ui/fields";
-import { Section } from "../ui/page";
+import { Section, useParam } from "../ui/page";
 import { labelOf } from "../ui/status";
-import { useParam } from "../ui/use-param";
 import { DeliveryCard } from "./delivery";
 
 /** The newest delivery, or any two side by side, the older first. */

@@ -1,12 +1,10 @@
 import type { ReactNode } from "react";
 import type { Delivery } from "../../src/server/wire";
-import { duration } from "../ui/figures";
-import { Fold } from "../ui/fold";
+import { Fold, Tag } from "../ui/display";
+import { duration, firstLine, plain } from "../ui/format";
 import { Markdown } from "../ui/markdown";
 import { Arguments, Output } from "../ui/output";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
-import { firstLine, plain } from "../ui/text";
 import { Ago } from "../ui/time";
 
 const SET_BY = { person: "a person", delegator: "whoever delegated the task", author: "the author of the work" };

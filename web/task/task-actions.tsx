@@ -3,9 +3,9 @@ import type { ReactNode } from "react";
 import type { Task } from "../../src/server/wire";
 import { api } from "../api/client";
 import { isOver } from "../job/phase";
-import { Button, type ButtonProps } from "../ui/button";
+import { Button, type ButtonProps } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
 import { Checkbox, TextField } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 
 type Props = { jobId: string } & Pick<ButtonProps, "look">;
 

@@ -6,14 +6,12 @@ import { memberAddress, taskAddress, trailOf } from "../job/addresses";
 import { canSteer, holdUpOf, phaseOf } from "../job/phase";
 import { ApprovalCard } from "../needs/approval-card";
 import { Transcript } from "../transcript/transcript";
-import { Facts } from "../ui/facts";
-import { cost, count } from "../ui/figures";
+import { Facts } from "../ui/display";
+import { cost, count, plain } from "../ui/format";
 import { Markdown } from "../ui/markdown";
-import { Page, Section } from "../ui/page";
+import { Page, Section, useParam } from "../ui/page";
 import { Empty } from "../ui/states";
 import { Status } from "../ui/status";
-import { plain } from "../ui/text";
-import { useParam } from "../ui/use-param";
 import { Deliveries } from "./deliveries";
 import { TaskActions } from "./task-actions";
 

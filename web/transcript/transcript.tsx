@@ -1,15 +1,36 @@
 import { type ReactNode, useMemo } from "react";
 import type { Job } from "../../src/server/wire";
 import { useLog } from "../api/queries";
-import { Fold } from "../ui/fold";
+import { trailOf } from "../job/addresses";
+import { isOver } from "../job/phase";
+import { Steer } from "../task/task-actions";
+import { Fold, Scroller } from "../ui/display";
+import { firstLine, plain } from "../ui/format";
 import { LongList } from "../ui/long-list";
 import { Markdown } from "../ui/markdown";
 import { Arguments, fieldsOf, Output } from "../ui/output";
-import { Scroller } from "../ui/scroller";
+import { Page, Section, useParam } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { firstLine, plain } from "../ui/text";
 import { type CallLine, type Line, linesOf } from "./lines";
+
+export function MemberPage({ job }: { job: Job }): ReactNode {
+  const [name] = useParam("member");
+  const member = job.members.find((each) => each.name === name);
+  return (
+    <Page
+      key={name}
+      title={name}
+      trail={trailOf(job.id)}
+      width="max-w-4xl"
+      actions={member && job.canManage && <Steer jobId={job.id} member={name} isOffered={!isOver(job.status)} />}
+    >
+      <Section title="Transcript" actions={member && <Status state={member.status} />}>
+        <Transcript job={job} member={name} />
+      </Section>
+    </Page>
+  );
+}
 
 /** The arguments that say most about a call, best first. */
 const TELLING = [

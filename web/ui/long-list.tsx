@@ -1,5 +1,6 @@
 import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactNode, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { Button } from "./actions";
 
 /** So many of the rows that were last clicked stay drawn out of view, and keep what was opened in them. */
 const MOST_KEPT = 20;
@@ -104,4 +105,27 @@ function useFollowing(scroller: Element | null, height: number): void {
   useLayoutEffect(() => {
     if (isAtEnd.current && height > 0) scroller?.scrollTo({ top: scroller.scrollHeight });
   }, [scroller, height]);
+}
+
+const STRETCH = 50;
+
+interface Stretch {
+  most: number;
+  lengthen(): void;
+}
+
+/** How much of a list that runs from newest to oldest is asked for. */
+export function useStretch(): Stretch {
+  const [most, setMost] = useState(STRETCH);
+  return { most, lengthen: () => setMost(most + STRETCH) };
+}
+
+export function ShowOlder({ stretch, shown }: { stretch: Stretch; shown: unknown[] | undefined }): ReactNode {
+  return (
+    shown?.length === stretch.most && (
+      <div className="text-center">
+        <Button onClick={stretch.lengthen}>Show older</Button>
+      </div>
+    )
+  );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { Scroller } from "./scroller";
-import { plain } from "./text";
+import { Scroller } from "./display";
+import { plain } from "./format";
 
 export function Output({ text }: { text: string }): ReactNode {
   return (

@@ -1,7 +1,8 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useEffect, useId } from "react";
 import { Link } from "wouter";
-import { Scroller } from "./scroller";
+import { navigate, useSearch } from "wouter/use-browser-location";
+import { Scroller } from "./display";
 
 interface PageProps {
   title: string;
@@ -69,4 +70,16 @@ export function Section({
       {children}
     </section>
   );
+}
+
+/** State that lives in the address, so that a view can be linked to. Empty when it is not there. */
+export function useParam(name: string): [string, (value: string) => void] {
+  const search = useSearch();
+  function set(value: string): void {
+    const url = new URL(location.href);
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+    navigate(url, { replace: true });
+  }
+  return [new URLSearchParams(search).get(name) ?? "", set];
 }

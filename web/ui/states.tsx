@@ -2,7 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { LoaderCircle, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Refused } from "../api/client";
-import { Button } from "./button";
+import { Button } from "./actions";
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
   return (

@@ -1,14 +1,15 @@
+import { constants } from "node:os";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import type { StartOptions } from "../../api.js";
 import type { readPlan as ReadPlan } from "../../config/plan-file.js";
 import { Refusal } from "../../types/refusal.js";
-import type { Cli } from "../cli.js";
-import { command } from "../command.js";
-import { addRunningFlags, limitsOf, type RunningFlags } from "../running/flags.js";
-import { launch } from "../running/launch.js";
-import { append } from "../values.js";
+import { type Cli, interruptible } from "../cli.js";
+import { command, jobArgument, jobOption } from "../command.js";
+import { projectDir, withMuster } from "../open.js";
+import { addRunningFlags, begin, limitsOf, type RunningFlags, type Work } from "../running/work.js";
+import { append, parseCount, parseDollars, parseTokens } from "../values.js";
 
 interface RunFlags
   extends RunningFlags,
@@ -76,4 +77,94 @@ async function planAt(path: string, { env }: Cli): ReturnType<typeof ReadPlan> {
   ]);
   const { limits } = await loadUserSettings({ home: resolveHome(env), env });
   return readPlan(path, limits);
+}
+
+export function addResume(program: Command, cli: Cli): void {
+  const resume = command(program, "resume", "Go on with a job that was paused, parked or killed", [
+    "",
+    "--max-cost 10",
+    "--model openai/gpt-6.1-sol",
+    "--approve all --detach",
+  ])
+    .addArgument(jobArgument())
+    .option("--model <provider/id>", "go on with this model")
+    .option("--now", "try at once, although the provider asked for a wait");
+  addRunningFlags(resume).action((job: string | undefined, flags: RunningFlags & { now?: boolean }) =>
+    launch(cli, flags, { kind: "resume", job, options: { ...limitsOf(flags), model: flags.model, now: flags.now } }),
+  );
+}
+
+export function addContinue(program: Command, cli: Cli): void {
+  const more = command(program, "continue", "Give a finished job more work, with the same lead and team", [
+    '"now document the new parameters"',
+  ])
+    .argument("<text>", "what to do next, or - to read it from standard input")
+    .addOption(jobOption())
+    .option("--model <provider/id>", "go on with this model")
+    .option("--check <command>", "one more command that must pass before the job is done (repeatable)", append);
+  addRunningFlags(more).action(async (given: string, flags: RunningFlags & { job?: string; check?: string[] }) => {
+    const work = given === "-" ? await text(process.stdin) : given;
+    if (!work.trim()) throw new Refusal("no_goal", 'Say what to do next: muster continue "TEXT".');
+    const options = { ...limitsOf(flags), model: flags.model, checks: flags.check };
+    await launch(cli, flags, { kind: "continue", job: flags.job, text: work, options });
+  });
+}
+
+type McpFlags = RunningFlags & Pick<StartOptions, "runner" | "isolation" | "backend">;
+
+export function addMcp(program: Command, cli: Cli): void {
+  const choice = (flag: string, help: string, ...values: string[]): Option => new Option(flag, help).choices(values);
+  command(program, "mcp", "Let your own agent or editor lead teams, as an MCP server on stdio", [
+    "",
+    "--runner claude --max-cost 5",
+  ])
+    .option("--model <provider/id>", "the members' model (default: from the settings, or the API key that is set)")
+    .addOption(choice("--runner <agent>", "members are this outside agent", "claude", "codex", "opencode", "gemini"))
+    .addOption(choice("--isolation <mode>", "work in the project itself, or on a branch", "shared", "worktree"))
+    .addOption(choice("--backend <where>", "where members run", "auto", "in-process", "tmux", "iterm2"))
+    .option("--trust", "let the project's own hooks, checks and servers run")
+    .option("--no-trust", "ignore them")
+    .option("--max-tokens <n>", "pause a job after this many tokens, such as 500k", parseTokens)
+    .option("--max-cost <usd>", "pause a job after this many US dollars", parseDollars)
+    .option("--concurrency <n>", "how many members of a job work at once (default: 8)", parseCount)
+    .action(async (flags: McpFlags) => {
+      const { model, trust, runner, isolation, backend = "auto" } = flags;
+      const options = { dir: projectDir(flags), model, trust, env: cli.env };
+      const { serveClient } = await import("../mcp/serve.js");
+      await interruptible((signal) => serveClient(options, { runner, isolation, backend, ...limitsOf(flags) }, signal));
+    });
+}
+
+/** What `run`, `resume` and `continue` share: settle trust, run here or in the background, and set the exit code. */
+async function launch(cli: Cli, given: RunningFlags, work: Work): Promise<void> {
+  const flags = { ...given };
+  if (flags.trust === undefined && cli.canAsk && !flags.json && !flags.server) {
+    const { askForTrust } = await import("../running/onboarding.js");
+    const answer = await askForTrust(cli, flags);
+    if (answer === "interrupted") {
+      process.exitCode = 128 + constants.signals.SIGINT;
+      return;
+    }
+    if (answer === "declined") flags.trust = false;
+  }
+
+  if (flags.detach && flags.server) {
+    const { id } = await withMuster(cli, flags, async (muster) => (await begin(muster, work)).job);
+    return flags.json ? cli.out.json({ id }) : cli.out.line(`Job ${id} runs on the server.`);
+  }
+  try {
+    const run = flags.detach
+      ? (await import("../running/detach.js")).runDetached
+      : (await import("../running/foreground.js")).runInForeground;
+    process.exitCode = await run(cli, flags, work);
+  } catch (error) {
+    // A server's caller has neither of these ways out.
+    if (!(error instanceof Refusal) || flags.server) throw error;
+    if (error.code === "untrusted") {
+      throw new Refusal(error.code, `${error.message}\nOr answer for one job, with --trust or --no-trust.`);
+    }
+    if (error.code !== "no_model") throw error;
+    const { offerAgents } = await import("../running/onboarding.js");
+    throw offerAgents(error, cli.env);
+  }
 }

@@ -2,16 +2,15 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import type { JobStatus } from "../../types/status.js";
-import { type Cli, EXIT } from "../cli.js";
+import { type Cli, EXIT, interruptible } from "../cli.js";
 import { projectDir, withJob } from "../open.js";
 import { runInForeground } from "../running/foreground.js";
-import { interruptible } from "../running/interrupt.js";
 import { toned } from "../terminal/line.js";
 import { count } from "../views/figures.js";
 import { suggestions } from "../views/next.js";
 import { type Request, startModel } from "./model.js";
 import { CHECK, CRASH_AT, GOAL, SCRIPT } from "./script.js";
-import { createWorkspace } from "./stage.js";
+import { createWorkspace } from "./workspace.js";
 
 export interface DemoFlags {
   /** Where to make the demo's folder. */

@@ -6,8 +6,7 @@ import { Refusal } from "../../types/refusal.js";
 import { head, listed } from "../../types/text.js";
 import type { Cli } from "../cli.js";
 import { command, jsonOption } from "../command.js";
-import type { ReadFlags } from "../open.js";
-import { type Api, withApi } from "../remote/api.js";
+import { type Api, type ReadFlags, withApi } from "../open.js";
 import type { Line } from "../terminal/line.js";
 
 type Views = typeof import("./views.js");

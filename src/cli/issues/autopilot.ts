@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import type { Autopilot, Body } from "../../server/wire.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
-import type { ReadFlags } from "../open.js";
-import type { Api } from "../remote/api.js";
+import type { Api, ReadFlags } from "../open.js";
 import { parseCount } from "../values.js";
 import { ask, idOf, partyNamed, subcommand, textOf } from "./ask.js";
 

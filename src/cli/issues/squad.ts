@@ -4,8 +4,7 @@ import { DECISIONS } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
-import type { ReadFlags } from "../open.js";
-import type { Api } from "../remote/api.js";
+import type { Api, ReadFlags } from "../open.js";
 import { append } from "../values.js";
 import { ask, idOf, partyNamed, pick, subcommand, textOf } from "./ask.js";
 

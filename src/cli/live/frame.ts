@@ -1,7 +1,6 @@
 import type { ApprovalRecord, JobStatus, TaskRecord } from "../../types/status.js";
+import { table, wrap } from "../terminal/layout.js";
 import { brief, type Line, paint, toned } from "../terminal/line.js";
-import { table } from "../terminal/table.js";
-import { wrap } from "../terminal/wrap.js";
 import { isQuestion, requestLines } from "../views/call.js";
 import { attentionLines, headline } from "../views/job.js";
 import { needsPerson, tally, taskRow } from "../views/task.js";

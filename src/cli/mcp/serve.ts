@@ -11,9 +11,9 @@ import type { JsonObject } from "../../types/json.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
 import { head, listed, paragraphs } from "../../types/text.js";
 import type { ToolResult } from "../../types/transcript.js";
+import type { Caller } from "./jobs.js";
 import { ClientJobs, type Terms } from "./jobs.js";
 import { clientTools } from "./tools.js";
-import type { Caller } from "./wait.js";
 
 const NO_MODEL = "Or have the person add --runner claude (or codex, opencode, gemini) to the `muster mcp` command.";
 

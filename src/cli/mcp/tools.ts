@@ -12,7 +12,7 @@ import type { Json } from "../../types/json.js";
 import { isFinished } from "../../types/task.js";
 import { head } from "../../types/text.js";
 import type { ClientJobs } from "./jobs.js";
-import { type Caller, waitForNews } from "./wait.js";
+import { type Caller, waitForNews } from "./jobs.js";
 
 const LONGEST_WAIT_SECONDS = 86_400;
 

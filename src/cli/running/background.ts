@@ -3,14 +3,12 @@ import { once } from "node:events";
 import { createWriteStream, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, Refusal } from "../../types/refusal.js";
-import { type Cli, EXIT } from "../cli.js";
-import { reportFault } from "../fault.js";
+import { type Cli, EXIT, interruptible, reportFault } from "../cli.js";
 import { withMuster } from "../open.js";
 import { type Output, outputTo } from "../terminal/output.js";
 import type { BackgroundReply, BackgroundRequest } from "./detach.js";
+import { removePidFile, writePidFile } from "./detach.js";
 import { watchJob } from "./foreground.js";
-import { interruptible } from "./interrupt.js";
-import { removePidFile, writePidFile } from "./presence.js";
 import { type Begun, begin } from "./work.js";
 
 const { env } = process;

@@ -1,13 +1,15 @@
 import { fork } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { howToAttach } from "../../runtime/backends/tmux.js";
 import type { Environment } from "../../types/json.js";
 import { type Place, Refusal } from "../../types/refusal.js";
 import type { Backend } from "../../types/status.js";
+import { identify, isAlive } from "../../workspace/process-id.js";
 import { type Cli, EXIT } from "../cli.js";
 import { toned } from "../terminal/line.js";
 import { suggestions } from "../views/next.js";
-import type { RunningFlags } from "./flags.js";
-import type { Work } from "./work.js";
+import type { RunningFlags, Work } from "./work.js";
 
 export interface BackgroundRequest {
   flags: RunningFlags;
@@ -16,13 +18,16 @@ export interface BackgroundRequest {
   patient: boolean;
 }
 
-type Begun = { type: "running"; id: string; log: string; backend: Backend } | { type: "over"; id: string };
+type Started = { type: "running"; id: string; log: string; backend: Backend } | { type: "over"; id: string };
 
 export type BackgroundReply =
-  Begun | { type: "refused"; code: string; message: string; place?: Place } | { type: "failed"; message: string };
+  Started | { type: "refused"; code: string; message: string; place?: Place } | { type: "failed"; message: string };
 
 /** The background process begins the work itself, so that no step is started here only to be cut short. */
-export async function startBackground(env: Environment, request: BackgroundRequest): Promise<Begun & { pid?: number }> {
+export async function startBackground(
+  env: Environment,
+  request: BackgroundRequest,
+): Promise<Started & { pid?: number }> {
   const child = fork(new URL("./background.js", import.meta.url), {
     env,
     detached: true,
@@ -62,4 +67,23 @@ export async function runDetached(cli: Cli, flags: RunningFlags, work: Work): Pr
     ]);
   }
   return EXIT.ok;
+}
+
+/** Names the background process that runs a job. It is only a hint: a second process does no harm. */
+const PID_FILE = "background.json";
+
+export function writePidFile(folder: string): void {
+  writeFileSync(join(folder, PID_FILE), JSON.stringify(identify(process.pid)));
+}
+
+export function removePidFile(folder: string): void {
+  rmSync(join(folder, PID_FILE), { force: true });
+}
+
+export function hasLiveProcess(folder: string): boolean {
+  try {
+    return isAlive(JSON.parse(readFileSync(join(folder, PID_FILE), "utf8")));
+  } catch {
+    return false;
+  }
 }

@@ -2,13 +2,12 @@ import type { Job } from "../../api.js";
 import type { JobEvent } from "../../types/event.js";
 import type { JobStatus } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
-import { type Cli, EXIT } from "../cli.js";
+import { type Cli, EXIT, interruptible } from "../cli.js";
 import { withMuster } from "../open.js";
-import { closingLines } from "../views/closing.js";
 import { eventLines } from "../views/event.js";
 import { parkedLines, unwatchedLines } from "../views/next.js";
-import type { RunningFlags } from "./flags.js";
-import { interruptible } from "./interrupt.js";
+import { closingLines } from "../views/status.js";
+import type { RunningFlags } from "./work.js";
 import { type Begun, begin, type Work } from "./work.js";
 
 /** Runs a job in this process until it ends, needs a person who is not there, or is interrupted. Gives the exit code. */

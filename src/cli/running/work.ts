@@ -1,5 +1,46 @@
-import type { ContinueOptions, Job, Muster, ResumeOptions, StartOptions } from "../../api.js";
+import { type Command, Option } from "commander";
+import type { ContinueOptions, Job, JobLimits, Muster, ResumeOptions, StartOptions } from "../../api.js";
 import { isFinished } from "../../types/task.js";
+import type { OpenFlags } from "../open.js";
+import { parseCount, parseDollars, parseDuration, parseTokens } from "../values.js";
+
+/** The flags of every command that runs a job. */
+export interface RunningFlags extends OpenFlags {
+  maxTokens?: number;
+  maxCost?: number;
+  maxTime?: number;
+  maxRuns?: number;
+  concurrency?: number;
+  detach?: boolean;
+  json?: boolean;
+}
+
+export function addRunningFlags(command: Command): Command {
+  return command
+    .addOption(
+      new Option("--approve <who>", "ask a person (default), or answer yes to all or to none").choices([
+        "ask",
+        "all",
+        "none",
+      ]),
+    )
+    .option("--trust", "let the project's own hooks, checks and servers run, this once")
+    .option("--no-trust", "ignore them, this once")
+    .option("--max-tokens <n>", "pause after this many tokens, such as 500k", parseTokens)
+    .option("--max-cost <usd>", "pause after this many US dollars", parseDollars)
+    .option("--max-time <duration>", "pause after this much working time, such as 20m", parseDuration)
+    .option("--max-runs <n>", "pause after members were woken this many times", parseCount)
+    .option("--concurrency <n>", "how many members work at once (default: 8)", parseCount)
+    .option("--detach", "leave the job running in the background")
+    .option("--json", "print one event a line");
+}
+
+/** Only the limits that were given, so that the others stay as they are. */
+export function limitsOf(flags: RunningFlags): JobLimits {
+  const { maxTokens, maxCost: maxCostUsd, maxTime: maxTimeMs, maxRuns, concurrency } = flags;
+  const limits = Object.entries({ maxTokens, maxCostUsd, maxTimeMs, maxRuns, concurrency });
+  return Object.fromEntries(limits.filter(([, value]) => value !== undefined));
+}
 
 /** What to run. Plain data, because `--detach` hands it to another process. */
 export type Work =

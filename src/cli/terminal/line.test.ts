@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { table, wrap } from "./layout.js";
 import { block, brief, disarm, paint, toned } from "./line.js";
-import { table } from "./table.js";
-import { wrap } from "./wrap.js";
 
 const tricky = fc.constantFrom(
   "\x1b[2J",

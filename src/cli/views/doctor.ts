@@ -1,5 +1,5 @@
+import { table } from "../terminal/layout.js";
 import { type Line, toned } from "../terminal/line.js";
-import { table } from "../terminal/table.js";
 
 export interface Finding {
   name: string;

@@ -1,8 +1,8 @@
 import { LEAD } from "../../types/name.js";
 import type { JobStatus } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
+import { table } from "../terminal/layout.js";
 import { type Line, toned } from "../terminal/line.js";
-import { table } from "../terminal/table.js";
 import { isQuestion, pendingOf } from "./call.js";
 
 /** What follows the program's name, and what it is for. */

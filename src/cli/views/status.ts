@@ -1,10 +1,11 @@
-import type { JobStatus } from "../../types/status.js";
-import { brief, type Line } from "../terminal/line.js";
-import { table } from "../terminal/table.js";
-import { section } from "./closing.js";
-import { assuranceLines, attentionLines, headline, outcomeLines } from "./job.js";
+import { figuresOf, type TaskFigures } from "../../types/figures.js";
+import type { JobStatus, JobSummary } from "../../types/status.js";
+import { table } from "../terminal/layout.js";
+import { brief, type Line, toned } from "../terminal/line.js";
+import { dollars, duration, tokens } from "./figures.js";
+import { assuranceLines, attentionLines, headline, outcomeLines, rootOf } from "./job.js";
 import { nextLines } from "./next.js";
-import { tally, taskRow } from "./task.js";
+import { checkLine, NOT_CHECKED, stateOf, tally, taskRow } from "./task.js";
 
 export function statusLines(status: JobStatus, program: string | null): Line[] {
   const rows = status.tasks.map((task) => taskRow(task));
@@ -19,5 +20,98 @@ export function statusLines(status: JobStatus, program: string | null): Line[] {
     ...section("Result", outcomeLines(status)),
     ...(assurance.length > 0 ? ["", ...assurance] : []),
     ...nextLines(status, changed, program),
+  ];
+}
+
+/** The summary should fit a screen or two; `status` and `diff` have the rest. */
+const MOST_ROWS = 20;
+
+export function section(title: string, lines: readonly Line[], most = Number.POSITIVE_INFINITY): Line[] {
+  if (lines.length === 0) return [];
+  const rest = lines.length > most ? [toned("dim", `  and ${lines.length - most} more`)] : [];
+  return ["", toned("strong", title), ...lines.slice(0, most), ...rest];
+}
+
+export function closingLines(status: JobStatus, changed: readonly string[], program: string | null): Line[] {
+  const root = rootOf(status);
+  const others = status.tasks.filter((task) => task !== root);
+  const checks = [...(root ? [root] : []), ...others]
+    .flatMap((task) => (task.deliveries.at(-1)?.checks ?? []).map((check) => ({ task, check })))
+    .sort((left, right) => Number(left.check.passed) - Number(right.check.passed))
+    .map(({ task, check }) => [task === root ? "the job" : task.name, checkLine(check)]);
+  const failures = others.flatMap(({ name, status, failure }) =>
+    status === "failed" && failure ? [[name, `${failure.code}: ${brief(failure.message, 200)}`]] : [],
+  );
+  const skipped = status.tasks.flatMap((task) =>
+    (task.deliveries.at(-1)?.skipped ?? []).map((item) => [task.name, brief(item, 200)]),
+  );
+  const files = changed.map((path) => `  ${path}`);
+  const assurance = assuranceLines(status);
+
+  return [
+    "",
+    headline(status, Date.now()),
+    ...attentionLines(status),
+    ...outcomeLines(status),
+    ...section("Failed tasks", table(failures, "  "), MOST_ROWS),
+    ...section("Skipped", table(skipped, "  "), MOST_ROWS),
+    ...section(status.branch ? `Changed files, on the branch ${status.branch}` : "Changed files", files, MOST_ROWS),
+    ...(files.length === 0 && status.status === "completed" ? ["", "No files changed."] : []),
+    ...section("Checks", table(checks, "  "), MOST_ROWS),
+    ...(assurance.length > 0 ? ["", ...assurance] : []),
+    ...nextLines(status, changed.length > 0, program),
+  ];
+}
+
+function standingOf({ status, paused, checked }: JobSummary): Line {
+  if (paused) return toned("warn", "‖ paused");
+  return status === "completed" && !checked ? [stateOf(status), ", ", NOT_CHECKED] : stateOf(status);
+}
+
+export function listLines(jobs: readonly JobSummary[], withDir: boolean): Line[] {
+  const head = ["JOB", "STATUS", "AGE", "TOKENS", "COST", ...(withDir ? ["PROJECT"] : []), "GOAL"];
+  const rows = jobs.map((job) => [
+    job.id,
+    standingOf(job),
+    duration(Date.now() - job.createdAt),
+    tokens(job.usage.tokens),
+    dollars(job.usage.costUsd) || "-",
+    ...(withDir ? [job.dir] : []),
+    brief(job.goal, 60),
+  ]);
+  return table([head.map((title) => toned("dim", title)), ...rows]);
+}
+
+const HEAD = "TASK STATUS WAITED FIRST TOOK STEPS CONTEXT TOKENS COST CONFLICTS ESCALATED REVISED VERDICT".split(" ");
+
+function verdictOf({ verdict, risk, checked }: TaskFigures): Line {
+  if (verdict !== "accepted") return verdict ?? "-";
+  return [`accepted ${risk}, `, checked ? "checked" : NOT_CHECKED];
+}
+
+export function reportLines(status: JobStatus): Line[] {
+  const figures = figuresOf(status);
+  const rows = figures.map((task) => [
+    task.name,
+    stateOf(task.status),
+    ...[task.waitMs, task.firstActivityMs, task.durationMs].map((ms) => (ms === null ? "-" : duration(ms))),
+    String(task.steps),
+    tokens(task.contextTokens),
+    tokens(task.tokens),
+    dollars(task.costUsd) || "-",
+    ...[task.conflicts, task.escalations, task.revisionRounds].map(String),
+    verdictOf(task),
+  ]);
+  const cancelled = figures.flatMap(({ name, cancelReason }) =>
+    cancelReason ? [[name, brief(cancelReason, 200)]] : [],
+  );
+  const { inputTokens, cachedTokens, outputTokens } = status.usage;
+  return [
+    headline(status, Date.now()),
+    `Tokens: ${tokens(inputTokens)} in (${tokens(cachedTokens)} of them cached), ${tokens(outputTokens)} out. Runs: ${status.runs.length}.`,
+    ...assuranceLines(status),
+    "",
+    ...table([HEAD.map((title) => toned("dim", title)), ...rows]),
+    ...section("Cancelled", table(cancelled, "  ")),
   ];
 }

@@ -1,10 +1,10 @@
 import type { Delivery } from "../../types/delivery.js";
 import type { JobStatus, TaskRecord } from "../../types/status.js";
+import { table } from "../terminal/layout.js";
 import { block, type Line, toned } from "../terminal/line.js";
-import { table } from "../terminal/table.js";
 import { pendingOf, requestLines } from "./call.js";
-import { section } from "./closing.js";
 import { spending } from "./figures.js";
+import { section } from "./status.js";
 import { checkLine, NOT_CHECKED, stateOf, taskRow, waitOf } from "./task.js";
 
 const OUTPUT_LINES = 30;

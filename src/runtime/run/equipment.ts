@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { CustomTool } from "../../api.js";
 import type { Project } from "../../config/project.js";
 import { isOutsider } from "../../kernel/rules/sites.js";
-import { originOf } from "../../people/origins.js";
+import { originOf } from "../../people/job-access.js";
 import type { MemberRow } from "../../store/schema.js";
 import { untilAborted } from "../../tools/abortable.js";
 import { connectMcp } from "../../tools/mcp/client.js";

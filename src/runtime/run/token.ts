@@ -1,5 +1,5 @@
 import { isOutsider } from "../../kernel/rules/sites.js";
-import { originOf } from "../../people/origins.js";
+import { originOf } from "../../people/job-access.js";
 import { issueRunToken } from "../../people/tokens.js";
 import type { Environment } from "../../types/json.js";
 import type { Context } from "../context.js";

@@ -1,18 +1,23 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { changeAgent, createAgent, visibleAgent, visibleAgents } from "../../issues/agents.js";
+import { mayManage } from "../../issues/access.js";
+import { writeMention } from "../../issues/comments/mentions.js";
 import { descriptionField } from "../../issues/fields.js";
-import { writeMention } from "../../issues/mentions.js";
-import { AGENT_STATUSES, agentStatusOf } from "../../issues/presence.js";
-import { mayManage } from "../../issues/rights.js";
+import {
+  AGENT_STATUSES,
+  agentStatusOf,
+  changeAgent,
+  createAgent,
+  visibleAgent,
+  visibleAgents,
+} from "../../issues/squads.js";
 import type { View } from "../../issues/transaction.js";
-import type { Actor } from "../../people/actor.js";
+import { projectsOf } from "../../people/projects.js";
+import type { Actor } from "../../people/users.js";
 import type { AgentRow } from "../../store/squad-schema.js";
-import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { route } from "../route.js";
-import { mapInTurn, withTransaction, withView } from "./call.js";
-import { checkProfile } from "./profile.js";
+import { type Call, lineSchema, route, timeSchema } from "../route.js";
+import { mapPage, withTransaction, withView } from "./records.js";
 
 const visibilitySchema = z.enum(["workspace", "private"]);
 
@@ -68,8 +73,7 @@ export const agentRoutes = [
     handle: ({ query, ...call }) =>
       withView(call, async (view) => {
         const agents = (await visibleAgents(view, call.actor)).filter(({ archived }) => query.archived || !archived);
-        const page = sliceOf(agents, query);
-        return { ...page, items: await mapInTurn(page.items, (agent) => toAgent(view, call.actor, agent)) };
+        return mapPage(sliceOf(agents, query), (agent) => toAgent(view, call.actor, agent));
       }),
   }),
   route({
@@ -109,3 +113,18 @@ export const agentRoutes = [
     },
   }),
 ];
+
+/** Refuses a profile that none of the workspace's projects has, since no job of its agent could start. */
+async function checkProfile(
+  { host, actor, read }: Pick<Call, "host" | "actor" | "read">,
+  name: string | null | undefined,
+): Promise<void> {
+  if (!name) return;
+  const { profileNamed } = await import("../../protocols/delegate.js");
+  const { projectOf } = await import("../../runtime/project.js");
+  const dirs = (await read((session) => projectsOf(session, actor.workspaceId))).map(({ dir }) => dir);
+  const looks = [...new Set([...dirs, host.dir])].map(async (dir) =>
+    profileNamed(await projectOf(host, dir, null), name, ["profile"]),
+  );
+  await Promise.any(looks).catch((all: AggregateError) => Promise.reject(all.errors[0]));
+}

@@ -1,16 +1,68 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { autopilotsOf, changeAutopilot, createAutopilot } from "../../issues/autopilots.js";
+import { mayManage } from "../../issues/access.js";
+import { autopilotsOf, changeAutopilot, createAutopilot, runAutopilot } from "../../issues/autopilots.js";
 import { bodyField, idField, titleField } from "../../issues/fields.js";
-import { runAutopilot } from "../../issues/firing.js";
-import { find, get, newUuid, select } from "../../issues/transaction.js";
-import type { FiringRow } from "../../store/squad-schema.js";
+import { find, get, newUuid, select, type View } from "../../issues/transaction.js";
+import type { Actor } from "../../people/users.js";
+import type { AutopilotRow, FiringRow } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
-import { lineSchema, projectField } from "../fields.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor, sliceOf } from "../paging.js";
-import { route } from "../route.js";
-import { autopilotRunSchema, autopilotSchema, toAutopilot, toAutopilotRun } from "./autopilot-schema.js";
-import { mapInTurn, withTransaction, withView } from "./call.js";
+import { lineSchema, projectField, route, timeSchema } from "../route.js";
+import { mapPage, named, withTransaction, withView } from "./records.js";
+import { partySchema } from "./schema.js";
+
+export const autopilotSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    projectId: z.string(),
+    ownerId: z.string(),
+    assignee: partySchema,
+    title: z.string(),
+    body: z.string(),
+    cron: z.string().nullable(),
+    timeZone: z.string(),
+    enabled: z.boolean(),
+    nextAt: timeSchema.nullable(),
+    hasWebhook: z.boolean(),
+    canManage: z.boolean(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: "Autopilot" });
+
+export const autopilotRunSchema = z
+  .object({
+    id: z.string(),
+    source: z.enum(["schedule", "webhook", "click"]),
+    key: z.string().describe("The slot's time, or the delivery's id."),
+    clickedBy: z.string().nullable(),
+    squadId: z.string().nullable(),
+    outcome: z.enum(["fired", "skipped", "blocked"]),
+    reason: z.string().nullable(),
+    issueId: z.string().nullable(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: "AutopilotRun" });
+
+export type Autopilot = z.infer<typeof autopilotSchema>;
+export type AutopilotRun = z.infer<typeof autopilotRunSchema>;
+
+async function toAutopilot(view: View, actor: Actor, rule: AutopilotRow): Promise<Autopilot> {
+  const { id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt } = rule;
+  return {
+    ...{ id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt },
+    assignee: await named(view, { type: rule.assigneeType, id: rule.assigneeId }),
+    nextAt: rule.dueAt,
+    hasWebhook: rule.secret !== null,
+    canManage: mayManage(actor, ownerId),
+  };
+}
+
+export function toAutopilotRun(run: FiringRow): AutopilotRun {
+  const { id, source, key, clickedBy, squadId, outcome, explanation, issueId, createdAt } = run;
+  return { id, source, key, clickedBy, squadId, outcome, reason: explanation, issueId, createdAt };
+}
 
 const assigneeField = closedObject({ type: z.enum(["agent", "squad"]), id: idField });
 
@@ -45,8 +97,7 @@ export const autopilotRoutes = [
     reply: pageSchema(autopilotSchema),
     handle: (call) =>
       withView(call, async (view) => {
-        const page = sliceOf(await autopilotsOf(view), call.query);
-        return { ...page, items: await mapInTurn(page.items, (rule) => toAutopilot(view, call.actor, rule)) };
+        return mapPage(sliceOf(await autopilotsOf(view), call.query), (rule) => toAutopilot(view, call.actor, rule));
       }),
   }),
   route({

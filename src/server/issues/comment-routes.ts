@@ -1,20 +1,16 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { visibleAgents } from "../../issues/agents.js";
-import { postComment, previewComment } from "../../issues/comments.js";
-import { editComment } from "../../issues/edits.js";
+import { principalOf } from "../../issues/access.js";
+import { editComment, postComment, previewComment } from "../../issues/comments/comments.js";
+import { writeMention } from "../../issues/comments/mentions.js";
 import { commentField, idField } from "../../issues/fields.js";
-import { writeMention } from "../../issues/mentions.js";
 import { issueNamed } from "../../issues/queries.js";
-import { principalOf } from "../../issues/speaker.js";
-import { squadsOf } from "../../issues/squads.js";
+import { squadsOf, visibleAgents } from "../../issues/squads.js";
 import { usersOf } from "../../people/users.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { route } from "../route.js";
-import { withTransaction, withView } from "./call.js";
-import { postedSchema } from "./issue-schema.js";
-import { toTriggers } from "./timeline-records.js";
-import { partySchema, triggersSchema } from "./timeline-schema.js";
+import { mapPage, toTriggers, withTransaction, withView } from "./records.js";
+import { partySchema, postedSchema, triggersSchema } from "./schema.js";
 
 const draftSchema = closedObject({ body: commentField, replyTo: idField.nullable().optional() });
 
@@ -90,14 +86,12 @@ const listMentions = route({
         ...squads.map((row) => ({ ...row, type: "squad" as const })),
         ...(await usersOf(view.session, view.workspaceId)).map((row) => ({ ...row, type: "user" as const })),
       ];
-      const page = sliceOf(all, call.query);
-      const items = page.items.map(({ type, id, name }) => ({
+      return mapPage(sliceOf(all, call.query), async ({ type, id, name }) => ({
         type,
         id,
         name,
         mention: writeMention({ type, id }, name),
       }));
-      return { ...page, items };
     }),
 });
 

@@ -1,15 +1,74 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
+import { mayInvoke, mayManage } from "../../issues/access.js";
+import { writeMention } from "../../issues/comments/mentions.js";
 import { descriptionField, forField, idField, instructionsField } from "../../issues/fields.js";
-import { archiveSquad, changeSquad, createSquad, squadsOf } from "../../issues/squads.js";
-import { get } from "../../issues/transaction.js";
-import type { SquadRow } from "../../store/squad-schema.js";
-import { lineSchema } from "../fields.js";
+import { nameOf } from "../../issues/queries.js";
+import { agentStatusOf, archiveSquad, changeSquad, createSquad, squadsOf } from "../../issues/squads.js";
+import { get, type View } from "../../issues/transaction.js";
+import type { Actor } from "../../people/users.js";
+import type { SquadMember, SquadRow } from "../../store/squad-schema.js";
 import { pageSchema, sliceOf } from "../paging.js";
-import { type Call, route } from "../route.js";
-import { archivedQuery } from "./agent-routes.js";
-import { mapInTurn, withTransaction, withView } from "./call.js";
-import { type Squad, squadSchema, toSquad } from "./squad-schema.js";
+import { type Call, lineSchema, route, timeSchema } from "../route.js";
+import { agentStatusSchema, archivedQuery } from "./agent-routes.js";
+import { mapInTurn, mapPage, withTransaction, withView } from "./records.js";
+
+const memberSchema = z
+  .object({
+    type: z.enum(["user", "agent"]),
+    id: z.string(),
+    name: z.string(),
+    role: z.string(),
+    joinedAt: timeSchema,
+    status: z
+      .union([agentStatusSchema, z.null()])
+      .describe("null for a person, and for an agent that the caller may not invoke."),
+  })
+  .meta({ id: "SquadMember" });
+
+export const squadSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    description: z.string(),
+    instructions: z.string(),
+    avatar: z.string().nullable(),
+    creatorId: z.string(),
+    leaderId: z.string(),
+    leader: memberSchema,
+    members: z.array(memberSchema),
+    archived: z.boolean(),
+    mention: z.string(),
+    canManage: z.boolean(),
+    canInvoke: z.boolean().describe("Whether the caller may give it work."),
+    createdAt: timeSchema,
+  })
+  .meta({ id: "Squad" });
+
+export type Squad = z.infer<typeof squadSchema>;
+
+async function toMember(view: View, actor: Actor, member: SquadMember): Promise<Squad["leader"]> {
+  const agent = member.type === "agent" ? await get(view, "agents", member.id) : undefined;
+  const status = agent && mayInvoke(actor, agent) ? await agentStatusOf(view, agent) : null;
+  return { ...member, name: await nameOf(view, member), status };
+}
+
+async function toSquad(view: View, actor: Actor, { workspaceId: _, roster, ...squad }: SquadRow): Promise<Squad> {
+  const leader = await toMember(view, actor, {
+    type: "agent",
+    id: squad.leaderId,
+    role: "leader",
+    joinedAt: squad.createdAt,
+  });
+  return {
+    ...squad,
+    leader,
+    members: await mapInTurn(roster, (member) => toMember(view, actor, member)),
+    mention: writeMention({ type: "squad", id: squad.id }, squad.name),
+    canManage: mayManage(actor, squad.creatorId),
+    canInvoke: !squad.archived && leader.status !== null && leader.status !== "archived",
+  };
+}
 
 const memberFields = { type: z.enum(["user", "agent"]), role: z.union([z.literal(""), lineSchema]).default("") };
 
@@ -44,8 +103,7 @@ export const squadRoutes = [
     handle: ({ query, ...call }) =>
       withView(call, async (view) => {
         const squads = (await squadsOf(view)).filter(({ archived }) => query.archived || !archived);
-        const page = sliceOf(squads, query);
-        return { ...page, items: await mapInTurn(page.items, (squad) => toSquad(view, call.actor, squad)) };
+        return mapPage(sliceOf(squads, query), (squad) => toSquad(view, call.actor, squad));
       }),
   }),
   route({

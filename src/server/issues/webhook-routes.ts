@@ -1,18 +1,16 @@
-import { randomBytes } from "node:crypto";
+import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import { managedAutopilot } from "../../issues/autopilots.js";
-import { runAutopilot } from "../../issues/firing.js";
-import { closeMerged } from "../../issues/merge.js";
-import { add, find, get, save } from "../../issues/transaction.js";
-import { isAdmin } from "../../people/actor.js";
+import { managedAutopilot, runAutopilot } from "../../issues/autopilots.js";
+import { closeMerged } from "../../issues/issues.js";
+import { add, find, get, type IssueTransaction, openIssueTransaction, save } from "../../issues/transaction.js";
 import { projectNamed } from "../../people/projects.js";
+import { isAdmin } from "../../people/users.js";
+import { statement } from "../../store/statement.js";
 import { Refusal } from "../../types/refusal.js";
 import { API_PATH } from "../app.js";
-import { doneSchema, lineSchema } from "../fields.js";
-import { type Call, publicRoute, route } from "../route.js";
-import { autopilotRunSchema, toAutopilotRun } from "./autopilot-schema.js";
-import { withTransaction } from "./call.js";
-import { receive } from "./signature.js";
+import { type Call, doneSchema, lineSchema, type PublicCall, publicRoute, route } from "../route.js";
+import { autopilotRunSchema, toAutopilotRun } from "./autopilot-routes.js";
+import { withTransaction } from "./records.js";
 
 const webhookSchema = z
   .object({ path: z.string().describe("Where to POST, on this server."), secret: z.string().describe("Shown once.") })
@@ -108,3 +106,47 @@ export const webhookRoutes = [
       }),
   }),
 ];
+
+interface Signed {
+  id: string;
+  delivery: string;
+  text: string;
+}
+
+const hookIn = (table: "autopilots" | "githubHooks") =>
+  statement<{ id: string }, { workspaceId: string; secret: string | null }>((db, p) =>
+    db.selectFrom(table).select(["workspaceId", "secret"]).where("id", "=", p.id),
+  );
+const HOOKS = { autopilots: hookIn("autopilots"), githubHooks: hookIn("githubHooks") };
+
+function isSignedWith(secret: string, body: Buffer, signature: string): boolean {
+  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  const given = Buffer.from(signature.toLowerCase());
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+/** Runs a webhook's command if its signature holds. A hook that does not exist looks like a wrong signature. */
+async function receive<T>(
+  { host, http, params: { id }, read, transact }: PublicCall<"{id}">,
+  table: keyof typeof HOOKS,
+  work: (tx: IssueTransaction, signed: Signed) => Promise<T>,
+): Promise<T> {
+  const body = Buffer.from(await http.req.arrayBuffer());
+  const [hook] = await read((session) => session.run(HOOKS[table], { id }));
+  if (!hook?.secret || !isSignedWith(hook.secret, body, http.req.header("x-hub-signature-256") ?? "")) {
+    const advice = "Send X-Hub-Signature-256: sha256=HEX, the HMAC-SHA256 of the body under the webhook's secret.";
+    throw new Refusal("bad_signature", `The signature does not hold. ${advice}`);
+  }
+  const delivery = http.req.header("x-muster-delivery") ?? http.req.header("x-github-delivery") ?? "";
+  if (!/^[!-~]{1,200}$/.test(delivery)) {
+    throw new Refusal(
+      "bad_request",
+      "The delivery has no id. Send X-Muster-Delivery, with a new value for each event.",
+    );
+  }
+  return transact(async (command) => {
+    await command.session.announce(hook.workspaceId, null);
+    const tx = await openIssueTransaction(command, hook.workspaceId, host.startJob);
+    return work(tx, { id, delivery, text: body.toString() });
+  });
+}

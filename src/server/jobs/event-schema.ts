@@ -1,23 +1,25 @@
 import { z } from "zod";
 import type { JobEvent } from "../../types/event.js";
-import { timeSchema } from "../fields.js";
-import { budgetSchema, finishReasonSchema, triggerSchema } from "./job-schema.js";
+import { timeSchema } from "../route.js";
 import {
+  budgetSchema,
   failureSchema,
+  finishReasonSchema,
   jsonSchema,
   riskSchema,
   taskStatusSchema as status,
   taskKindSchema,
   texts,
+  triggerSchema,
   usageSchema,
   verdictSchema,
   waitingForSchema as waitingFor,
-} from "./task-schema.js";
+} from "./schema.js";
 
 const [text, count, flag] = [z.string(), z.number(), z.boolean()];
 const usage = usageSchema.optional();
 const provider = z.record(text, jsonSchema.optional()).optional();
-const common = { seq: count, jobId: text, at: timeSchema };
+const envelope = { seq: count, jobId: text, at: timeSchema };
 
 const partSchema = z.union([
   z.object({ type: z.enum(["text", "reasoning"]), text, provider }),
@@ -27,8 +29,8 @@ const partSchema = z.union([
 function event<const Type extends string, Fields extends z.ZodRawShape>(
   type: Type,
   fields: Fields,
-): z.ZodObject<typeof common & { type: z.ZodLiteral<Type> } & Fields> {
-  return z.object({ ...common, type: z.literal(type), ...fields });
+): z.ZodObject<typeof envelope & { type: z.ZodLiteral<Type> } & Fields> {
+  return z.object({ ...envelope, type: z.literal(type), ...fields });
 }
 
 export const eventSchema = z

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { toSummary } from "../../kernel/queries/jobs.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
-import type { Actor } from "../../people/actor.js";
 import { type JobAccess, managesJob, visibleJobs } from "../../people/job-access.js";
+import type { Actor } from "../../people/users.js";
 import type { ApprovalRow, JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, placeholder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
@@ -10,8 +10,7 @@ import type { Delivery } from "../../types/delivery.js";
 import type { ApprovalRecord } from "../../types/status.js";
 import { isFinished, type TaskStatus } from "../../types/task.js";
 import type { Position } from "../paging.js";
-import { issueOfJob } from "./job-issue.js";
-import type { JobListing } from "./job-schema.js";
+import type { JobIssue, JobListing } from "./schema.js";
 
 /** A failure needs a person for this long. After that it is only in the list of jobs. */
 const FAILURE_SHOWN_MS = 7 * 86_400_000;
@@ -128,4 +127,18 @@ export async function pendingApprovals(session: Session, jobId: string): Promise
   return rows.map(({ code, name, request, status, answer, createdAt }) => {
     return { id: code, member: name, ...request, status, answer, createdAt };
   });
+}
+
+const ofJob = statement<{ id: string }, JobIssue>((db, p) =>
+  db
+    .selectFrom("issueJobs")
+    .innerJoin("issues", "issues.id", "issueJobs.issueId")
+    .innerJoin("issues as root", "root.id", "issues.rootId")
+    .innerJoin("agents", "agents.id", "issueJobs.agentId")
+    .select(["issues.number", "root.number as rootNumber", "agents.name as agentName"])
+    .where("issueJobs.id", "=", p.id),
+);
+
+export async function issueOfJob(session: Session, id: string): Promise<JobIssue | null> {
+  return (await session.run(ofJob, { id }))[0] ?? null;
 }

@@ -1,17 +1,14 @@
 import { z } from "zod";
-import type { Actor } from "../../people/actor.js";
 import { managesJob, readableJob } from "../../people/job-access.js";
 import { projectNamed } from "../../people/projects.js";
+import type { Actor } from "../../people/users.js";
 import type { Host } from "../../runtime/host.js";
 import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
-import { lineSchema } from "../fields.js";
 import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
-import { route } from "../route.js";
-import { issueOfJob } from "./job-issue.js";
-import { approvalSchema, jobListingSchema, jobSchema } from "./job-schema.js";
-import { jobsInNeed, jobsMatching, pendingApprovals } from "./listings.js";
-import { texts } from "./task-schema.js";
+import { lineSchema, route } from "../route.js";
+import { issueOfJob, jobsInNeed, jobsMatching, pendingApprovals } from "./listings.js";
+import { approvalSchema, jobListingSchema, jobSchema, texts } from "./schema.js";
 
 const listJobs = route({
   name: "listJobs",

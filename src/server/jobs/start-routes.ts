@@ -1,22 +1,27 @@
+import { realpathSync } from "node:fs";
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
 import { planSchema } from "../../config/plan.js";
-import { checkMayReopen, checkOwnsBudget } from "../../issues/steering.js";
+import { loadProject } from "../../config/project.js";
+import { commandEnvironment } from "../../config/secrets.js";
+import { checkMayReopen, checkOwnsBudget } from "../../issues/access.js";
 import { addChecks, reopenJob, resumeJob, retryNow } from "../../kernel/commands/job.js";
 import { checkMessage } from "../../kernel/commands/messages.js";
 import type { Command } from "../../kernel/kernel.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { Actor } from "../../people/actor.js";
-import { manageableJob } from "../../people/job-access.js";
-import { originOf, recordOrigin } from "../../people/origins.js";
+import { manageableJob, originOf, recordOrigin } from "../../people/job-access.js";
 import { projectNamed } from "../../people/projects.js";
+import { type Actor, isAdmin } from "../../people/users.js";
+import type { JobRequest } from "../../protocols/protocol.js";
+import type { Host } from "../../runtime/host.js";
+import { decide } from "../../tools/gate.js";
+import { basePolicy } from "../../tools/policy.js";
 import type { JsonObject } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
-import { doneSchema, lineSchema, projectField } from "../fields.js";
-import { route } from "../route.js";
-import { budgetSchema, isolationSchema } from "./job-schema.js";
-import { refuseLoosening } from "./policy.js";
-import { texts } from "./task-schema.js";
+import { head } from "../../types/text.js";
+import type { Scope } from "../../workspace/scope.js";
+import { doneSchema, lineSchema, projectField, route } from "../route.js";
+import { budgetSchema, isolationSchema, texts } from "./schema.js";
 
 const limitFields = { ...budgetSchema.shape, concurrency: z.int32().positive().optional() };
 
@@ -115,3 +120,46 @@ const giveMore = route({
 });
 
 export const startRoutes = [startJob, resume, giveMore];
+
+/** Refuses a request for a job that would get round the server's own rules. */
+async function refuseLoosening(
+  host: Host,
+  actor: Actor,
+  dir: string,
+  request: Pick<JobRequest, "checks" | "plan" | "isolation">,
+): Promise<void> {
+  await refuseDeniedChecks(host, dir, request);
+  // Members may not apply a job to the checkout, so neither may they have one write there.
+  if (request.isolation !== "shared" || isAdmin(actor)) return;
+  const { settings } = await loadProject({ dir, home: host.home, env: host.env });
+  if (settings.isolation !== "worktree") return;
+  const message =
+    "This project's jobs work in worktrees. Only an admin or an owner may have one write in its checkout.";
+  throw new Refusal("forbidden", message, ["isolation"]);
+}
+
+/**
+ * A person's check runs without asking, so it would be a way round the server's deny rules.
+ * What a rule only asks about may pass: the caller is the one who would be asked.
+ */
+async function refuseDeniedChecks(
+  { home, env }: Host,
+  dir: string,
+  { checks, plan }: Pick<JobRequest, "checks" | "plan">,
+): Promise<void> {
+  const parts = [{ checks }, plan, ...(plan?.members ?? []), ...(plan?.tasks ?? [])];
+  const commands = new Set(parts.flatMap((part) => part?.checks ?? []));
+  if (commands.size === 0) return;
+
+  const { settings } = await loadProject({ dir, home, env });
+  const scope: Scope = {
+    ...{ dir: realpathSync(dir), home, scratch: home, cache: home, env: commandEnvironment(env, settings) },
+    ...{ policy: basePolicy(settings), outerRoots: ["."], busy: [], granted: [], readable: [] },
+    commandSeconds: settings.limits.commandSeconds,
+  };
+  for (const command of commands) {
+    const decision = await decide([{ kind: "command", command }], scope);
+    if (decision.verdict !== "deny") continue;
+    throw new Refusal("forbidden", `This server does not allow the check "${head(command, 80)}". ${decision.reason}`);
+  }
+}

@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { checkMayReopen } from "../../issues/steering.js";
+import { checkMayReopen } from "../../issues/access.js";
+import { receive } from "../../kernel/commands/outbox.js";
 import { decideAsPerson, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { isAdmin } from "../../people/actor.js";
-import { manageableJob } from "../../people/job-access.js";
+import { manageableJob, readableJob } from "../../people/job-access.js";
+import { isAdmin } from "../../people/users.js";
 import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
-import { doneSchema, lineSchema } from "../fields.js";
-import { type Call, route } from "../route.js";
-import { texts } from "./task-schema.js";
+import { type Call, doneSchema, lineSchema, route } from "../route.js";
+import { texts } from "./schema.js";
 
 function steer(
   { actor, params, transact }: Call<"{id}">,
@@ -106,6 +106,34 @@ function checkoutRoute(verb: "apply" | "undo", summary: string) {
   });
 }
 
+const receivePeerMessage = route({
+  name: "receivePeerMessage",
+  method: "post",
+  path: "/jobs/{id}/peer-messages",
+  summary: "Take a message from another instance, which the settings name as a peer",
+  body: closedObject({
+    from: closedObject({
+      member: lineSchema.max(128),
+      job: z.string().regex(/^\w{1,64}$/, "expected a job's id."),
+    }).describe("Where a reply goes."),
+    to: lineSchema,
+    text: z.string(),
+  }),
+  reply: doneSchema,
+  status: 201,
+  handle: ({ host, actor, params, body: { from, to, text }, transact }) =>
+    transact(async (command) => {
+      // The token says which peer it is, so none can speak in another's name.
+      const peer = Object.entries(host.settings.peers).find(([, { user }]) => user === actor.userId)?.[0];
+      const { id } = await readableJob(command.session, actor, params.id);
+      if (!peer) {
+        throw new Refusal("forbidden", `This token is no peer's. Give a peer in config.yaml "user: ${actor.userId}".`);
+      }
+      await receive(await command.job(id), { peer, toMember: from.member, toJob: from.job }, to, text);
+      return {};
+    }),
+});
+
 export const steerRoutes = [
   send,
   revise,
@@ -114,4 +142,5 @@ export const steerRoutes = [
   stop,
   checkoutRoute("apply", "Bring a worktree job's changes into the project's checkout"),
   checkoutRoute("undo", "Take back a finished job's changes in a shared directory"),
+  receivePeerMessage,
 ];

@@ -1,15 +1,34 @@
-import type { Handler } from "hono";
-import { deleteCookie, setCookie } from "hono/cookie";
+import type { Context, Handler } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import { bearerOf, issueToken, LIFETIME_MS, revokeToken } from "../../people/tokens.js";
+import { type Bearer, bearerOf, issueToken, LIFETIME_MS, revokeToken } from "../../people/tokens.js";
 import type { Store } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
-import { doneSchema } from "../fields.js";
-import { route } from "../route.js";
-import type { Site } from "../site.js";
-import { cookieName, findBearer, requireBearer } from "./identify.js";
+import { doneSchema, route } from "../route.js";
+import type { Site } from "../security.js";
 import { holderField, issueOnce } from "./token-routes.js";
+
+/** Cookies ignore ports, so two servers on one host need a name each. */
+function cookieName({ req }: Context): string {
+  return `muster${new URL(req.url).port}`;
+}
+
+async function findBearer(store: Store, http: Context): Promise<Bearer | undefined> {
+  const header = http.req.header("authorization");
+  const secret = header === undefined ? getCookie(http, cookieName(http)) : /^Bearer +(\S+)$/i.exec(header)?.[1];
+  if (!secret) return undefined;
+  return store.read((session) => bearerOf(session, secret, header === undefined ? ["browser"] : ["api", "run"]));
+}
+
+export async function requireBearer(store: Store, http: Context): Promise<Bearer> {
+  const bearer = await findBearer(store, http);
+  if (bearer) return bearer;
+  throw new Refusal(
+    "unauthorized",
+    "The token is missing, wrong or revoked. Send one as `Authorization: Bearer`; `muster token create` makes one.",
+  );
+}
 
 export const LOGIN_PATH = "/sign-in";
 

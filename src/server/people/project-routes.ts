@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { loadProject } from "../../config/project.js";
 import { projectNamed, projectsOf } from "../../people/projects.js";
-import { timeSchema } from "../fields.js";
-import { runnerSchema } from "../jobs/job-schema.js";
+import { runnerSchema } from "../jobs/schema.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { route } from "../route.js";
+import { route, timeSchema } from "../route.js";
 
 const projectSchema = z
   .object({ id: z.string(), name: z.string(), dir: z.string(), createdAt: timeSchema })

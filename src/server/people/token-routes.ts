@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import type { Actor } from "../../people/actor.js";
 import { type Issued, issueToken, revokeToken, tokensOf } from "../../people/tokens.js";
+import type { Actor } from "../../people/users.js";
 import { checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";
 import type { Session } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
-import { doneSchema, lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Call, route } from "../route.js";
+import { type Call, doneSchema, lineSchema, route, timeSchema } from "../route.js";
 
 export const holderField = lineSchema.optional().describe("Whose it is. Default: the caller's.");
 

@@ -1,13 +1,19 @@
 import { z } from "zod";
 import { closedObject } from "../../config/issues.js";
-import type { Actor } from "../../people/actor.js";
 import { issueToken } from "../../people/tokens.js";
-import { changeUser, checkManagesRole, createUser, managesRole, userById, usersOf } from "../../people/users.js";
-import { workspaceOf } from "../../people/workspaces.js";
+import type { Actor } from "../../people/users.js";
+import {
+  changeUser,
+  checkManagesRole,
+  createUser,
+  managesRole,
+  userById,
+  usersOf,
+  workspaceOf,
+} from "../../people/users.js";
 import type { UserRow } from "../../store/people-schema.js";
-import { lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { route } from "../route.js";
+import { lineSchema, route, timeSchema } from "../route.js";
 
 const roleSchema = z.enum(["owner", "admin", "member"]);
 
