@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Kernel } from "../src/kernel/kernel.js";
-import { ensureWorkspace } from "../src/people/workspaces.js";
-import { Changes } from "../src/server/changes.js";
+import { ensureWorkspace } from "../src/people/users.js";
+import { Changes } from "../src/server/streams.js";
 import { until } from "./support/cli.js";
 import { storeOptions, testStore } from "./support/stores.js";
 

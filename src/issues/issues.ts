@@ -1,19 +1,17 @@
 import { projectNamed } from "../people/projects.js";
-import type { IssueBudget, IssueRow, IssueStatus, Party, TriggerOutcome } from "../store/squad-schema.js";
+import type { IssueBudget, IssueJobRow, IssueRow, IssueStatus, Party, TriggerOutcome } from "../store/squad-schema.js";
 import { statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
-import { checkAssignable, release, startAssignee } from "./assignment.js";
+import { agentPrincipal, checkActsOn, checkManages, type Person, type Principal, userPrincipal } from "./access.js";
 import { shareBudget } from "./budget.js";
-import { setDependencies } from "./dependencies.js";
-import { add, type Desk, newUuid, save } from "./desk.js";
+import { isSame } from "./comments/mentions.js";
+import { addJob } from "./comments/triggers.js";
 import { forField } from "./fields.js";
-import { isSame } from "./mentions.js";
-import { assigneeOf, issueNamed } from "./queries.js";
-import { checkManages, type Person } from "./rights.js";
-import type { Speaker } from "./routing.js";
-import { checkSpeaksOn, personSpeaker } from "./speaker.js";
-import { moveAsPerson } from "./status.js";
-import { hearFrom, record } from "./timeline.js";
+import { PROTOCOL, startAgent } from "./launch.js";
+import { assigneeOf, familyOf, issueNamed, issuesOnBranch, timelineOf } from "./queries.js";
+import { checkAssignable, followUp, moveAsPerson, release, setDependencies, startAssignee } from "./status.js";
+import { markSeen, nextSeq, record, setStatus } from "./timeline.js";
+import { add, get, type IssueTransaction, newUuid, save } from "./transaction.js";
 
 export interface IssueChange {
   title?: string;
@@ -40,21 +38,21 @@ const lastNumber = statement<{ workspaceId: string }, { number: number }>((db, p
 );
 
 /** Saves an issue, and wakes nobody. */
-export async function writeIssue(desk: Desk, speaker: Speaker, fields: NewIssue): Promise<IssueRow> {
-  const { session, workspaceId } = desk;
+async function writeIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<IssueRow> {
+  const { session, workspaceId } = tx;
   const { assignee, parentId, budget = {} } = fields;
-  const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(desk, parentId));
-  if (parent) checkSpeaksOn(speaker, parent);
+  const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(tx, parentId));
+  if (parent) checkActsOn(principal, parent);
   if (parent && fields.budget) throw sharedBudget();
-  if (assignee) await forField(["assignee"], checkAssignable(desk, speaker.originatorId, assignee));
+  if (assignee) await forField(["assignee"], checkAssignable(tx, principal.originatorId, assignee));
   const project = await projectNamed(session, workspaceId, fields.project ?? parent?.projectId);
   if (parent && project.id !== parent.projectId) {
     throw new Refusal("other_project", "A child is in its parent's project. Leave the project out.", ["project"]);
   }
 
-  const { author, originatorId, autopilotId, squadId, job } = speaker;
-  const id = newUuid(desk);
-  const issue = await add(desk, "issues", {
+  const { author, originatorId, autopilotId, squadId, job } = principal;
+  const id = newUuid(tx);
+  const issue = await add(tx, "issues", {
     id,
     number: ((await session.run(lastNumber, { workspaceId }))[0]?.number ?? 0) + 1,
     projectId: project.id,
@@ -77,44 +75,49 @@ export async function writeIssue(desk: Desk, speaker: Speaker, fields: NewIssue)
     seq: 0,
     updatedAt: session.now,
   });
-  if (fields.dependsOn) await setDependencies(desk, issue, fields.dependsOn);
-  await record(desk, issue, speaker, { type: "created" });
-  if (assignee) await record(desk, issue, speaker, { type: "assigned", assignee });
+  if (fields.dependsOn) await setDependencies(tx, issue, fields.dependsOn);
+  await record(tx, issue, principal, { type: "created" });
+  if (assignee) await record(tx, issue, principal, { type: "assigned", assignee });
   return issue;
 }
 
-export async function createIssue(desk: Desk, speaker: Speaker, fields: NewIssue): Promise<Changed> {
-  const issue = await writeIssue(desk, speaker, fields);
-  await hearFrom(desk, issue, speaker);
-  return { issue, triggers: await startAssignee(desk, issue, speaker) };
+export async function createIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<Changed> {
+  const issue = await writeIssue(tx, principal, fields);
+  await markSeen(tx, issue, principal);
+  return { issue, triggers: await startAssignee(tx, issue, principal) };
 }
 
 /** Anyone may move or assign an issue. Its text runs on its originator's authority, so not everyone may change that. */
-export async function changeIssue(desk: Desk, issue: IssueRow, person: Person, change: IssueChange): Promise<Changed> {
-  const speaker = personSpeaker(person.userId);
+export async function changeIssue(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  person: Person,
+  change: IssueChange,
+): Promise<Changed> {
+  const principal = userPrincipal(person.userId);
   const { status = issue.status, assignee, title, body, dependsOn, budget } = change;
   const edits = { title: title !== issue.title && title, body: body !== issue.body && body, dependsOn, budget };
   const fields = Object.entries(edits).flatMap(([name, value]) => (value === undefined || value === false ? [] : name));
   if (fields.length > 0) {
     checkManages(person, issue.originatorId, "issue");
     if (budget && issue.parentId) throw sharedBudget();
-    await save(desk, "issues", issue, { title, body, budget: budget && { ...issue.budget, ...budget } });
-    if (dependsOn) await setDependencies(desk, issue, dependsOn);
-    if (budget) await shareBudget(desk, issue.id);
-    await record(desk, issue, speaker, { type: "edited", fields });
+    await save(tx, "issues", issue, { title, body, budget: budget && { ...issue.budget, ...budget } });
+    if (dependsOn) await setDependencies(tx, issue, dependsOn);
+    if (budget) await shareBudget(tx, issue.id);
+    await record(tx, issue, principal, { type: "edited", fields });
   }
-  await hearFrom(desk, issue, speaker);
+  await markSeen(tx, issue, principal);
 
   const current = assigneeOf(issue);
   const reassigns = assignee !== undefined && assignee !== current && !isSame(assignee, current);
   if (reassigns) {
-    if (assignee) await forField(["assignee"], checkAssignable(desk, person.userId, assignee));
-    await save(desk, "issues", issue, { assigneeType: assignee?.type ?? null, assigneeId: assignee?.id ?? null });
-    await record(desk, issue, speaker, { type: "assigned", assignee });
+    if (assignee) await forField(["assignee"], checkAssignable(tx, person.userId, assignee));
+    await save(tx, "issues", issue, { assigneeType: assignee?.type ?? null, assigneeId: assignee?.id ?? null });
+    await record(tx, issue, principal, { type: "assigned", assignee });
   }
   const leavesBacklog = issue.status === "backlog" && status !== "backlog";
-  if (status !== issue.status) await moveAsPerson(desk, issue, speaker, status);
-  const triggers = await (reassigns || leavesBacklog ? startAssignee(desk, issue, speaker) : release(desk, issue));
+  if (status !== issue.status) await moveAsPerson(tx, issue, principal, status);
+  const triggers = await (reassigns || leavesBacklog ? startAssignee(tx, issue, principal) : release(tx, issue));
   return { issue, triggers };
 }
 
@@ -122,4 +125,70 @@ function sharedBudget(): Refusal {
   return new Refusal("shared_budget", "A child shares its parent's budget. Set it on the issue at the top.", [
     "budget",
   ]);
+}
+
+/** Asks a squad's leader to write an issue from one sentence. */
+export async function quickCreate(
+  tx: IssueTransaction,
+  userId: string,
+  { text, squadId, project }: { text: string; squadId: string; project?: string },
+): Promise<IssueJobRow> {
+  const squad = await forField(["squadId"], get(tx, "squads", squadId));
+  await forField(["squadId"], checkAssignable(tx, userId, { type: "squad", id: squadId }));
+  const projectId = (await projectNamed(tx.session, tx.workspaceId, project)).id;
+  const job = await addJob(tx, userPrincipal(userId), {
+    issueId: null,
+    rootId: null,
+    seq: 0,
+    agentId: squad.leaderId,
+    squadId,
+    isLeader: true,
+    causes: [{ type: "request", text, projectId }],
+  });
+  await startAgent(tx, job, projectId, { goal: text, protocol: PROTOCOL.quickCreate });
+  return job;
+}
+
+/** What an agent creates: a child of its issue, or in a quick create the issue itself, which goes to its squad. */
+export async function createAsAgent(tx: IssueTransaction, job: IssueJobRow, fields: NewIssue): Promise<Changed> {
+  const principal = agentPrincipal(job);
+  const { title, body, assignee, dependsOn, parentId = job.issueId ?? undefined } = fields;
+  const request = job.causes.find((cause) => cause.type === "request");
+  if (!request || !job.squadId) return createIssue(tx, principal, { title, body, assignee, dependsOn, parentId });
+  if (job.issueId) throw new Refusal("already_created", "You have written the issue. Call squad_record now.");
+
+  const squad = { type: "squad", id: job.squadId } as const;
+  const issue = await writeIssue(tx, principal, {
+    title,
+    body,
+    dependsOn,
+    assignee: squad,
+    project: request.projectId,
+  });
+  // The job joins the issue, so the leader's first turn on it comes after this one.
+  await save(tx, "issueJobs", job, { issueId: issue.id, rootId: issue.id, seq: await nextSeq(tx, issue) });
+  return { issue, triggers: await startAssignee(tx, issue, principal) };
+}
+
+/** Marks as done the issue whose branch was merged, and those of its children that were in review. */
+export async function closeMerged(
+  tx: IssueTransaction,
+  projectId: string,
+  branch: string,
+  delivery: string,
+): Promise<IssueRow[]> {
+  const by = { author: { type: "github", id: delivery }, job: null, originatorId: null } as const;
+  const root = (await issuesOnBranch(tx, branch)).find((issue) => issue.projectId === projectId);
+  if (!root || root.status === "cancelled") return [];
+  // A delivery that comes again must not close what a person has reopened.
+  if ((await timelineOf(tx, root.id)).some(({ author }) => isSame(author, by.author))) return [];
+
+  const family = await familyOf(tx, root);
+  const merged = family.filter((issue) => (issue === root ? issue.status !== "done" : issue.status === "in_review"));
+  for (const issue of merged) {
+    await setStatus(tx, issue, by, "done");
+    await save(tx, "issues", issue, { held: null });
+    await followUp(tx, issue, by);
+  }
+  return merged;
 }

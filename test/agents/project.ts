@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import { liveRunsOfAllJobs } from "../../src/kernel/queries/jobs.js";
+import { liveRunsOfAllJobs } from "../../src/kernel/queries/members.js";
 import { openStore } from "../../src/store/open.js";
 import type { JobStatus } from "../../src/types/status.js";
 import { freshProject, putFiles } from "../support/folders.js";

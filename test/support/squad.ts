@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { fireDueSlots } from "../../src/issues/firing.js";
+import { runDueAutopilots } from "../../src/issues/autopilots.js";
 import { squadProtocols } from "../../src/issues/protocols.js";
 import { recordDelivery } from "../../src/kernel/commands/deliveries.js";
 import { dispatch } from "../../src/kernel/commands/dispatch.js";
@@ -9,15 +9,14 @@ import { charge } from "../../src/kernel/commands/steps.js";
 import { cancelAll, failTask } from "../../src/kernel/commands/tasks.js";
 import { Kernel } from "../../src/kernel/kernel.js";
 import type { JobTransaction } from "../../src/kernel/transaction.js";
-import type { Actor } from "../../src/people/actor.js";
 import { registerProject } from "../../src/people/projects.js";
-import { createUser } from "../../src/people/users.js";
-import { ensureWorkspace } from "../../src/people/workspaces.js";
+import type { Actor } from "../../src/people/users.js";
+import { createUser, ensureWorkspace } from "../../src/people/users.js";
 import type { Protocol, StartJob } from "../../src/protocols/protocol.js";
 import type { Host } from "../../src/runtime/host.js";
 import { createApp } from "../../src/server/app.js";
-import type { Issue, IssueJob } from "../../src/server/squads/issue-schema.js";
-import { squadRoutes } from "../../src/server/squads/routes.js";
+import { ROUTES } from "../../src/server/routes.js";
+import type { Issue, IssueJob } from "../../src/server/wire.js";
 import type { Role } from "../../src/store/people-schema.js";
 import type { Session, Store } from "../../src/store/store.js";
 import { Refusal } from "../../src/types/refusal.js";
@@ -58,7 +57,7 @@ export function squadNode(store: Store, clock = { now: Date.UTC(2027, 0, 1) }) {
   const host = { kernel, startJob } as unknown as Host;
   const app = createApp({
     host,
-    routes: squadRoutes,
+    routes: ROUTES,
     identify: async ({ req }) => JSON.parse(req.header("actor") ?? ""),
   });
 
@@ -118,7 +117,7 @@ export function squadNode(store: Store, clock = { now: Date.UTC(2027, 0, 1) }) {
       },
     };
   }
-  return { kernel, app, clock, protocols, as, run, tick: () => fireDueSlots(kernel, startJob) };
+  return { kernel, app, clock, protocols, as, run, tick: () => runDueAutopilots(kernel, startJob) };
 }
 
 /** A workspace with an owner, the agents chief, coder and tester, and the squad Core of them. */

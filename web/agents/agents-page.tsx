@@ -1,17 +1,16 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Agent } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
-import type { Agent } from "../api/schema";
+import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
-import { ActionButton, Button } from "../ui/button";
+import { FormDialog } from "../ui/dialog";
+import { Rows, Tag } from "../ui/display";
 import { Checkbox, Field, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
 import { Page } from "../ui/page";
-import { Rows } from "../ui/rows";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
-import { Tag } from "../ui/tag";
 
 function AgentForm({ agent }: { agent?: Agent }): ReactNode {
   function save({ text, given }: Values): Promise<unknown> {
@@ -88,7 +87,7 @@ export function AgentsPage(): ReactNode {
   );
   return (
     <Page title="Agents" width="max-w-4xl" actions={<AgentForm />}>
-      <Loaded query={useList("GET /agents", { query: { archived: "true" } })}>
+      <Loaded query={useList("GET /agents", { query: { archived: true } })}>
         {(agents) => (
           <Rows items={agents} empty={empty}>
             {(agent) => <AgentLine agent={agent} />}

@@ -1,14 +1,14 @@
 import { lazy, type ReactNode, Suspense } from "react";
 import { Link } from "wouter";
+import type { Job } from "../../src/server/wire";
 import { useRead } from "../api/queries";
-import type { Job } from "../api/schema";
 import { JobDiff } from "../diff/job-diff";
 import { ApprovalCard } from "../needs/approval-card";
 import { TaskPage } from "../task/task-page";
-import { MemberPage } from "../transcript/member-page";
+import { MemberPage } from "../transcript/transcript";
+import { firstLine } from "../ui/format";
 import { Page } from "../ui/page";
 import { Empty, Loaded, Loading } from "../ui/states";
-import { firstLine } from "../ui/text";
 import { Assignments } from "./assignments";
 import { Costs } from "./costs";
 import { JobActions } from "./job-actions";

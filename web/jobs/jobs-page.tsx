@@ -1,21 +1,16 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import type { Input } from "../api/client";
+import type { Input, JobListing } from "../../src/server/wire";
 import { useList, useRead } from "../api/queries";
-import type { JobListing } from "../api/schema";
 import { isOver, stateOfJob, waitOf } from "../job/phase";
+import { Meter, Rows, Tag } from "../ui/display";
 import { Checkbox, Select } from "../ui/fields";
-import { cost, count } from "../ui/figures";
-import { Meter } from "../ui/meter";
-import { Page } from "../ui/page";
-import { Rows } from "../ui/rows";
+import { cost, count, firstLine } from "../ui/format";
+import { ShowOlder, useStretch } from "../ui/long-list";
+import { Page, useParam } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
 import { labelOf, Status } from "../ui/status";
-import { ShowOlder, useStretch } from "../ui/stretch";
-import { Tag } from "../ui/tag";
-import { firstLine } from "../ui/text";
 import { Ago } from "../ui/time";
-import { useParam } from "../ui/use-param";
 import { NewJob } from "./new-job";
 import { ProjectFilter } from "./project-fields";
 

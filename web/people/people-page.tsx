@@ -1,17 +1,15 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Me, User } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
-import type { Me, User } from "../api/schema";
+import { Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
-import { Button } from "../ui/button";
-import { Field, SelectField, type Values } from "../ui/fields";
-import { FormDialog } from "../ui/form-dialog";
+import { FormDialog } from "../ui/dialog";
+import { Rows, Tag } from "../ui/display";
+import { Field, Secret, SelectField, type Values } from "../ui/fields";
 import { Page, Section } from "../ui/page";
-import { Rows } from "../ui/rows";
-import { Secret } from "../ui/secret";
 import { Loaded } from "../ui/states";
-import { Tag } from "../ui/tag";
 import { Tokens } from "./tokens";
 
 const ROLES = ["member", "admin", "owner"] as const;

@@ -1,15 +1,14 @@
 import { LogOut, WifiOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import type { Me } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useLive } from "../api/live";
-import type { Me } from "../api/schema";
 import { useNeeds } from "../needs/use-needs";
+import { ActionButton } from "../ui/actions";
 import { Avatar } from "../ui/avatar";
-import { ActionButton } from "../ui/button";
-import { GoTo } from "./go-to";
+import { GoTo, PLACES } from "./go-to";
 import mark from "./mark.svg";
-import { PLACES } from "./places";
 
 export function Sidebar({ me }: { me: Me }): ReactNode {
   const [path] = useLocation();

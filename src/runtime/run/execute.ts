@@ -13,7 +13,7 @@ import { poolOf } from "../../kernel/queries/pool.js";
 import { claimableBy } from "../../kernel/queries/tasks.js";
 import { isOutsider, SHARED_SITE } from "../../kernel/rules/placement.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { originOf } from "../../people/origins.js";
+import { originOf } from "../../people/job-access.js";
 import { issueRunToken } from "../../people/tokens.js";
 import {
   amendedInstructions,

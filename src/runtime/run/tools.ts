@@ -4,7 +4,7 @@ import type { CustomTool } from "../../api.js";
 import type { Project } from "../../config/project.js";
 import { notice } from "../../kernel/commands/messages.js";
 import { isOutsider } from "../../kernel/rules/placement.js";
-import { originOf } from "../../people/origins.js";
+import { originOf } from "../../people/job-access.js";
 import { connectMcp } from "../../tools/mcp/client.js";
 import { memoryTools } from "../../tools/memory-tools.js";
 import { MAX_BYTES } from "../../tools/output.js";

@@ -1,13 +1,11 @@
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
-import type { Actor } from "../../people/actor.js";
 import { type Issued, issueToken, revokeToken, tokensOf } from "../../people/tokens.js";
-import { checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";
+import { type Actor, checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";
 import type { Session } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
-import { doneSchema, lineSchema, timeSchema } from "../fields.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
-import { type Call, type Route, route } from "../route.js";
+import { type Call, doneSchema, lineSchema, route, timeSchema } from "../route.js";
 
 export const holderField = lineSchema.optional().describe("Whose it is. Default: the caller's.");
 
@@ -21,8 +19,6 @@ const tokenSchema = z
     expiresAt: timeSchema.nullable(),
   })
   .meta({ id: "Token" });
-
-export type Token = z.infer<typeof tokenSchema>;
 
 async function checkActsFor(session: Session, actor: Actor, userId: string): Promise<void> {
   if (userId !== actor.userId) checkManagesRole(actor, (await userById(session, actor.workspaceId, userId)).role);
@@ -96,4 +92,4 @@ const revoke = route({
     }),
 });
 
-export const tokenRoutes: Route[] = [listTokens, addToken, revoke];
+export const tokenRoutes = [listTokens, addToken, revoke];

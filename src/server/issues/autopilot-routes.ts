@@ -1,0 +1,166 @@
+import { z } from "zod";
+import { closedObject } from "../../config/validation.js";
+import { mayManage } from "../../issues/access.js";
+import { autopilotsOf, changeAutopilot, createAutopilot, runAutopilot } from "../../issues/autopilots.js";
+import { bodyField, idField, titleField } from "../../issues/fields.js";
+import { find, get, newUuid, select, type View } from "../../issues/transaction.js";
+import type { Actor } from "../../people/users.js";
+import type { AutopilotRow, FiringRow } from "../../store/squad-schema.js";
+import { statement } from "../../store/statement.js";
+import { pageFields, pageOf, pageSchema, rowAtCursor, sliceOf } from "../paging.js";
+import { lineSchema, projectField, route, timeSchema } from "../route.js";
+import { mapPage, named, withTransaction, withView } from "./records.js";
+import { partySchema } from "./schema.js";
+
+export const autopilotSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    projectId: z.string(),
+    ownerId: z.string(),
+    assignee: partySchema,
+    title: z.string(),
+    body: z.string(),
+    cron: z.string().nullable(),
+    timeZone: z.string(),
+    enabled: z.boolean(),
+    nextAt: timeSchema.nullable(),
+    hasWebhook: z.boolean(),
+    canManage: z.boolean(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: "Autopilot" });
+
+export const autopilotRunSchema = z
+  .object({
+    id: z.string(),
+    source: z.enum(["schedule", "webhook", "click"]),
+    key: z.string().describe("The slot's time, or the delivery's id."),
+    clickedBy: z.string().nullable(),
+    squadId: z.string().nullable(),
+    outcome: z.enum(["fired", "skipped", "blocked"]),
+    reason: z.string().nullable(),
+    issueId: z.string().nullable(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: "AutopilotRun" });
+
+export type Autopilot = z.infer<typeof autopilotSchema>;
+export type AutopilotRun = z.infer<typeof autopilotRunSchema>;
+
+async function toAutopilot(view: View, actor: Actor, rule: AutopilotRow): Promise<Autopilot> {
+  const { id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt } = rule;
+  return {
+    ...{ id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt },
+    assignee: await named(view, { type: rule.assigneeType, id: rule.assigneeId }),
+    nextAt: rule.dueAt,
+    hasWebhook: rule.secret !== null,
+    canManage: mayManage(actor, ownerId),
+  };
+}
+
+export function toAutopilotRun(run: FiringRow): AutopilotRun {
+  const { id, source, key, clickedBy, squadId, outcome, explanation, issueId, createdAt } = run;
+  return { id, source, key, clickedBy, squadId, outcome, reason: explanation, issueId, createdAt };
+}
+
+const assigneeField = closedObject({ type: z.enum(["agent", "squad"]), id: idField });
+
+const ruleFields = {
+  name: lineSchema.optional(),
+  assignee: assigneeField.optional(),
+  title: titleField.optional().describe("Of each issue that it creates. Default: its name."),
+  body: bodyField.optional(),
+  cron: lineSchema.nullable().optional().describe("Five fields, or six with seconds first."),
+  timeZone: lineSchema.optional().describe("Default: UTC."),
+  enabled: z.boolean().optional(),
+};
+
+const history = statement<{ workspaceId: string; id: string; before: number; limit: number }, FiringRow>((db, p) =>
+  db
+    .selectFrom("firings")
+    .selectAll()
+    .where("workspaceId", "=", p.workspaceId)
+    .where("autopilotId", "=", p.id)
+    .where("seq", "<", p.before)
+    .orderBy("seq", "desc")
+    .limit(p.limit),
+);
+
+export const autopilotRoutes = [
+  route({
+    name: "listAutopilots",
+    method: "get",
+    path: "/autopilots",
+    summary: "List autopilots, oldest first",
+    query: z.object(pageFields),
+    reply: pageSchema(autopilotSchema),
+    handle: (call) =>
+      withView(call, async (view) => {
+        return mapPage(sliceOf(await autopilotsOf(view), call.query), (rule) => toAutopilot(view, call.actor, rule));
+      }),
+  }),
+  route({
+    name: "createAutopilot",
+    method: "post",
+    path: "/autopilots",
+    summary: "Create a rule that gives an agent or a squad an issue each time it fires",
+    body: closedObject({ ...ruleFields, name: lineSchema, assignee: assigneeField, project: projectField }),
+    reply: autopilotSchema,
+    status: 201,
+    handle: (call) =>
+      withTransaction(call, async (tx) =>
+        toAutopilot(tx, call.actor, await createAutopilot(tx, call.actor, call.body)),
+      ),
+  }),
+  route({
+    name: "getAutopilot",
+    method: "get",
+    path: "/autopilots/{id}",
+    summary: "Get an autopilot",
+    reply: autopilotSchema,
+    handle: (call) =>
+      withView(call, async (view) => toAutopilot(view, call.actor, await get(view, "autopilots", call.params.id))),
+  }),
+  route({
+    name: "updateAutopilot",
+    method: "patch",
+    path: "/autopilots/{id}",
+    summary: "Change an autopilot, or turn it on or off",
+    body: closedObject(ruleFields),
+    reply: autopilotSchema,
+    handle: ({ params, body, ...call }) =>
+      withTransaction(call, async (tx) =>
+        toAutopilot(tx, call.actor, await changeAutopilot(tx, call.actor, params.id, body)),
+      ),
+  }),
+  route({
+    name: "runAutopilot",
+    method: "post",
+    path: "/autopilots/{id}/runs",
+    summary: "Fire an autopilot now",
+    reply: autopilotRunSchema,
+    status: 201,
+    handle: (call) =>
+      withTransaction(call, async (tx) => {
+        const rule = await get(tx, "autopilots", call.params.id);
+        return toAutopilotRun(
+          await runAutopilot(tx, rule, { source: "click", key: newUuid(tx), clickedBy: call.actor.userId }),
+        );
+      }),
+  }),
+  route({
+    name: "listAutopilotRuns",
+    method: "get",
+    path: "/autopilots/{id}/runs",
+    summary: "List the times that an autopilot fired, was skipped or was blocked, newest first",
+    query: z.object(pageFields),
+    reply: pageSchema(autopilotRunSchema),
+    handle: ({ query, ...call }) =>
+      withView(call, async (view) => {
+        const { id, seq } = await get(view, "autopilots", call.params.id);
+        const before = (await rowAtCursor(query, (last) => find(view, "firings", last)))?.seq ?? seq + 1;
+        return pageOf((await select(view, history, { id, before, limit: query.limit + 1 })).map(toAutopilotRun), query);
+      }),
+  }),
+];
