@@ -1,5 +1,6 @@
 // Counts the source files in which a function runs during one `complete` call: node bench/call-path.mjs [CHECKOUT]
 // The call is a lead's, with one changed file and one check, from the model's reply until its result is stored.
+// The check outlasts the scheduler's sweep, so that what runs in the background is always counted.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -73,7 +74,7 @@ Kernel.prototype.transact = async function (work, firstJob) {
 
 const { openMuster } = await import(`${dist}/index.js`);
 const muster = await openMuster({ dir, home, env: { PATH: process.env.PATH, HOME: home } });
-const job = await muster.start({ goal: "Write a.txt.", checks: ["test -f a.txt"] });
+const job = await muster.start({ goal: "Write a.txt.", checks: ["sleep 2.5"] });
 const { status } = await job.result();
 await muster.close();
 model.close();

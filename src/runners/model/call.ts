@@ -2,7 +2,6 @@ import type { Json, JsonObject } from "../../types/json.js";
 import type { ReplyPart, Usage } from "../../types/transcript.js";
 import type { RunHandle } from "../runner.js";
 import type { Tariff, Tokens } from "./catalog.js";
-import { BYTES_PER_TOKEN, estimate } from "./conversation.js";
 import { faultOf, modelFault, windowFault } from "./faults.js";
 import { CUT_ARGUMENTS, CUT_SHORT } from "./prompts.js";
 import type { CallOptions, ProviderOptions, StreamPart } from "./sdk.js";
@@ -28,6 +27,10 @@ const LONGEST_REPLY = 128_000;
 const THINKING = 32_000;
 /** A reply may last this many times as long as a silence. */
 const SILENCES = 12;
+
+/** Counting bytes rather than characters comes closer for scripts that spend a token on every character. */
+export const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
 
 /** A request that is under way, or has ended in any manner. */
 interface Attempt {
@@ -341,4 +344,8 @@ function cost({ input, output, cached, cacheWrite }: Tokens, tariff: Tariff): nu
     cached * (tariff.cachedInput ?? tariff.input) +
     cacheWrite * (tariff.cacheWrite ?? tariff.input);
   return (reading * factor.input + output * tariff.output * factor.output) / 1e6;
+}
+
+export function estimate(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE;
 }

@@ -1,6 +1,6 @@
 import type { Summary } from "../../types/transcript.js";
-import { type Connection, callModel } from "./call.js";
-import { BYTES_PER_TOKEN, type Conversation, type Turn } from "./conversation.js";
+import { BYTES_PER_TOKEN, type Connection, callModel } from "./call.js";
+import type { Conversation, Turn } from "./conversation.js";
 import { clip, digest } from "./digest.js";
 import { faultOf, Rejection } from "./faults.js";
 import { SUMMARY_INSTRUCTIONS, summaryRequest } from "./prompts.js";

@@ -1,5 +1,6 @@
 import type { Entry, Stored } from "../../types/transcript.js";
 import { withCacheMarks } from "./cache-marks.js";
+import { estimate } from "./call.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
 import { outputOf, type ResultPart, replay, userMessage } from "./replay.js";
@@ -20,20 +21,12 @@ export interface ConversationOptions {
   alternate: boolean;
 }
 
-/** Counting bytes rather than characters comes closer for scripts that spend a token on every character. */
-export const BYTES_PER_TOKEN = 4;
-const TOKENS_PER_MESSAGE = 4;
-
 const CALL_IDS: Record<Dialect["callIds"], RegExp> = {
   plain: /^[\w-]{1,40}$/,
   dotted: /^[\w.:-]{1,40}$/,
   nine: /^[a-z\d]{9}$/i,
   none: /^/,
 };
-
-export function estimate(text: string): number {
-  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE;
-}
 
 /** A member's history as messages. Each entry is converted once, so a step pays only for what is new. */
 export class Conversation {

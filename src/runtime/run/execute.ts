@@ -98,7 +98,7 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
     runner = await runnerFor(context, job, member, run.project);
     const user: WorkspaceUser = {
       task,
-      act: (work) => run.act(work),
+      act: run.act,
       setUp: (command, dir) => setUp(run, command, dir),
     };
     run.workspace = openWorkspace(job, files.tracker, user, run.project.settings);
@@ -221,7 +221,7 @@ async function runIdleHooks(run: Run): Promise<void> {
   const objection = await runHooks(
     "TeammateIdle",
     {},
-    { project, signal, processes, redact, scope: () => scopeOf(run), act: (work) => run.act(work) },
+    { project, signal, processes, redact, scope: () => scopeOf(run), act: run.act },
   );
   await run.act(async (tx, { member }) => {
     const isHeld = countIdleHold(tx, member, objection?.kind === "hold");

@@ -84,7 +84,7 @@ export class Run {
   }
 
   /** A command of the run. `lock` takes any lock that has to come before the job's. */
-  async act<T>(work: Act<T>, lock?: Protocol["lock"]): Promise<T> {
+  readonly act = async <T>(work: Act<T>, lock?: Protocol["lock"]): Promise<T> => {
     this.signal.throwIfAborted();
     try {
       const { result, tx, state } = await this.context.kernel.transact(
@@ -104,7 +104,7 @@ export class Run {
       else if (!(error instanceof Refusal || error instanceof Waiting)) this.abort({ by: "fault", error });
       throw error;
     }
-  }
+  };
 
   readonly processes: ProcessLog = {
     started: async (child) => {
