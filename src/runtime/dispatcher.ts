@@ -163,7 +163,7 @@ export class Dispatcher {
       throw error;
     });
     const end = await executeRun(run, this.files);
-    // The run's delivery has asked for a dispatch, and the command that ends it is one.
+    // The command that ends the run also dispatches, so a dispatch that its delivery has scheduled is not needed.
     this.schedule(null);
     const { pass } = await this.dispatchAfter(end);
     if (pass?.over || pass?.needsDirectory) void this.dispatch();

@@ -117,6 +117,8 @@ export function jobOf(host: Host, id: string): Job {
   };
 }
 
+// Following a job as it changes, in this process or in another.
+
 const PAGE = 500;
 /** A follower reads at most this often, so that it costs a busy job little. */
 const GAP_MS = 10;

@@ -13,14 +13,14 @@ export function musterOf(host: Host): Muster {
 
   return {
     async start(options) {
-      const [{ checkOptions }, { draftJob }, runtime] = await Promise.all([
+      const [{ checkOptions }, { draftJob }, scheduler] = await Promise.all([
         import("./options.js"),
         import("./start.js"),
         host.scheduler(),
       ]);
       const create = await draftJob(host, { ...checkOptions(host.options, options), dir });
       const id = await kernel.transact(async (command) => (await create(command)).job.id);
-      await runtime.attach(id);
+      await scheduler.attach(id);
       return jobOf(host, id);
     },
     async job(given) {

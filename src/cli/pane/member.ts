@@ -2,7 +2,7 @@ import { clearScreenDown, createInterface, cursorTo, moveCursor } from "node:rea
 import type { Job } from "../../api.js";
 import { openHost } from "../../open.js";
 import type { Link, Orders } from "../../runtime/backends/link.js";
-import { performHandedRuns } from "../../runtime/backends/pane-runs.js";
+import { executeHandedRuns } from "../../runtime/backends/pane-runs.js";
 import { jobOf } from "../../runtime/job.js";
 import type { JobEvent } from "../../types/event.js";
 import type { Environment } from "../../types/json.js";
@@ -20,7 +20,7 @@ export async function runMember({ options, jobId, member }: Orders, link: Link):
     onLine: (text) => job.send(member, text).catch(warn),
     interruptHint: `To stop this member: muster stop ${jobId} --task NAME. Closing the pane only restarts it.`,
   });
-  const park = performHandedRuns(host, jobId, warn);
+  const park = executeHandedRuns(host, jobId, warn);
   const leaving = new AbortController();
   showTranscript(job, member, screen, leaving.signal).catch((error) => leaving.signal.aborted || warn(error));
 

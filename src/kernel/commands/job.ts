@@ -123,7 +123,7 @@ export async function switchModel(tx: JobTransaction, model: string): Promise<vo
       tx.members.update(member, { profile: { ...profile, model } });
   }
   if (runner === "model") tx.updateJob({ setup: { ...tx.job.setup, model } });
-  tx.emit({ type: "job.notice", text: `The job goes on with the model ${model}.` });
+  notice(tx, `The job goes on with the model ${model}.`);
   await retryNow(tx);
 }
 
@@ -175,19 +175,6 @@ export async function endJob(tx: JobTransaction): Promise<void> {
   tx.emit({ type: "job.finished", status: root.status, summary });
 }
 
-/**
- * What a child changed in its parent's worktree is known by snapshots, which stay behind. From here on those
- * changes count as the parent's, and are judged with its delivery.
- */
-async function forgetSnapshots(tx: JobTransaction): Promise<void> {
-  for (const task of await allTasks(tx)) {
-    if (task.kind !== "subagent" || task.site === task.id) continue;
-    for (const segment of await segmentsOf(tx, task.id)) {
-      if (segment.deliveryId === null) tx.segments.update(segment, { changes: [] });
-    }
-  }
-}
-
 /** Puts a job on a node's machine, with `dir` as its directory. False if it is no longer as it was `seen`. */
 export async function moveJob(
   tx: JobTransaction,
@@ -204,6 +191,19 @@ export async function moveJob(
   await forgetSnapshots(tx);
   notice(tx, `The job moved from ${place.host} to ${dir} on ${node.host}.`);
   return true;
+}
+
+/**
+ * What a child changed in its parent's worktree is known by snapshots, which stay behind. From here on those
+ * changes count as the parent's, and are judged with its delivery.
+ */
+async function forgetSnapshots(tx: JobTransaction): Promise<void> {
+  for (const task of await allTasks(tx)) {
+    if (task.kind !== "subagent" || task.site === task.id) continue;
+    for (const segment of await segmentsOf(tx, task.id)) {
+      if (segment.deliveryId === null) tx.segments.update(segment, { changes: [] });
+    }
+  }
 }
 
 const TABLES = [

@@ -33,6 +33,14 @@ export function noteLockedOut(tx: JobTransaction, task: TaskRow, lockedOut: bool
   tx.tasks.update(task, { totals: { ...totals, lockedOut, conflicts: totals.conflicts + Number(lockedOut) } });
 }
 
+/** Changes the roots of a lock that a task holds, unless another task is writing there. */
+export function relockRoots(tx: JobTransaction, task: TaskRow, site: number, roots: string[]): void {
+  const blocker = blockingLock(tx.job.locks, { ...task, assignment: { ...task.assignment, roots } }, site);
+  if (blocker) throw new Refusal("busy", `The task "${blocker.task}" is writing there. Try again when it is done.`);
+  tx.updateJob({ locks: tx.job.locks.map((lock) => (lock.taskId === task.id ? { ...lock, roots } : lock)) });
+  tx.stir();
+}
+
 export async function unlockRoots(tx: JobTransaction, taskId: number): Promise<void> {
   const lock = tx.job.locks.find((each) => each.taskId === taskId);
   if (!lock) return;
@@ -82,12 +90,4 @@ export function releaseAllLocks(tx: JobTransaction): void {
 /** Takes over the hold that a dead process had on the job's directory. */
 export function inheritDirectory(tx: JobTransaction, node: NodeId): void {
   tx.updateJob({ holder: node });
-}
-
-/** Changes the roots of a lock that a task holds, unless another task is writing there. */
-export function relockRoots(tx: JobTransaction, task: TaskRow, site: number, roots: string[]): void {
-  const blocker = blockingLock(tx.job.locks, { ...task, assignment: { ...task.assignment, roots } }, site);
-  if (blocker) throw new Refusal("busy", `The task "${blocker.task}" is writing there. Try again when it is done.`);
-  tx.updateJob({ locks: tx.job.locks.map((lock) => (lock.taskId === task.id ? { ...lock, roots } : lock)) });
-  tx.stir();
 }

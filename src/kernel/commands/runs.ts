@@ -223,6 +223,8 @@ export async function runsHandedTo(tx: JobTransaction, node: NodeId): Promise<Ru
   return started;
 }
 
+// What follows when a runner's fault is not the task's: another try later, or a wait for a person.
+
 const FIRST_DELAY_MS = 500;
 const LONGEST_DELAY_MS = 30_000;
 /** After this many faults in a row, about a minute's worth, the cause is taken to need a person. */

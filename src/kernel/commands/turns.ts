@@ -62,6 +62,23 @@ export async function beginStep(
   return (await withinStepLimit(tx, state)) ? { go: true, messages, isUnbriefed } : { go: false };
 }
 
+/**
+ * For a member that a message woke with no task: whether one of its own can start now, or could once a run that is
+ * already ending has given up its roots. Only a new run can take the task up.
+ */
+async function nextTaskOf(tx: JobTransaction, member: MemberRow): Promise<"ready" | WaitingFor | null> {
+  for (const task of await claimableBy(tx, member)) {
+    if (needsDirectory(tx.job, task) && !tx.job.holder) continue;
+    const lock = blockingLock(tx.job.locks, task, SHARED_SITE);
+    if (!lock) return "ready";
+    const holder = await ownerOf(tx, await tx.tasks.get(lock.taskId));
+    if (holder?.runId && holder.turn.replyFrom !== null && holder.turn.calls.length === 0) {
+      return { kind: "lock", holder: lock.task };
+    }
+  }
+  return null;
+}
+
 /** What a member is told as a step begins. */
 export interface News {
   text: string;
@@ -136,21 +153,4 @@ export async function afterWords(tx: JobTransaction, state: RunState, words: Wor
 async function canAdvance(tx: JobTransaction, { task }: RunState): Promise<boolean> {
   if (task?.kind === "root") return (await teamCanAdvance(tx)) || awaitsPeer(tx);
   return task !== null && (await unfinishedChildrenOf(tx, task)).length > 0;
-}
-
-/**
- * For a member that a message woke with no task: whether one of its own can start now, or could once a run that is
- * already ending has given up its roots. Only a new run can take the task up.
- */
-async function nextTaskOf(tx: JobTransaction, member: MemberRow): Promise<"ready" | WaitingFor | null> {
-  for (const task of await claimableBy(tx, member)) {
-    if (needsDirectory(tx.job, task) && !tx.job.holder) continue;
-    const lock = blockingLock(tx.job.locks, task, SHARED_SITE);
-    if (!lock) return "ready";
-    const holder = await ownerOf(tx, await tx.tasks.get(lock.taskId));
-    if (holder?.runId && holder.turn.replyFrom !== null && holder.turn.calls.length === 0) {
-      return { kind: "lock", holder: lock.task };
-    }
-  }
-  return null;
 }

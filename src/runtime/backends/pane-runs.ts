@@ -7,7 +7,7 @@ import { checkRuns, Run, renewLeases } from "../run/run.js";
 const SWEEP_MS = 1000;
 
 /** A pane's part in a job: it executes the runs that are handed to it, and dispatches nothing. Returns how to park. */
-export function performHandedRuns(host: Context, jobId: string, warn: (error: unknown) => void): () => Promise<void> {
+export function executeHandedRuns(host: Context, jobId: string, warn: (error: unknown) => void): () => Promise<void> {
   const context = { ...host, warn };
   const { kernel, node, leaseMs } = context;
   const runs = new Map<Run, Promise<unknown>>();

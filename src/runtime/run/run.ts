@@ -199,7 +199,7 @@ export async function renewLeases({ kernel, leaseMs }: Context, jobId: string, r
 /** A run's copy of its member's transcript. Only the run adds to that, so it is read from the store once at most. */
 class History {
   private entries: Entry[] | undefined;
-  /** What has been stored since the runner last had the word. */
+  /** What has been stored since the runner was last given a step or a result. */
   private unseen: Entry[] = [];
 
   constructor(

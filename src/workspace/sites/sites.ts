@@ -80,13 +80,13 @@ export class ChangeTracker {
 
   /** Comes before anything writes in the directory that the job holds. */
   begin(): Promise<void> {
-    const isUnwatched = async (tx: JobTransaction): Promise<boolean> =>
+    const isUntracked = async (tx: JobTransaction): Promise<boolean> =>
       tx.job.holder !== null && !(await segmentsOf(tx, ROOT_ID)).some(isOpen);
-    return inTurn(`watch ${this.jobId}`, async () => {
-      if (!(await this.kernel.query(this.jobId, isUnwatched))) return;
+    return inTurn(`tracking ${this.jobId}`, async () => {
+      if (!(await this.kernel.query(this.jobId, isUntracked))) return;
       const base = await this.sites.snapshots(SHARED_SITE).take(["."]);
       await this.kernel.command(this.jobId, async (tx) => {
-        if (await isUnwatched(tx)) addSegment(tx, ROOT_ID, ["."], base);
+        if (await isUntracked(tx)) addSegment(tx, ROOT_ID, ["."], base);
       });
     });
   }
