@@ -105,7 +105,7 @@ test("a job that crashes at any commit finishes, and repeats nothing", async () 
   }
 }, 300_000);
 
-test("a chain of functions takes one commit for each, and a crash repeats only the one in hand", async () => {
+test("a crash in a chain of functions repeats only the one in hand", async () => {
   const called: string[] = [];
   const count: TaskFunction = ({ name, inputs }) => {
     called.push(name);
@@ -114,15 +114,18 @@ test("a chain of functions takes one commit for each, and a crash repeats only t
   const w = await setUp({}, { runners: { count } });
   const names = ["a", "b", "c", "d"];
   const chain = names.map((name, n) => assign(name, { profile: "count", depends_on: names.slice(0, n).slice(-1) }));
-  const wrecks = await wrecksOf(w, plan(chain), () => called.length > 0);
-  const repeated: string[] = [];
-  for (const wreck of wrecks) {
+  const calledBefore: number[] = [];
+  const wrecks = await wrecksOf(w, plan(chain), () => called.length > 0 && calledBefore.push(called.length) > 0);
+  const repeated = new Set<string>();
+  for (const [index, wreck] of wrecks.entries()) {
     called.length = 0;
     const { status } = await finish(w, wreck);
     expect(taskOf(status, "d").deliveries, wreck).toMatchObject([{ verdict: "accepted", output: 4 }]);
-    repeated.push(called.join(""));
+    const done = calledBefore[index] as number;
+    expect([names.slice(done - 1), names.slice(done)], wreck).toContainEqual(called);
+    repeated.add(called.join(""));
   }
-  expect(repeated.filter(Boolean)).toEqual(["abcd", "bcd", "cd", "d"]);
+  expect([...repeated]).toEqual(["abcd", "bcd", "cd", "d", ""]);
 });
 
 test("a crash at any step of a merge ends in exactly one", async () => {

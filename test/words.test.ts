@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { isCallInText } from "../src/protocols/finish-text.js";
 import { assign, plan, read, setUp, taskOf, verdictsOf } from "./support/jobs.js";
-import { bash, complete, write } from "./support/model.js";
+import { bash, call, complete, write } from "./support/model.js";
 import { eventsOf, startWire } from "./support/model-wires.js";
 
 test.each(["shared", "worktree"] as const)(

@@ -18,7 +18,7 @@ Refuse work that is wrong, incomplete or unsafe, or that weakens a test or a che
 Answer by calling verdict.`;
 
 /** All that a reviewer is given. */
-export function dossier(
+export function reviewBrief(
   task: string,
   assignment: Assignment,
   revision: string | null,

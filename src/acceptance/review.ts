@@ -11,7 +11,7 @@ import type { Change, Delivery } from "../types/delivery.js";
 import type { Policy } from "../types/policy.js";
 import { isFinished } from "../types/task.js";
 import { head } from "../types/text.js";
-import { dossier, VERDICT } from "./review-text.js";
+import { reviewBrief, VERDICT } from "./review-text.js";
 
 type Review = NonNullable<Delivery["review"]>;
 
@@ -41,7 +41,7 @@ export async function review(
   let child = await call.act((tx) => childOfCall(tx, task, call.key));
   if (!child) {
     const patch = call.redact(await call.workspace.files.patch(changes));
-    const goal = dossier(task.name, task.assignment, task.instructions, draft, patch);
+    const goal = reviewBrief(task.name, task.assignment, task.instructions, draft, patch);
     const assignment = { goal, roots: [], criteria: [], checks: [] };
     const { policy } = await call.scope();
     child = await call.act(async (tx, state) => {

@@ -7,7 +7,6 @@ import { eventsAfter } from "../kernel/queries/log.js";
 import { jobStatus } from "../kernel/queries/status.js";
 import { checkLimits } from "../kernel/rules/limits.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { Protocol } from "../protocols/protocol.js";
 import type { JobRow } from "../store/schema.js";
 import type { JobEvent } from "../types/event.js";
 import type { JobStatus } from "../types/status.js";
@@ -22,13 +21,15 @@ const STOPPING_MS = 10_000;
 export function jobOf(host: Host, id: string): Job {
   const { kernel } = host;
   const command = (work: (tx: JobTransaction) => Promise<void>): Promise<void> => kernel.command(id, work);
-  const protocol = async (): Promise<Protocol> =>
-    host.protocolOf(await kernel.query(id, async ({ job }) => job), "lead");
   const changes = (): Promise<typeof import("./changes.js")> => import("./changes.js");
   const isOver = (): Promise<boolean> => kernel.query(id, async (tx) => isFinished((await tx.root()).status));
 
   async function status(): Promise<JobStatus> {
     return { ...(await kernel.query(id, (tx) => jobStatus(tx, host.isGone))), folder: jobFolder(host.home, id) };
+  }
+
+  async function checkMayReopen(tx: JobTransaction): Promise<void> {
+    if (tx.job.endedAt !== null) await (await host.protocolOf(tx.job, "lead")).checkMayReopen?.(tx);
   }
 
   /** Refuses at once what would stop the first run. */
@@ -54,7 +55,7 @@ export function jobOf(host: Host, id: string): Job {
     // A caller may pass on the options of `openMuster`, whose model can be an object.
     const model = typeof given.model === "string" ? given.model : undefined;
     await checkProject(model);
-    const { checkOwnsBudget } = await protocol();
+    const { checkOwnsBudget } = await host.protocolOf(await kernel.query(id, async ({ job }) => job), "lead");
     await command(async (tx) => {
       await first(tx);
       await checkOwnsBudget?.(tx, limits);
@@ -76,26 +77,23 @@ export function jobOf(host: Host, id: string): Job {
     resume: async (limits = {}) => ((await isOver()) ? conclude() : run(limits, async () => {})),
     async continue(text, limits = {}) {
       await conclude();
-      const { checkMayReopen } = await protocol();
       await run(limits, async (tx) => {
-        await checkMayReopen?.(tx);
+        await checkMayReopen(tx);
         checkMessage(tx, text);
         await reopenJob(tx, text, "lead");
         await addChecks(tx, limits.checks ?? []);
       });
     },
     async send(member, text, options) {
-      const { checkMayReopen } = await protocol();
       await command(async (tx) => {
-        await checkMayReopen?.(tx);
+        await checkMayReopen(tx);
         await sendAsPerson(tx, member, text, options?.interrupt);
       });
     },
     async revise(task, instructions) {
       await conclude();
-      const { checkMayReopen } = await protocol();
       await command(async (tx) => {
-        await checkMayReopen?.(tx);
+        await checkMayReopen(tx);
         await reviseAsPerson(tx, task, instructions);
       });
     },

@@ -84,9 +84,9 @@ const SENDER = "mailbox";
 const WRITING_MS = 5000;
 const MOST_BYTES = 1024 * 1024;
 
-const letterSchema = closedObject({ to: z.string(), text: z.string() });
+const messageSchema = closedObject({ to: z.string(), text: z.string() });
 
-type Letter = z.infer<typeof letterSchema>;
+type DroppedMessage = z.infer<typeof messageSchema>;
 
 /**
  * Turns the files in `drop/` into messages, each once. In the command that stores a message, its file moves to
@@ -96,15 +96,15 @@ export async function collect(kernel: Kernel, jobId: string, mail: string): Prom
   const [drop, taken] = [join(mail, "drop"), join(mail, "taken")];
   const command = (work: (tx: JobTransaction) => Promise<void>): Promise<void> =>
     kernel.command(jobId, async (tx) => {
-      for (const name of lettersIn(taken)) await recover(tx, join(taken, name), Number.parseInt(name, 10), drop);
+      for (const name of messageFilesIn(taken)) await recover(tx, join(taken, name), Number.parseInt(name, 10), drop);
       await work(tx);
     });
 
-  for (const name of lettersIn(drop)) await command((tx) => deliver(tx, mail, name));
-  if (lettersIn(taken).length > 0) await command(async () => {});
+  for (const name of messageFilesIn(drop)) await command((tx) => deliver(tx, mail, name));
+  if (messageFilesIn(taken).length > 0) await command(async () => {});
 }
 
-function lettersIn(folder: string): string[] {
+function messageFilesIn(folder: string): string[] {
   return existsSync(folder)
     ? readdirSync(folder)
         .filter((name) => /^[^.].*\.json$/is.test(name))
@@ -121,7 +121,7 @@ async function deliver(tx: JobTransaction, mail: string, name: string): Promise<
     if (!stats.isFile()) throw new Refusal("bad_mail", "It is not an ordinary file.");
     if (stats.size > MOST_BYTES) throw new Refusal("over_limit", "It is over 1 MiB. Send the path of a file instead.");
     if (isFinished(root.status)) throw new Refusal("job_finished", `The job was ${root.status} before it was read.`);
-    const { to, text } = readLetter(path);
+    const { to, text } = readMessage(path);
     checkMessage(tx, text);
     const member = await recipientNamed(tx, to, "person");
     post(tx, SENDER, member, text);
@@ -134,7 +134,7 @@ async function deliver(tx: JobTransaction, mail: string, name: string): Promise<
   renameSync(path, join(mail, "taken", `${tx.job.counts.messages}.json`));
 }
 
-function readLetter(path: string): Letter {
+function readMessage(path: string): DroppedMessage {
   const text = readText(path, MOST_BYTES) ?? "";
   let value: unknown;
   try {
@@ -142,7 +142,7 @@ function readLetter(path: string): Letter {
   } catch (error) {
     throw new Refusal("bad_json", `It is not JSON (${messageOf(error)}). Write {"to": "NAME", "text": "…"}.`);
   }
-  const result = letterSchema.safeParse(value);
+  const result = messageSchema.safeParse(value);
   if (result.success) return result.data;
   throw new Refusal("bad_mail", describeIssues(result.error));
 }

@@ -1,3 +1,4 @@
+import { BYTES_PER_TOKEN, estimate } from "../../src/runners/model/call.js";
 import type { CallOptions, ModelObject } from "../../src/runners/model/sdk.js";
 import { helpfulMove } from "./helpful-moves.js";
 import { cutReplies } from "./invariants/budget.js";
@@ -58,8 +59,13 @@ export const model = {
       throw Object.assign(new Error("No."), random.pick(FAULTS));
     }
     const isCut = isRandom && random.chance(0.01);
-    if (isCut) cutReplies.set(seat.book.events, (cutReplies.get(seat.book.events) ?? 0) + 1);
-    return { stream: partsOf(signature(request), calls, isCut) };
+    const text = signature(request);
+    if (isCut) {
+      const tokens =
+        estimate(JSON.stringify([request.prompt, request.tools])) + Math.ceil(text.length / BYTES_PER_TOKEN);
+      cutReplies.set(seat.book.events, [...(cutReplies.get(seat.book.events) ?? []), tokens]);
+    }
+    return { stream: partsOf(text, calls, isCut) };
   },
 } as unknown as ModelObject;
 

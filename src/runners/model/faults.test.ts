@@ -89,7 +89,9 @@ test.each(APIS)("a refusal over %s is shown in the provider's words, whatever it
   for (const [body, words] of BODIES) {
     const text = typeof body === "string" ? body : JSON.stringify(body);
     const fault = await faultAfter((response) => response.writeHead(400).end(text), api);
-    expect(fault.message).toBe(`p/m refused the request (HTTP 400: ${words}).`);
+    const advice =
+      "If that names a parameter, change it under providers.p.options. `muster continue` then tries again, and takes --model.";
+    expect(fault.message).toBe(`p/m refused the request (HTTP 400: ${words}). ${advice}`);
   }
 });
 

@@ -14,8 +14,8 @@ export function isSpent(job: JobRow, forRun: boolean): boolean {
 /** For each job's log, the members that have had their one call since its budget was spent. */
 const overshoots = new WeakMap<Book["events"], Set<number | null>>();
 
-/** For each job's log, the replies that were cut off and are not yet paid for. They cost tokens, and are never stored. */
-export const cutReplies = new WeakMap<Book["events"], number>();
+/** For each job's log, the tokens of each reply that was cut off and is not yet paid for. Such a reply is never stored. */
+export const cutReplies = new WeakMap<Book["events"], number[]>();
 
 export function checkBudget({ before, after, events }: Change): void {
   if (!before) return;
@@ -32,9 +32,9 @@ export function checkBudget({ before, after, events }: Change): void {
     if (isSpent(after.job, false)) over.add(memberId);
   }
   const unexplained = tokensOf(after.job) - tokensOf(before.job) - charged;
-  const cuts = cutReplies.get(after.events) ?? 0;
-  const paysForCut = unexplained > 0 && events.length === 0 && cuts > 0;
-  if (paysForCut) cutReplies.set(after.events, cuts - 1);
+  const cuts = cutReplies.get(after.events) ?? [];
+  const paysForCut = cuts.includes(unexplained);
+  if (paysForCut) cuts.splice(cuts.indexOf(unexplained), 1);
   world.expect(unexplained === 0 || paysForCut, HOLD, "the job's usage is not its replies'");
 
   // Closing a job that has no lead calls no model.
