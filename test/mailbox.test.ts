@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { closeSync, existsSync, futimesSync, openSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { openMuster } from "../src/index.js";
 import { cliProject, eventsIn, member, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
@@ -59,9 +59,15 @@ test("a bad file is set aside with the reason, and a half-written one gets time"
     "nobody.json": letter("hello", "b"),
   });
   symlinkSync(join(mail, "drop/a-half.json"), join(mail, "drop/link.json"));
-  // Not fake timers: `until` advances those, and a long wait would age the half-written files.
-  vi.setSystemTime(Date.now());
-  onTestFinished(() => void vi.useRealTimers());
+  // However long the waits below take, these two look as if they were still being written.
+  const unfinished = ["a-half.json", "broken.json"].map((name) => openSync(join(mail, "drop", name), "r"));
+  const writing = setInterval(() => {
+    for (const file of unfinished) futimesSync(file, new Date(), new Date());
+  }, 50);
+  onTestFinished(() => {
+    clearInterval(writing);
+    for (const file of unfinished) closeSync(file);
+  });
 
   await until(() => expect(read("rejected/nobody.json.txt")).toContain("The members are: a, x/y."));
   expect(read("rejected/empty.json.txt")).toContain("empty");
@@ -71,7 +77,7 @@ test("a bad file is set aside with the reason, and a half-written one gets time"
 
   putFiles(mail, { "drop/a-half.json": half });
   await until(() => expect(heard("slow news")).toBe(1));
-  vi.setSystemTime(Date.now() + 6000);
+  clearInterval(writing);
   await until(() => expect(read("rejected/broken.json")).toBe("{to: a}"));
   expect(read("rejected/broken.json.txt")).toContain("It is not JSON");
   let notices = 0;
