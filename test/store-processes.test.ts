@@ -12,7 +12,7 @@ async function inThreeProcesses(options: object, body: string) {
     import { openStore } from "${DIST}store/open.js";
     import { Kernel } from "${DIST}kernel/kernel.js";
     import { dispatch } from "${DIST}kernel/commands/dispatch.js";
-    import { failTask } from "${DIST}kernel/commands/finish.js";
+    import { failTask } from "${DIST}kernel/commands/tasks.js";
     import { endRun, fence } from "${DIST}kernel/commands/runs.js";
     const store = await openStore({ ...${JSON.stringify(options)}, clock: Date.now });
     const kernel = new Kernel(store, () => "id");
