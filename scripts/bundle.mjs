@@ -1,11 +1,11 @@
 // Replaces the program's entry with a bundle. Loading hundreds of small modules took most of a short command's time.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, relative } from "node:path";
 import { build } from "rolldown";
 import { transformSync } from "rolldown/utils";
 
 /** What `muster status` needs. All other packages are loaded as they are installed. */
-const INLINED = ["commander", "js-yaml", "kysely", "zod"];
+const INLINED = ["commander", "ignore", "js-yaml", "kysely", "zod"];
 
 const isExternal = (id) => !id.startsWith(".") && !isAbsolute(id) && !INLINED.includes(id.split("/")[0]);
 
@@ -45,5 +45,9 @@ await build({
   },
 });
 
-const notices = INLINED.map((name) => `${name}\n\n${readFileSync(join("node_modules", name, "LICENSE"), "utf8")}`);
+const notices = INLINED.map((name) => {
+  const folder = join("node_modules", name);
+  const licence = readdirSync(folder).find((file) => file.startsWith("LICENSE"));
+  return `${name}\n\n${readFileSync(join(folder, licence), "utf8")}`;
+});
 writeFileSync("dist/bundle/LICENSES.txt", notices.join("\n\n"));
