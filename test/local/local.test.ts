@@ -59,7 +59,7 @@ describe("llama-server", () => {
 
     const { status, tasks, usage } = await m.status();
     console.log(tasks[0]?.failure);
-    expect([status, tasks[0]?.failure?.code]).toEqual(["failed", expect.stringMatching(/no_completion|loop/)]);
+    expect([status, tasks[0]?.failure?.code]).toEqual(["failed", expect.stringMatching(/no_delivery|loop/)]);
     expect(usage.cachedTokens).toBeGreaterThan(0);
   });
 
@@ -93,7 +93,7 @@ describe("Ollama", () => {
     await m.exits(1, "run", "Add a line to a.txt.", "--solo", "--approve", "all");
 
     const { status, tasks } = await m.status();
-    expect([status, tasks[0]?.failure?.code]).toEqual(["failed", expect.stringMatching(/no_completion|loop/)]);
+    expect([status, tasks[0]?.failure?.code]).toEqual(["failed", expect.stringMatching(/no_delivery|loop/)]);
   });
 
   test("a prompt that is longer than Muster estimates is refused, not cut", async () => {
