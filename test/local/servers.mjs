@@ -61,6 +61,9 @@ export function startOllama() {
   return start("ollama", (port) => ({ args: ["serve"], env: { OLLAMA_HOST: `127.0.0.1:${port}` } }), "/api/version");
 }
 
+/** Token 2 ends this model's reply. Under gpt-oss's template, the server could parse no other that it would write. */
+const ENDS_AT_ONCE = { max_tokens: 1, logit_bias: [[2, 100]] };
+
 /**
  * Stands between Muster and a server, since the model is too small to make a call. The server reads every request
  * and writes one token. If it refuses, Muster gets the refusal, and otherwise the next of `replies`.
@@ -73,7 +76,7 @@ export async function startRelay(upstream, replies) {
     const sent = await text(request);
     const native = url === "/api/chat";
     const body = (native || url.endsWith("/chat/completions")) && JSON.parse(sent);
-    const short = body && (native ? { options: { ...body.options, num_predict: 1 } } : { max_tokens: 1 });
+    const short = body && (native ? { options: { ...body.options, num_predict: 1 } } : ENDS_AT_ONCE);
     const answer = await fetch(upstream + url, {
       method,
       body: body ? JSON.stringify({ ...body, ...short }) : sent || undefined,
