@@ -14,10 +14,13 @@ download() {
   [ -f "$2" ] || { echo "Downloading $1" && curl -fsSL "$1" -o "$2.part" && mv "$2.part" "$2"; }
 }
 
-if [ ! -x "$LOCAL/programs/bin/ollama" ]; then
+if [ ! -x "$LOCAL/ollama/bin/ollama" ]; then
   command -v micromamba >/dev/null || { echo "Install micromamba, which gets llama.cpp and Ollama." >&2 && exit 2; }
   echo "Installing llama.cpp and Ollama into $LOCAL"
-  micromamba create -qy -p "$LOCAL/programs" --override-channels -c conda-forge 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+  # Apart, since each brings its own ggml, and Ollama crashes on the other's.
+  for program in llama.cpp ollama; do
+    micromamba create -qy -p "$LOCAL/$program" --override-channels -c conda-forge "$program=*=cpu*"
+  done
 fi
 for file in config.json generation_config.json special_tokens_map.json tokenizer.json tokenizer_config.json model.safetensors; do
   download "$MODEL/$file" "$LOCAL/model/$file"

@@ -11,7 +11,12 @@ import { promisify } from "node:util";
 
 const LOCAL = fileURLToPath(new URL("../../.cache/local", import.meta.url));
 const GGUF = join(LOCAL, "model.gguf");
-const ENV = { PATH: `${LOCAL}/programs/bin:/usr/bin:/bin`, HOME: LOCAL, OMP_NUM_THREADS: "1", OLLAMA_NO_CLOUD: "1" };
+const ENV = {
+  PATH: `${LOCAL}/llama.cpp/bin:${LOCAL}/ollama/bin:/usr/bin:/bin`,
+  HOME: LOCAL,
+  OMP_NUM_THREADS: "1",
+  OLLAMA_NO_CLOUD: "1",
+};
 
 export const TEMPLATES = {
   qwen3: "Qwen-Qwen3-0.6B",
