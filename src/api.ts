@@ -5,7 +5,7 @@ import type { Isolation, TaskFunction } from "./types/assignment.js";
 import type { JobEvent } from "./types/event.js";
 import type { Environment } from "./types/json.js";
 import type { OutsideRunner } from "./types/profile.js";
-import type { Backend, Budget, JobStatus, JobSummary } from "./types/status.js";
+import type { Backend, Budget, Diff, JobStatus, JobSummary } from "./types/status.js";
 
 /** A tool of the caller's own. Whatever `execute` returns reaches the model as text or JSON. */
 // biome-ignore lint/suspicious/noExplicitAny: tools with different arguments share one list.
@@ -94,7 +94,7 @@ export interface Job {
   continue(text: string, limits?: ContinueOptions): Promise<void>;
   /** Messages a member, or answers its question. `interrupt` aborts its current step first. */
   send(member: string, text: string, options?: { interrupt?: boolean }): Promise<void>;
-  /** Reopens a completed or failed task. A job that had ended needs `resume` afterwards. */
+  /** Reopens a completed or failed task. A job that had ended goes on with `resume` or `result`. */
   revise(task: string, instructions: string): Promise<void>;
   /** `always` also allows calls like it for the rest of the job. */
   approve(id: string, options?: { always?: boolean }): Promise<void>;
@@ -102,11 +102,16 @@ export interface Job {
   /** Cancels the job, or one task with whatever depends on it. */
   stop(options?: { task?: string }): Promise<void>;
   /** What the job, or one task of it, has changed. */
-  diff(options?: { task?: string }): Promise<{ paths: string[]; patch: string }>;
-  /** Takes back a finished job's changes in a shared directory. Resolves to the paths restored. */
-  undo(): Promise<string[]>;
+  diff(options?: { task?: string }): Promise<Diff>;
+  /**
+   * Takes back a finished job's changes to the directory, and resolves to the paths restored. `redo` puts back what the
+   * last undo or apply replaced. `force` also replaces a file whose later changes do not merge.
+   */
+  undo(options?: { redo?: boolean; force?: boolean }): Promise<string[]>;
   /** Brings a worktree job's changes into the checkout. Resolves to the paths changed. */
   apply(): Promise<string[]>;
+  /** Copies out every version of a file that the job, an apply or an undo has replaced. Resolves to the copies' paths. */
+  recover(): Promise<string[]>;
 }
 
 export interface Muster extends AsyncDisposable {

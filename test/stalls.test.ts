@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ChangeTracker } from "../src/workspace/sites/sites.js";
+import { ChangeTracker } from "../src/workspace/sites/tracker.js";
 import { putFiles } from "./support/folders.js";
 import { assign, plan, setUp, subagent, taskOf, until } from "./support/jobs.js";
 import { call, complete } from "./support/model.js";

@@ -49,13 +49,14 @@ export async function runChecks(
   checks: PlannedCheck[],
   task: TaskRow,
   call: JobCall,
+  unsaved: string[],
 ): Promise<{ results: CheckResult[]; others: string[] }> {
   const [results, others] = [[] as CheckResult[], new Set<string>()];
   for (const check of checks) {
     const { command, setBy } = check;
     const startedAt = await call.act(async (tx) => recordCheck(tx, task, command));
     const before = await call.scope();
-    const { exitCode, output } = await attempt(check, before, call);
+    const { exitCode, output } = await attempt(check, { ...before, unsaved }, call);
     for (const other of [...before.busy, ...(await call.scope()).busy]) others.add(other.task);
 
     const passed = exitCode === 0;

@@ -1,23 +1,22 @@
-import { lstat, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { stat } from "node:fs/promises";
 import { checkOutput } from "../config/validation.js";
-import { eventsAfter } from "../kernel/queries/log.js";
-import { allMembers } from "../kernel/queries/members.js";
-import { isOutsider } from "../kernel/rules/placement.js";
-import type { JobTransaction } from "../kernel/transaction.js";
 import type { TaskRow } from "../store/schema.js";
-import { toolMeant } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
 import type { Change, CheckResult, Delivery } from "../types/delivery.js";
 import { isInside } from "../types/task.js";
-import { callsOf } from "../types/transcript.js";
 import { isProtected, resolvePath } from "../workspace/paths.js";
+import { isSandboxed } from "../workspace/sandbox/sandbox.js";
 import type { Submission } from "../workspace/sites/workspace.js";
-import { ownChanges } from "../workspace/snapshots/snapshots.js";
+import { ownChanges } from "../workspace/snapshots/changes.js";
 import { checksFor, type PlannedCheck, permitChecks, runChecks } from "./checks.js";
+import { editedDependencies } from "./dependencies.js";
 import * as text from "./findings.js";
+import { dueRechecks, type Recheck } from "./rechecks.js";
 import { gradeRisk, inspect } from "./risk.js";
+
+/** Checks that keep changing new files are run this often. */
+const MOST_ROUNDS = 3;
 
 /** What the store knows about a task that asks to be completed. */
 export interface TaskFacts {
@@ -28,6 +27,7 @@ export interface TaskFacts {
   roots: string[];
   /** The checks of the tasks above it, which will judge its work too. */
   laterChecks: string[];
+  rechecks: Recheck[];
   /** False for the root of a job with no lead, which has no work of its own to be judged on. */
   authored: boolean;
 }
@@ -38,10 +38,16 @@ interface Checked {
   results: CheckResult[];
   /** The tasks that wrote in the same directory meanwhile. */
   others: string[];
+  /** For the files before the last round of checks, and after it. */
+  stamps: [string, string] | null;
+  /** Files without which the checks fail, and that will not reach the person. */
+  reliesOn: string[];
 }
 
-export interface Evidence extends Omit<Checked, "results"> {
-  observed: Pick<Delivery, "risk" | "riskReasons" | "checks" | "checked" | "changedPaths">;
+export interface Evidence extends Omit<Checked, "results" | "stamps"> {
+  observed: Pick<Delivery, "risk" | "riskReasons" | "checks" | "rechecks" | "checked" | "changedPaths">;
+  /** For the files that the checks ran on, if those stayed the same meanwhile. */
+  stamp: string | null;
   /** The changes that no child has answered for. */
   own: Change[];
   faults: string[];
@@ -52,49 +58,85 @@ export async function gather(
   first: Submission,
   claim: Completion,
   doomed: boolean,
-  { task, passed, roots, laterChecks, authored }: TaskFacts,
+  facts: TaskFacts,
   call: JobCall,
 ): Promise<Evidence> {
+  const { task, passed, roots, laterChecks, authored } = facts;
   const { settings } = call.project;
-  const changed = first.changes.length + passed.length > 0;
+  const dependencies = authored && task.writes ? await editedDependencies(task, call) : [];
+  const changed = first.changes.length + passed.length + dependencies.length > 0;
   const checks = checksFor(task.assignment.checks, settings.checks, changed, claim.checks);
-  const byHand = authored ? await writtenByHand(first, call) : [];
-  const faultsIn = ({ changes }: Submission): string[] => {
-    const made = changes.filter(({ path }) => !byHand.includes(path));
-    return authored ? faultsOf(made, task, roots, claim.no_changes || changed) : [];
-  };
+  const faultsIn = ({ changes }: Submission): string[] =>
+    authored ? faultsOf(changes, task, roots, claim.no_changes || changed) : [];
   const isWorthChecking = !doomed && faultsIn(first).length === 0;
-  const { submission, results, others } = await check(isWorthChecking ? checks : [], first, task, call);
+  const { results, stamps, ...ran } = isWorthChecking ? await check(checks, first, facts, call) : unchecked(first);
+  const { submission, reliesOn } = ran;
 
   const own = authored ? ownChanges(submission.changes, passed) : [];
+  const hooks = Object.values(settings.hooks).flat();
+  const judges = [...task.assignment.checks.map(({ command }) => command), ...laterChecks, ...settings.checks];
   const { risk, reasons } = gradeRisk({
     ...task.round,
     declared: task.assignment.risk,
-    touched: await inspect(own, call.workspace.files),
-    checks: [...task.assignment.checks.map(({ command }) => command), ...laterChecks, ...settings.checks],
-    hooks: Object.values(settings.hooks).flat(),
+    touched: await inspect(own, [...judges, ...hooks], call.workspace),
+    dependencies,
+    hooks,
     reviewPaths: settings.reviewPaths,
   });
+  const byCommand = new Map(results.map((result) => [result.command, result]));
+  const ofTask = results.slice(0, checks.length);
+  const rechecks = facts.rechecks.flatMap(({ command, setBy, task: name }) => {
+    const result = byCommand.get(command);
+    return result ? [{ ...result, setBy, task: name }] : [];
+  });
+  const isIndependent = reliesOn.length === 0 && ofTask.some(({ setBy }) => setBy !== "author");
   const observed = {
     risk,
     riskReasons: reasons,
-    checks: results,
-    checked: results.every(({ passed }) => passed) && results.some(({ setBy }) => setBy !== "author"),
+    checks: ofTask,
+    ...(rechecks.length > 0 && { rechecks }),
+    checked: isIndependent && ofTask.every((result) => result.passed),
     changedPaths: submission.changes.map(({ path }) => path),
   };
-  return { submission, others, observed, own, faults: faultsIn(submission) };
+  const stamp = stamps && stamps[0] === stamps[1] ? stamps[0] : null;
+  return { ...ran, observed, stamp, own, faults: faultsIn(submission) };
 }
 
-/** Runs the checks, unless this call already has on the same files and then waited for its reviewer. */
-async function check(checks: PlannedCheck[], first: Submission, task: TaskRow, call: JobCall): Promise<Checked> {
-  if (checks.length === 0) return { submission: first, results: [], others: [] };
-  const earlier = call.memo.get(`checks ${call.key}`) as Checked | undefined;
-  if (earlier?.submission.stamp === first.stamp) return earlier;
+function unchecked(submission: Submission): Checked {
+  return { submission, results: [], others: [], stamps: null, reliesOn: [] };
+}
 
-  const permitted = await permitChecks(checks, call);
-  const ran = await runChecks(permitted, task, call);
-  const checked = { ...ran, submission: await call.workspace.afterCommands(first) };
-  call.memo.set(`checks ${call.key}`, checked);
+/**
+ * Runs the task's checks and then the team's, unless this call already has on the same files and then waited for its
+ * reviewer. If they change files, they run again on the result.
+ */
+async function check(own: PlannedCheck[], first: Submission, facts: TaskFacts, call: JobCall): Promise<Checked> {
+  const { workspace, memo } = call;
+  const key = `checks ${call.key} ${JSON.stringify(own)}`;
+  const earlier = memo.get(key) as Checked | undefined;
+  let stamp = earlier || facts.rechecks.length > 0 ? await workspace.stampOf(first) : "";
+  if (earlier?.stamps?.[1] === stamp) return earlier;
+
+  let checked = unchecked(first);
+  const changedBefore = new Set<string>();
+  for (let round = 1; round <= MOST_ROUNDS; round++) {
+    const again = dueRechecks(facts.rechecks, stamp).filter(
+      ({ command }) => !own.some((each) => each.command === command),
+    );
+    if (own.length + again.length === 0) break;
+    const permitted = await permitChecks([...own, ...again], call);
+    const isConfined = permitted.every(({ setBy }) => setBy !== "person") && (await isSandboxed(await call.scope()));
+    const { outcome, changed, ...ran } = await workspace.check(checked.submission, isConfined, async (unsaved) => {
+      const { results, others } = await runChecks(permitted, facts.task, call, unsaved);
+      return { results, others, passed: results.slice(0, own.length).every(({ passed }) => passed) };
+    });
+    checked = { ...ran, results: outcome.results, others: outcome.others };
+    stamp = ran.stamps[1];
+    memo.set(key, checked);
+    // A report that is written anew by every run changes nothing that matters.
+    if (!outcome.passed || changed.every((path) => changedBefore.has(path))) break;
+    for (const path of changed) changedBefore.add(path);
+  }
   return checked;
 }
 
@@ -102,20 +144,23 @@ async function check(checks: PlannedCheck[], first: Submission, task: TaskRow, c
 export async function verifyClaims(
   { paths: claimed = [], output }: Completion,
   task: TaskRow,
-  dir: string,
+  submission: Submission | null,
+  { workspace }: JobCall,
 ): Promise<{ paths: string[]; findings: string[] }> {
   const [paths, missing, foreign] = [new Set<string>(), [] as string[], [] as string[]];
   for (const path of claimed) {
-    const { absolute, relative } = await resolvePath(dir, path);
+    const { absolute, relative } = await resolvePath(workspace.dir, path);
     if (relative === null) foreign.push(path);
     else if (await stat(absolute).catch(() => null)) paths.add(relative);
     else missing.push(path);
   }
+  const undelivered = submission && task.writes ? await workspace.undelivered(submission, [...paths]) : [];
   const { outputSchema } = task.assignment;
   const problems = outputSchema ? checkOutput(outputSchema, output) : [];
   const findings = [
     missing.length > 0 && text.missingPaths(missing),
     foreign.length > 0 && text.foreignPaths(foreign),
+    undelivered.length > 0 && text.undeliveredPaths(undelivered),
     problems.length > 0 && text.badOutput(problems),
   ];
   return { paths: [...paths], findings: findings.filter((finding) => finding !== false) };
@@ -125,7 +170,7 @@ export async function verifyClaims(
 function faultsOf(changes: Change[], task: TaskRow, roots: string[], mayBeEmpty: boolean): string[] {
   const isRoot = task.kind === "root";
   const outside = changes.filter(({ path }) => !isInside(path, roots)).map(({ path }) => path);
-  // The root task spans the whole directory, where a person may edit the settings while the job runs.
+  // The root task spans the whole directory, where a person may edit the settings while one of its commands runs.
   const guarded = changes
     .filter(({ path, before }) => isProtected(path) && !(isRoot && before))
     .map(({ path }) => path);
@@ -134,42 +179,4 @@ function faultsOf(changes: Change[], task: TaskRow, roots: string[], mayBeEmpty:
     guarded.length > 0 && text.protectedPaths(guarded),
     task.writes && !isRoot && changes.length === 0 && !mayBeEmpty && text.NOTHING_CHANGED,
   ].filter((finding) => finding !== false);
-}
-
-/**
- * The configuration files among a submission's changes that a person wrote. The file tools refuse these, so an agent can
- * write one only through a command, and one that changed while no command of the job was running is not an agent's.
- */
-async function writtenByHand({ changes, synced }: Submission, call: JobCall): Promise<string[]> {
-  const suspects = synced ? [] : changes.filter(({ path }) => isProtected(path));
-  if (suspects.length === 0) return [];
-  const spans = await call.act(commandSpans);
-  const paths: string[] = [];
-  for (const { path } of suspects) {
-    // Unlike the time of modification, no program can set this one.
-    const at = (await lstat(join(call.workspace.dir, path)).catch(() => null))?.ctimeMs;
-    if (at !== undefined && !spans.some(([from, to]) => from <= at && at <= to + 1)) paths.push(path);
-  }
-  return paths;
-}
-
-/** When the job's commands and checks were running. What an outside agent runs is not on record. */
-async function commandSpans(tx: JobTransaction): Promise<[from: number, to: number][]> {
-  if ((await allMembers(tx)).some(({ profile }) => isOutsider(profile))) return [[0, Infinity]];
-  const spans: [number, number][] = [];
-  const running = new Map<string, number>();
-  for (const event of await eventsAfter(tx, 0, tx.job.seq)) {
-    if (event.type === "step.reply") {
-      for (const [index, { name }] of callsOf(event).entries()) {
-        if (toolMeant(name, ["bash"])) running.set(`${event.seq}.${index}`, event.at);
-      }
-    }
-    if (event.type === "check.started" && !running.has(event.task)) running.set(event.task, event.at);
-    if (event.type !== "step.result" && event.type !== "check.finished") continue;
-    const key = event.type === "step.result" ? `${event.reply}.${event.index}` : event.task;
-    const from = running.get(key);
-    if (from !== undefined) spans.push([from, event.at]);
-    running.delete(key);
-  }
-  return [...spans, ...[...running.values()].map((from): [number, number] => [from, Infinity])];
 }

@@ -11,6 +11,16 @@ export function foreignPaths(paths: string[]): string {
   return `These paths are outside the workspace: ${listed(paths)}. Name only files inside it.`;
 }
 
+export function undeliveredPaths(paths: { path: string; isInSubmodule: boolean }[]): string {
+  return lines(
+    "The person gets only what git commits from your worktree, so these would be lost:",
+    ...paths.map(({ path, isInSubmodule }) =>
+      isInSubmodule ? `- ${path} is inside a submodule.` : `- ${path} is ignored by git, or holds no file to commit.`,
+    ),
+    "Put the work at another path. If it is only a by-product, leave it out of paths.",
+  );
+}
+
 export function outsideRoots(paths: string[], roots: string[]): string {
   return `You changed files outside your roots (${listed(roots) || "none"}): ${listed(paths)}. Put them back as they were.`;
 }
@@ -44,6 +54,38 @@ export function failedCheck({ command, setBy, exitCode, output }: CheckResult): 
 
 export const MERGED = "The checks ran on your work merged with what others have delivered. Your files now hold both.";
 
+export function reliesOn(paths: string[]): string {
+  return `The checks pass only with files that the person will not get, since git ignores them or they are in a submodule: ${listed(paths, 10)}. Put what is needed at another path. If they are generated and must stay so, complete as it is: the work is then reported as not checked.`;
+}
+
+export function notChecked(task: string, paths: string[]): string {
+  return `"${task}" counts as not checked: its checks pass only with files that are not on the branch (${listed(paths, 10)}).`;
+}
+
+type Rechecked = CheckResult & { task: string };
+
+export function brokenCheck(check: Rechecked, hasLead: boolean): string {
+  const overrule =
+    check.setBy === "person"
+      ? "A person set this check, so it has to pass."
+      : "If the check itself is out of date, name its command in skipped and say why.";
+  return lines(
+    `"${check.task}" was accepted, but fails on the final files. ${failedCheck(check)}`,
+    hasLead && `Mend it yourself, or revise a task with team_replan. ${overrule}`,
+  );
+}
+
+export function mendChecks(checks: Rechecked[]): string {
+  return paragraphs(
+    "Your work was accepted, but it no longer passes now that the other tasks' work is in. Make it pass, and keep theirs working.",
+    ...checks.map(failedCheck),
+  );
+}
+
+export function noLongerPasses({ task, command }: Rechecked): string {
+  return `The check \`${command}\` of "${task}" passed when that was accepted, and fails on the final files.`;
+}
+
 export function othersWriting(tasks: string[]): string {
   return `Meanwhile these tasks were writing in the same directory: ${listed(tasks)}. The failure may be theirs, so it does not count against you.`;
 }
@@ -59,6 +101,8 @@ export function tooEarly(looseEnds: string[]): string {
     "To wait, reply without a tool call: you will be woken. A failed or unwanted task must be revised or cancelled first.",
   );
 }
+
+export const AMENDED = "Your assignment has just been amended. Read it, then call complete again.";
 
 export const UNREAD = "A message for you has just arrived. Read it, then call complete again.";
 

@@ -1,94 +1,104 @@
-import {
-  blankDelivery,
-  changesPassedUnder,
-  type Ground,
-  recordDelivery,
-  refuseDelivery,
-  segmentsOf,
-  setLanding,
-} from "../kernel/commands/deliveries.js";
-import { type RunState, taskInHand, Waiting } from "../kernel/commands/runs.js";
+import { blankDelivery, type Ground, refuseDelivery, setLanding } from "../kernel/commands/deliveries.js";
+import { notice } from "../kernel/commands/messages.js";
+import { reviseTask } from "../kernel/commands/replan.js";
+import { type RunState, taskInHand } from "../kernel/commands/runs.js";
+import { changesPassedUnder, segmentsOf } from "../kernel/commands/segments.js";
+import { restUntilWoken } from "../kernel/commands/turns.js";
 import { reviewOf } from "../kernel/notices.js";
-import { unreadMessages } from "../kernel/queries/messages.js";
-import { describeLooseEnds, lineOf, unfinishedChildrenOf } from "../kernel/queries/tasks.js";
-import { blockingLock, SHARED_SITE } from "../kernel/rules/placement.js";
+import { lineOf, taskNamed } from "../kernel/queries/tasks.js";
 import type { JobTransaction } from "../kernel/transaction.js";
+import { RunFault } from "../runners/runner.js";
 import type { TaskRow } from "../store/schema.js";
 import { outputFor } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
 import type { Delivery } from "../types/delivery.js";
-import { PERSON } from "../types/name.js";
-import { Refusal } from "../types/refusal.js";
-import { lines } from "../types/text.js";
 import type { ToolResult } from "../types/transcript.js";
-import type { Submission } from "../workspace/sites/workspace.js";
 import { runHooks } from "./checks.js";
 import { gather, type TaskFacts, verifyClaims } from "./evidence.js";
 import * as text from "./findings.js";
+import { checkAssignment, checkNothingIsOpen, land, Outdated } from "./landing.js";
+import { obstaclesIn, type Rechecked, rechecksOf } from "./rechecks.js";
 import { type Appoint, review } from "./review.js";
 
-const OUTDATED = "outdated_submission";
+/** After this many tries in a row that could not land, the run backs off. */
+const MOST_TRIES = 8;
 
 /** Decides on a request to complete, from evidence that the host gathers itself. */
 export async function judge(given: Completion, call: JobCall, appoint: Appoint): Promise<ToolResult> {
-  const facts = await call.act((tx, state) => {
-    // What an interrupted request was about to land is not this one's.
-    if (!call.started) setLanding(tx, taskInHand(state), null);
-    return readFacts(tx, state);
-  });
-  const { landing, assignment } = facts.task;
-  const claim = assignment.outputSchema
-    ? { ...given, output: outputFor(given.output, assignment.outputSchema) }
-    : given;
+  const read = (): Promise<TaskFacts> =>
+    call.act((tx, state) => {
+      // What an interrupted request was about to land is not this one's.
+      if (!call.started) setLanding(tx, taskInHand(state), null);
+      return readFacts(tx, state);
+    });
+  const first = await read();
   return call.workspace.inTurn(async () => {
-    // A crash may have come between git's commit and the store's.
-    let result =
-      landing &&
-      (await land(call, landing.delivery, { changes: landing.changes, stamp: landing.commit, synced: landing }));
-    // Other work may land first, and this is then merged and checked again.
-    while (!result) result = await decide(claim, facts, call, appoint);
-    return result;
+    const tips: string[] = [];
+    for (let facts = first; ; facts = await read()) {
+      const { landing, assignment } = facts.task;
+      const { outputSchema } = assignment;
+      try {
+        // A crash may have come between git's commit and the store's.
+        if (landing) return await land(call, facts.task, landing, { changes: landing.changes, synced: landing });
+        const claim = outputSchema ? { ...given, output: outputFor(given.output, outputSchema) } : given;
+        return await decide(claim, facts, call, appoint);
+      } catch (error) {
+        if (!(error instanceof Outdated)) throw error;
+        if (error.tip === undefined) continue;
+        // If other work has landed first, this is merged and checked again. If none has, another try would end alike.
+        if (tips.includes(error.tip) || tips.push(error.tip) === MOST_TRIES) {
+          throw new RunFault(`The work of "${facts.task.name}" cannot be merged. ${error.message}`, { kind: "retry" });
+        }
+      }
+    }
   });
 }
 
-/** Claims, the diff, checks, a review and hooks, up to the first objection. `null`: the work has to be judged again. */
-async function decide(
-  claim: Completion,
-  facts: TaskFacts,
-  call: JobCall,
-  appoint: Appoint,
-): Promise<ToolResult | null> {
+/** Claims, the diff, checks, a review and hooks, up to the first objection. */
+async function decide(claim: Completion, facts: TaskFacts, call: JobCall, appoint: Appoint): Promise<ToolResult> {
   const { task } = facts;
-  const { workspace, project } = call;
+  const { workspace, project, memo } = call;
   const first = await workspace.submit(call.started);
-  const { paths, findings } = await verifyClaims(claim, task, workspace.dir);
+  const { paths, findings } = await verifyClaims(claim, task, "conflicts" in first ? null : first, call);
   const { summary, output, skipped = [] } = claim;
   const claimed = { ...blankDelivery(task, summary), paths, skipped, ...(output !== undefined && { output }) };
-  if ("conflicts" in first) return refuse(call, claimed, [text.conflicts(first.conflicts)], "conflict");
-  if (first.synced) {
-    await call.act(async (tx, state) => {
-      call.markStarted(tx, state);
-      setLanding(tx, taskInHand(state), null);
-    });
-  }
+  if ("conflicts" in first)
+    return refuse(call, task, { delivery: claimed }, [text.conflicts(first.conflicts)], "conflict");
+  if (first.synced) await call.act(async (tx, state) => call.markStarted(tx, state));
 
-  const { submission, others, observed, own, faults } = await gather(first, claim, findings.length > 0, facts, call);
-  const draft: Delivery = { ...claimed, ...observed };
-  if (findings.length + faults.length > 0) return refuse(call, draft, [...findings, ...faults], "evidence");
+  const evidence = await gather(first, claim, findings.length > 0, facts, call);
+  const { submission, others, observed, own, faults, stamp, reliesOn } = evidence;
+  const delivery: Delivery = { ...claimed, ...observed };
+  const draft = { delivery, stamp };
+  if (findings.length + faults.length > 0) return refuse(call, task, draft, [...findings, ...faults], "evidence");
 
-  const failures = draft.checks.filter((result) => !result.passed).map(text.failedCheck);
+  const failures = delivery.checks.filter((result) => !result.passed).map(text.failedCheck);
   if (failures.length > 0) {
     const notes = [
       ...(submission.synced ? [text.MERGED] : []),
       ...(others.length > 0 ? [text.othersWriting(others)] : []),
     ];
-    return refuse(call, draft, [...failures, ...notes], others.length > 0 ? "crowded" : "evidence");
+    return refuse(call, task, draft, [...failures, ...notes], others.length > 0 ? "crowded" : "evidence");
   }
-  if (draft.risk === "D3") {
+  // The author is told once. If nothing can be done about it, the work goes on as not checked.
+  if (reliesOn.length > 0 && facts.authored && !memo.has("relies")) {
+    memo.set("relies", true);
+    return refuse(call, task, draft, [text.reliesOn(reliesOn)], "evidence");
+  }
+
+  const failed = delivery.rechecks?.filter(({ passed }) => !passed) ?? [];
+  if (failed.length > 0) {
+    const { broken, isRepeat } = await call.act((tx) => obstaclesIn(tx, task, failed, { ...facts, claim, stamp }));
+    const reasons = broken.map((each) => text.brokenCheck(each, facts.authored));
+    if (broken.length > 0 && (facts.authored || isRepeat)) return refuse(call, task, draft, reasons, "evidence");
+    if (broken.length > 0) return reviseBroken(call, { ...delivery, findings: reasons }, broken);
+  }
+  if (delivery.risk === "D3") {
     // A review that the assignment asks for is of all the work, whoever did it.
-    draft.review = await review(task, draft, task.assignment.risk === "D3" ? submission.changes : own, call, appoint);
-    if (!draft.review.accept) return refuse(call, draft, [reviewOf(draft.review, draft)], "evidence");
+    const changes = task.assignment.risk === "D3" ? submission.changes : own;
+    delivery.review = await review(task, delivery, changes, call, appoint);
+    if (!delivery.review.accept) return refuse(call, task, draft, [reviewOf(delivery.review, delivery)], "evidence");
   }
 
   // A job with no lead is done when its tasks are and its checks pass: its root delivers nothing for a hook to hold.
@@ -98,59 +108,48 @@ async function decide(
       task_subject: task.name,
       task_description: task.assignment.goal,
     };
-    const objection = await runHooks("TaskCompleted", input, call);
-    if (submission.synced) await workspace.afterCommands(submission);
-    if (objection)
-      return refuse(call, draft, [text.heldByHook(objection.reason)], objection.kind === "hold" ? "hook" : "stop");
+    const objection = await workspace.aside(() => runHooks("TaskCompleted", input, call));
+    const ground = objection?.kind === "hold" ? "hook" : "stop";
+    if (objection) return refuse(call, task, draft, [text.heldByHook(objection.reason)], ground);
   }
-  return land(call, draft, submission);
+  if (reliesOn.length > 0) await call.act(async (tx) => notice(tx, text.notChecked(task.name, reliesOn)));
+  return land(call, task, draft, submission);
 }
 
 /** Keeps a refused attempt, and hands its findings back. */
-function refuse(call: JobCall, draft: Delivery, findings: string[], ground: Ground): Promise<ToolResult> {
+function refuse(
+  call: JobCall,
+  judged: TaskRow,
+  { delivery, stamp }: { delivery: Delivery; stamp?: string | null },
+  findings: string[],
+  ground: Ground,
+): Promise<ToolResult> {
   return call.commit(async (tx, state) => {
-    const triesLeft = await refuseDelivery(tx, state, { ...draft, findings }, ground);
+    checkAssignment(judged, state);
+    const triesLeft = await refuseDelivery(tx, state, { ...delivery, findings }, ground, stamp);
     return { text: text.sentBack(findings, triesLeft), isError: true };
   });
 }
 
-/** The one way in which work that has passed lands and completes its task. `null`: the submission is out of date. */
-async function land(call: JobCall, delivery: Delivery, submission: Submission): Promise<ToolResult | null> {
-  const { synced, changes } = submission;
-  // Git and the store cannot commit together, so the store first learns what git is about to be told.
-  if (synced) {
-    await call.act(async (tx, state) => {
-      await checkNothingIsOpen(tx, state);
-      setLanding(tx, taskInHand(state), { ...synced, delivery, changes });
-    });
-  }
-  try {
-    return await call.commit(async (tx, state) => {
-      const task = taskInHand(state);
-      // A person may have written, or reopened a task, while the checks ran.
-      await checkNothingIsOpen(tx, state);
-      if (synced && !tx.job.setup.branch) awaitWriters(tx, task, submission);
-      if (!(await call.workspace.land(tx, task, submission))) throw new Refusal(OUTDATED, "The work is out of date.");
-      await recordDelivery(tx, task, delivery);
-      return lines(`Accepted at risk ${delivery.risk}.`, delivery.review && reviewOf(delivery.review, delivery));
-    });
-  } catch (error) {
-    if (error instanceof Refusal && error.code === OUTDATED) return null;
-    throw error;
-  }
-}
-
-function awaitWriters(tx: JobTransaction, task: TaskRow, { changes }: Submission): void {
-  const assignment = { ...task.assignment, roots: changes.map(({ path }) => path) };
-  const lock = blockingLock(tx.job.locks, { ...task, assignment }, SHARED_SITE);
-  if (lock) throw new Waiting({ kind: "lock", holder: lock.task });
+/** With no lead to decide, each task whose check no longer passes is given the output. The job's end waits for them. */
+function reviseBroken(call: JobCall, delivery: Delivery, broken: Rechecked[]): Promise<ToolResult> {
+  return call.commit(async (tx, state) => {
+    await checkNothingIsOpen(tx, state);
+    await refuseDelivery(tx, state, delivery, "delegated");
+    for (const name of new Set(broken.map(({ task }) => task))) {
+      await reviseTask(tx, await taskNamed(tx, name), text.mendChecks(broken.filter(({ task }) => task === name)));
+    }
+    restUntilWoken(tx, state.member);
+    return { text: text.sentBack(delivery.findings, null), isError: true };
+  });
 }
 
 async function readFacts(tx: JobTransaction, state: RunState): Promise<TaskFacts> {
   const task = taskInHand(state);
   await checkNothingIsOpen(tx, state);
   const authored = task.kind !== "root" || tx.job.setup.led;
-  if (!task.writes) return { task, passed: [], roots: [], laterChecks: [], authored };
+  const rechecks = await rechecksOf(tx, task);
+  if (!task.writes) return { task, passed: [], roots: [], laterChecks: [], rechecks, authored };
 
   const approved = (await segmentsOf(tx, task.id)).flatMap(({ roots }) => roots);
   const above = (await lineOf(tx, task)).slice(1);
@@ -159,25 +158,7 @@ async function readFacts(tx: JobTransaction, state: RunState): Promise<TaskFacts
     passed: await changesPassedUnder(tx, task.id),
     roots: [...task.assignment.roots, ...approved],
     laterChecks: above.flatMap(({ assignment }) => assignment.checks.map(({ command }) => command)),
+    rechecks,
     authored,
   };
-}
-
-/** Refuses a completion that would leave work unfinished under the task, or guidance unread. */
-async function checkNothingIsOpen(tx: JobTransaction, state: RunState): Promise<void> {
-  const task = taskInHand(state);
-  // Work that may have been merged already has to be recorded, whatever has happened since.
-  if (task.landing) return;
-  const children = await unfinishedChildrenOf(tx, task);
-  // Only this very request can have a reviewer at work, and it goes on waiting for that.
-  if (children.some(({ kind }) => kind === "review")) return;
-  const looseEnds =
-    task.kind === "root" ? await describeLooseEnds(tx) : children.map(({ name, status }) => `"${name}" is ${status}`);
-  if (looseEnds.length > 0) throw new Refusal("too_early", text.tooEarly(looseEnds));
-
-  // A teammate is woken for its mail afterwards. A subagent or the lead would never read it.
-  const unread = task.kind === "team" ? [] : await unreadMessages(tx, state.member);
-  if (unread.some(({ sender }) => task.kind === "subagent" || sender === PERSON)) {
-    throw new Refusal("too_early", text.UNREAD);
-  }
 }

@@ -11,6 +11,7 @@ import type { Change, Delivery } from "../types/delivery.js";
 import type { Policy } from "../types/policy.js";
 import { isFinished } from "../types/task.js";
 import { head } from "../types/text.js";
+import { checkAssignment } from "./landing.js";
 import { reviewBrief, VERDICT } from "./review-text.js";
 
 type Review = NonNullable<Delivery["review"]>;
@@ -45,6 +46,7 @@ export async function review(
     const assignment = { goal, roots: [], criteria: [], checks: [] };
     const { policy } = await call.scope();
     child = await call.act(async (tx, state) => {
+      checkAssignment(task, state);
       const delegate = await appoint(tx, state, { ...policy, roots: [] }, call);
       return startReview(tx, task, { assignment, delegate, callKey: call.key });
     });

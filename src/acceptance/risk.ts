@@ -1,11 +1,13 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import picomatch from "picomatch";
-import type { Risk } from "../types/assignment.js";
+import { RISKS, type Risk } from "../types/assignment.js";
 import type { Change, FileState } from "../types/delivery.js";
 import { listed } from "../types/text.js";
-import type { Files } from "../workspace/sites/workspace.js";
+import { statOf, textOf } from "../workspace/files.js";
+import type { Workspace } from "../workspace/sites/workspace.js";
+import { partFor } from "./makefiles.js";
+import { pathsOf, type Reach, reachOf } from "./reach.js";
 
-const LEVELS: Risk[] = ["D1", "D2", "D3"];
 const FAILED_CALLS = 5;
 
 const isTest = picomatch(
@@ -28,8 +30,12 @@ const configuresTests = picomatch(
 export interface Touched {
   path: string;
   existed: boolean;
-  /** It was deleted, or is smaller than it was. */
+  /** It holds tests, and was deleted, is smaller than it was, or declares fewer. */
   shrank: boolean;
+  /** More of its tests are skipped or focused. */
+  skips: boolean;
+  /** A check runs it, or the part of it that has changed. */
+  isRun: boolean;
   /** It is a manifest, and the part that says how tests run has changed. */
   rewiresTests: boolean;
 }
@@ -37,8 +43,8 @@ export interface Touched {
 export interface Grounds {
   declared: Risk | undefined;
   touched: Touched[];
-  /** The commands that judge the work, now or later. */
-  checks: string[];
+  /** The files of installed dependencies that were edited. */
+  dependencies: string[];
   hooks: string[];
   reviewPaths: string[];
   refusedWrites: number;
@@ -54,28 +60,31 @@ export function gradeRisk(grounds: Grounds): { risk: Risk; reasons: string[] } {
     ...(failedCalls >= FAILED_CALLS ? [`${failedCalls} tool calls failed.`] : []),
   ];
   const observed = dangers.length > 0 ? 2 : Math.min(touched.length, 1);
-  const wished = LEVELS.indexOf(declared);
+  const wished = RISKS.indexOf(declared);
   const reasons = [...dangers, ...warnings, ...(wished > observed ? [`The assignment declares ${declared}.`] : [])];
-  return { risk: LEVELS[Math.max(observed, wished) + Math.min(warnings.length, 1)] ?? "D3", reasons };
+  return { risk: RISKS[Math.max(observed, wished) + Math.min(warnings.length, 1)] ?? "D3", reasons };
 }
 
-function dangersIn({ touched, checks, hooks, reviewPaths }: Grounds): string[] {
-  if (touched.length === 0) return [];
+function dangersIn({ touched, dependencies, hooks, reviewPaths }: Grounds): string[] {
+  const edited = dependencies.length > 0 ? [`Installed dependencies were edited: ${listed(dependencies, 10)}.`] : [];
+  if (touched.length === 0) return edited;
   const isSensitive = picomatch(reviewPaths, { dot: true });
-  const [checked, hooked] = [new Set(checks.flatMap(filesNamedBy)), new Set(hooks.flatMap(filesNamedBy))];
+  const hooked = new Set(hooks.flatMap(filesNamedBy));
   const run = new Set(hooks.flatMap(filesRunBy));
   const rules: [string, (file: Touched) => boolean][] = [
     ["Sensitive paths changed", ({ path }) => isSensitive(path)],
-    ["Tests were deleted or shrank", ({ path, shrank }) => shrank && isTest(path)],
-    ["Files that a check names changed", ({ path, existed }) => existed && checked.has(path)],
+    ["Tests were deleted or shrank", ({ shrank }) => shrank],
+    ["Tests were skipped or focused", ({ skips }) => skips],
+    ["What a check runs changed", ({ isRun }) => isRun],
     // A hook has no sandbox, so even a new file matters if the hook would run it.
     ["Files that a hook names changed", ({ path, existed }) => (existed ? hooked : run).has(path)],
     ["The tests' configuration changed", ({ path, rewiresTests }) => rewiresTests || configuresTests(path)],
   ];
-  return rules.flatMap(([what, applies]) => {
+  const found = rules.flatMap(([what, applies]) => {
     const paths = touched.filter(applies).map(({ path }) => path);
     return paths.length > 0 ? [`${what}: ${listed(paths, 10)}.`] : [];
   });
+  return [...found, ...edited];
 }
 
 /** For each manifest that holds more than tests, the part of it that says how they run. */
@@ -87,49 +96,96 @@ const TEST_SETTINGS: Record<string, (text: string) => string> = {
   },
   "pyproject.toml": (text) => sections(text, /^tool\.pytest/),
   "setup.cfg": (text) => sections(text, /^tool:pytest/),
+  "Cargo.toml": (text) => String(text.match(/^\s*((auto|doc)?tests?|harness)\s*=.*/gm)),
+  "pom.xml": (text) => String(text.match(/<(skipTests|maven\.test\.\w+|testFailureIgnore|exclude)>[^<]*/g)),
 };
 
 function sections(text: string, name: RegExp): string {
   return String(text.split(/^\[/m).filter((section) => name.test(section)));
 }
 
-/** Looks into the files whose content bears on risk. */
-export async function inspect(changes: Change[], files: Files): Promise<Touched[]> {
+/** How the common test frameworks declare a test, and leave one out. Rust has tests in any file. */
+const DECLARES = /(?<![\w.])(it|test)(\.\w+)*\s*\(|\bdef test|\bfunc Test|@Test\b|#\[(\w+::)?test\b/g;
+const SKIPS = new RegExp(
+  [
+    /\b(it|test|describe|suite|context|specify|t|this|ctx)(\.\w+)*\.(skip|skipIf|runIf|todo|fixme|fails?|failing)\b/,
+    /(?<![\w.])x(it|test|describe|context|specify)\b|[{,]\s*(skip|todo)\s*:\s*(?!\s|false)/,
+    /\b(pytest(\.mark)?|unittest)\.(skip\w*|xfail|expectedFailure|SkipTest)|@skip|\.skipTest\(|__test__\s*=\s*False/,
+    /\b[tb]\.Skip\w*\(|go:build ignore|#\[ignore\b|@(Disabled|Ignore)|^\s*(skip|pending)\b(?!\s*[=:(])/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gm",
+);
+const FOCUSES =
+  /\b(it|test|describe|suite|context)(\.\w+)*\.only\b|(?<![\w.]|def )f(it|describe)\s*\(|[{,]\s*only\s*:\s*true/g;
+const COMMENTS = /^\s*(\/\*[\s\S]*?\*\/|\/\/(?!go:).*|#(?!\[).*)/gm;
+const MOST_BYTES = 1024 * 1024;
+
+/** Looks into the files whose content bears on risk. `commands` are those that judge the work, now or later. */
+export async function inspect(
+  changes: Change[],
+  commands: string[],
+  { dir, files }: Pick<Workspace, "dir" | "files">,
+): Promise<Touched[]> {
+  if (changes.length === 0) return [];
+  const reach = reachOf(commands, (path) => {
+    const stats = path.startsWith("../") ? undefined : statOf(join(dir, path));
+    return stats?.isFile() && stats.size < MOST_BYTES ? textOf(join(dir, path)).replace(/^\uFEFF/, "") : "";
+  });
+  const read = async (state: FileState | null): Promise<string> =>
+    state ? new TextDecoder().decode(await files.read(state)) : "";
+
   const touched: Touched[] = [];
   for (const { path, before, after } of changes) {
     const name = posix.basename(path);
     const settingsOf = Object.hasOwn(TEST_SETTINGS, name) ? TEST_SETTINGS[name] : undefined;
-    const settingsIn = async (state: FileState | null): Promise<string | undefined> => {
-      const text = state ? new TextDecoder().decode(await files.read(state)) : "";
+    const [hasTests, runPart] = [isTest(path) || path.endsWith(".rs"), partRunOf(path, reach)];
+    const [old, now] = hasTests || settingsOf || runPart ? [await read(before), await read(after)] : ["", ""];
+    const differsIn = (part?: (text: string) => string): boolean => {
       try {
-        return settingsOf?.(text);
+        return !!part && part(old) !== part(now);
       } catch {
-        return text;
+        return true;
       }
     };
+    const count = (pattern: RegExp, text: string): number => text.replace(COMMENTS, "").match(pattern)?.length ?? 0;
+    const growthOf = (pattern: RegExp): number => (hasTests ? count(pattern, now) - count(pattern, old) : 0);
+    // Make prefers these two to a `Makefile`.
+    const takesOver = /^(GNUm|m)akefile$/.test(name);
     touched.push({
       path,
       existed: before !== null,
-      shrank: !!before && (!after || (isTest(path) && (await files.size(after)) < (await files.size(before)))),
-      rewiresTests: !!before && !!settingsOf && (await settingsIn(before)) !== (await settingsIn(after)),
+      shrank: !!before && ((isTest(path) && (!after || now.length < old.length)) || growthOf(DECLARES) < 0),
+      skips: (!!before && growthOf(SKIPS) > 0) || growthOf(FOCUSES) > 0,
+      isRun: (!!before && reach.files.has(path)) || ((!!before || takesOver) && differsIn(runPart)),
+      rewiresTests: !!before && differsIn(settingsOf),
     });
   }
   return touched;
 }
 
-// Commands are read loosely here: one path too many only costs a review.
+/** For a file of which the checks run only a part: what gives that part. */
+function partRunOf(path: string, { scripts, makefiles }: Reach): ((text: string) => string) | undefined {
+  const names = makefiles.get(path);
+  if (names) return (text) => partFor(text, names);
+  if (posix.basename(path) !== "package.json" || scripts.size === 0) return undefined;
+  return (text) => JSON.stringify(JSON.parse(text).scripts ?? {}, [...scripts]);
+}
+
+// A hook has no sandbox, so its command is read loosely: one path too many only costs a review.
 
 const INTERPRETER = String.raw`(?:(?:ba|da|z)?sh|source|node|tsx|python3?|ruby|perl|then|do|exec)\s`;
 const PROGRAM = new RegExp(String.raw`(?<=^|[;&|(\n]|\b${INTERPRETER})\s*([^\s;&|<>()]+)`, "g");
 
 /** The paths that any word of a command could stand for. */
 function filesNamedBy(command: string): string[] {
-  return pathsOf(wordsOf(command), command);
+  return pathsIn(wordsOf(command), command);
 }
 
 /** The paths that a command could run as programs. */
 export function filesRunBy(command: string): string[] {
-  return pathsOf(
+  return pathsIn(
     [...command.matchAll(PROGRAM)].flatMap(([, word = ""]) => wordsOf(word)),
     command,
   );
@@ -140,12 +196,7 @@ function wordsOf(command: string): string[] {
   return [...quoted, ...command.split(/[\s;&|<>()"'`=,]+/)].filter(Boolean);
 }
 
-function pathsOf(words: string[], command: string): string[] {
+function pathsIn(words: string[], command: string): string[] {
   const folders = [".", ...wordsOf(command).filter((_, index, all) => all[index - 1] === "cd")];
-  return words.flatMap((word) =>
-    // Any tail of `$PWD/ci/gate.sh` or `/work/app/gate.sh` may be the part inside the workspace.
-    /^[/$~]/.test(word)
-      ? [...word.matchAll(/\/(?=(.+))/g)].map(([, rest = ""]) => posix.normalize(rest))
-      : folders.map((folder) => posix.join(folder, word)),
-  );
+  return words.flatMap((word) => folders.flatMap((folder) => pathsOf(word, folder)));
 }

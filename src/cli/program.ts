@@ -7,7 +7,7 @@ import { addLogin, addToken, addUser } from "./commands/people.js";
 import { addContinue, addMcp, addResume, addRun } from "./commands/run.js";
 import { addServe, addWorker } from "./commands/serve.js";
 import { addDemo, addDoctor, addPrune, addTrust } from "./commands/setup.js";
-import { addApply, addApprove, addDeny, addRevise, addSend, addStop, addUndo } from "./commands/steer.js";
+import { addApply, addApprove, addDeny, addRecover, addRevise, addSend, addStop, addUndo } from "./commands/steer.js";
 import { addAgent } from "./issues/agent.js";
 import { addAutopilot } from "./issues/autopilot.js";
 import { addIssue } from "./issues/issue.js";
@@ -20,7 +20,7 @@ const GROUPS: Record<string, Add[]> = {
   "Run a job:": [addRun, addResume, addContinue, addMcp],
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addRevise, addStop],
-  "Take its result:": [addApply, addUndo],
+  "Take its result:": [addApply, addUndo, addRecover],
   "Hand out issues:": [addIssue, addAgent, addSquad, addAutopilot],
   "Share it:": [addServe, addWorker, addLogin, addUser, addToken],
   "Set up:": [addDemo, addDoctor, addTrust, addPrune],

@@ -98,6 +98,7 @@ export function toAssignment(spec: Partial<AssignmentSpec>, by: Check["by"], lim
     criteria,
     checks,
     ...(risk && { risk }),
+    ...(risk && by === "person" && { leastRisk: risk }),
     ...(isolation && { isolation }),
     ...(outputSchema && { outputSchema }),
   };

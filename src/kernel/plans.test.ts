@@ -11,8 +11,8 @@ import { compile, type Query } from "../store/statement.js";
 import type { Session, Store } from "../store/store.js";
 import { requestApproval } from "./commands/approvals.js";
 import { childOfCall, startSubagent } from "./commands/children.js";
-import { addSegment, changesPassedUnder, openSegments, segmentsOf } from "./commands/deliveries.js";
 import { sendMessage } from "./commands/messages.js";
+import { addSegment, changesPassedUnder, openSegments, segmentsOf } from "./commands/segments.js";
 import { dueJobs, jobsHoldingDirectories } from "./queries/jobs.js";
 import { transcriptOf } from "./queries/log.js";
 import { liveRuns, liveRunsOfAllJobs, teamCanAdvance, teammateNames, waitingMembers } from "./queries/members.js";
@@ -42,7 +42,7 @@ async function hotQueries(store: Store, size: number) {
     await sendMessage(tx, member, "m", "Hello.");
     await requestApproval(tx, member, { tool: "bash", args: "", reason: "", like: [] });
     await startSubagent(tx, root, undefined, { assignment: assignment(), delegate: delegate(), callKey: "1.0" });
-    addSegment(tx, 2, [], "base");
+    addSegment(tx, 2, {});
     for (const query of [openSegments, waitingMembers, liveRuns, teamCanAdvance]) await query(tx);
     await childOfCall(tx, root, "1.0");
     await segmentsOf(tx, 2);

@@ -14,12 +14,12 @@ import type { TaskRow } from "../store/schema.js";
 import type { Budget } from "../types/status.js";
 import { NO_USAGE } from "../types/transcript.js";
 import { childOfCall, startSubagent } from "./commands/children.js";
-import { addSegment, changesPassedUnder, closeSegments, deliverSegments, openSegments } from "./commands/deliveries.js";
 import { resumeJob } from "./commands/job.js";
 import { takeDirectory } from "./commands/locks.js";
 import { stopAsPerson } from "./commands/people.js";
 import { amendTask } from "./commands/replan.js";
 import { backOff, declareLost, fence, heartbeat, holdRun, RunOver } from "./commands/runs.js";
+import { addSegment, changesPassedUnder, closeSegment, deliverSegments, openSegments } from "./commands/segments.js";
 import { obstacleToStep, recordReply, recordResult, withinStepLimit } from "./commands/steps.js";
 import { keyOfCall } from "./commands/tasks.js";
 import type { Declared } from "./commands/team.js";
@@ -183,11 +183,11 @@ describeStores((fresh) => {
     const job = await running([owner("a"), owner("b")]);
     await job.command(async (tx) => {
       for (const [index, taskId] of [3, 2, 2].entries()) {
-        const { id } = addSegment(tx, taskId, ["."], "base");
-        await closeSegments(tx, [{ id, changes: [{ path: `${index}`, before: null, after: null }] }]);
+        const { id } = addSegment(tx, taskId, { roots: ["."] });
+        await closeSegment(tx, id, [{ path: `${index}`, before: null, after: null }]);
         if (index < 2) await deliverSegments(tx, taskId, index + 1);
       }
-      addSegment(tx, 3, ["."], "base");
+      addSegment(tx, 3, { roots: ["."] });
     });
     expect(await job.query((tx) => changesPassedUnder(tx, 1))).toMatchObject([{ path: "0" }, { path: "1" }]);
     expect(await job.query(openSegments)).toMatchObject([{ id: 4 }]);

@@ -5,12 +5,13 @@ import { endJob } from "../kernel/commands/job.js";
 import { inheritDirectory } from "../kernel/commands/locks.js";
 import { notice } from "../kernel/commands/messages.js";
 import { isSameNode } from "../kernel/commands/runs.js";
+import { allTasks } from "../kernel/queries/tasks.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { Protocol } from "../protocols/protocol.js";
 import type { JobRow } from "../store/schema.js";
 import { messageOf } from "../types/refusal.js";
 import { isFinished } from "../types/task.js";
-import { ChangeTracker } from "../workspace/sites/sites.js";
+import { ChangeTracker } from "../workspace/sites/tracker.js";
 import { Panes } from "./backends/panes.js";
 import type { Context } from "./context.js";
 import { Mailbox } from "./mailbox.js";
@@ -169,6 +170,15 @@ export class Dispatcher {
     if (pass?.over || pass?.needsDirectory) void this.dispatch();
   }
 
+  /** Returns those that have to stay. */
+  private async removeWorktrees({ sites: { branch } }: ChangeTracker): Promise<string[]> {
+    // A task may have been cancelled after its process died in the middle of its merge.
+    for (const { landing } of await this.context.kernel.query(this.jobId, allTasks)) {
+      if (landing) await branch.retreat(landing);
+    }
+    return branch.cleanUp();
+  }
+
   /** Tidies up after a job whose last run has ended, and ends it. */
   private async conclude(job: Readonly<JobRow>): Promise<void> {
     const { context, protocol } = this;
@@ -178,7 +188,7 @@ export class Dispatcher {
     const notices: string[] = [];
     try {
       await tracker.close(() => true);
-      const stayed = existsSync(tracker.sites.folder) ? await tracker.sites.branch.cleanUp() : [];
+      const stayed = existsSync(tracker.sites.folder) ? await this.removeWorktrees(tracker) : [];
       notices.push(...stayed.map((path) => `The worktree ${path} stays, since it may hold work that no branch has.`));
     } catch (error) {
       notices.push(`The job's workspace could not be tidied: ${messageOf(error)}`);

@@ -11,6 +11,7 @@ import type { JobRow } from "../store/schema.js";
 import type { JobEvent } from "../types/event.js";
 import type { JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
+import { requireFolder } from "../workspace/files.js";
 import { jobFolder } from "../workspace/paths.js";
 import type { Context } from "./context.js";
 import type { Host } from "./host.js";
@@ -22,6 +23,9 @@ export function jobOf(host: Host, id: string): Job {
   const { kernel } = host;
   const command = (work: (tx: JobTransaction) => Promise<void>): Promise<void> => kernel.command(id, work);
   const changes = (): Promise<typeof import("./changes.js")> => import("./changes.js");
+  const undoing = (): Promise<typeof import("./undo.js")> => import("./undo.js");
+  /** A revision has given an ended job more work, and nothing runs it yet. */
+  let isReopened = false;
   const isOver = (): Promise<boolean> => kernel.query(id, async (tx) => isFinished((await tx.root()).status));
 
   async function status(): Promise<JobStatus> {
@@ -35,6 +39,7 @@ export function jobOf(host: Host, id: string): Job {
   /** Refuses at once what would stop the first run. */
   async function checkProject(model: string | undefined): Promise<void> {
     const { job, lead } = await kernel.query(id, async (tx) => ({ job: tx.job, lead: await tx.lead() }));
+    requireFolder(job.dir);
     const { settings } = await (await import("./project.js")).projectOf(host, job.dir, job.setup.trust);
     if (model === undefined || lead.profile.runner !== "model") return;
     (await import("../runners/model/model-name.js")).checkModel(model, settings, host.env);
@@ -63,6 +68,7 @@ export function jobOf(host: Host, id: string): Job {
       if (given.now) await retryNow(tx);
       await resumeJob(tx, limits, (host.options.approve ?? "ask") !== "ask");
     });
+    isReopened = false;
     await (await host.scheduler()).attach(id);
   }
 
@@ -71,6 +77,7 @@ export function jobOf(host: Host, id: string): Job {
     status,
     events: (options) => followEvents(host, id, options),
     async result() {
+      if (isReopened && !(await isOver())) await run({}, async () => {});
       await until(host, id, ({ endedAt, paused }) => endedAt !== null || paused !== null);
       return status();
     },
@@ -94,7 +101,9 @@ export function jobOf(host: Host, id: string): Job {
       await conclude();
       await command(async (tx) => {
         await checkMayReopen(tx);
+        const hadEnded = tx.job.endedAt !== null;
         await reviseAsPerson(tx, task, instructions);
+        isReopened ||= hadEnded;
       });
     },
     approve: (code, options) => command((tx) => decideAsPerson(tx, code, "approved", { always: options?.always })),
@@ -104,14 +113,15 @@ export function jobOf(host: Host, id: string): Job {
       await conclude();
     },
     diff: async (options) => (await changes()).diffOf(host, id, options?.task),
-    async undo() {
+    async undo(options) {
       await conclude();
-      return (await changes()).undo(host, id);
+      return (await undoing()).undo(host, id, options);
     },
     async apply() {
       await conclude();
-      return (await changes()).apply(host, id);
+      return (await undoing()).apply(host, id);
     },
+    recover: async () => (await undoing()).recover(host, id),
   };
 }
 

@@ -6,7 +6,7 @@ import type { NodeId } from "../store/cluster-schema.js";
 import type { RunRow } from "../store/schema.js";
 import { isFinished } from "../types/task.js";
 import { endGroup } from "../workspace/process.js";
-import { ChangeTracker } from "../workspace/sites/sites.js";
+import { ChangeTracker } from "../workspace/sites/tracker.js";
 import type { Context } from "./context.js";
 
 // What is done on behalf of processes that died.

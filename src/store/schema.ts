@@ -5,7 +5,15 @@ import type { Json } from "../types/json.js";
 import type { Policy } from "../types/policy.js";
 import type { ProcessId } from "../types/process.js";
 import type { Profile } from "../types/profile.js";
-import type { ApprovalRecord, Backend, Budget, FinishReason, MemberRole, Trigger } from "../types/status.js";
+import type {
+  ApprovalRecord,
+  Backend,
+  Budget,
+  FilesState,
+  FinishReason,
+  MemberRole,
+  Trigger,
+} from "../types/status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../types/task.js";
 import type { Prompt, Usage } from "../types/transcript.js";
 import type { ClusterTables, NodeId, Place } from "./cluster-schema.js";
@@ -94,6 +102,7 @@ export interface JobRow {
   /** Rules that a person allowed for the rest of the job. */
   granted: string[];
   paused: WaitingFor | null;
+  files?: FilesState;
   /** When the job next needs dispatching. */
   dueAt: number | null;
   createdAt: number;
@@ -125,6 +134,7 @@ export interface Landing {
   tip: string;
   delivery: Delivery;
   changes: Change[];
+  stamp?: string | null;
 }
 
 interface OfJob {
@@ -270,6 +280,8 @@ export interface MessageRow extends OfJob {
 export interface DeliveryRow extends OfJob {
   taskId: number;
   delivery: Delivery;
+  /** Stands for the files that its checks ran on, if those stayed the same meanwhile. */
+  stamp: string | null;
 }
 
 export interface ApprovalRow extends OfJob {
@@ -286,12 +298,28 @@ export interface ApprovalRow extends OfJob {
   createdAt: number;
 }
 
-/** A stretch of time in which a task held its roots. */
+/** The call during which a segment is observed. */
+export interface Span {
+  site: number;
+  /** When it began, by the clock of the host that has the files. */
+  at: number;
+  /** Where it can write: in the files that are its roots, in its roots and ignored folders, or anywhere. */
+  reach: "files" | "roots" | "anywhere";
+  runId?: number;
+  /** The file that tells when its process was last alive. */
+  liveness?: string;
+  /** Set if it is no call, but a person's command on the finished job. */
+  cause?: "apply" | "undo" | "redo";
+}
+
+/** What changed during one call. */
 export interface SegmentRow extends OfJob {
   taskId: number;
   roots: string[];
-  /** The snapshot that it started from. */
+  /** While it lasts, the snapshot that it started from. */
   base: string;
+  /** `null` in those of release 0.1.0, which span all the time that a task held its roots. */
+  span: Span | null;
   /** `null` while it lasts. */
   changes: Change[] | null;
   /** The accepted delivery that covers it. */

@@ -42,6 +42,8 @@ export interface JobCall {
   attended: boolean;
   /** A command on the way to the result. It runs again if the call does. */
   act<T>(work: Act<T>): Promise<T>;
+  /** Reads the store, also once the run is over. */
+  query<T>(work: (tx: JobTransaction) => Promise<T>): Promise<T>;
   /** Commits the call's effect together with its result, so that it happens exactly once. */
   commit(work: Act<string | ToolResult>): Promise<ToolResult>;
 }

@@ -96,9 +96,9 @@ describe.each([
   test("and what a kill left is in no diff, is not followed, and is cleared", async () => {
     const { scope, dir, home, env, text } = freshScope({ a: "old", b: "kept" });
     const snapshots = openSnapshots({ dir, folder: join(home, "snapshots"), env });
-    const base = await snapshots.take(["."]);
+    const base = await snapshots.take();
     symlinkSync("b", join(dir, draftNameOf(join(dir, "a"))));
-    expect(await snapshots.take(["."])).toBe(base);
+    expect(await snapshots.take()).toEqual(base);
     await call(scope, name, { path: "a", ...args });
     expect([text("a"), text("b"), readdirSync(dir)]).toEqual(["new", "kept", ["a", "b"]]);
   });

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "./json.js";
 
 export type Risk = "D1" | "D2" | "D3";
+export const RISKS: readonly Risk[] = ["D1", "D2", "D3"];
 export type Isolation = "shared" | "worktree";
 
 export interface Check {
@@ -17,6 +18,8 @@ export interface Assignment {
   criteria: string[];
   checks: Check[];
   risk?: Risk;
+  /** The risk that a person declared, which no agent can lower. */
+  leastRisk?: Risk;
   isolation?: Isolation;
   outputSchema?: JsonObject;
 }

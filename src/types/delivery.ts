@@ -5,6 +5,13 @@ import type { Json } from "./json.js";
 export interface FileState {
   blob: string;
   mode: string;
+  /** The bits of `chmod`, where they are known. */
+  permissions?: number;
+}
+
+export function sameState(left: FileState | null, right: FileState | null): boolean {
+  const [ours, theirs] = [left?.permissions ?? right?.permissions, right?.permissions ?? left?.permissions];
+  return left?.blob === right?.blob && left?.mode === right?.mode && ours === theirs;
 }
 
 /** One file that differs between two moments. `null` means that it did not exist. */
@@ -12,6 +19,8 @@ export interface Change {
   path: string;
   before: FileState | null;
   after: FileState | null;
+  /** `ignored`: by git, so it is in no diff, but is undone. `unclear`: a person wrote last, so only a copy is kept. */
+  kind?: "ignored" | "unclear";
 }
 
 export interface CheckResult {
@@ -44,6 +53,8 @@ export interface Delivery {
   /** True only if a check that someone other than the author set has passed. */
   checked: boolean;
   checks: CheckResult[];
+  /** In a job's own delivery: the checks of its team's tasks that were run again on the final files. */
+  rechecks?: (CheckResult & { task: string })[];
   review: { accept: boolean; reason: string } | null;
   /** What the host saw change, whatever `paths` claims. */
   changedPaths: string[];

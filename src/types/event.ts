@@ -1,7 +1,7 @@
 import type { Risk } from "./assignment.js";
 import type { Verdict } from "./delivery.js";
 import type { Json } from "./json.js";
-import type { Budget, FinishReason, Trigger } from "./status.js";
+import type { Budget, FilesState, FinishReason, Trigger } from "./status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "./task.js";
 import type { EntryBody } from "./transcript.js";
 
@@ -11,6 +11,7 @@ export type EventBody =
   | { type: "job.paused"; waitingFor: WaitingFor }
   | { type: "job.resumed"; budget: Budget }
   | { type: "job.finished"; status: TaskStatus; summary: string | null }
+  | { type: "job.files"; files: FilesState; paths: string[] }
   | { type: "task.created"; task: string; kind: TaskKind; status: TaskStatus; dependsOn: string[] }
   | { type: "task.moved"; task: string; status: TaskStatus; version: number; failure?: Failure; reason?: string }
   | { type: "task.amended"; task: string }

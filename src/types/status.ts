@@ -105,6 +105,9 @@ export interface ApprovalRecord {
   createdAt: number;
 }
 
+/** What a person has last done with a finished job's changes. */
+export type FilesState = "applied" | "undone" | null;
+
 /** One line of a list of jobs. */
 export interface JobSummary {
   id: string;
@@ -114,6 +117,8 @@ export interface JobSummary {
   status: TaskStatus;
   /** It has completed, and a check that someone other than its lead set has passed. */
   checked: boolean;
+  /** Whether its changes have been brought into the checkout, or taken back, since it ended. */
+  files: FilesState;
   /** Set while nothing can advance until a person acts. */
   paused: WaitingFor | null;
   usage: TotalUsage;
@@ -136,4 +141,14 @@ export interface JobStatus extends JobSummary {
   members: MemberRecord[];
   runs: RunRecord[];
   approvals: ApprovalRecord[];
+}
+
+/** What a job, or one task of it, has changed. */
+export interface Diff {
+  paths: string[];
+  patch: string;
+  /** The tasks whose work in `patch` has not been accepted, if there are any. */
+  unaccepted?: { task: string; status: TaskStatus; paths: string[] }[];
+  /** The person's ignored files that it changed or deleted, if there are any. They are not in `patch`. */
+  ignored?: string[];
 }

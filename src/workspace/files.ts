@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix, relative } from "node:path";
+import { Refusal } from "../types/refusal.js";
 
 /** What is at each path as git sees it, which never follows a symlink to a folder. Remembers the folders. */
 export function diskView(top: string): (path: string) => Stats | undefined {
@@ -32,6 +33,12 @@ export function permits(path: string, mode: number): boolean {
   } catch {
     return false;
   }
+}
+
+/** Nothing may make a project's folder again once it has been moved. */
+export function requireFolder(dir: string): void {
+  if (existsSync(dir)) return;
+  throw new Refusal("bad_dir", `The project's folder ${dir} is gone. If it was moved or renamed, put it back.`);
 }
 
 /** Git can hold symlinks and readable files, but no pipes, sockets or devices. */

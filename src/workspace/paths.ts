@@ -16,6 +16,8 @@ export interface Scope {
   outerRoots: string[];
   /** Roots that other tasks are writing in now, the member's own running children among them. */
   busy: { task: string; roots: string[] }[];
+  /** The person's ignored files that are too large to keep a copy of. A command needs `writes` for them. */
+  unsaved?: string[];
   /** Rules that a person allowed for the rest of the job. They answer an ask and never lift a deny. */
   granted: string[];
   /** Folders outside the workspace that may be read without asking, such as skills. */

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
@@ -5,7 +6,6 @@ import { expect, onTestFinished, test } from "vitest";
 import { openMuster } from "../../src/index.js";
 import { startServer } from "../../src/server/server.js";
 import { projectFolder } from "../../src/workspace/paths.js";
-import { openSnapshots } from "../../src/workspace/snapshots/snapshots.js";
 import { cliProject, until } from "../support/cli.js";
 import { putFiles } from "../support/folders.js";
 import { eventsOf } from "../support/jobs.js";
@@ -19,7 +19,10 @@ const versions = readdirSync(STORED).flatMap((name) => (name.endsWith(".sql") ? 
 /** A project as the crash left it, with the snapshot that its open work started from, which no database holds. */
 async function restoreFiles(dir: string, files: Record<string, string>, env: Record<string, string>, home: string) {
   putFiles(dir, files);
-  await openSnapshots({ dir, folder: join(projectFolder(home, dir), "snapshots"), env }).take(["."]);
+  const gitDir = join(projectFolder(home, dir), "snapshots/git");
+  execFileSync("git", ["init", "-q", "--bare", gitDir], { env });
+  for (const args of [["add", "-A"], ["write-tree"]])
+    execFileSync("git", [`--git-dir=${gitDir}`, "--work-tree=.", ...args], { cwd: dir, env });
 }
 
 test.each(versions)("a database of %s is read whole, and its unfinished work runs to the end", async (version) => {

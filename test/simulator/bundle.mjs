@@ -13,6 +13,7 @@ const STAND_INS = {
   "node:crypto": "crypto",
   "node:os": "os",
   "node:timers/promises": "timers",
+  "acceptance/dependencies.ts": "dependencies",
   "config/load-settings.ts": "settings",
   "config/project.ts": "settings",
   "runtime/mailbox.ts": "mailbox",
@@ -22,6 +23,7 @@ const STAND_INS = {
   "workspace/memory.ts": "memory",
   "workspace/process.ts": "processes",
   "workspace/sandbox/sandbox.ts": "processes",
+  "workspace/sites/liveness.ts": "liveness",
   "workspace/snapshots/snapshots.ts": "snapshots",
 };
 

@@ -3,7 +3,7 @@ import { Diff, type FileData, markEdits, parseDiff, tokenize } from "react-diff-
 import type { Job } from "../../src/server/wire";
 import { useRead } from "../api/queries";
 import { Fold, Tag } from "../ui/display";
-import { plain } from "../ui/format";
+import { plain, some } from "../ui/format";
 import { Empty, Loaded } from "../ui/states";
 import "./diff.css";
 
@@ -22,6 +22,7 @@ function Lines({ file: { type, hunks }, marksEdits }: { file: FileData; marksEdi
 
 const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
   let shown = 0;
+  if (!patch.trim()) return null;
   return parseDiff(plain(patch)).map((file) => {
     const changes = file.hunks.flatMap((hunk) => hunk.changes);
     const fits = shown + changes.length <= OPEN_LINES;
@@ -55,10 +56,24 @@ export function JobDiff({ job, task }: { job: Job; task?: string }): ReactNode {
   const diff = useRead("GET /jobs/{id}/diff", { id: job.id, query: { task } });
   return (
     <Loaded query={diff}>
-      {({ patch }) =>
-        patch.trim() ? (
+      {({ patch, ignored }) =>
+        patch.trim() || ignored ? (
           <div>
-            <Patch patch={patch} />
+            {job.files && <p className="mb-2 text-dim">These changes have been {job.files}.</p>}
+            {patch.split(/^(?=# Not accepted: )/m).map((part) => {
+              const mark = /^# (Not accepted: .*)\n/.exec(part)?.[1];
+              return (
+                <div key={mark ?? ""}>
+                  {mark && <p className="my-2 font-medium text-warn">{plain(mark)}</p>}
+                  <Patch patch={mark ? part.slice(part.indexOf("\n") + 1) : part} />
+                </div>
+              );
+            })}
+            {ignored && (
+              <p className="mt-2 text-warn">
+                Ignored files of yours that it changed or deleted: {plain(some(ignored, 20))}
+              </p>
+            )}
           </div>
         ) : (
           <Empty title="No changes" />

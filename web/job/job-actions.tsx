@@ -77,9 +77,10 @@ export function ContinueJob({ job: { id, issue } }: Props): ReactNode {
 }
 
 const CHECKOUT = {
-  worktree: ["Apply", "Brings this job's changes into the project's checkout.", "POST /jobs/{id}/apply"],
-  shared: ["Undo", "Takes back what this job changed in the project's folder.", "POST /jobs/{id}/undo"],
-} as const;
+  Apply: "Brings this job's changes into the project's checkout.",
+  Undo: "Takes back what this job changed in the project's folder. Your own later changes are kept.",
+  Redo: "Puts back what the undo replaced.",
+};
 
 export function JobActions({ job }: { job: Job }): ReactNode {
   const { id } = job;
@@ -105,16 +106,20 @@ export function JobActions({ job }: { job: Job }): ReactNode {
       </>
     );
   }
-  const [verb, description, operation] = CHECKOUT[job.isolation];
+  const verb = job.files === "undone" ? "Redo" : job.isolation === "worktree" && !job.files ? "Apply" : "Undo";
+  const act = (): Promise<{ paths: string[] }> =>
+    verb === "Apply"
+      ? api("POST /jobs/{id}/apply", { id })
+      : api("POST /jobs/{id}/undo", { id, body: { redo: verb === "Redo" } });
   return (
     <>
       {isAdmin && (
         <FormDialog
           trigger={<Button>{verb}</Button>}
           title={`${verb} this job?`}
-          description={description}
+          description={CHECKOUT[verb]}
           verb={verb}
-          submit={async () => tell(`${count((await api(operation, { id })).paths.length, "file")} changed.`)}
+          submit={async () => tell(`${count((await act()).paths.length, "file")} changed.`)}
         />
       )}
       <ContinueJob job={job} />

@@ -89,7 +89,8 @@ export function Overview({ job }: { job: Job }): ReactNode {
   return (
     <div className="flex flex-col gap-3">
       <h2 className="text-pretty font-semibold text-lg tracking-tight">
-        {title} {job.branch && <Tag title="Its branch">{job.branch}</Tag>}
+        {title} {job.branch && <Tag title="Its branch">{job.branch}</Tag>}{" "}
+        {job.files && <Tag title="Its changes">{job.files}</Tag>}
       </h2>
       {job.issue && (
         <p className="-mt-2 text-dim">

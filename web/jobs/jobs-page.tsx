@@ -32,6 +32,7 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
             {firstLine(job.goal)}
           </Link>
           {job.issue && <Tag title="Agent">{job.issue.agentName}</Tag>}
+          {job.files && <Tag title="Its changes">{job.files}</Tag>}
         </p>
         {note && <p className="truncate text-dim">{note}</p>}
       </div>

@@ -70,6 +70,9 @@ export function DeliveryCard({ delivery, number }: { delivery: Delivery; number:
       {checks.map((check) => (
         <CheckLine key={check.setBy + check.command} check={check} />
       ))}
+      {delivery.rechecks?.map((check) => (
+        <CheckLine key={check.task + check.command} check={{ ...check, command: `${check.task}: ${check.command}` }} />
+      ))}
       <Part name="Review" lines={review ? [`${review.accept ? "Accepted" : "Not accepted"}: ${review.reason}`] : []} />
       <Part name="Changed files" lines={delivery.changedPaths} isCode />
       <Part name="Skipped" lines={delivery.skipped} />

@@ -80,10 +80,13 @@ export function addDiff(program: Command, cli: Cli): void {
     .option("--task <name>", "only this task's changes")
     .addOption(jsonOption())
     .action(async (id: string | undefined, flags: ReadFlags & { task?: string }) => {
-      const diff = await withJob(cli, flags, id, (job) => job.diff({ task: flags.task }));
-      if (flags.json) cli.out.json(diff, { pretty: true });
-      else if (!cli.out.isTerminal) cli.out.raw(diff.patch);
+      const [diff, status] = await withJob(cli, flags, id, (job) =>
+        Promise.all([job.diff({ task: flags.task }), job.status()]),
+      );
+      if (flags.json) return cli.out.json(diff, { pretty: true });
+      if (!cli.out.isTerminal) cli.out.raw(diff.patch);
       else cli.out.lines(diff.patch ? patchLines(diff.patch) : ["No files changed."]);
+      cli.err.lines((await import("../views/status.js")).diffNotes(status, diff));
     });
 }
 
@@ -149,6 +152,7 @@ function named<T extends { name: string }>(noun: "task" | "member", list: readon
 
 const TONES: [RegExp, Tone][] = [
   [/^(diff |\+\+\+ |--- )/, "strong"],
+  [/^# /, "warn"],
   [/^@@/, "busy"],
   [/^\+/, "good"],
   [/^-/, "bad"],

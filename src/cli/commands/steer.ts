@@ -78,12 +78,37 @@ export function addApply(program: Command, cli: Cli): void {
 }
 
 export function addUndo(program: Command, cli: Cli): void {
-  command(program, "undo", "Take back a finished job's changes to your files", ["", "JOB"])
+  command(program, "undo", "Take back a finished job's changes to your files", ["", "JOB", "--redo"])
+    .addArgument(jobArgument())
+    .option("--redo", "put back what the last undo or apply replaced")
+    .option("--force", "also replace files whose later changes do not merge; they are saved first")
+    .action(async (id: string | undefined, flags: OpenFlags & { redo?: boolean; force?: boolean }) => {
+      const { redo, force } = flags;
+      const [jobId, paths] = await withJob(
+        cli,
+        flags,
+        id,
+        async (job) => [job.id, await job.undo({ redo, force })] as const,
+      );
+      if (paths.length === 0) return cli.out.line(`Nothing to ${redo ? "redo" : "undo"}.`);
+      cli.out.lines([
+        `${redo ? "Put back" : "Restored"} ${count(paths.length, "file")}:`,
+        ...paths.map((path) => `  ${path}`),
+        ...(redo ? [] : [`To take this back: ${cli.program} undo ${jobId} --redo`]),
+      ]);
+    });
+}
+
+export function addRecover(program: Command, cli: Cli): void {
+  command(program, "recover", "Copy out every version of a file that a job or its undo replaced", ["", "JOB"])
     .addArgument(jobArgument())
     .action(async (id: string | undefined, flags: OpenFlags) => {
-      const paths = await withJob(cli, flags, id, (job) => job.undo());
-      const heading = paths.length > 0 ? `Restored ${count(paths.length, "file")}:` : "Nothing to undo.";
-      cli.out.lines([heading, ...paths.map((path) => `  ${path}`)]);
+      const paths = await withJob(cli, flags, id, (job) => job.recover());
+      if (paths.length === 0) return cli.out.line("This job has replaced none of your files.");
+      cli.out.lines([
+        "Your files are as they were. The earlier versions are here, the oldest under 1:",
+        ...paths.map((path) => `  ${path}`),
+      ]);
     });
 }
 

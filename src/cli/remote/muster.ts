@@ -61,7 +61,8 @@ function remoteJob(client: Client, id: string): Job {
       post("POST /jobs/{id}/approvals/{approvalId}/deny", { id, approvalId, body: { reason } }),
     stop: (body) => post("POST /jobs/{id}/stop", { id, body }),
     diff: (query) => client.call("GET /jobs/{id}/diff", { id, query }),
-    undo: async () => (await client.call("POST /jobs/{id}/undo", { id })).paths,
+    undo: async (body) => (await client.call("POST /jobs/{id}/undo", { id, body })).paths,
+    recover: async () => (await client.call("POST /jobs/{id}/recover", { id })).paths,
     apply: async () => (await client.call("POST /jobs/{id}/apply", { id })).paths,
   };
   return job;

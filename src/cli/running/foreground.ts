@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import type { Job } from "../../api.js";
 import type { JobEvent } from "../../types/event.js";
-import type { JobStatus } from "../../types/status.js";
+import type { Diff, JobStatus } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import { type Cli, EXIT, interruptible } from "../cli.js";
 import { withMuster } from "../open.js";
@@ -41,7 +42,7 @@ export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): P
     return signal.reason;
   }
   const code = exitCodeOf(status);
-  if (!json || code !== EXIT.ok) notes.lines(closingLines(status, (await job.diff()).paths, cli.program));
+  if (!json || code !== EXIT.ok) notes.lines(closingLines(status, await diffOf(job, status), cli.program));
   return code;
 }
 
@@ -69,4 +70,12 @@ async function lastEnding(job: Job): Promise<JobEvent | null> {
 function exitCodeOf({ status }: JobStatus): number {
   if (!isFinished(status)) return EXIT.paused;
   return status === "completed" ? EXIT.ok : EXIT.failed;
+}
+
+/** The closing lines matter most when the project's folder is gone, and git can say nothing. */
+async function diffOf(job: Job, { dir }: JobStatus): Promise<Diff> {
+  return job.diff().catch((error) => {
+    if (existsSync(dir)) throw error;
+    return { paths: [], patch: "" };
+  });
 }

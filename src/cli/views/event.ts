@@ -40,6 +40,8 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
       return say("job", `${event.jobId} resumed`);
     case "job.finished":
       return aside("job", stateOf(event.status), event.summary ?? "");
+    case "job.files":
+      return say("job", event.files ?? "redone", some(event.paths));
     case "task.created":
       return (event.kind === "root" ? aside : say)(
         event.task,

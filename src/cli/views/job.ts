@@ -1,7 +1,7 @@
 import { ROOT } from "../../types/name.js";
 import type { JobStatus, TaskRecord } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
-import { block, type Line, toned } from "../terminal/line.js";
+import { block, brief, type Line, toned } from "../terminal/line.js";
 import { pendingOf, requestLines } from "./call.js";
 import { count, duration, some, spending } from "./figures.js";
 import { resultOf, stateOf, waitOf } from "./task.js";
@@ -17,6 +17,7 @@ export function headline(status: JobStatus, now: number): Line {
   return [
     toned("strong", `Job ${status.id}  `),
     paused ? toned("warn", "‖ paused") : stateOf(status.status),
+    status.files ? `, ${status.files}` : "",
     toned("dim", `  ${duration((status.endedAt ?? now) - status.createdAt)}, ${spending(status.usage)}`),
   ];
 }
@@ -41,7 +42,23 @@ export function outcomeLines(status: JobStatus): Line[] {
 /** Whether a completed job's result rests on more than the agents' word. */
 export function assuranceLines(status: JobStatus): Line[] {
   if (status.status !== "completed") return [];
+  const failed =
+    rootOf(status)
+      ?.deliveries.at(-1)
+      ?.rechecks?.filter(({ passed }) => !passed) ?? [];
+  return [
+    ...checkedLines(status),
+    ...failed.map(
+      ({ task, command }): Line => [toned("warn", "  No longer passes:"), ` ${brief(command)}, of ${task}`],
+    ),
+  ];
+}
+
+function checkedLines(status: JobStatus): Line[] {
   const root = rootOf(status);
+  if (!status.checked && root?.deliveries.at(-1)?.checks.some(({ setBy }) => setBy !== "author")) {
+    return [[toned("warn", "Not checked:"), " the job's checks pass only with files that are not on its branch."]];
+  }
   const parts = status.tasks.filter((task) => task !== root && task.kind !== "review" && task.status === "completed");
   const unchecked = parts.filter((task) => !resultOf(task)?.checked).map((task) => task.name);
   const whole = status.checked

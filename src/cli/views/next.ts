@@ -54,7 +54,7 @@ function whileUnfinished(status: JobStatus): Suggestion[] {
 }
 
 function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
-  const { id, branch, tasks } = status;
+  const { id, branch, files, tasks } = status;
   const list: Suggestion[] = [];
   if (status.status === "failed") {
     const culprit = tasks.findLast((task) => task.kind === "team" && task.status === "failed");
@@ -62,7 +62,9 @@ function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
   }
   if (changed) {
     list.push([`diff ${id}`, "read the changes"]);
-    list.push(branch ? [`apply ${id}`, "bring them into your checkout"] : [`undo ${id}`, "take them back"]);
+    if (files === "undone") list.push([`undo ${id} --redo`, "bring them back"]);
+    else if (branch && !files) list.push([`apply ${id}`, "bring them into your checkout"]);
+    else list.push([`undo ${id}`, "take them back"]);
   }
   // A job on an issue is led under its agent's name, and cannot be continued.
   if (status.members.some((member) => member.role === "lead" && member.name === LEAD)) {

@@ -1,8 +1,8 @@
 import { figuresOf, type TaskFigures } from "../../types/figures.js";
-import type { JobStatus, JobSummary } from "../../types/status.js";
+import type { Diff, JobStatus, JobSummary } from "../../types/status.js";
 import { table } from "../terminal/layout.js";
 import { brief, type Line, toned } from "../terminal/line.js";
-import { dollars, duration, tokens } from "./figures.js";
+import { dollars, duration, some, tokens } from "./figures.js";
 import { assuranceLines, attentionLines, headline, outcomeLines, rootOf } from "./job.js";
 import { nextLines } from "./next.js";
 import { checkLine, NOT_CHECKED, stateOf, tally, taskRow } from "./task.js";
@@ -25,6 +25,7 @@ export function statusLines(status: JobStatus, program: string | null): Line[] {
 
 /** The summary should fit a screen or two; `status` and `diff` have the rest. */
 const MOST_ROWS = 20;
+const IGNORED = "Ignored files of yours that it changed or deleted; undo restores them";
 
 export function section(title: string, lines: readonly Line[], most = Number.POSITIVE_INFINITY): Line[] {
   if (lines.length === 0) return [];
@@ -32,7 +33,7 @@ export function section(title: string, lines: readonly Line[], most = Number.POS
   return ["", toned("strong", title), ...lines.slice(0, most), ...rest];
 }
 
-export function closingLines(status: JobStatus, changed: readonly string[], program: string | null): Line[] {
+export function closingLines(status: JobStatus, diff: Diff, program: string | null): Line[] {
   const root = rootOf(status);
   const others = status.tasks.filter((task) => task !== root);
   const checks = [...(root ? [root] : []), ...others]
@@ -45,7 +46,9 @@ export function closingLines(status: JobStatus, changed: readonly string[], prog
   const skipped = status.tasks.flatMap((task) =>
     (task.deliveries.at(-1)?.skipped ?? []).map((item) => [task.name, brief(item, 200)]),
   );
-  const files = changed.map((path) => `  ${path}`);
+  const files = diff.paths.map((path) => `  ${path}`);
+  const { ignored = [], unaccepted = [] } = diff;
+  const open = unaccepted.map(({ task, paths }) => [task, some(paths)]);
   const assurance = assuranceLines(status);
 
   return [
@@ -56,16 +59,34 @@ export function closingLines(status: JobStatus, changed: readonly string[], prog
     ...section("Failed tasks", table(failures, "  "), MOST_ROWS),
     ...section("Skipped", table(skipped, "  "), MOST_ROWS),
     ...section(status.branch ? `Changed files, on the branch ${status.branch}` : "Changed files", files, MOST_ROWS),
-    ...(files.length === 0 && status.status === "completed" ? ["", "No files changed."] : []),
+    ...section("Not accepted", table(open, "  "), MOST_ROWS),
+    ...section(
+      IGNORED,
+      ignored.map((path) => `  ${path}`),
+      MOST_ROWS,
+    ),
+    ...(files.length + ignored.length === 0 && status.status === "completed" ? ["", "No files changed."] : []),
     ...section("Checks", table(checks, "  "), MOST_ROWS),
     ...(assurance.length > 0 ? ["", ...assurance] : []),
-    ...nextLines(status, changed.length > 0, program),
+    ...nextLines(status, files.length + ignored.length > 0, program),
   ];
 }
 
-function standingOf({ status, paused, checked }: JobSummary): Line {
+/** What a patch does not show. */
+export function diffNotes({ files }: JobStatus, { ignored = [] }: Diff): Line[] {
+  return [
+    ...(files ? ["", toned("warn", `This job has been ${files}.`)] : []),
+    ...section(
+      IGNORED,
+      ignored.map((path) => `  ${path}`),
+    ),
+  ];
+}
+
+function standingOf({ status, paused, checked, files }: JobSummary): Line {
   if (paused) return toned("warn", "‖ paused");
-  return status === "completed" && !checked ? [stateOf(status), ", ", NOT_CHECKED] : stateOf(status);
+  const state = status === "completed" && !checked ? [stateOf(status), ", ", NOT_CHECKED] : [stateOf(status)];
+  return files ? [...state, `, ${files}`] : state;
 }
 
 export function listLines(jobs: readonly JobSummary[], withDir: boolean): Line[] {

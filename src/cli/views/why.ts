@@ -40,6 +40,9 @@ function deliveryLines(delivery: Delivery, index: number): Line[] {
       // A failed check's output is among the findings.
       ...(check.passed || delivery.findings.length > 0 ? [] : block(check.output, " ".repeat(14)).slice(-OUTPUT_LINES)),
     ]),
+    ...(delivery.rechecks ?? []).map(
+      (check): Line => [toned("dim", "  Again     "), ...checkLine(check), toned("dim", `, of ${check.task}`)],
+    ),
     ...field("Review", review ? [`${review.accept ? "accepted" : "refused"}: ${review.reason}`] : []),
     ...field("Findings", delivery.findings),
   ];
@@ -54,6 +57,7 @@ export function whyLines(status: JobStatus, task: TaskRecord): Line[] {
     [
       toned("strong", `${task.name}  `),
       stateOf(task.status),
+      status.files ? `, and the job was ${status.files}` : "",
       toned("dim", `  version ${task.version}, ${spending(task.usage)}`),
     ],
     ...field("Waits for", waitingFor ? [waitOf(waitingFor)] : []),

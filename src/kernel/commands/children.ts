@@ -1,4 +1,4 @@
-import type { TaskRow } from "../../store/schema.js";
+import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { Assignment } from "../../types/assignment.js";
 import { findMember } from "../queries/members.js";
@@ -14,7 +14,7 @@ import {
   type Delegate,
   REVIEW_SUFFIX,
 } from "./create.js";
-import { cancelAll } from "./tasks.js";
+import { cancelAll, keyOfCall } from "./tasks.js";
 
 interface Child {
   assignment: Assignment;
@@ -61,4 +61,13 @@ export function startReview(tx: JobTransaction, parent: TaskRow, { assignment, d
 export async function dropReviews(tx: JobTransaction, task: TaskRow): Promise<void> {
   const reviews = (await unfinishedChildrenOf(tx, task)).filter(({ kind }) => kind === "review");
   await cancelAll(tx, reviews, "The delivery under review was withdrawn.");
+}
+
+/** For an assignment that has changed: a request to complete that is still open needs a new review. */
+export async function forgetReviews(tx: JobTransaction, task: TaskRow, owner: MemberRow): Promise<void> {
+  await dropReviews(tx, task);
+  for (const call of owner.turn.calls) {
+    const child = await childOfCall(tx, task, keyOfCall(call));
+    if (child?.kind === "review") tx.tasks.update(child, { callKey: null });
+  }
 }

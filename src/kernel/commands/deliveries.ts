@@ -1,9 +1,8 @@
-import type { SegmentRow, TaskRow } from "../../store/schema.js";
-import { statement } from "../../store/statement.js";
-import type { Change, Delivery } from "../../types/delivery.js";
-import { childrenOf } from "../queries/tasks.js";
-import { type JobTransaction, oldestFirst } from "../transaction.js";
+import type { TaskRow } from "../../store/schema.js";
+import type { Delivery } from "../../types/delivery.js";
+import type { JobTransaction } from "../transaction.js";
 import { type RunState, taskInHand } from "./runs.js";
+import { deliverSegments } from "./segments.js";
 import { countInRound } from "./steps.js";
 import { completeTask, dismiss, failTask } from "./tasks.js";
 
@@ -11,8 +10,11 @@ const MOST_REFUSALS = 3;
 /** After this many holds in a row, a hook has had its say. */
 export const MOST_HOLDS = 3;
 
-/** What a refusal counts as. Only enough `evidence`, or enough of a `hook`'s holds, fail the task; `stop` does at once. */
-export type Ground = "evidence" | "hook" | "stop" | "conflict" | "crowded";
+/**
+ * What a refusal counts as. Only enough `evidence`, or enough of a `hook`'s holds, fail the task; `stop` does at once.
+ * `delegated`: a task under it has been revised to mend the fault.
+ */
+export type Ground = "evidence" | "hook" | "stop" | "conflict" | "crowded" | "delegated";
 
 export function blankDelivery(task: TaskRow, summary: string): Delivery {
   const { version, inputs } = task;
@@ -45,11 +47,17 @@ export function setLanding(tx: JobTransaction, task: TaskRow, landing: TaskRow["
 }
 
 /** Keeps a judged attempt. One that was accepted completes its task, and covers the task's changes so far. */
-export async function recordDelivery(tx: JobTransaction, task: TaskRow, delivery: Delivery): Promise<void> {
+export async function recordDelivery(
+  tx: JobTransaction,
+  task: TaskRow,
+  delivery: Delivery,
+  stamp: string | null = null,
+): Promise<void> {
   const { id } = tx.deliveries.add({
     ...tx.nextKey("deliveries"),
     taskId: task.id,
     delivery: { ...delivery, at: tx.now },
+    stamp,
   });
   const { version, verdict, risk, checked, summary, findings } = delivery;
   tx.emit({ type: "delivery.judged", task: task.name, version, verdict, risk, checked, summary, findings });
@@ -65,10 +73,11 @@ export async function refuseDelivery(
   state: RunState,
   draft: Delivery,
   ground: Ground,
+  stamp: string | null = null,
 ): Promise<number | null> {
   const [task, { member }] = [taskInHand(state), state];
   const triesLeft = countRefusal(tx, task, ground);
-  await recordDelivery(tx, task, { ...draft, verdict: triesLeft === 0 ? "rejected" : "revise" });
+  await recordDelivery(tx, task, { ...draft, verdict: triesLeft === 0 ? "rejected" : "revise" }, stamp);
   if (triesLeft !== 0) return triesLeft;
 
   await failTask(tx, task, { code: ground === "evidence" ? "rejected" : "hook", message: draft.findings.join("\n\n") });
@@ -77,6 +86,7 @@ export async function refuseDelivery(
 }
 
 function countRefusal(tx: JobTransaction, task: TaskRow, ground: Ground): number | null {
+  if (ground === "delegated") return null;
   // With no lead, nobody could mend what the job's own checks found.
   if (ground === "stop" || (task.kind === "root" && !tx.job.setup.led)) return 0;
   if (ground === "hook") return MOST_HOLDS - countInRound(tx, task, "hookHolds");
@@ -85,63 +95,4 @@ function countRefusal(tx: JobTransaction, task: TaskRow, ground: Ground): number
   if (ground === "conflict")
     tx.tasks.update(task, { totals: { ...task.totals, conflicts: task.totals.conflicts + 1 } });
   return null;
-}
-
-// A segment is what changed in a task's roots during one stretch of its work. A delivery covers those before it.
-
-const ofTask = statement<{ jobId: string; taskId: number }, SegmentRow>((db, p) =>
-  db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("taskId", "=", p.taskId).orderBy("id"),
-);
-const open = statement<{ jobId: string }, SegmentRow>((db, p) =>
-  db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("changes", "is", null).orderBy("id"),
-);
-
-export async function segmentsOf(tx: JobTransaction, taskId: number): Promise<SegmentRow[]> {
-  return tx.job.counts.segments === 0 ? [] : tx.segments.where(ofTask, { taskId });
-}
-
-export async function openSegments(tx: JobTransaction): Promise<SegmentRow[]> {
-  return tx.job.counts.segments === 0 ? [] : tx.segments.where(open, {});
-}
-
-/** What a task's children have had accepted, in the order in which they wrote it. */
-export async function changesPassedUnder(tx: JobTransaction, parentId: number): Promise<Change[]> {
-  if (tx.job.counts.segments === 0) return [];
-  const segments: SegmentRow[] = [];
-  for (const child of await childrenOf(tx, await tx.tasks.get(parentId))) {
-    segments.push(...(await segmentsOf(tx, child.id)).filter(({ deliveryId }) => deliveryId !== null));
-  }
-  return segments.sort(oldestFirst).flatMap(({ changes }) => changes ?? []);
-}
-
-export function addSegment(
-  tx: JobTransaction,
-  taskId: number,
-  roots: string[],
-  base: string,
-  changes: Change[] | null = null,
-): SegmentRow {
-  return tx.segments.add({ ...tx.nextKey("segments"), taskId, roots, base, changes, deliveryId: null });
-}
-
-/** What was seen to change in segments that were open. */
-export type Observed = { id: number; changes: Change[] }[];
-
-export async function closeSegments(tx: JobTransaction, observed: Observed): Promise<void> {
-  for (const { id, changes } of observed) {
-    const segment = await tx.segments.get(id);
-    if (segment.changes === null) tx.segments.update(segment, { changes });
-  }
-}
-
-/** For a task whose changes were taken back. */
-export async function clearSegments(tx: JobTransaction, taskId: number): Promise<void> {
-  for (const segment of await segmentsOf(tx, taskId)) tx.segments.update(segment, { changes: [], deliveryId: null });
-}
-
-/** Marks a task's changes so far as covered by an accepted delivery. */
-export async function deliverSegments(tx: JobTransaction, taskId: number, deliveryId: number): Promise<void> {
-  for (const segment of await segmentsOf(tx, taskId)) {
-    if (segment.deliveryId === null) tx.segments.update(segment, { deliveryId });
-  }
 }

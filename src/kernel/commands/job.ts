@@ -13,11 +13,11 @@ import { allMembers, waitingMembers } from "../queries/members.js";
 import { acceptedDelivery, allTasks } from "../queries/tasks.js";
 import { standstill } from "../rules/limits.js";
 import { isAt, isBound } from "../rules/placement.js";
-import type { JobTransaction } from "../transaction.js";
+import { type JobTransaction, ROOT_ID } from "../transaction.js";
 import { createMember, createTask, type Delegate } from "./create.js";
-import { segmentsOf } from "./deliveries.js";
 import { releaseAllLocks } from "./locks.js";
 import { notice } from "./messages.js";
+import { clearSegments, segmentsOf } from "./segments.js";
 import { endTurn, move } from "./tasks.js";
 
 /** PostgreSQL cannot index much more. */
@@ -79,7 +79,12 @@ export async function reopenJob(tx: JobTransaction, instructions: string, first:
       "This job has not ended. Tell its lead with `muster send lead TEXT`, or resume it.",
     );
   }
-  tx.updateJob({ endedAt: null, halt: null, setup: { ...tx.job.setup, led: tx.job.setup.led || first === "lead" } });
+  tx.updateJob({
+    endedAt: null,
+    halt: null,
+    files: null,
+    setup: { ...tx.job.setup, led: tx.job.setup.led || first === "lead" },
+  });
   await move(tx, await tx.root(), "continue", { instructions });
   if (first === "team") await letTeamStart(tx);
 }
@@ -195,9 +200,10 @@ export async function moveJob(
 
 /**
  * What a child changed in its parent's worktree is known by snapshots, which stay behind. From here on those
- * changes count as the parent's, and are judged with its delivery.
+ * changes count as the parent's, and are judged with its delivery. What an apply replaced stays behind too.
  */
 async function forgetSnapshots(tx: JobTransaction): Promise<void> {
+  await clearSegments(tx, ROOT_ID);
   for (const task of await allTasks(tx)) {
     if (task.kind !== "subagent" || task.site === task.id) continue;
     for (const segment of await segmentsOf(tx, task.id)) {

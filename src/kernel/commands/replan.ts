@@ -1,5 +1,5 @@
 import type { MemberRow, TaskRow } from "../../store/schema.js";
-import type { Assignment } from "../../types/assignment.js";
+import { type Assignment, RISKS } from "../../types/assignment.js";
 import { HOST } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";
@@ -8,6 +8,7 @@ import { findMember, recipientNamed, teamOf } from "../queries/members.js";
 import { acceptedDelivery, childrenOf, downstreamOf, ownerOf, unfinishedChildrenOf } from "../queries/tasks.js";
 import { transition } from "../rules/transitions.js";
 import type { JobTransaction } from "../transaction.js";
+import { forgetReviews } from "./children.js";
 import { recordDelivery } from "./deliveries.js";
 import { unlockRoots } from "./locks.js";
 import { post } from "./messages.js";
@@ -92,10 +93,16 @@ export async function amendTask(tx: JobTransaction, task: TaskRow, assignment: A
     const advice = task.status === "cancelled" ? "Add a new task instead." : "Revise it in the same call.";
     throw new Refusal("already_finished", `"${task.name}" is ${task.status}, so it cannot be amended. ${advice}`);
   }
+  if (task.landing) {
+    throw new Refusal("already_finished", `"${task.name}" has passed, and is being merged. Revise it once it is.`);
+  }
+  checkKeepsPersons(task, assignment);
+  const { leastRisk } = task.assignment;
   const rootsChanged = String(assignment.roots) !== String(task.assignment.roots);
   const writes = assignment.roots.length > 0;
   // A site that was chosen for reading only is no place to write.
-  tx.tasks.update(task, { assignment, writes, site: writes === task.writes ? task.site : null });
+  const site = writes === task.writes ? task.site : null;
+  tx.tasks.update(task, { assignment: { ...assignment, ...(leastRisk && { leastRisk }) }, writes, site });
   tx.emit({ type: "task.amended", task: task.name });
   tx.stir();
 
@@ -103,8 +110,23 @@ export async function amendTask(tx: JobTransaction, task: TaskRow, assignment: A
   if (owner?.taskId !== task.id) return;
   tx.updateTurn(owner, { briefed: null });
   post(tx, HOST, owner, amended(task.name));
+  await forgetReviews(tx, task, owner);
   if (!rootsChanged) return;
   // New roots need a new lock and a new snapshot, which the start of a run takes.
   if (owner.runId === null) await unlockRoots(tx, task.id);
   else await stopRun(tx, owner, "interrupted");
+}
+
+/** Refuses an amendment that would weaken what a person asked of a task. */
+function checkKeepsPersons({ name, assignment: old }: TaskRow, { checks, risk = "D1" }: Assignment): void {
+  const dropped = old.checks.find(
+    ({ command, by }) => by === "person" && !checks.some((check) => check.command === command && check.by === by),
+  );
+  if (dropped) {
+    const advice = "Keep it in checks. If it cannot pass, ask the person, or fail with the reason.";
+    throw new Refusal("persons_check", `A person set the check \`${dropped.command}\` of "${name}". ${advice}`);
+  }
+  if (old.leastRisk && RISKS.indexOf(risk) < RISKS.indexOf(old.leastRisk)) {
+    throw new Refusal("persons_risk", `A person set the risk of "${name}" to ${old.leastRisk}. It cannot be lowered.`);
+  }
 }

@@ -96,7 +96,8 @@ export async function cancelAll(tx: JobTransaction, targets: TaskRow[], reason: 
     if (isFinished(task.status)) continue;
 
     await leave(tx, task, "cancelled");
-    await move(tx, task, "cancel", { cancelReason: reason });
+    // A merge that was under way has yet to be taken back.
+    await move(tx, task, "cancel", { cancelReason: reason, landing: task.landing });
     const owner = await ownerOf(tx, task);
     if (owner?.name === task.name && owner.owned === 0) await dismiss(tx, owner);
     // A later call of the same reply may be what cancels it.

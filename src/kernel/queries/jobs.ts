@@ -8,7 +8,7 @@ import { head } from "../../types/text.js";
 import { totalOf } from "../../types/transcript.js";
 import { ROOT_ID } from "../transaction.js";
 
-type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "createdAt" | "endedAt"> &
+type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "files" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status"> & { delivery: Delivery | null };
 
 export type DueJob = Pick<JobRow, "id" | "dir" | "dueAt" | "seq" | "counts" | "heldUpBy">;
@@ -20,7 +20,8 @@ const summaries = (db: Builder) =>
     .leftJoin("deliveries", (join) =>
       join.onRef("deliveries.jobId", "=", "jobs.id").onRef("deliveries.id", "=", "acceptedId"),
     )
-    .select(["jobs.id", "dir", "usage", "paused", "jobs.createdAt", "jobs.endedAt", "assignment", "status", "delivery"])
+    .select(["jobs.id", "dir", "usage", "paused", "files", "jobs.createdAt", "jobs.endedAt"])
+    .select(["assignment", "status", "delivery"])
     .orderBy("jobs.createdAt", "desc");
 
 const everywhere = statement<{ limit: number }, SummaryRow>((db, p) => summaries(db).limit(p.limit));
@@ -45,9 +46,9 @@ const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =
 );
 
 export function toSummary(row: SummaryRow): JobSummary {
-  const { id, dir, usage, paused, createdAt, endedAt, assignment, status, delivery } = row;
+  const { id, dir, usage, paused, files = null, createdAt, endedAt, assignment, status, delivery } = row;
   const checked = status === "completed" && delivery?.checked === true;
-  return { id, status, checked, paused, goal: assignment.goal, dir, usage: totalOf(usage), createdAt, endedAt };
+  return { id, status, checked, files, paused, goal: assignment.goal, dir, usage: totalOf(usage), createdAt, endedAt };
 }
 
 /** Newest first: those of one directory, or with `null`, all. */

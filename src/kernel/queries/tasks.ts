@@ -1,4 +1,4 @@
-import type { MemberRow, TaskRow } from "../../store/schema.js";
+import type { DeliveryRow, MemberRow, TaskRow } from "../../store/schema.js";
 import { jobIdOf, statement } from "../../store/statement.js";
 import type { TaskInput } from "../../types/assignment.js";
 import type { Delivery } from "../../types/delivery.js";
@@ -116,6 +116,16 @@ export async function claimableBy(tx: JobTransaction, member: MemberRow): Promis
 
 export async function acceptedDelivery(tx: JobTransaction, task: TaskRow): Promise<Delivery | null> {
   return task.acceptedId === null ? null : (await tx.deliveries.get(task.acceptedId)).delivery;
+}
+
+const deliveriesOf = statement<{ jobId: string; taskId: number }, DeliveryRow>((db, p) =>
+  db.selectFrom("deliveries").selectAll().where("jobId", "=", p.jobId).where("taskId", "=", p.taskId),
+);
+
+/** Those of the task's present version. */
+export async function refusedDeliveries(tx: JobTransaction, { id, version }: TaskRow): Promise<DeliveryRow[]> {
+  const rows = await tx.deliveries.where(deliveriesOf, { taskId: id });
+  return rows.filter(({ delivery }) => delivery.version === version && delivery.verdict !== "accepted");
 }
 
 export async function inputsOf(tx: JobTransaction, task: TaskRow): Promise<Record<string, TaskInput>> {

@@ -76,7 +76,7 @@ function fitted(items: string[]): string {
 }
 
 async function headline(tx: JobTransaction): Promise<string> {
-  const { id, status, branch, tasks, usage } = await jobStatus(tx);
+  const { id, status, branch, files, tasks, usage } = await jobStatus(tx);
   if (!isFinished(status)) return `Job ${id} is ${tx.job.paused ? "paused" : "running"}.`;
   const root = tasks.find(({ kind }) => kind === "root");
   const last = root?.deliveries.at(-1);
@@ -84,6 +84,7 @@ async function headline(tx: JobTransaction): Promise<string> {
     `Job ${id} is ${status}, after ${usage.tokens} tokens.`,
     root?.failure && `${root.failure.message}\n${REOPEN}`,
     status === "completed" && last?.checks.length && `Its checks passed: ${listed(last.checks.map((c) => c.command))}`,
+    files && `A person has ${files} its changes.`,
     branch && `The work is on the branch ${branch}. \`muster apply ${id}\` brings it into the checkout.`,
   );
 }

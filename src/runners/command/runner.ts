@@ -7,12 +7,10 @@ import { tail } from "../../types/text.js";
 import { findProgram, type ProcessResult, runProcess } from "../../workspace/process.js";
 import { RunFault, type RunHandle, type Runner } from "../runner.js";
 
-/** With the mark of a cut, this is the most that a summary may have. */
-const SUMMARY_CHARS = 7999;
 const REASON_CHARS = 1999;
 
 /** Runs any program on a task: the assignment goes to its standard input, and exit 0 asks for completion. */
-export function commandRunner(profile: Profile): Runner {
+export function commandRunner(profile: Profile, summaryChars: number): Runner {
   return {
     async run(run) {
       let findings = "";
@@ -21,7 +19,7 @@ export function commandRunner(profile: Profile): Runner {
           await run.reply({ parts: [{ type: "text", text: "This member is a program, and reads no messages." }] });
           continue;
         }
-        const { name, args } = await attempt(run, profile, `${step.task.brief}\n${findings}`);
+        const { name, args } = await attempt(run, profile, `${step.task.brief}\n${findings}`, summaryChars);
         const result = await run.call({ id: randomUUID(), name, args });
         findings = result.endsTurn ? "" : `\nThe last delivery was refused:\n${result.text}\n`;
       }
@@ -29,7 +27,12 @@ export function commandRunner(profile: Profile): Runner {
   };
 }
 
-async function attempt(run: RunHandle, profile: Profile, input: string): Promise<{ name: string; args: JsonObject }> {
+async function attempt(
+  run: RunHandle,
+  profile: Profile,
+  input: string,
+  summaryChars: number,
+): Promise<{ name: string; args: JsonObject }> {
   const [program, ...args] = profile.command ?? [];
   if (!program) {
     const message = `The profile "${profile.name}" has "runner: command" and no command. Add "command: [program, argument]".`;
@@ -56,9 +59,10 @@ async function attempt(run: RunHandle, profile: Profile, input: string): Promise
   const isError = result.exitCode !== 0;
   await run.report({ activity: { title: [program, ...args].join(" "), output: result.output, isError } });
 
+  // The mark of a cut takes one character.
   const said = isError
     ? `"${program}" ${endingOf(result, commandSeconds)}\n${tail(result.output.trim(), REASON_CHARS)}`.trim()
-    : tail(result.stdout.trim(), SUMMARY_CHARS) || `"${program}" succeeded and printed nothing.`;
+    : tail(result.stdout.trim(), summaryChars - 1) || `"${program}" succeeded and printed nothing.`;
   if (run.tools.some(({ name }) => name === "verdict")) {
     return { name: "verdict", args: { accept: !isError, reason: said } };
   }

@@ -6,9 +6,10 @@ import { INTERRUPTED } from "../../kernel/notices.js";
 import { storedCall } from "../../kernel/queries/log.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Protocol } from "../../protocols/protocol.js";
+import { RunFault } from "../../runners/runner.js";
 import type { OpenCall } from "../../store/schema.js";
 import { toolMeant, type Understood, understand } from "../../tools/arguments.js";
-import type { JobCall, Request } from "../../tools/job-tool.js";
+import type { JobCall, JobTool, Request } from "../../tools/job-tool.js";
 import { withNotes } from "../../tools/output.js";
 import { type Access, type Tool, untilAborted } from "../../tools/tool.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
@@ -16,7 +17,10 @@ import type { WaitingFor } from "../../types/task.js";
 import { head, listed } from "../../types/text.js";
 import type { ToolCall, ToolResult } from "../../types/transcript.js";
 import { inTurn } from "../../workspace/files.js";
-import { resolvePath } from "../../workspace/paths.js";
+import { resolvePath, type Scope } from "../../workspace/paths.js";
+import { isSandboxed } from "../../workspace/sandbox/sandbox.js";
+import type { Writes } from "../../workspace/sites/workspace.js";
+import { asFault, requireProject } from "./faults.js";
 import { permit, scopeOf } from "./permissions.js";
 import type { Run } from "./run.js";
 import { isProgram } from "./runners.js";
@@ -60,6 +64,7 @@ export async function answerCall(run: Run, open: OpenCall, call: ToolCall): Prom
   const attempt = new Attempt(run, open, call);
   const names = [...run.tools.keys()];
   const tool = run.tools.get(toolMeant(call.name, names) ?? "");
+  requireProject(run.started.job);
   try {
     if (!tool) {
       throw new Refusal(
@@ -70,10 +75,14 @@ export async function answerCall(run: Run, open: OpenCall, call: ToolCall): Prom
     if (tool.effect === "write" && open.started)
       return await attempt.record(async () => ({ text: INTERRUPTED, isError: true }));
     const meant = understand(tool, call.args, run.state.member.profile.runner === "function");
-    return await (tool.effect === "command" ? tool.run(meant.parsed, attempt.jobCall()) : attempt.use(tool, meant));
+    return await (tool.effect === "command" ? attempt.coordinate(tool, meant) : attempt.use(tool, meant));
   } catch (error) {
     if (error instanceof Waiting) throw error;
     run.signal.throwIfAborted();
+    if (error instanceof RunFault) {
+      requireProject(run.started.job);
+      throw error;
+    }
     return attempt.record(async (tx, state) => {
       const { member, task } = state;
       // A refused delivery or plan is counted where it is judged.
@@ -103,8 +112,18 @@ class Attempt {
     private readonly call: ToolCall,
   ) {}
 
+  /** Runs a tool that acts on the job. */
+  async coordinate(tool: JobTool, { parsed }: Understood): Promise<ToolResult> {
+    try {
+      await this.run.workspace.checkpoint();
+      return await tool.run(parsed, this.jobCall());
+    } catch (error) {
+      throw asFault(error);
+    }
+  }
+
   /** The run as a coordination tool sees it. */
-  jobCall(): JobCall {
+  private jobCall(): JobCall {
     const { run, open } = this;
     const { project, workspace, redact, memo, signal, processes } = run;
     return {
@@ -120,6 +139,7 @@ class Attempt {
         return permit(run, await scopeOf(run), requests);
       },
       act: (work) => run.act(work, run.protocol.lock),
+      query: (work) => run.context.kernel.query(run.jobId, work),
       commit: (work) => this.record(work, run.protocol.lock),
     };
   }
@@ -151,19 +171,29 @@ class Attempt {
     extra: string[],
   ): Promise<ToolResult> {
     const { run, open } = this;
-    const scope = await scopeOf(run);
+    const { workspace, processes, signal } = run;
+    const scope = { ...(await scopeOf(run)), unsaved: extra.length > 0 ? await workspace.unsaved() : [] };
     this.asked.push({ name: tool.name, args, access });
     const [refusal] = await permit(run, scope, this.asked);
     if (refusal) throw new Refusal("not_allowed", refusal);
 
-    const text = await run.workspace.widen(extra, async () => {
+    let hasBegun = false;
+    const work = async (unsaved: string[]): Promise<string> => {
+      hasBegun = true;
       if (tool.effect === "write") {
         await run.act(async (tx, state) => {
           markStarted(tx, state, open);
           await this.spend(tx, state);
         });
       }
-      return tool.run(parsed, { callKey: keyOfCall(open), scope, processes: run.processes, signal: run.signal });
+      return tool.run(parsed, { callKey: keyOfCall(open), scope: { ...scope, unsaved }, processes, signal });
+    };
+    const path = await fileOf(access, scope);
+    if (path && tool.name === "read") await workspace.noteRead(path);
+    const writes = await writesOf(tool, path, extra, scope);
+    // Nothing is written until what it could replace has been saved.
+    const text = await (writes ? workspace.watch(writes, work) : work([])).catch((error) => {
+      throw hasBegun ? error : asFault(error);
     });
     const notes = ignored.length > 0 ? [`Ignored, as ${tool.name} has no such key: ${listed(ignored, 8)}.`] : [];
     return this.record(async () => withNotes(text, ...notes));
@@ -179,4 +209,16 @@ async function extraWrites(access: Access[], dir: string): Promise<string[]> {
   const given = access.flatMap((each) => (each.kind === "command" ? (each.writes ?? []) : []));
   const resolved = await Promise.all(given.map((path) => resolvePath(dir, path)));
   return resolved.flatMap(({ relative }) => relative ?? []);
+}
+
+/** The file in the workspace that a call reads or writes, if it names one. */
+async function fileOf([first]: Access[], { dir }: Scope): Promise<string | null> {
+  return first && "path" in first ? (await resolvePath(dir, first.path)).relative : null;
+}
+
+/** `null` for a call that writes nothing in the workspace. */
+async function writesOf(tool: Tool, path: string | null, extra: string[], scope: Scope): Promise<Writes | null> {
+  if (tool.effect === "read" || !tool.origin) return null;
+  if (path) return { path, replaces: tool.name === "write" };
+  return { extra, isConfined: tool.origin === "workspace" && (await isSandboxed(scope)) };
 }

@@ -1,10 +1,11 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { runHooks } from "../../acceptance/checks.js";
 import { commandEnvironment, redactor } from "../../config/environment.js";
 import type { Project } from "../../config/project.js";
 import { MOST_HOLDS } from "../../kernel/commands/deliveries.js";
 import { notice, post, takeIn } from "../../kernel/commands/messages.js";
-import { backOff, type Ending, endRun, givesUpLock, haltJob } from "../../kernel/commands/runs.js";
+import { backOff, type Ending, endRun, haltJob } from "../../kernel/commands/runs.js";
 import { giveUp, keepPrompt } from "../../kernel/commands/steps.js";
 import { dismiss } from "../../kernel/commands/tasks.js";
 import { countIdleHold } from "../../kernel/commands/turns.js";
@@ -36,14 +37,15 @@ import { currentBranch } from "../../workspace/git/repository.js";
 import { endGroup } from "../../workspace/process.js";
 import { runShell, sandboxStatus, shellIn } from "../../workspace/sandbox/sandbox.js";
 import { openWorkspace } from "../../workspace/sites/open.js";
-import { ChangeTracker } from "../../workspace/sites/sites.js";
+import { ChangeTracker } from "../../workspace/sites/tracker.js";
 import type { WorkspaceUser } from "../../workspace/sites/workspace.js";
 import type { Context } from "../context.js";
 import { projectOf } from "../project.js";
+import { requireProject } from "./faults.js";
 import { mailOf } from "./news.js";
 import { scopeOf } from "./permissions.js";
 import type { Run } from "./run.js";
-import { isProgram, runnerFor } from "./runners.js";
+import { isProgram, runnerFor, writesItself } from "./runners.js";
 import { handleOf } from "./steps.js";
 import { openTools } from "./tools.js";
 
@@ -89,6 +91,7 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
   let runner: Runner | undefined;
   let ending: Ending;
   try {
+    requireProject(job);
     const files = await reading.catch((error) => {
       // A settings file that broke after the job began must not cost it a task.
       throw error instanceof Refusal ? new RunFault(error.message, { kind: "person" }) : error;
@@ -97,7 +100,10 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
     run.protocol = await context.protocolOf(job, member.role);
     runner = await runnerFor(context, job, member, run.project);
     const user: WorkspaceUser = {
+      runId: run.id,
+      memberId: member.id,
       task,
+      writesItself: writesItself(run.started),
       act: run.act,
       setUp: (command, dir) => setUp(run, command, dir),
     };
@@ -110,7 +116,7 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
     if (run.project) context.backoffs.note(run.project, runner?.provider, ending.wait, Date.now());
   }
   await Promise.all([...run.children].map(endGroup));
-  if (run.workspace) await leaveWorkspace(run, ending);
+  if (run.workspace) await leaveWorkspace(run);
   return ending;
 }
 
@@ -265,16 +271,15 @@ function endingOfCut({ cut }: Run): Ending {
   return { reason: cut?.by === "closing" ? "parked" : "lost" };
 }
 
-async function leaveWorkspace(
-  { context, jobId, id, started: { task }, workspace }: Run,
-  { reason }: Ending,
-): Promise<void> {
-  if (!task || (!task.writes && task.site !== task.id)) return;
-  const now = await context.kernel.query(jobId, async (tx) => {
-    const run = await tx.runs.get(id);
-    // Whoever has taken over from a lost run is using the same place.
-    if (run.finishReason !== null || run.stop === "lost") return null;
-    return { task: await tx.tasks.get(task.id), givesUp: givesUpLock(run, await tx.members.get(run.memberId)) };
-  });
-  if (now) await workspace.leave(now.task, now.givesUp || reason === "parked");
+async function leaveWorkspace({ context, jobId, id, started: { task }, workspace }: Run): Promise<void> {
+  const hasWork = task && (task.writes || task.site === task.id);
+  const now =
+    hasWork &&
+    (await context.kernel.query(jobId, async (tx) => {
+      const run = await tx.runs.get(id);
+      // Whoever has taken over from a lost run is using the same place.
+      return run.finishReason !== null || run.stop === "lost" ? null : tx.tasks.get(task.id);
+    }));
+  // What cannot be observed now is observed by the next run, and must not cost this one its ending.
+  await workspace.leave(now || null).catch((error) => existsSync(workspace.dir) && context.warn(error));
 }

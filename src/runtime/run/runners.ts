@@ -1,4 +1,6 @@
 import type { Project } from "../../config/project.js";
+import type { RunState } from "../../kernel/commands/runs.js";
+import { isOutsider } from "../../kernel/rules/placement.js";
 import { acpRunner } from "../../runners/acp/runner.js";
 import { commandRunner } from "../../runners/command/runner.js";
 import { functionRunner } from "../../runners/function/runner.js";
@@ -15,6 +17,12 @@ export function isProgram(job: Readonly<JobRow>, { role, profile }: MemberRow): 
   return profile.runner === "function" || profile.runner === "command" || (role === "lead" && !job.setup.led);
 }
 
+/** Whether a member's runner may write files by itself, and not through Muster's tools. */
+export function writesItself({ job, member: { role, profile }, task }: RunState): boolean {
+  if (role === "lead" && !job.setup.led) return false;
+  return profile.runner === "function" ? task?.writes === true : isOutsider(profile);
+}
+
 export async function runnerFor(
   context: Context,
   job: Readonly<JobRow>,
@@ -23,7 +31,7 @@ export async function runnerFor(
 ): Promise<Runner> {
   const { profile } = member;
   if (member.role === "lead" && !job.setup.led) return closer;
-  if (profile.runner === "command") return commandRunner(profile);
+  if (profile.runner === "command") return commandRunner(profile, settings.limits.summaryChars);
   if (profile.runner === "function") {
     const work = context.options.runners?.[profile.name];
     if (work) return functionRunner(work);

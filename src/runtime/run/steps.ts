@@ -14,6 +14,7 @@ import { paragraphs } from "../../types/text.js";
 import { callsOf, type Prompt, type Reply, type ToolCall, wordsOf } from "../../types/transcript.js";
 import { memberFolder } from "../../workspace/paths.js";
 import { answerCall, answerOpenCalls } from "./calls.js";
+import { requireProject } from "./faults.js";
 import { type Background, mailOf, newsFor, wholeSituation } from "./news.js";
 import { permit, scopeOf } from "./permissions.js";
 import type { Run } from "./run.js";
@@ -35,6 +36,7 @@ export function handleOf(run: Run, setup: RunSetup): RunHandle {
   let known: Step["task"] | undefined;
 
   async function nextStep(): Promise<Step | null> {
+    if (!run.ending && !isTurnOver(run.state)) requireProject(run.started.job);
     // A crash or a wait has left calls open.
     if (!run.ending && run.state.member.turn.calls.length > 0) {
       stepped = true;

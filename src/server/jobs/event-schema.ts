@@ -4,6 +4,7 @@ import { timeSchema } from "../route.js";
 import {
   budgetSchema,
   failureSchema,
+  filesSchema,
   finishReasonSchema,
   jsonSchema,
   riskSchema,
@@ -40,6 +41,7 @@ export const eventSchema = z
     event("job.paused", { waitingFor }),
     event("job.resumed", { budget: budgetSchema }),
     event("job.finished", { status, summary: text.nullable() }),
+    event("job.files", { files: filesSchema, paths: texts }),
     event("task.created", { task: text, kind: taskKindSchema, status, dependsOn: texts }),
     event("task.moved", {
       task: text,

@@ -16,7 +16,7 @@ import type { JobIssue, JobListing } from "./schema.js";
 const FAILURE_SHOWN_MS = 7 * 86_400_000;
 
 type Row = JobAccess &
-  Pick<JobRow, "usage" | "budget" | "paused" | "createdAt" | "endedAt"> &
+  Pick<JobRow, "usage" | "budget" | "paused" | "files" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status" | "failure"> & { delivery: Delivery | null };
 type PageParams = Actor & Position & { limit: number };
 
@@ -35,7 +35,7 @@ const page = (db: Builder) =>
       join.onRef("deliveries.jobId", "=", "visible.id").onRef("deliveries.id", "=", "acceptedId"),
     )
     .select(["visible.id", "visible.createdAt", "visible.endedAt", "dir", "projectId", "originatorId"])
-    .select(["usage", "budget", "paused", "assignment", "status", "failure", "delivery"])
+    .select(["usage", "budget", "paused", "files", "assignment", "status", "failure", "delivery"])
     .where(({ eb, refTuple, tuple }) =>
       eb(
         refTuple("visible.createdAt", "visible.id"),

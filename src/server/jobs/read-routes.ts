@@ -8,7 +8,7 @@ import { Refusal } from "../../types/refusal.js";
 import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
 import { lineSchema, route } from "../route.js";
 import { issueOfJob, jobsInNeed, jobsMatching, pendingApprovals } from "./listings.js";
-import { approvalSchema, jobListingSchema, jobSchema, texts } from "./schema.js";
+import { approvalSchema, diffSchema, jobListingSchema, jobSchema } from "./schema.js";
 
 const listJobs = route({
   name: "listJobs",
@@ -79,7 +79,7 @@ const getDiff = route({
   path: "/jobs/{id}/diff",
   summary: "Get what a job, or one task of it, has changed",
   query: z.object({ task: lineSchema.optional() }),
-  reply: z.object({ paths: texts, patch: z.string() }).meta({ id: "Diff" }),
+  reply: diffSchema,
   async handle({ host, actor, params, query, read }) {
     const { id } = await read((session) => readableJob(session, actor, params.id));
     return jobOf(host, id).diff(query);

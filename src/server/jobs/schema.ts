@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Delivery } from "../../types/delivery.js";
 import type { Json } from "../../types/json.js";
-import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord, TaskRecord } from "../../types/status.js";
+import type { ApprovalRecord, Diff, JobStatus, MemberRecord, RunRecord, TaskRecord } from "../../types/status.js";
 import type { WaitingFor } from "../../types/task.js";
 import { timeSchema } from "../route.js";
 
@@ -38,6 +38,8 @@ export const waitingForSchema: z.ZodType<WaitingFor> = z
   ])
   .meta({ id: "WaitingFor" });
 
+export const filesSchema = z.enum(["applied", "undone"]).nullable();
+
 const checkSchema = z.object({
   command: z.string(),
   setBy: z.enum(["person", "delegator", "author"]),
@@ -61,6 +63,10 @@ const deliverySchema: z.ZodType<Delivery> = z
     riskReasons: texts,
     checked: z.boolean().describe("A check that someone other than the author set has passed."),
     checks: z.array(checkSchema),
+    rechecks: z
+      .array(checkSchema.extend({ task: z.string() }))
+      .optional()
+      .describe("In a job's own delivery: the checks of its team's tasks that were run again on the final files."),
     review: z.object({ accept: z.boolean(), reason: z.string() }).nullable(),
     changedPaths: texts.describe("What the host saw change, whatever `paths` claims."),
     at: timeSchema,
@@ -176,6 +182,7 @@ const jobFields = {
   dir: z.string(),
   status: taskStatusSchema,
   checked: z.boolean().describe("It has completed, and a check that someone other than its lead set has passed."),
+  files: filesSchema.describe("Whether its changes have been applied or undone since it ended."),
   paused: z.union([waitingForSchema, z.null()]).describe("Set while nothing can advance until a person acts."),
   usage: totalUsageSchema,
   budget: budgetSchema,
@@ -214,3 +221,15 @@ export const jobSchema = z
     approvals: z.array(approvalSchema),
   })
   .meta({ id: "Job" }) satisfies z.ZodType<JobStatus>;
+
+export const diffSchema: z.ZodType<Diff> = z
+  .object({
+    paths: texts,
+    patch: z.string(),
+    unaccepted: z
+      .array(z.object({ task: z.string(), status: taskStatusSchema, paths: texts }))
+      .optional()
+      .describe("The tasks whose work in the patch has not been accepted."),
+    ignored: texts.optional().describe("The person's ignored files that it changed or deleted."),
+  })
+  .meta({ id: "Diff" });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Job } from "../../api.js";
 import { closedObject } from "../../config/validation.js";
 import { checkMayReopen } from "../../issues/access.js";
 import { receive } from "../../kernel/commands/outbox.js";
@@ -91,20 +92,42 @@ const stop = route({
 });
 
 /** These write in the operator's checkout outside any job's rules, so being the originator is not enough. */
-function checkoutRoute(verb: "apply" | "undo", summary: string) {
-  return route({
-    name: `${verb}Job`,
-    method: "post",
-    path: `/jobs/{id}/${verb}`,
-    summary,
-    reply: z.object({ paths: texts }),
-    async handle({ host, actor, params, read }) {
-      const { id } = await read((session) => manageableJob(session, actor, params.id));
-      if (!isAdmin(actor)) throw new Refusal("forbidden", `Only an admin or an owner may ${verb} a job. Ask one.`);
-      return { paths: await jobOf(host, id)[verb]() };
-    },
-  });
+async function jobForAdmin({ host, actor, params, read }: Call<"/jobs/{id}">, verb: string): Promise<Job> {
+  const { id } = await read((session) => manageableJob(session, actor, params.id));
+  if (!isAdmin(actor)) throw new Refusal("forbidden", `Only an admin or an owner may ${verb} a job. Ask one.`);
+  return jobOf(host, id);
 }
+
+const apply = route({
+  name: "applyJob",
+  method: "post",
+  path: "/jobs/{id}/apply",
+  summary: "Bring a worktree job's changes into the project's checkout",
+  reply: z.object({ paths: texts }),
+  handle: async (request) => ({ paths: await (await jobForAdmin(request, "apply")).apply() }),
+});
+
+const undo = route({
+  name: "undoJob",
+  method: "post",
+  path: "/jobs/{id}/undo",
+  summary: "Take back a finished job's changes in a shared directory",
+  body: closedObject({
+    redo: z.boolean().optional().describe("Puts back what the last undo or apply replaced."),
+    force: z.boolean().optional().describe("Also replaces a file whose later changes do not merge. It is saved first."),
+  }),
+  reply: z.object({ paths: texts }),
+  handle: async (request) => ({ paths: await (await jobForAdmin(request, "undo")).undo(request.body) }),
+});
+
+const recover = route({
+  name: "recoverJob",
+  method: "post",
+  path: "/jobs/{id}/recover",
+  summary: "Copy every version of a file that a job has replaced into a folder on the server",
+  reply: z.object({ paths: texts }),
+  handle: async (request) => ({ paths: await (await jobForAdmin(request, "recover")).recover() }),
+});
 
 const receivePeerMessage = route({
   name: "receivePeerMessage",
@@ -134,13 +157,4 @@ const receivePeerMessage = route({
     }),
 });
 
-export const steerRoutes = [
-  send,
-  revise,
-  approve,
-  deny,
-  stop,
-  checkoutRoute("apply", "Bring a worktree job's changes into the project's checkout"),
-  checkoutRoute("undo", "Take back a finished job's changes in a shared directory"),
-  receivePeerMessage,
-];
+export const steerRoutes = [send, revise, approve, deny, stop, apply, undo, recover, receivePeerMessage];

@@ -1,4 +1,5 @@
 import { isInside, rootsOverlap } from "../../types/task.js";
+import { listed } from "../../types/text.js";
 import { contains, restrictions, type Scope } from "../../workspace/paths.js";
 import { isInIgnoredFolder } from "../../workspace/sandbox/confinement.js";
 import { sandboxStatus } from "../../workspace/sandbox/sandbox.js";
@@ -72,6 +73,13 @@ function unlessAllowed(reason: string, { parts, unsure }: Analysis, scope: Scope
 
 function decideExtraWrite(target: Target, scope: Scope): Decision {
   const { relative, absolute } = target;
+  const unsaved = scope.unsaved?.filter((path) => relative !== null && rootsOverlap([path], [relative])) ?? [];
+  if (unsaved.length > 0) {
+    const reason = `It wants to write ${listed(unsaved)}, which is too large to keep a copy of. No undo can bring it back.`;
+    const like = ruleFor("Edit", absolute, scope);
+    const asks = scope.granted.includes(like) ? ALLOW : ask(reason, [like]);
+    return strictest([asks, decideExtraWrite(target, { ...scope, unsaved: [] })]);
+  }
   if (relative !== null && isInside(relative, scope.policy.roots)) return decideWrite(target, scope);
   const decision = decideWrite(target, scope, scope.outerRoots);
   if (decision.verdict === "deny" || relative === null) return decision;

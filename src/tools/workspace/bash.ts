@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
+import { listed } from "../../types/text.js";
 import { runShell } from "../../workspace/sandbox/sandbox.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import { fitting, linesOf, MAX_BYTES, saveOutput, withNotes } from "../output.js";
@@ -27,7 +29,13 @@ export const bash = defineTool({
     if (result.timedOut) notes.push(`Timed out after ${seconds} seconds, and was ended.`);
     else if (result.exitCode === null) notes.push("Ended by a signal.");
     else if (result.exitCode !== 0) notes.push(`Exit code ${result.exitCode}.`);
-    if (result.exitCode !== 0 && /read-only file system/i.test(shown)) {
+    const isStopped = /read-only file system|resource busy/i.test(shown);
+    const unsaved = scope.unsaved?.filter((path) => isStopped && shown.includes(posix.basename(path))) ?? [];
+    if (unsaved.length > 0) {
+      notes.push(
+        `These are the person's, and too large to keep a copy of, so they need \`writes\`: ${listed(unsaved)}.`,
+      );
+    } else if (result.exitCode !== 0 && /read-only file system/i.test(shown)) {
       const roots = scope.policy.roots.join(", ") || "none";
       notes.push(`The sandbox refused a write. Your roots: ${roots}. Another path needs \`writes\`; git is read-only.`);
     }

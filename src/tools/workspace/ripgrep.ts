@@ -6,7 +6,7 @@ import { isDraft } from "../../workspace/files.js";
 import type { Scope } from "../../workspace/paths.js";
 import { relativeTo, restrictions } from "../../workspace/paths.js";
 import { startProcess } from "../../workspace/process.js";
-import { repositoryOf } from "../../workspace/sandbox/confinement.js";
+import { repositoryOf } from "../../workspace/sandbox/survey.js";
 import { privacyOf, type Target } from "../gate/files.js";
 import type { ToolContext } from "../tool.js";
 

@@ -2,12 +2,11 @@ import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { copyFile, mkdir, rename, stat, utimes } from "node:fs/promises";
 import { devNull } from "node:os";
-import { dirname, join, posix } from "node:path";
+import { dirname, join } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
-import { isInside } from "../../types/task.js";
-import { ancestorsOf, diskView, isDraft, isStorable, withScratch } from "../files.js";
+import { diskView, isDraft, isStorable, withScratch } from "../files.js";
 
 /** Where git runs. With `gitDir`, `cwd` is the top of the work tree and no `.git` found there is believed. */
 export interface Git {
@@ -114,7 +113,7 @@ export function nulTerminated(fields: readonly string[]): string {
 
 // The index.
 
-const SUBMODULE = "160000";
+export const SUBMODULE = "160000";
 /** From this many files on, one pack is much faster to write than a loose object for each. */
 const PACK_FROM = 500;
 /** Together these bound the memory that one batch takes, and how long it holds up the event loop. */
@@ -200,74 +199,6 @@ async function packFiles(git: Git, paths: readonly string[], look: ReturnType<ty
   await runGit(git, ["fast-import", "--quiet", "--depth=0"], Buffer.concat(stream));
 }
 
-// The files of a work tree.
-
-export interface Listing {
-  /** Tracked, or not ignored. A tracked file may be missing from the disk. */
-  files: string[];
-  /** Ignored files and folders that exist. */
-  ignored: string[];
-}
-
-/**
- * Lists the roots in `plain.cwd`, reading but never writing the repositories that it lies in or holds.
- * `plain` names a repository and an empty index, for the folders that belong to none.
- */
-export async function listFiles(plain: Git, roots: readonly string[], hidden: readonly string[]): Promise<Listing> {
-  const look = diskView(plain.cwd);
-  const holdsRepository = (path: string): boolean =>
-    path !== "." && Boolean(look(path)?.isDirectory()) && existsSync(join(plain.cwd, path, ".git"));
-  const groups = new Map<string, string[]>();
-  for (const root of roots.filter((path) => !isInside(path, hidden))) {
-    const folder = [root, ...ancestorsOf(root)].find(holdsRepository) ?? ".";
-    groups.set(folder, [...(groups.get(folder) ?? []), folder === "." ? root : root.slice(folder.length + 1) || "."]);
-  }
-
-  const listing: Listing = { files: [], ignored: [] };
-  // The loop also visits the nested repositories that it adds.
-  for (const [folder, inner] of groups) {
-    const found = await listFolder({ ...plain, cwd: join(plain.cwd, folder) }, inner, folder !== ".");
-    const visible = (paths: string[]): string[] =>
-      (folder === "." ? paths : paths.map((path) => `${folder}/${path}`)).filter((path) => !isInside(path, hidden));
-    listing.files = listing.files.concat(visible(found.files));
-    listing.ignored = listing.ignored.concat(visible(found.ignored));
-    for (const nested of visible(found.nested)) {
-      if (!look(nested)?.isDirectory() || !isInside(nested, roots)) continue;
-      groups.delete(nested);
-      groups.set(nested, ["."]);
-    }
-  }
-  return listing;
-}
-
-async function listFolder(plain: Git, roots: string[], isNested: boolean): Promise<Listing & { nested: string[] }> {
-  const own = { cwd: plain.cwd, env: plain.env };
-  const git = (await isGoverned(own, isNested)) ? own : plain;
-  const others = ["ls-files", "-z", "--others", "--exclude-standard"];
-  const [tracked, untracked, ignored] = await Promise.all([
-    readEntries(git, roots),
-    gitFields(git, [...others, "--", ...roots]),
-    // Git fails here for some roots inside an ignored folder, where nothing is observed anyway.
-    gitFields(git, [...others, "--ignored", "--directory", "--", ...roots]).catch(() => []),
-  ]);
-  const files: string[] = [];
-  const nested: string[] = [];
-  for (const [path, { mode }] of tracked) (mode === SUBMODULE ? nested : files).push(path);
-  for (const path of untracked) path.endsWith("/") ? nested.push(path.slice(0, -1)) : files.push(path);
-  // Git also names a folder that merely holds nothing but ignored files, and then names those too.
-  const paths = ignored.map((path) => path.replace(/\/$/, ""));
-  const holders = new Set(paths.map((path) => posix.dirname(path)).flatMap((path) => [path, ...ancestorsOf(path)]));
-  return { files, nested, ignored: paths.filter((path) => !holders.has(path)) };
-}
-
-/** A folder that its repository ignores as a whole, as a home folder's may, counts as being in none. */
-async function isGoverned(git: Git, mustBeTop: boolean): Promise<boolean> {
-  const answer = (await tryGit(git, ["rev-parse", "--is-inside-work-tree", "--show-prefix"])).stdout.toString();
-  if (answer === "true\n\n") return true;
-  if (mustBeTop || !answer.startsWith("true\n")) return false;
-  return (await tryGit({ ...git, variables: { GIT_LITERAL_PATHSPECS: "0" } }, ["check-ignore", "-q", "."])).code !== 0;
-}
-
 // Trees and blobs.
 
 /** The files that differ between two trees or commits, relative to `prefix`, which is empty or ends in a slash. */
@@ -281,10 +212,6 @@ export async function diffTrees(git: Git, from: string, to: string, prefix = "")
     if (path.startsWith(prefix) && (before || after)) changes.push({ path: path.slice(prefix.length), before, after });
   }
   return changes;
-}
-
-export function sameState(left: FileState | null, right: FileState | null): boolean {
-  return left?.blob === right?.blob && left?.mode === right?.mode;
 }
 
 function stateOf(mode: string, blob: string): FileState | null {
@@ -328,8 +255,4 @@ export async function patchOf(
 
 export function readBlob(git: Git, state: FileState): Promise<Buffer> {
   return gitBytes(git, ["cat-file", "blob", state.blob]);
-}
-
-export async function blobSize(git: Git, state: FileState): Promise<number> {
-  return Number(await runGit(git, ["cat-file", "-s", state.blob]));
 }

@@ -13,9 +13,10 @@ import { cp, mkdir, readdir, rename, rm } from "node:fs/promises";
 import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import type { Environment } from "../../types/json.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
-import { statOf, textOf } from "../files.js";
+import { draftNameOf, statOf, textOf } from "../files.js";
 import { contains, realOrSame, relativeTo, resolvePath, within } from "../paths.js";
-import { type Call, type Confinement, repositoryOf, trackedFiles, writeMaskedIndex } from "./confinement.js";
+import { type Call, type Confinement, trackedFiles, writeMaskedIndex } from "./confinement.js";
+import { repositoryOf } from "./survey.js";
 
 /** Without `--cap-drop`, a command run as root could undo the mounts. */
 export const ISOLATION = "--unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc".split(
@@ -249,10 +250,18 @@ async function unstage({ folder, standIn, targets, others }: Stage, dir: string)
 
 async function move(from: string, to: string): Promise<void> {
   if (statOf(from)?.isDirectory() && statOf(to)?.isFile()) await rm(to);
+  const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true };
   // The state folder may be on another disk.
-  await rename(from, to).catch(() =>
-    cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true }),
-  );
+  await rename(from, to).catch(async () => {
+    if (statOf(from)?.isDirectory()) return cp(from, to, options);
+    const draft = join(dirname(to), draftNameOf(to));
+    try {
+      await cp(from, draft, options);
+      await rename(draft, to);
+    } finally {
+      await rm(draft, { force: true });
+    }
+  });
 }
 
 function stampOf(path: string): string | undefined {

@@ -1,16 +1,13 @@
-import { copyFileSync, type Dirent, existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
-import ignore, { type Ignore } from "ignore";
+import { copyFileSync, existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { ProcessLog } from "../../types/process.js";
-import { isInside } from "../../types/task.js";
+import { isInside, rootsOverlap } from "../../types/task.js";
 import { textOf } from "../files.js";
 import {
   CONFIGURATION,
   contains,
   isProtected,
   ownPaths,
-  type PathRule,
   privatePaths,
   realOrSame,
   relativeTo,
@@ -20,6 +17,7 @@ import {
   within,
 } from "../paths.js";
 import { findSystemProgram, runProcess } from "../process.js";
+import { matchesOutside, repositoryOf, survey } from "./survey.js";
 
 /** Each costs a mount. A Python project can have thousands, and the deep ones matter least. */
 const MAX_IGNORED_FOLDERS = 200;
@@ -80,7 +78,13 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const busy = trusted ? [] : scope.busy.flatMap((other) => other.roots);
   const own = ownConfiguration(scope);
   const configuration = CONFIGURATION.filter((name) => !own.includes(name));
-  const guarded = [...[...configuration, ...busy].map((name) => join(dir, name)), ...(found?.unwritable ?? [])];
+  const granted = await Promise.all((call.writes ?? []).map((path) => resolvePath(dir, path)));
+  const lifted = granted.flatMap(({ relative }) => relative ?? []);
+  const unsaved = trusted ? [] : (scope.unsaved ?? []).filter((path) => !rootsOverlap([path], lifted));
+  const guarded = [
+    ...[...configuration, ...busy, ...unsaved].map((name) => join(dir, name)),
+    ...(found?.unwritable ?? []),
+  ];
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
   const shut = hidden.filter((path) => contains(dir, path));
   const isOpen = (path: string): boolean =>
@@ -152,123 +156,7 @@ function outermost(paths: string[]): string[] {
   return unique.filter((path) => !unique.some((other) => other !== path && contains(other, path)));
 }
 
-// Walking the workspace.
-
-/** What a sandbox has to treat specially in a workspace, as absolute paths. */
-interface Survey {
-  /** The topmost folders that git ignores. */
-  ignored: string[];
-  unreadable: string[];
-  unwritable: string[];
-}
-
-interface IgnoreFile {
-  folder: string;
-  patterns: Ignore;
-}
-
-/** One walk of the workspace. It enters ignored folders only if there are rules to put to their files. */
-async function survey(dir: string, deny: { read: PathRule[]; edit: PathRule[] }, state: string): Promise<Survey> {
-  const found: Survey = { ignored: [], unreadable: [], unwritable: [] };
-  const hasRules = deny.read.length + deny.edit.length > 0;
-
-  /** `above` is null inside an ignored folder. */
-  async function visit(folder: string, above: IgnoreFile[] | null, locked: boolean): Promise<void> {
-    const entries = await entriesOf(folder);
-    const hasOwn = entries.some((entry) => entry.name === ".gitignore" && entry.isFile());
-    const files = above && hasOwn ? [...above, ignoreFile(folder, join(folder, ".gitignore"))] : above;
-    const deeper: Promise<void>[] = [];
-    for (const entry of entries) {
-      const isFolder = entry.isDirectory();
-      if (!isFolder && !hasRules && entry.name !== ".git") continue;
-      const path = join(folder, entry.name);
-      if (path === state) continue;
-      if (deny.read.some((rule) => rule.matches(path, isFolder))) {
-        found.unreadable.push(path);
-        continue;
-      }
-      const locks = entry.name === ".git" || (!locked && deny.edit.some((rule) => rule.matches(path, isFolder)));
-      if (locks) found.unwritable.push(path);
-      if (!isFolder || entry.name === ".git") continue;
-      const ignored = files !== null && isIgnored(path, files);
-      if (ignored) found.ignored.push(path);
-      if (!ignored || hasRules) deeper.push(visit(path, ignored ? null : files, locked || locks));
-    }
-    await Promise.all(deeper);
-  }
-
-  await visit(dir, inherited(dir), false);
-  return found;
-}
-
-/** What a rule that starts outside the workspace matches there. */
-async function matchesOutside(rule: PathRule, dir: string): Promise<string[]> {
-  if (!rule.anchor) return [];
-  const { base, rest } = rule.anchor;
-  if (rest.length === 0) return [base];
-  // A `**` from above the workspace would mean a walk of the whole disk or home folder for every command.
-  const depth = rest.includes("**") && !contains(base, dir) ? Infinity : rest.filter((part) => part !== "**").length;
-
-  async function search(folder: string, levels: number): Promise<string[]> {
-    const found = (await entriesOf(folder)).map((entry) => {
-      const path = join(folder, entry.name);
-      if (rule.matches(path, entry.isDirectory())) return [path];
-      return entry.isDirectory() && levels > 1 ? search(path, levels - 1) : [];
-    });
-    return (await Promise.all(found)).flat();
-  }
-  return search(base, depth);
-}
-
-function entriesOf(folder: string): Promise<Dirent[]> {
-  return readdir(folder, { withFileTypes: true }).catch(() => []);
-}
-
-/** The patterns that reach `dir` from the repository around it, weakest first. */
-function inherited(dir: string): IgnoreFile[] {
-  const repository = repositoryOf(dir);
-  if (!repository) return [];
-  const files: IgnoreFile[] = [];
-  for (let folder = dir; folder !== repository.top; ) {
-    folder = dirname(folder);
-    files.unshift(ignoreFile(folder, join(folder, ".gitignore")));
-  }
-  return [ignoreFile(repository.top, join(repository.commonDir, "info/exclude")), ...files];
-}
-
-function ignoreFile(folder: string, path: string): IgnoreFile {
-  return { folder, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(textOf(path)) };
-}
-
-function isIgnored(path: string, files: IgnoreFile[]): boolean {
-  for (const { folder, patterns } of files.toReversed()) {
-    const { ignored, unignored } = patterns.test(`${path.slice(folder.length + 1)}/`);
-    if (ignored || unignored) return ignored;
-  }
-  return false;
-}
-
-// The repository around the workspace.
-
-interface Repository {
-  top: string;
-  gitDir: string;
-  /** Where objects and refs are. It differs from `gitDir` in a worktree. */
-  commonDir: string;
-  /** For a worktree, the checkout that it belongs to. */
-  checkout?: string;
-}
-
-/** The git repository that `dir` lies in, if any. */
-export function repositoryOf(dir: string): Repository | undefined {
-  const dotGit = join(dir, ".git");
-  if (!existsSync(dotGit)) return dir === "/" ? undefined : repositoryOf(dirname(dir));
-  const gitDir = realOrSame(resolve(dir, /^gitdir: (.+)/.exec(textOf(dotGit))?.[1] ?? ".git"));
-  if (!existsSync(join(gitDir, "HEAD"))) return undefined;
-  const commonDir = realOrSame(resolve(gitDir, textOf(join(gitDir, "commondir")).trim()));
-  const checkout = commonDir !== gitDir && basename(commonDir) === ".git" ? dirname(commonDir) : undefined;
-  return { top: dir, gitDir, commonDir, checkout };
-}
+// What git tracks.
 
 /** The files under `paths` that git tracks, as absolute paths. */
 export async function trackedFiles(paths: string[], call: Call): Promise<string[]> {

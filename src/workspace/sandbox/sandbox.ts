@@ -3,6 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
+import type { Scope } from "../paths.js";
 import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "../process.js";
 import { bubblewrap, ISOLATION } from "./bubblewrap.js";
 import type { Call } from "./confinement.js";
@@ -29,6 +30,11 @@ export async function sandboxStatus(env: Environment): Promise<SandboxStatus> {
   const status = probes.get(program) ?? probe(program);
   probes.set(program, status);
   return status;
+}
+
+/** Whether the commands of a scope run in a sandbox. */
+export async function isSandboxed({ policy, env }: Scope): Promise<boolean> {
+  return policy.sandbox !== "off" && (await sandboxStatus(env)).available;
 }
 
 function sandboxProgram(env: Environment): string | undefined {

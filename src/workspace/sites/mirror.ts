@@ -7,6 +7,7 @@ import { fetchTip, REMOTE_FAILED, type Remote, reconcile, swapTip } from "../git
 import { type Preparation, prepare } from "../worktree/prepare.js";
 import type { Site } from "../worktree/site.js";
 import { custodyOf, keepCustody, pack, unpack } from "../worktree/transfer.js";
+import { BRANCH_MOVED } from "./isolated.js";
 import type { Sites } from "./sites.js";
 import type { Workspace, WorkspaceUser } from "./workspace.js";
 
@@ -15,7 +16,7 @@ const LONGEST_PAUSE_MS = 4000;
 
 /** One run's dealings with the git remote that holds its job's branches. Unless it says so, each waits out a failure. */
 export class Mirror {
-  /** What went wrong inside a command, where nothing may wait. */
+  /** What went wrong in a step that does not wait. */
   private fault: Refusal | undefined;
   private told = "";
 
@@ -82,6 +83,10 @@ export class Mirror {
       return now !== null && isAncestor(remote.checkout.git, commit, now);
     });
     return advanced ?? false;
+  }
+
+  async retreat({ commit, tip }: { commit: string; tip: string }): Promise<void> {
+    await this.once((remote, { jobBranch }) => swapTip(remote, jobBranch, commit, tip));
   }
 
   private push(site: Site, swap: (seen: string | null, packed: string) => Promise<boolean>): Promise<void> {
@@ -152,19 +157,23 @@ export function mirroredWorkspace(place: Workspace, mirror: Mirror, run: Workspa
       await place.enter();
       saveLater();
     },
-    widen: (roots, work) => saved(place.widen(roots, work)),
+    watch: (writes, work) => saved(place.watch(writes, work)),
     revert: (task) => saved(place.revert(task)),
     async submit(cut) {
       await mirror.follow();
       return saved(place.submit(cut));
     },
-    land: async (tx, task, submission) =>
-      (!submission.synced || (await mirror.advance(submission.synced))) && place.land(tx, task, submission),
-    async leave(task, givesUpRoots) {
+    land: async (submission) =>
+      !submission.synced || (await mirror.advance(submission.synced)) ? place.land(submission) : BRANCH_MOVED,
+    async retract(submission) {
+      if (submission.synced) await mirror.retreat(submission.synced);
+      await place.retract(submission);
+    },
+    async leave(task) {
       clearTimeout(timer);
       timer = undefined;
-      await (task.status === "completed" && place.site === task.id ? mirror.drop() : mirror.saveLast());
-      await place.leave(task, givesUpRoots);
+      if (task) await (task.status === "completed" && place.site === task.id ? mirror.drop() : mirror.saveLast());
+      await place.leave(task);
     },
   };
 }

@@ -1,14 +1,14 @@
 import type { Settings } from "../../config/settings.js";
-import { segmentsOf } from "../../kernel/commands/deliveries.js";
+import { segmentsOf } from "../../kernel/commands/segments.js";
 import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { inTurn } from "../files.js";
-import { reverse } from "../snapshots/snapshots.js";
+import { fold, ontoPresent, reverse } from "../snapshots/changes.js";
 import { isolatedWorkspace } from "./isolated.js";
 import { Mirror, mirroredWorkspace } from "./mirror.js";
 import { sharedWorkspace } from "./shared.js";
-import { type ChangeTracker, withSites } from "./sites.js";
+import type { ChangeTracker } from "./tracker.js";
 import type { Workspace, WorkspaceUser } from "./workspace.js";
 
 export function openWorkspace(
@@ -21,7 +21,7 @@ export function openWorkspace(
   const { task } = run;
   const site = task?.site ?? restingSite(job.setup);
   const isOwn = site === task?.id;
-  const place = (isOwn ? isolatedWorkspace : sharedWorkspace)(site, tracker, run);
+  const place = (isOwn ? isolatedWorkspace : sharedWorkspace)(site, tracker, run, job);
   /** A child in its parent's worktree takes that as it is. */
   const follows = isOwn || site === TIP_SITE;
   const remote = remoteFor(job, settings);
@@ -59,15 +59,25 @@ export function openWorkspace(
   }
 
   async function revert(other: TaskRow): Promise<string[]> {
-    const segments = await run.act(async (tx) => withSites(tx, await segmentsOf(tx, other.id)));
-    const changes = reverse(await tracker.changesIn(segments));
     const [source, snapshots] = [sites.filesOf(other), sites.snapshots(site)];
+    const segments = await run.act((tx) => segmentsOf(tx, other.id));
+    const done =
+      other.site === site
+        ? await tracker.changesIn(segments, site)
+        : fold(segments.map(({ changes }) => changes ?? []));
+    if (done.length === 0) return [];
     if (other.site !== site) {
       await refresh();
-      for (const { after } of changes) if (after) await snapshots.keep(await source.read(after));
+      for (const state of done.flatMap(({ before, after }) => [before, after])) {
+        if (state) await snapshots.keep(await source.read(state));
+      }
     }
-    await snapshots.write(changes);
-    return changes.map(({ path }) => path);
+    const paths = done.map(({ path }) => path);
+    await place.watch({ extra: [], isConfined: false }, async () => {
+      const { files } = await snapshots.takeFiles(paths);
+      await snapshots.write(await ontoPresent(reverse(done), files, snapshots.merge));
+    });
+    return paths;
   }
 
   const workspace = { ...place, enter, refresh, revert };

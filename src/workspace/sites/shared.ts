@@ -1,95 +1,187 @@
-import { addSegment, closeSegments, segmentsOf } from "../../kernel/commands/deliveries.js";
+import { join } from "node:path";
 import { relockRoots } from "../../kernel/commands/locks.js";
+import { segmentsOf } from "../../kernel/commands/segments.js";
+import { SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
-import type { TaskRow } from "../../store/schema.js";
+import type { JobRow, Span, TaskRow } from "../../store/schema.js";
+import type { Change, FileState } from "../../types/delivery.js";
+import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/task.js";
-import { fold } from "../snapshots/snapshots.js";
-import { type ChangeTracker, isOpen, type Sited, withSites } from "./sites.js";
+import { inTurn, statOf } from "../files.js";
+import { isRebuilt } from "../ignored.js";
+import { type Snapshot, stampOf } from "../snapshots/snapshots.js";
+import { holdsUnreadChange } from "./overwrites.js";
+import type { ChangeTracker, Watched } from "./tracker.js";
 import type { Submission, Workspace, WorkspaceUser } from "./workspace.js";
 
-const NOTHING: Submission = { changes: [], stamp: "" };
+/** In place of a file's content: the member has edited it, and has not read what the person changed. */
+const UNREAD = "unread";
 
-/** A directory that others work in too. A task's changes are what happens in its roots while it holds them. */
+/** A directory that others work in too. A task's changes are what happens there during its calls. */
 export function sharedWorkspace(
   site: number,
   tracker: ChangeTracker,
   run: WorkspaceUser,
+  job: Readonly<JobRow>,
 ): Omit<Workspace, "revert" | "refresh"> {
-  const snapshots = tracker.sites.snapshots(site);
-  const writer = run.task?.writes ? run.task : null;
+  const { task, runId, memberId, act } = run;
+  const [dir, snapshots] = [tracker.sites.dirOf(site), tracker.sites.snapshots(site)];
+  const writer = task?.writes ? task : null;
+  const roots = writer?.assignment.roots ?? [];
+  const isPersons = site === SHARED_SITE;
+  /** A job that writes nothing takes no lock and no snapshot. */
+  const isTracked = isPersons ? job.holder !== null || job.counts.segments > 0 : writer !== null;
+  const seen = tracker.seen.get(memberId) ?? new Map<string, string>();
+  /** With no lead, what happens outside its tasks' roots is hardly the job's doing. */
+  const ownReach = job.setup.led ? "anywhere" : "roots";
+  /** The segment that lasts while a runner that writes by itself is at work. */
+  let standing: Watched | undefined;
 
-  function undelivered(task: TaskRow): Promise<Sited[]> {
-    return run.act(async (tx) =>
-      withSites(
-        tx,
-        (await segmentsOf(tx, task.id)).filter(({ deliveryId }) => deliveryId === null),
-      ),
-    );
+  function open(reach: Span["reach"], within = roots, before?: Snapshot): Promise<Watched> {
+    return tracker.open({ site, taskId: task?.id ?? ROOT_ID, roots: within, reach, runId, act }, before);
   }
 
-  /** Leaves the task with one open segment, of exactly these roots. */
-  async function cover(task: TaskRow, roots: string[]): Promise<void> {
-    const open = (await undelivered(task)).find(isOpen);
-    if (open && String(open.roots) === String(roots)) return;
-    const base = await snapshots.take(roots);
-    const ended = open ? [await tracker.observe(open)] : [];
-    await run.act(async (tx) => {
-      await closeSegments(tx, ended);
-      addSegment(tx, task.id, roots, base);
+  /** Ends the standing segment, and opens another unless `reach` is null. */
+  function renew(reach: Span["reach"] | null): Promise<{ changes: Change[]; after: Snapshot } | undefined> {
+    return inTurn(`standing ${job.id} ${runId}`, async () => {
+      const watched = standing;
+      standing = undefined;
+      const ended = watched && (await tracker.end(watched));
+      if (reach) standing = await open(reach, roots, ended?.after);
+      return ended;
     });
   }
 
-  function relock(task: TaskRow, roots: string[]): Promise<void> {
-    return run.act(async (tx) => relockRoots(tx, task, site, roots));
+  /** What the job's own commands have made is not the person's. */
+  function unsavedIn(snapshot: Snapshot): string[] {
+    const { large } = snapshots.extentOf(snapshot);
+    return isPersons ? large.filter((path) => Number(statOf(join(dir, path))?.birthtimeMs) < tracker.since) : [];
+  }
+
+  async function command<T>(
+    within: string[],
+    isConfined: boolean,
+    work: (unsaved: string[]) => Promise<T>,
+  ): Promise<T> {
+    if (standing) return work(unsavedIn(standing.before));
+    if (!isTracked || (isConfined && within.length === 0)) return work([]);
+    const watched = await open(isConfined ? "roots" : "anywhere", within);
+    try {
+      return await work(unsavedIn(watched.before));
+    } finally {
+      await tracker.endSoon(watched);
+    }
+  }
+
+  async function isUnread(path: string, now: FileState): Promise<boolean> {
+    if (seen.get(path) === UNREAD) return true;
+    const isNew = Number(statOf(join(dir, path))?.ctimeMs) > tracker.since;
+    if (!isNew || seen.get(path) === now.blob) return false;
+    const history = (await act((tx) => segmentsOf(tx, ROOT_ID)))
+      .flatMap(({ changes, span }) => (span?.cause ? [] : (changes ?? [])))
+      .filter((change) => change.path === path && change.kind !== "unclear");
+    // What a build has made is in no segment.
+    return holdsUnreadChange(history, now, !isRebuilt(path), seen.get(path));
+  }
+
+  async function file<T>(path: string, replaces: boolean, work: (unsaved: string[]) => Promise<T>): Promise<T> {
+    if (standing || !writer) return work([]);
+    const watched = await open("files", [path]);
+    try {
+      const now = watched.before.files[0]?.after;
+      const unread = isPersons && !!now && (await isUnread(path, now));
+      if (unread && replaces) {
+        const advice = "Nothing was written. Read it, and keep that change in what you write.";
+        throw new Refusal("changed_by_person", `The person has changed ${path}, and you have not read that. ${advice}`);
+      }
+      const result = await work([]);
+      if (unread) remember(path, UNREAD);
+      else if (isPersons && (replaces || seen.get(path) === now?.blob)) remember(path, await snapshots.blobOf(path));
+      return result;
+    } finally {
+      await tracker.endSoon(watched);
+    }
+  }
+
+  function remember(path: string, content = ""): void {
+    tracker.seen.set(memberId, seen.set(path, content));
+  }
+
+  function relock(holder: TaskRow, within: string[]): Promise<void> {
+    return act(async (tx) => relockRoots(tx, holder, site, within));
   }
 
   async function submit(): Promise<Submission> {
-    if (!writer) return NOTHING;
-    const segments = await undelivered(writer);
-    const open = segments.find(isOpen);
-    const seen = open && (await tracker.observe(open));
-    const changes = fold(segments.map((segment) => segment.changes ?? seen?.changes ?? []));
-    return { changes, stamp: seen?.snapshot ?? "", observed: seen ? [seen] : [] };
+    if (!writer || !isTracked) return { changes: [] };
+    await tracker.settle();
+    const segments = await act((tx) => segmentsOf(tx, writer.id));
+    const undelivered = segments.filter(({ deliveryId, changes }) => deliveryId === null && changes);
+    return { changes: (await tracker.changesIn(undelivered, site)).filter(({ kind }) => !kind) };
+  }
+
+  async function stamp(): Promise<string> {
+    if (site === TIP_SITE) return tracker.sites.branch.tip();
+    return isTracked ? stampOf(await tracker.take(site)) : "";
   }
 
   return {
     site,
-    dir: tracker.sites.dirOf(site),
+    dir,
     files: snapshots,
     async enter() {
-      if (!writer) return;
-      await tracker.begin();
-      if (writer.id === ROOT_ID) return;
-      // A task that lost its lock with no run to see to it must not be charged with what happens next.
-      await tracker.close(
-        ({ taskId }, tx) => taskId !== ROOT_ID && !tx.job.locks.some((lock) => lock.taskId === taskId),
-      );
-      await cover(writer, writer.assignment.roots);
+      if (!isTracked) return;
+      if (writer || run.writesItself) await tracker.begin();
+      if (run.writesItself && (writer || job.setup.led)) await renew(ownReach);
     },
-    async widen(more, work) {
-      const own = writer?.assignment.roots ?? [];
-      const extra = more.filter((path) => !isInside(path, own));
-      if (!writer || extra.length === 0) return work();
-      await relock(writer, [...own, ...extra]);
+    async watch(writes, work) {
+      if ("path" in writes) return file(writes.path, writes.replaces, work);
+      const within = [...roots, ...writes.extra.filter((path) => !isInside(path, roots))];
+      if (!writer || within.length === roots.length) return command(roots, writes.isConfined, work);
+      await relock(writer, within);
       try {
-        await cover(writer, [...own, ...extra]);
-        return await work();
+        return await command(within, writes.isConfined, work);
       } finally {
-        await cover(writer, own);
-        await relock(writer, own);
+        await tracker.settle().catch(() => {});
+        await relock(writer, roots);
       }
     },
-    hasChanges: async () => (await submit()).changes.length > 0,
+    async noteRead(path) {
+      if (isPersons && isTracked) remember(path, await snapshots.blobOf(path));
+    },
+    unsaved: async () => (isPersons && isTracked ? unsavedIn(await tracker.take(site)) : []),
+    checkpoint: async () => void (await (standing ? renew(ownReach) : tracker.settle())),
+    async hasChanges() {
+      if (standing) await renew(ownReach);
+      return (await submit()).changes.length > 0;
+    },
     inTurn: (work) => work(),
     submit,
-    afterCommands: submit,
-    async land(tx, _, { observed = [] }) {
-      await closeSegments(tx, observed);
-      return true;
+    stampOf: stamp,
+    undelivered: async () => [],
+    async check(submission, isConfined, checks) {
+      if (!isTracked) {
+        const before = await stamp();
+        return { outcome: await checks([]), submission, changed: [], stamps: [before, before], reliesOn: [] };
+      }
+      const next = standing ? ownReach : null;
+      await renew(isConfined ? "roots" : "anywhere");
+      const { before } = standing as Watched;
+      const outcome = await checks(unsavedIn(before)).catch(async (error) => {
+        await renew(next).catch(() => {});
+        throw error;
+      });
+      const { changes = [], after = before } = (await renew(next)) ?? {};
+      const changed = changes.filter(({ kind }) => !kind).map(({ path }) => path);
+      const stamps: [string, string] = [stampOf(before), stampOf(after)];
+      return { outcome, changed, stamps, submission: changed.length > 0 ? await submit() : submission, reliesOn: [] };
     },
-    async leave(task, givesUpRoots) {
-      if (!writer || task.id === ROOT_ID || task.status === "completed" || !givesUpRoots) return;
-      await tracker.close(({ taskId }) => taskId === task.id);
+    aside: (work) => command(roots, false, work),
+    land: async () => null,
+    retract: async () => {},
+    record() {},
+    async leave() {
+      await renew(null);
+      await tracker.settle();
     },
   };
 }

@@ -1,4 +1,3 @@
-import type { Observed } from "../../kernel/commands/deliveries.js";
 import type { RunState } from "../../kernel/commands/runs.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
@@ -6,17 +5,34 @@ import type { Change } from "../../types/delivery.js";
 import type { Snapshots } from "../snapshots/snapshots.js";
 
 /** Reads the files that changes refer to. */
-export type Files = Pick<Snapshots, "patch" | "read" | "size">;
+export type Files = Pick<Snapshots, "patch" | "read">;
 
 /** A task's work as it stands, put up for acceptance. */
 export interface Submission {
   changes: Change[];
-  /** Equal while the files are. */
-  stamp: string;
-  /** In a shared directory: what the open segment holds. */
-  observed?: Observed;
   /** In a worktree: the commit that holds the work, merged with this tip of the job's branch. */
   synced?: { commit: string; tip: string };
+}
+
+/** What a call may write. */
+export type Writes =
+  /** One file. `replaces`: all of it, whatever it holds. */
+  | { path: string; replaces: boolean }
+  /** The task's roots and `extra`, or if no sandbox holds it, anything. */
+  | { extra: string[]; isConfined: boolean };
+
+/** Runs a task's checks once. `unsaved` are the person's files that no snapshot holds. */
+export type Checks<T extends { passed: boolean }> = (unsaved: string[]) => Promise<T>;
+
+export interface CheckRound<T> {
+  outcome: T;
+  /** The work as the checks have left it, and the paths that they changed. */
+  submission: Submission;
+  changed: string[];
+  /** For the files before the checks and after them. */
+  stamps: [string, string];
+  /** The checks pass only with these files, which will not reach the person. */
+  reliesOn: string[];
 }
 
 /** Where one run works: a directory that it shares with others, or its task's own worktree. */
@@ -28,8 +44,14 @@ export interface Workspace {
   enter(): Promise<void>;
   /** Takes in what others have had accepted elsewhere. */
   refresh(): Promise<void>;
-  /** Lets `work` write in more than the task's roots. */
-  widen<T>(roots: string[], work: () => Promise<T>): Promise<T>;
+  /** Makes a call that can write, and observes what it changes. */
+  watch<T>(writes: Writes, work: (unsaved: string[]) => Promise<T>): Promise<T>;
+  /** Notes that the member is about to read a file. */
+  noteRead(path: string): Promise<void>;
+  /** The person's ignored files that are too large to keep a copy of. */
+  unsaved(): Promise<string[]>;
+  /** Brings the record of the task's changes up to date. */
+  checkpoint(): Promise<void>;
   /** Takes back another task's changes. */
   revert(task: TaskRow): Promise<string[]>;
   /** Whether the task has changed a file since its last accepted delivery. */
@@ -38,17 +60,34 @@ export interface Workspace {
   inTurn<T>(work: () => Promise<T>): Promise<T>;
   /** `cut`: an earlier submission was being checked when its process died. */
   submit(cut: boolean): Promise<Submission | { conflicts: string[] }>;
-  /** The submission as it stands once commands have run on it. */
-  afterCommands(submission: Submission): Promise<Submission>;
-  /** Part of the command that accepts the submission. False if it is out of date. */
-  land(tx: JobTransaction, task: TaskRow, submission: Submission): Promise<boolean>;
-  /** As the run ends, once nothing of it can write. */
-  leave(task: TaskRow, givesUpRoots: boolean): Promise<void>;
+  /** Equal while the files are. */
+  stampOf(submission: Submission): Promise<string>;
+  /** Those of the paths that accepting the submission would not bring to the person. */
+  undelivered(submission: Submission, paths: string[]): Promise<{ path: string; isInSubmodule: boolean }[]>;
+  check<T extends { passed: boolean }>(
+    submission: Submission,
+    isConfined: boolean,
+    checks: Checks<T>,
+  ): Promise<CheckRound<T>>;
+  /** Runs hooks, whose changes are no part of a submission from a worktree. */
+  aside<T>(work: () => Promise<T>): Promise<T>;
+  /** Merges an accepted submission. Resolves to why it is out of date, or to `null`. */
+  land(submission: Submission): Promise<string | null>;
+  /** Takes that back, if the store then refused the delivery. */
+  retract(submission: Submission): Promise<void>;
+  /** Part of the command that accepts the submission. */
+  record(tx: JobTransaction, task: TaskRow, submission: Submission): void;
+  /** As the run ends, once nothing of it can write. `null`: another run may have taken over. */
+  leave(task: TaskRow | null): Promise<void>;
 }
 
 /** The run that a workspace is for. */
 export interface WorkspaceUser {
+  runId: number;
+  memberId: number;
   task: TaskRow | null;
+  /** Its runner writes files by itself, and not through Muster's tools. */
+  writesItself: boolean;
   /** A command that is refused once the run is over. */
   act<T>(work: (tx: JobTransaction, state: RunState) => Promise<T>): Promise<T>;
   /** Runs the project's command that prepares a new worktree. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fold, ownChanges, reverse } from "./snapshots.js";
+import { fold, ownChanges, reverse } from "./changes.js";
 
 const state = (blob: string | null) => (blob === null ? null : { blob, mode: "100644" });
 const change = (path: string, before: string | null, after: string | null) => ({

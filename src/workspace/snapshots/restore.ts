@@ -1,10 +1,10 @@
 import { constants, readdirSync } from "node:fs";
-import { chmod, copyFile, lstat, mkdir, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
+import { chmod, copyFile, lstat, mkdir, open, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Change, FileState } from "../../types/delivery.js";
-import { Refusal } from "../../types/refusal.js";
-import { ancestorsOf, diskView, isStorable, permits, withScratch } from "../files.js";
-import { type Git, nulTerminated, putEntries, readEntries, runGit, sameState } from "../git/git.js";
+import { type Change, type FileState, sameState } from "../../types/delivery.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
+import { ancestorsOf, diskView, draftNameOf, isStorable, permits, withScratch } from "../files.js";
+import { type Git, nulTerminated, putEntries, readEntries, runGit } from "../git/git.js";
 
 /** A folder to write in: `prefix` under the top of `git`'s work tree. */
 export interface Target {
@@ -13,8 +13,6 @@ export interface Target {
   temp: string;
 }
 
-/** Always the same name, so that a repeat after a crash clears it away. */
-const DRAFT = ".muster-draft";
 const UNREADABLE: FileState = { blob: "", mode: "" };
 const NAMED_AT_MOST = 20;
 
@@ -43,7 +41,9 @@ export async function writeChanges(target: Target, changes: readonly Change[], o
     await putEntries(git, entries);
     await runGit(git, ["checkout-index", "--all", `--prefix=${scratch}/files/`]);
     for (const { path, after } of due) if (!after) await remove(dir, path);
-    for (const { path, after } of due) if (after) await place(join(scratch, "files", target.prefix, path), dir, path);
+    for (const { path, after } of due) {
+      if (after) await place(join(scratch, "files", target.prefix, path), dir, path, after);
+    }
   });
   return due.map(({ path }) => path);
 }
@@ -68,7 +68,11 @@ export function presentStates(target: Target, changes: readonly Change[]): Promi
     const paths = nulTerminated(known.map(([path]) => path));
     await runGit(git, ["update-index", "-z", "--add", "--replace", "--info-only", "--stdin"], paths);
     const entries = await readEntries(git);
-    return (path) => entries.get(target.prefix + path) ?? (look(path)?.isDirectory() === false ? UNREADABLE : null);
+    return (path) => {
+      const [state, stats] = [entries.get(target.prefix + path), look(path)];
+      if (!state) return stats?.isDirectory() === false ? UNREADABLE : null;
+      return stats?.isFile() ? { ...state, permissions: stats.mode & 0o7777 } : state;
+    };
   });
 }
 
@@ -104,22 +108,32 @@ async function remove(dir: string, path: string): Promise<void> {
   }
 }
 
-async function place(source: string, dir: string, path: string): Promise<void> {
+async function place(source: string, dir: string, path: string, { permissions }: FileState): Promise<void> {
   const look = diskView(dir);
   const existing = look(path);
   const blocker = existing?.isDirectory() ? path : ancestorsOf(path).find((up) => look(up)?.isDirectory() === false);
   if (blocker) await rm(join(dir, blocker), { recursive: true });
 
-  const draft = join(dirname(join(dir, path)), DRAFT);
-  await mkdir(dirname(draft), { recursive: true });
-  await rm(draft, { force: true });
-  const wanted = await lstat(source);
-  if (wanted.isSymbolicLink()) await symlink(await readlink(source, "buffer"), draft);
-  else {
-    await copyFile(source, draft);
-    if (existing?.isFile()) await chmod(draft, withExecutable(existing.mode, (wanted.mode & 0o100) !== 0));
+  const draft = join(dirname(join(dir, path)), draftNameOf(join(dir, path)));
+  try {
+    await mkdir(dirname(draft), { recursive: true });
+    await rm(draft, { force: true });
+    const wanted = await lstat(source);
+    if (wanted.isSymbolicLink()) await symlink(await readlink(source, "buffer"), draft);
+    else {
+      const kept = existing?.isFile() ? withExecutable(existing.mode, (wanted.mode & 0o100) !== 0) : wanted.mode;
+      // Before the copy, so that a private file is never open to others.
+      await chmod(source, permissions ?? kept);
+      await copyFile(source, draft);
+      const file = await open(draft);
+      await file.sync().finally(() => file.close());
+    }
+    await rename(draft, join(dir, path));
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    const advice = "It is as it was, and others may have been written. Mend the cause, then try again.";
+    throw new Refusal("not_written", `${path} could not be written (${messageOf(error).split(",")[0]}). ${advice}`);
   }
-  await rename(draft, join(dir, path));
 }
 
 /** Git knows only whether a file is executable. A private file stays private. */

@@ -12,19 +12,20 @@ import {
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { freshProject, putFiles } from "../../../test/support/folders.js";
-import { openSnapshots, reverse } from "./snapshots.js";
+import { reverse } from "./changes.js";
+import { openSnapshots } from "./snapshots.js";
 
 function setUp(files: Record<string, string | Uint8Array>, { git = true, under = "." } = {}) {
   const project = freshProject(files, { git });
   const dir = join(project.dir, under);
   const snapshots = openSnapshots({ dir, folder: join(project.home, "snapshots"), env: project.env });
-  async function observe(act: () => unknown, roots = ["."]) {
-    const from = await snapshots.take(roots);
+  async function observe(act: () => unknown) {
+    const from = await snapshots.take();
     await act();
-    return snapshots.changes(from, await snapshots.take(roots), roots);
+    return snapshots.changes(from, await snapshots.take());
   }
-  const seen = async (files: Record<string, string>, roots?: string[]) =>
-    (await observe(() => putFiles(dir, files), roots)).map(({ path }) => path);
+  const seen = async (files: Record<string, string>) =>
+    (await observe(() => putFiles(dir, files))).filter(({ kind }) => !kind).map(({ path }) => path);
   return { ...project, dir, snapshots, observe, seen, at: (path: string) => join(dir, path) };
 }
 
@@ -39,7 +40,7 @@ function contents(dir: string): Record<string, unknown> {
 }
 
 describe.each([true, false])("with git: %s", (git) => {
-  test("sees what changed inside the roots, ignored files aside", async () => {
+  test("sees what changed, ignored files aside", async () => {
     const { seen } = setUp(
       { ".gitignore": "*.log\nbuild/\n", "src/a": "1", "src/same": "1", "logs/a.log": "" },
       { git },
@@ -53,9 +54,7 @@ describe.each([true, false])("with git: %s", (git) => {
       "new/c": "",
       other: "",
     };
-    const roots = ["src", "logs", "new", "build/o", "missing/root"];
-    expect(await seen(files, roots)).toEqual(["logs/b.txt", "new/c", "src/a", "src/b"]);
-    expect(await seen({ "src/a": "3" }, [])).toEqual([]);
+    expect(await seen(files)).toEqual(["logs/b.txt", "new/c", "other", "src/a", "src/b"]);
   });
 
   test("takes back and redoes every kind of change, and never writes git's own files", async () => {
@@ -101,21 +100,18 @@ describe.each([true, false])("with git: %s", (git) => {
     run("-C", "full", "commit", "-m", "Start");
     if (git) run("add", "full");
     expect(await seen({ "empty/a": "2", "full/a": "2", "full/out": "" })).toEqual(["empty/a", "full/a"]);
-    expect(await seen({ "full/src/a": "2", "full/a": "3" }, ["full/src"])).toEqual(["full/src/a"]);
+    expect(await seen({ "full/src/a": "2", "full/a": "3" })).toEqual(["full/a", "full/src/a"]);
   });
 });
 
 test("odd names are taken literally, and a patch shows them", async () => {
   const names = ["*", "-rf", ":(top)x", "a b", "line\nbreak", 'q"uote', "tab\there", "é日本"];
   const { dir, snapshots, observe } = setUp({ ".gitattributes": "* -diff" });
-  const changes = await observe(
-    () => putFiles(dir, Object.fromEntries([...names, "other"].map((name) => [name, "new\n"]))),
-    names,
-  );
+  const changes = await observe(() => putFiles(dir, Object.fromEntries(names.map((name) => [name, "new\n"]))));
   expect(changes.map(({ path }) => path)).toEqual(names);
   expect(await snapshots.patch(changes)).toContain("--- /dev/null\n+++ b/é日本\n@@ -0,0 +1 @@\n+new\n");
   await snapshots.write(reverse(changes));
-  expect(readdirSync(dir).sort()).toEqual([".git", ".gitattributes", "other"]);
+  expect(readdirSync(dir).sort()).toEqual([".git", ".gitattributes"]);
 });
 
 test("bytes are kept exactly, whatever the settings say, and outlast a gc", async () => {
@@ -126,7 +122,7 @@ test("bytes are kept exactly, whatever the settings say, and outlast a gc", asyn
   const changes = await observe(() => putFiles(dir, { a: text.replace("\r", "") }));
   git("gc", "--prune=now");
   const before = changes[0]?.before ?? expect.unreachable();
-  expect([String(await snapshots.read(before)), await snapshots.size(before)]).toEqual([text, text.length]);
+  expect(String(await snapshots.read(before))).toBe(text);
   await snapshots.write(reverse(changes));
   expect(readFileSync(at("a"), "utf8")).toBe(text);
 });
@@ -160,26 +156,26 @@ test("Muster's state is left out, and so are pipes", async () => {
   });
   rmSync(join(dir, "pipe"));
   execFileSync("mkfifo", ["pipe"], { cwd: dir, env });
-  const first = await snapshots.take(["."]);
+  const first = await snapshots.take();
   putFiles(dir, { "state/db": "2" });
-  expect(await snapshots.take(["."])).toBe(first);
+  expect(await snapshots.take()).toEqual(first);
 });
 
 test("git's variables in the environment do not redirect it", async () => {
   const { dir, home, env } = freshProject({ a: "1" }, { git: true });
   const before = contents(dir);
   const pointing = { ...env, GIT_DIR: "/nowhere", GIT_OBJECT_DIRECTORY: join(dir, ".git/objects") };
-  await openSnapshots({ dir, folder: home, env: pointing }).take(["."]);
+  await openSnapshots({ dir, folder: home, env: pointing }).take();
   expect(contents(dir)).toEqual(before);
 });
 
 test("snapshots taken side by side agree, also when there are enough files to pack", async () => {
   const { dir, home, env } = freshProject(Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`f${n}`, `${n}`])));
   const open = () => openSnapshots({ dir, folder: home, env });
-  const ids = await Promise.all([1, 2, 3, 4].map(() => open().take(["."])));
-  expect(new Set(ids).size).toBe(1);
+  const taken = await Promise.all([1, 2, 3, 4].map(() => open().take()));
+  expect(new Set(taken.map((each) => JSON.stringify(each))).size).toBe(1);
   rmSync(join(dir, "f7"));
-  await open().write(reverse(await open().changes(ids[0] as string, await open().take(["."]), ["."])));
+  await open().write(reverse(await open().changes(taken[0], await open().take())));
   expect(readFileSync(join(dir, "f7"), "utf8")).toBe("7");
 });
 

@@ -1,42 +1,46 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename } from "node:fs/promises";
+import { mkdir, rename } from "node:fs/promises";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
-import { isInside } from "../../types/task.js";
-import { ancestorsOf, foldersInside, replaceFile, withScratch } from "../files.js";
-import {
-  blobSize,
-  diffTrees,
-  dropEntries,
-  type Git,
-  gitFields,
-  listFiles,
-  type PatchOptions,
-  patchOf,
-  readBlob,
-  runGit,
-  sameState,
-  stageFiles,
-  staleEntries,
-  withIndex,
-} from "../git/git.js";
+import { Refusal } from "../../types/refusal.js";
+import { diskView, foldersInside, inTurn, replaceFile, withScratch } from "../files.js";
+import { diffTrees, type Git, gitFields, type PatchOptions, patchOf, readBlob, runGit } from "../git/git.js";
+import { ignoredAmong } from "../git/listing.js";
+import { isRebuilt, KEPT } from "../ignored.js";
 import { digestOf } from "../paths.js";
+import { type Base, Bases, isUnder, stateIn } from "./base.js";
+import { isReal, type Merge, sorted } from "./changes.js";
+import { merger, storeContent, storeFile } from "./objects.js";
 import { writeChanges } from "./restore.js";
+import { Scanner } from "./scanner.js";
+
+/** Files as they were at one moment. It is plain data, and their content is in the snapshots' repository. */
+export interface Snapshot {
+  /** `null` for a snapshot of single files. */
+  base: string | null;
+  /** How they differ from the base. */
+  files: Change[];
+}
 
 export interface Snapshots {
-  /** An id for the present state of the roots, ignored files aside. */
-  take(roots: readonly string[]): Promise<string>;
-  /** Both snapshots must have been taken of at least these roots. */
-  changes(from: string, to: string, roots: readonly string[]): Promise<Change[]>;
+  /** The whole directory, with the person's ignored files. */
+  take(): Promise<Snapshot>;
+  takeFiles(paths: readonly string[]): Promise<Snapshot>;
+  /** Both must be of the whole directory, or of the same files. */
+  changes(from: Snapshot, to: Snapshot): Promise<Change[]>;
+  /** How many files a snapshot covers, and the ignored paths that were too large for it. */
+  extentOf(snapshot: Snapshot): { count: number; large: string[] };
+  /** The id that a file's content would have. */
+  blobOf(path: string): Promise<string | undefined>;
+  merge: Merge;
   patch(changes: readonly Change[], options?: PatchOptions): Promise<string>;
   read(state: FileState): Promise<Buffer>;
-  size(state: FileState): Promise<number>;
   /** Stores a file from elsewhere, so that it can be written. */
   keep(content: Buffer): Promise<void>;
   /** Takes each file from `before` to `after`, or none. Returns the paths that were not there already. */
-  write(changes: readonly Change[]): Promise<string[]>;
+  write(changes: readonly Change[], into?: string): Promise<string[]>;
 }
 
 interface Options {
@@ -51,20 +55,27 @@ interface Options {
 /** Overrules every `.gitattributes`, so that bytes are stored and restored as they are. */
 const ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n";
 
-/** Snapshots are trees in a repository of Muster's own, which borrows nothing from the user's. */
+/** Equal for two snapshots of a directory only if no file differs, ignored ones aside. */
+export function stampOf({ base, files }: Snapshot): string {
+  return digestOf(JSON.stringify([base, files.filter(({ kind }) => !kind)]));
+}
+
+/** Snapshots are kept in a repository of Muster's own, which borrows nothing from the user's. */
 export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Options): Snapshots {
   const [gitDir, temp] = [join(folder, "git"), join(folder, "temp")];
   const variables = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-  const git: Git = { cwd: dir, env, gitDir, variables };
+  const git = { cwd: dir, env, gitDir, variables };
   // Reading needs no project folder, which may be gone by then.
-  const store: Git = { ...git, cwd: folder };
-  const ignoredFile = (id: string): string => join(folder, "ignored", id);
+  const store = { ...git, cwd: folder };
+  const bases = new Bases(git, folder);
+  const scanner = new Scanner(git, bases, () => foldersInside(dir, [folder, home]));
+  let next: Promise<Snapshot> | undefined;
 
   async function create(): Promise<void> {
     if (existsSync(gitDir)) return;
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await withScratch(temp, async (cwd) => {
-      await runGit({ cwd, env, variables }, ["init", "--bare", "--template=", "git"]);
+      await runGit({ cwd, env, variables }, ["init", "--bare", "--template=", "--object-format=sha1", "git"]);
       await replaceFile(join(cwd, "git/info/attributes"), ATTRIBUTES);
       await runGit({ cwd, env, variables }, ["config", "--file=git/config", "core.ignoreCase", "false"]);
       await rename(join(cwd, "git"), gitDir).catch((error) => {
@@ -73,81 +84,107 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
     });
   }
 
-  async function take(roots: readonly string[]): Promise<string> {
-    await create();
-    const key = digestOf(roots.toSorted().join("\0"));
-    return withIndex(git, join(folder, "indexes", key), async (indexed) => {
-      const [{ files, ignored }, known, stale] = await Promise.all([
-        listFiles({ cwd: dir, env, gitDir }, roots, foldersInside(dir, [folder, home])),
-        gitFields(indexed, ["ls-files", "-z"]),
-        staleEntries(indexed),
-      ]);
-      const unknown = new Set(files);
-      const unlisted = new Set(known.filter((path) => !unknown.delete(path)));
-      await dropEntries(indexed, [...unlisted]);
-      await stageFiles(indexed, [...stale.filter((path) => !unlisted.has(path)), ...unknown]);
-      const id = `${await runGit(indexed, ["write-tree"])}-${key}`;
-      if (ignored.length > 0 || existsSync(ignoredFile(id))) await replaceFile(ignoredFile(id), ignored.join("\0"));
-      return id;
+  /** All who ask during one scan share the next. */
+  function take(): Promise<Snapshot> {
+    next ??= inTurn(`scanning ${folder}`, async () => {
+      next = undefined;
+      await create();
+      const { base, files } = await scanner.scan();
+      return { base: base.id, files };
     });
+    return next;
   }
 
-  async function ignoredIn(id: string): Promise<(path: string) => boolean> {
-    const ignored = new Set(existsSync(ignoredFile(id)) ? (await readFile(ignoredFile(id), "utf8")).split("\0") : []);
-    return (path) => [path, ...ancestorsOf(path)].some((part) => ignored.has(part));
+  async function takeFiles(paths: readonly string[]): Promise<Snapshot> {
+    await create();
+    const [look, files] = [diskView(dir), [] as Change[]];
+    for (const path of paths) {
+      if ((look(path)?.size ?? 0) > KEPT.bytes) {
+        throw new Refusal("too_large", `${path} is too large to keep a copy of, so it was left as it is.`);
+      }
+      files.push({ path, before: null, after: await storeFile(gitDir, join(dir, path), look(path)) });
+    }
+    return { base: null, files };
   }
 
-  async function changes(from: string, to: string, roots: readonly string[]): Promise<Change[]> {
-    if (from === to) return [];
-    const [wasIgnored, isIgnored] = [await ignoredIn(from), await ignoredIn(to)];
-    // An edit to `.gitignore` neither creates nor deletes a file. Otherwise an undo could delete the user's `.env`.
-    return (await diffTrees(store, treeOf(from), treeOf(to))).filter(
-      ({ path, before, after }) =>
-        isInside(path, roots) && (before || !wasIgnored(path)) && (after || !isIgnored(path)),
-    );
+  async function changesOfFiles(from: Snapshot, to: Snapshot): Promise<Change[]> {
+    const changes = to.files.map((file, at) => ({ ...file, before: from.files[at]?.after ?? null })).filter(isReal);
+    const paths = changes.map(({ path }) => path);
+    const ignored = await ignoredAmong({ ...git, index: join(temp, "none") }, paths);
+    return changes
+      .map((change): Change => (ignored.has(change.path) ? { ...change, kind: "ignored" } : change))
+      .filter(({ path, kind, before }) => !kind || before || !isRebuilt(path));
   }
 
   return {
     take,
-    changes,
+    takeFiles,
+    async changes(from, to) {
+      if (from.base === null || to.base === null) return changesOfFiles(from, to);
+      const [old, now] = [bases.read(from.base), bases.read(to.base)];
+      const look = diskView(dir);
+      const isLeftOut = ({ rebuilt, large }: Base, path: string): boolean =>
+        isUnder(path, rebuilt) || isUnder(path, large);
+      // A file that enters or leaves the snapshots is neither created nor deleted.
+      return (await differences(store, { ...from, base: old }, { ...to, base: now })).filter(
+        ({ path, before, after }) =>
+          (before || !isLeftOut(old, path)) && (after || !isLeftOut(now, path) || !look(path)),
+      );
+    },
+    extentOf({ base }) {
+      const { count = 0, large = [] } = base === null ? {} : bases.read(base);
+      return { count, large: [...large] };
+    },
+    async blobOf(path) {
+      const stats = diskView(dir)(path);
+      return stats && stats.size <= KEPT.bytes ? (await storeFile(null, join(dir, path), stats))?.blob : undefined;
+    },
+    merge: merger(store, temp),
     patch: (list, options) => patchOf(store, temp, list, options),
     read: (state) => readBlob(store, state),
-    size: (state) => blobSize(store, state),
     async keep(content) {
       await create();
-      await runGit(store, ["hash-object", "-w", "--stdin"], content);
+      await storeContent(gitDir, content);
     },
-    write: async (list) => (list.length === 0 ? [] : writeChanges({ git, prefix: "", temp }, list)),
+    write: async (list, cwd = dir) =>
+      list.length === 0 ? [] : writeChanges({ git: { ...git, cwd }, prefix: "", temp }, list),
   };
 }
 
-function treeOf(id: string): string {
-  return id.replace(/-.*/, "");
-}
+type Loaded = { base: Base; files: Change[] };
 
-export function reverse(changes: readonly Change[]): Change[] {
-  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-}
-
-/** The net effect of `segments`, which are in time order, sorted by path. */
-export function fold(segments: readonly (readonly Change[])[]): Change[] {
-  const net = new Map<string, Change>();
-  for (const change of segments.flat()) {
-    net.set(change.path, { ...change, before: (net.get(change.path) ?? change).before });
+async function differences(store: Git, from: Loaded, to: Loaded): Promise<Change[]> {
+  const changes = await betweenBases(store, from.base, to.base);
+  const isIgnored = (path: string, { base }: Loaded): boolean => isUnder(path, base.ignored);
+  // Where the bases agree, either snapshot says what both have.
+  for (const { path, before } of [...from.files, ...to.files]) {
+    if (!changes.has(path)) changes.set(path, { path, before, after: before });
   }
-  return [...net.values()].filter(isReal).sort((left, right) => (left.path < right.path ? -1 : 1));
-}
-
-/** What is left of `all` once each file has been walked along those of `passed`, in time order, that chain on. */
-export function ownChanges(all: readonly Change[], passed: readonly Change[]): Change[] {
-  const own = new Map(all.map((change) => [change.path, change]));
-  for (const step of passed) {
-    const change = own.get(step.path);
-    if (change && sameState(change.before, step.before)) own.set(step.path, { ...change, before: step.after });
+  const [was, is] = [from, to].map(({ files }) => new Map(files.map((file) => [file.path, file])));
+  for (const [path, change] of changes) {
+    const [old, now] = [was?.get(path), is?.get(path)];
+    const [before, after] = [old ? old.after : change.before, now ? now.after : change.after];
+    const ignored = before ? old?.kind || isIgnored(path, from) : now?.kind || isIgnored(path, to);
+    changes.set(path, { path, before, after, ...(ignored && { kind: "ignored" }) });
   }
-  return [...own.values()].filter(isReal);
+  return sorted(changes);
 }
 
-function isReal(change: Change): boolean {
-  return !sameState(change.before, change.after);
+async function betweenBases(store: Git, from: Base, to: Base): Promise<Map<string, Change>> {
+  if (from.id === to.id) return new Map();
+  const changes = new Map((await diffTrees(store, from.tree, to.tree)).map((change) => [change.path, change]));
+  const chmodded = new Set(
+    [...from.permissions.keys(), ...to.permissions.keys()].filter(
+      (path) => !changes.has(path) && from.permissions.get(path) !== to.permissions.get(path),
+    ),
+  );
+  for (const line of chmodded.size > 0 ? await gitFields(store, ["ls-tree", "-r", "-z", to.tree]) : []) {
+    const tab = line.indexOf("\t");
+    const [path, state] = [line.slice(tab + 1), { blob: line.slice(12, tab), mode: line.slice(0, 6) }];
+    if (chmodded.has(path)) changes.set(path, { path, before: state, after: state });
+  }
+  for (const [path, { before, after }] of changes) {
+    changes.set(path, { path, before: stateIn(from, path, before), after: stateIn(to, path, after) });
+  }
+  return changes;
 }

@@ -1,18 +1,25 @@
+import { sameState } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import { commitTree, forkPoint, isAncestor, mergeTrees, moveRef, requireTip } from "../git/commits.js";
-import { diffTrees, sameState } from "../git/git.js";
+import { diffTrees } from "../git/git.js";
 import { type Checkout, commitOf } from "../git/repository.js";
 import { namePaths, presentStates, type Target, writeChanges } from "../snapshots/restore.js";
 
+/** Does a write of these paths, so that what it replaces can be saved first. */
+export type Saving = (paths: string[], write: () => Promise<string[]>) => Promise<string[]>;
+
+type Destination = Checkout & Target & { saving: Saving };
+
 /** Writes what changed between two commits to the user's files, and to nothing else. */
-export async function applyRange(target: Target, from: string, to: string): Promise<string[]> {
-  return writeChanges(target, await diffTrees(target.git, from, to, target.prefix));
+export async function applyRange(target: Destination, from: string, to: string): Promise<string[]> {
+  const changes = await diffTrees(target.git, from, to, target.prefix);
+  const paths = changes.map(({ path }) => path);
+  return paths.length === 0 ? [] : target.saving(paths, () => writeChanges(target, changes));
 }
 
-export async function applyBranch(checkout: Checkout, temp: string, branch: string, base: string): Promise<string[]> {
-  const { git, prefix } = checkout;
-  const target = { git, prefix, temp };
-  const tip = await requireTip(checkout, branch);
+export async function applyBranch(target: Destination, branch: string, base: string): Promise<string[]> {
+  const { git } = target;
+  const tip = await requireTip(target, branch);
   const fork = await forkPoint(git, base, tip);
   // A job that went on after an apply brings only what is new, or Muster's own files would count as local changes.
   const mark = `refs/muster/applied/${branch}`;
@@ -31,7 +38,7 @@ export async function applyBranch(checkout: Checkout, temp: string, branch: stri
     const advice = `Nothing was written. Run "git merge ${branch}" to resolve them.`;
     throw new Refusal("apply_conflict", `Newer commits conflict with ${branch} in: ${namePaths(conflicts)}. ${advice}`);
   });
-  await moveRef(checkout, mark, applied, tip);
+  await moveRef(target, mark, applied, tip);
   return written;
 }
 

@@ -9,7 +9,7 @@ import { foldersInside, inTurn } from "../files.js";
 import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type Git, type PatchOptions, patchOf, runGit, withIndex } from "../git/git.js";
 import { type Checkout, commitOf, findCheckout } from "../git/repository.js";
-import { applyBranch, applyRange } from "./apply.js";
+import { applyBranch, applyRange, type Saving } from "./apply.js";
 import { removeWorktree } from "./clean-up.js";
 import { type Site, STATE_FOLDER, siteOf } from "./site.js";
 import { stageTree } from "./staging.js";
@@ -26,6 +26,8 @@ export interface JobBranch {
   hidden(): Promise<string[]>;
   /** Moves the branch from `tip` to `commit`. False if it has moved on: sync again. True if `commit` is already in. */
   advance(synced: { commit: string; tip: string }): Promise<boolean>;
+  /** Takes that back, if the branch is still at `commit`. */
+  retreat(synced: { commit: string; tip: string }): Promise<boolean>;
   changes(base: string): Promise<Change[]>;
   patch(base: string, options?: PatchOptions): Promise<string>;
   /** Starts or moves the branch to a commit of the directory as it is now, ignored files aside. */
@@ -34,7 +36,7 @@ export interface JobBranch {
    * Writes the branch's changes since `base` to the user's files, merged with any newer commits, and returns the
    * paths written. With `commit`, writes exactly what changed from `base` to that commit.
    */
-  apply(base: string, commit?: string): Promise<string[]>;
+  apply(base: string, commit?: string, saving?: Saving): Promise<string[]>;
   /** Removes the worktrees, or just those named, and returns the paths of those that had to stay. */
   cleanUp(names?: readonly string[]): Promise<string[]>;
 }
@@ -124,9 +126,10 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
       if ((await isAncestor(checkout.git, tip, commit)) && (await moveRef(checkout, ref, tip, commit))) return true;
       return isAncestor(checkout.git, commit, await requireTip(checkout, branch));
     },
-    async apply(base, commit) {
-      const checkout = await open();
-      return commit ? applyRange({ ...checkout, temp }, base, commit) : applyBranch(checkout, temp, branch, base);
+    retreat: async ({ commit, tip }) => commit !== tip && moveRef(await open(), ref, commit, tip),
+    async apply(base, commit, saving = (_, write) => write()) {
+      const target = { ...(await open()), temp, saving };
+      return commit ? applyRange(target, base, commit) : applyBranch(target, branch, base);
     },
   };
 }

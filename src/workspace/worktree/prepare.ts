@@ -8,6 +8,7 @@ import { inTurn } from "../files.js";
 import { forkPoint, isAncestor, moveRef, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, gitFailure, runGit, tryGit, withIndex } from "../git/git.js";
 import { isReady, readRecord, type Site, writeRecord } from "./site.js";
+import { putBack } from "./untracked.js";
 import { presentTree, publishIndex, recover } from "./work.js";
 
 export interface Preparation {
@@ -27,6 +28,7 @@ export async function prepare(site: Site, preparation: Preparation, hidden: read
   const found = await readRecord(site);
   if (isReady(site, found)) {
     await recover(site);
+    await putBack(site);
     return;
   }
   if (!found && existsSync(top)) {
@@ -53,7 +55,7 @@ export async function prepare(site: Site, preparation: Preparation, hidden: read
   const record = { gitDir, taken, prepared: [] };
   const prepared =
     copy.length > 0 || setup ? await diffTrees(site.git, head, await presentTree(site, record, head, "")) : [];
-  await writeRecord(site, { ...record, prepared });
+  await writeRecord(site, { ...record, prepared, readyAt: Date.now() });
 }
 
 /** Git reads every worktree's files while it adds one, and fails on those that another process is still writing. */

@@ -29,6 +29,8 @@ export interface SiteRecord {
   taken: string;
   /** What copying and the setup command left behind that is not ignored. */
   prepared: Change[];
+  /** When its preparation ended. */
+  readyAt?: number;
   /** A merge that is being written to the files. */
   landing?: { from: string; to: string; tip: string; conflicts: string[] };
   /** Conflicts that are in the files, and that no sync has reported yet. */

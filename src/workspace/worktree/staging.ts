@@ -1,16 +1,7 @@
-import type { Change } from "../../types/delivery.js";
+import { type Change, sameState } from "../../types/delivery.js";
 import { isInside } from "../../types/task.js";
-import {
-  diffTrees,
-  type Git,
-  gitFields,
-  listFiles,
-  putEntries,
-  runGit,
-  sameState,
-  stageFiles,
-  staleEntries,
-} from "../git/git.js";
+import { diffTrees, type Git, gitFields, putEntries, runGit, stageFiles, staleEntries } from "../git/git.js";
+import { listFiles } from "../git/listing.js";
 
 interface Staging {
   base: string;

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename } from "node:fs/promises";
 import { join, posix } from "node:path";
+import type { Change } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import { diskView, withScratch } from "../files.js";
 import { commitTree, isAncestor, mergeTrees, moveRef, readCommit, requireTip } from "../git/commits.js";
 import { copyIndex, diffTrees, runGit, withIndex } from "../git/git.js";
+import { reverse } from "../snapshots/changes.js";
 import { writeChanges } from "../snapshots/restore.js";
-import { reverse } from "../snapshots/snapshots.js";
 import { type ReadyRecord, requireReady, type Site, writeRecord } from "./site.js";
 import { stageTree } from "./staging.js";
 
@@ -58,18 +59,21 @@ export async function syncWork(site: Site): Promise<Synced> {
   return conflicts.length > 0 ? tell(site, conflicts) : { commit, tip };
 }
 
-/** Puts the files back to the last commit. Ignored files and what the setup made stay. */
-export async function tidyWork(site: Site): Promise<void> {
+/** Puts the files back to the last commit. Ignored files and what the setup made stay, as do those that it returns. */
+export async function tidyWork(site: Site, keeps = (_: string): boolean => false): Promise<string[]> {
+  const { prefix } = site.checkout;
   const record = await recover(site);
   const head = await requireTip(site.checkout, site.branch);
   const leftovers = await diffTrees(site.git, head, await presentTree(site, record, head, ""));
   const prepared = new Map(record.prepared.map((change) => [change.path, change]));
-  const back = reverse(leftovers).map((change) => {
+  const isKept = ({ path }: Change): boolean => path.startsWith(prefix) && keeps(path.slice(prefix.length));
+  const back = reverse(leftovers.filter((change) => !isKept(change))).map((change) => {
     const made = prepared.get(change.path);
     return made && made.before?.blob === change.after?.blob ? { ...change, after: made.after } : change;
   });
   await writeChanges({ git: site.git, prefix: "", temp: site.temp }, back, true);
-  await mkdir(join(site.git.cwd, site.checkout.prefix), { recursive: true });
+  await mkdir(join(site.git.cwd, prefix), { recursive: true });
+  return leftovers.filter(isKept).map(({ path }) => path.slice(prefix.length));
 }
 
 /** Finishes a merge that a crash cut short. */

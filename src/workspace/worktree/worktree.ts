@@ -1,10 +1,11 @@
 import { join, resolve } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import { inTurn } from "../files.js";
-import { requireTip } from "../git/commits.js";
-import { blobSize, diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
+import { forkPoint, requireTip, tipOf } from "../git/commits.js";
+import { diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
 import { type Preparation, prepare } from "./prepare.js";
-import type { Site } from "./site.js";
+import { isReady, readRecord, type Site } from "./site.js";
+import { missingFrom, withoutUntracked } from "./untracked.js";
 import { presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";
 
 /** One task's own copy of the project. Only one process at a time may use it. */
@@ -19,11 +20,14 @@ export interface Worktree {
   changes(): Promise<Change[]>;
   patch(changes: readonly Change[], options?: PatchOptions): Promise<string>;
   read(state: FileState): Promise<Buffer>;
-  size(state: FileState): Promise<number>;
   /** Commits the work and brings the job branch in. Conflicts stay in the files until a later sync finds them gone. */
   sync(): Promise<Synced>;
-  /** Discards all that changed since the last commit. Call it after checks, so that no later sync takes their files. */
-  tidy(): Promise<void>;
+  /** Discards what changed since the last commit, except the paths that `keeps` accepts, and returns those. */
+  tidy(keeps?: (path: string) => boolean): Promise<string[]>;
+  /** Its work that the job branch lacks, also once it has been removed. Any process may ask. */
+  peek(): Promise<Change[]>;
+  missingFrom(commit: string, paths: string[]): ReturnType<typeof missingFrom>;
+  withoutUntracked<T>(work: () => Promise<T>): Promise<{ result: T; paths: string[] }>;
 }
 
 interface Options {
@@ -43,10 +47,12 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     save: () => step((at) => saveWork(at, at.checkout.prefix)),
     changes: () => step(ownWork),
     sync: () => step(syncWork),
-    tidy: () => step(tidyWork),
+    tidy: (keeps) => step((at) => tidyWork(at, keeps)),
+    peek: async () => unmergedWork(await site()),
+    missingFrom: async (commit, paths) => missingFrom(await site(), commit, paths),
+    withoutUntracked: async (work) => withoutUntracked(await site(), work),
     patch: async (changes, options) => patchOf((await site()).checkout.git, join(top, "..", ".temp"), changes, options),
     read: async (state) => readBlob((await site()).checkout.git, state),
-    size: async (state) => blobSize((await site()).checkout.git, state),
   };
 }
 
@@ -55,4 +61,14 @@ async function ownWork(site: Site): Promise<Change[]> {
   const record = await recover(site);
   const tree = await presentTree(site, record, await requireTip(site.checkout, site.branch), prefix);
   return diffTrees(site.git, record.taken, tree, prefix);
+}
+
+async function unmergedWork(site: Site): Promise<Change[]> {
+  const { git, prefix } = site.checkout;
+  const [head, tip] = [await tipOf(site.checkout, site.branch), await tipOf(site.checkout, site.jobBranch)];
+  if (!head || !tip) return [];
+  const record = await readRecord(site);
+  // The worktree may be removed just now, and its work is then on its branch.
+  const tree = isReady(site, record) ? await presentTree(site, record, head, prefix).catch(() => head) : head;
+  return diffTrees(git, await forkPoint(git, head, tip), tree, prefix);
 }

@@ -7,6 +7,7 @@ export * from "../../../src/workspace/process.js";
 export const identify = (): ProcessId => ({ pid: world.scheduler.current.pid, started: "once" });
 export const isAlive = ({ pid }: ProcessId) => world.nodes[pid - 1]?.dead === false;
 export const sandboxStatus = async () => ({ available: true, kind: "bubblewrap" });
+export const isSandboxed = async () => true;
 export const shellIn = () => "sh";
 
 /** No command leaves a process behind. */

@@ -1,29 +1,36 @@
-import type { FileState } from "../../../src/types/delivery.js";
-import { isInside } from "../../../src/types/task.js";
+import type { Change, FileState } from "../../../src/types/delivery.js";
 import type { Snapshots } from "../../../src/workspace/snapshots/snapshots.js";
 import { world } from "../world.js";
 
 export * from "../../../src/workspace/snapshots/snapshots.js";
 
 const stateOf = (blob: string | undefined): FileState | null => (blob === undefined ? null : { blob, mode: "100644" });
+const statesIn = (files: Change[]) => new Map(files.map(({ path, after }) => [path, after]));
 
 /** In place of git: a snapshot is a copy of the files in memory, and a file's content is its own id. */
 export function openSnapshots({ dir }: { dir: string }): Snapshots {
+  const blobOf = (path: string) => world.files.get(`${dir}/${path}`);
+  async function copy(base: string | null, paths: () => readonly string[]) {
+    await world.scheduler.sleep(world.random.between(0, 8));
+    return { base, files: paths().map((path) => ({ path, before: null, after: stateOf(blobOf(path)) })) };
+  }
   return {
-    async take(roots) {
-      await world.scheduler.sleep(world.random.between(0, 8));
-      const files = [...world.files].map(([path, content]) => [path.slice(dir.length + 1), content] as const);
-      return JSON.stringify(files.filter(([path]) => isInside(path, roots)).sort());
-    },
-    async changes(from, to, roots) {
-      const [before, after] = [new Map<string, string>(JSON.parse(from)), new Map<string, string>(JSON.parse(to))];
+    take: () => copy("empty", () => [...world.files.keys()].map((path) => path.slice(dir.length + 1)).sort()),
+    takeFiles: (paths) => copy(null, () => paths),
+    async changes(from, to) {
+      const [before, after] = [statesIn(from.files), statesIn(to.files)];
       return [...new Set([...before.keys(), ...after.keys()])]
-        .filter((path) => isInside(path, roots) && before.get(path) !== after.get(path))
-        .map((path) => ({ path, before: stateOf(before.get(path)), after: stateOf(after.get(path)) }));
+        .filter((path) => before.get(path)?.blob !== after.get(path)?.blob)
+        .map((path) => ({ path, before: before.get(path) ?? null, after: after.get(path) ?? null }));
     },
+    extentOf: ({ files }) => ({ count: files.length, large: [] }),
+    blobOf: async (path) => blobOf(path),
+    merge: async (base, ours, theirs) =>
+      ours?.blob === base?.blob
+        ? { state: theirs, isClean: true }
+        : { state: ours, isClean: ours?.blob === theirs?.blob },
     patch: async (changes) => changes.map(({ path }) => path).join("\n"),
     read: async ({ blob }) => Buffer.from(blob),
-    size: async ({ blob }) => blob.length,
     keep: async () => {},
     async write(changes) {
       for (const { path, after } of changes) {

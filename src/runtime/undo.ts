@@ -1,0 +1,138 @@
+import { mkdir, mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import { setFilesState } from "../kernel/commands/segments.js";
+import { SHARED_SITE } from "../kernel/rules/placement.js";
+import type { SegmentRow } from "../store/schema.js";
+import { type Change, sameState } from "../types/delivery.js";
+import { Refusal } from "../types/refusal.js";
+import type { FilesState } from "../types/status.js";
+import { ancestorsOf, requireFolder } from "../workspace/files.js";
+import { jobFolder } from "../workspace/paths.js";
+import { fold, ontoPresent, reverse } from "../workspace/snapshots/changes.js";
+import { historyOf, type OpenedJob, openJob } from "./changes.js";
+import type { Context } from "./context.js";
+
+// How a person takes a finished job's changes, and takes them back. Each of these saves what it replaces first.
+
+async function openEnded(context: Context, jobId: string): Promise<OpenedJob & { history: SegmentRow[] }> {
+  const opened = await openJob(context, jobId);
+  if (opened.job.endedAt === null) {
+    throw new Refusal("job_unfinished", `Job ${jobId} has not ended. Let it finish, or run: muster stop ${jobId}`);
+  }
+  requireFolder(opened.job.dir);
+  // One of these commands may have been cut short.
+  await opened.tracker.close(() => true);
+  return { ...opened, history: await opened.query(historyOf) };
+}
+
+async function setState(
+  context: Context,
+  { job, tracker }: OpenedJob,
+  files: FilesState,
+  paths: string[],
+): Promise<string[]> {
+  await tracker.settle();
+  await context.kernel.command(job.id, async (tx) => {
+    if (tx.job.endedAt !== null && (paths.length > 0 || (tx.job.files ?? null) !== files))
+      setFilesState(tx, files, paths);
+  });
+  return paths;
+}
+
+export async function apply(context: Context, jobId: string): Promise<string[]> {
+  const opened = await openEnded(context, jobId);
+  const { job, tracker } = opened;
+  if (!job.setup.branch) {
+    throw new Refusal("not_isolated", "This job worked in the directory itself, so there is nothing to apply.");
+  }
+  const { branch, startBranch } = tracker.sites;
+  const paths = await branch.apply(await startBranch(), undefined, (due, write) => tracker.saving(due, "apply", write));
+  return setState(context, opened, "applied", paths);
+}
+
+export async function undo(context: Context, jobId: string, { redo = false, force = false } = {}): Promise<string[]> {
+  const opened = await openEnded(context, jobId);
+  const { job, tracker, history } = opened;
+  const { branch } = job.setup;
+  if (branch && history.length === 0) {
+    const advice = "It has not been applied. To drop its work, delete that branch.";
+    throw new Refusal("not_shared", `This job wrote only to the branch ${branch.name}. ${advice}`);
+  }
+  const acts = history.filter(({ changes }) => changes?.length);
+  const lastCause = acts.at(-1)?.span?.cause;
+
+  // What an apply replaced is put back by undoing it.
+  if (redo && (lastCause !== "apply" || job.files === "undone")) {
+    if (job.files !== "undone" && lastCause !== "undo") return [];
+    const paths = await takeBack(opened, lastUndo(acts), "redo", force);
+    return setState(context, opened, branch ? "applied" : null, paths);
+  }
+  const changes = await tracker.changesIn(history, SHARED_SITE);
+  if (job.files === "undone" ? lastCause !== "redo" : changes.length === 0 && lastCause !== "undo") return [];
+  return setState(context, opened, "undone", await takeBack(opened, changes, "undo", force));
+}
+
+/** What the latest undo did, in however many tries. */
+function lastUndo(acts: SegmentRow[]): Change[] {
+  const isUndo = ({ span }: SegmentRow): boolean => span?.cause === "undo";
+  const upTo = acts.slice(0, acts.findLastIndex((act) => act.span?.cause !== "redo") + 1);
+  const tries = upTo.slice(upTo.findLastIndex((act) => !isUndo(act)) + 1);
+  return fold(tries.map(({ changes }) => changes?.filter(({ kind }) => kind !== "unclear") ?? []));
+}
+
+async function takeBack(
+  { job, tracker }: OpenedJob,
+  changes: Change[],
+  cause: "undo" | "redo",
+  force: boolean,
+): Promise<string[]> {
+  if (changes.length === 0) return [];
+  const snapshots = tracker.sites.snapshots(SHARED_SITE);
+  const paths = changes.map(({ path }) => path);
+  return tracker.saving(paths, cause, async ({ files }) => {
+    const due = await ontoPresent(reverse(changes), files, snapshots.merge, force);
+    return snapshots.write(due).catch((error) => {
+      if (force || !(error instanceof Refusal && error.code === "changed_since")) throw error;
+      const advice = `Or add --force, which saves them first: \`muster recover ${job.id}\` then gives you copies.`;
+      throw new Refusal(error.code, `${error.message} ${advice}`);
+    });
+  });
+}
+
+/**
+ * Copies out every version of a file that the job, or an apply or undo of it, has replaced. A file's first version goes
+ * to the folder `1`, its second to `2`, and so on. Returns the copies' paths.
+ */
+export async function recover(context: Context, jobId: string): Promise<string[]> {
+  const { tracker, query } = await openJob(context, jobId);
+  const versions = new Map<string, Change[]>();
+  const history = await query(async (tx) => (await historyOf(tx)).flatMap(({ changes }) => changes ?? []));
+  for (const { path, before } of history) {
+    const known = versions.get(path) ?? [];
+    if (!before || known.some(({ after }) => sameState(after, before))) continue;
+    versions.set(path, [...known, { path, before: null, after: before }]);
+  }
+  if (versions.size === 0) return [];
+
+  const parent = join(jobFolder(context.home, jobId), "recovered");
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const top = await mkdtemp(`${parent}/`);
+  const copies: string[] = [];
+  for (let left = [...versions.values()].flat(), number = 1; left.length > 0; number++) {
+    // A name may have been a file at one time and a folder at another.
+    const taken = new Set<string>();
+    const folders = new Set<string>();
+    const batch = left.filter(({ path }) => {
+      const above = ancestorsOf(path);
+      if (taken.has(path) || folders.has(path) || above.some((folder) => taken.has(folder))) return false;
+      for (const folder of above) folders.add(folder);
+      return taken.add(path);
+    });
+    const into = join(top, String(number));
+    await mkdir(into);
+    for (const path of await tracker.sites.snapshots(SHARED_SITE).write(batch, into)) copies.push(join(into, path));
+    const written = new Set(batch);
+    left = left.filter((version) => !written.has(version));
+  }
+  return copies;
+}
