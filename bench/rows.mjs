@@ -49,6 +49,22 @@ export const ROWS = {
       ratio("The same ÷ pi", [muster, pi], "shellMs"),
     ],
   },
+  large: {
+    install: () => {},
+    sides: [["large", "shellSteps", { files: 100_000 }]],
+    lines: ({ stepMs, slowestMs, firstMs, firstEverMs, gitMs }) => [
+      ratio(
+        "Time in ms for a shell step among 100,000 files ÷ git status",
+        [{ ms: stepMs }, { ms: gitMs }],
+        "ms",
+        2,
+        1,
+      ),
+      { what: "The slowest of those steps, ms", value: slowestMs },
+      { what: "A job's first shell step there, ms", value: firstMs },
+      { what: "The first shell step of the first job, ms", value: firstEverMs },
+    ],
+  },
   coordination: {
     sides: [
       ["program", "coordination", { members: 2, size: 2 }],

@@ -5,9 +5,9 @@ import type { JobStatus } from "../../src/types/status.js";
 import { cliProject } from "../support/cli.js";
 import { putFiles } from "../support/folders.js";
 import { hasPostgres, usePostgres } from "../support/postgres.js";
+import { hasSmallDisk, smallDisk } from "../support/small-disk.js";
 import { audit, type Project } from "./audit.js";
 import { type Fleet, KEY, startFleet } from "./fleet.js";
-import { hasSmallDisk, smallDisk } from "./small-disk.js";
 import { calls, requestFor, script } from "./workload.js";
 
 const SHORT = inject("short" as never) as boolean;
