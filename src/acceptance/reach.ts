@@ -39,6 +39,27 @@ const TASK_FILES = new Map([
 /** The options whose value is code or configuration. */
 const LOADS = /^(--(config(-file|-path)?|rcfile|project|require|import|loader|plugin|ignore-path)|-r)$/;
 
+const CONFIGURES = /^--(config|rcfile|project|plugin|ignore-path)/;
+const EXAMINING = /^(go (vet|fmt|build)|deno (fmt|lint|check))$/;
+const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
+
+interface CommandLine {
+  program: string;
+  args: string[];
+  /** The arguments, with `--option=value` as two. */
+  words: string[];
+  operands: string[];
+  valuesOf(option: RegExp): string[];
+}
+
+function lineOf(name: string, args: string[]): CommandLine {
+  const words = args.flatMap((arg) => (/^--[\w-]+=/.test(arg) ? arg.split(/=(.*)/s, 2) : [arg]));
+  const isLoaded = (at: number): boolean => !PACKAGE_MANAGERS.has(name) && LOADS.test(words[at - 1] ?? "");
+  const operands = words.filter((word, at) => !word.startsWith("-") && !isLoaded(at));
+  const valuesOf = (option: RegExp): string[] => words.filter((_, at) => option.test(words[at - 1] ?? ""));
+  return { program: programOf(name), args, words, operands, valuesOf };
+}
+
 /** `read` gives a file of the workspace as text, or "" if there is none. */
 export function reachOf(commands: string[], read: (path: string) => string): Reach {
   const reach: Reach = { files: new Set(), scripts: new Set(), makefiles: new Map() };
@@ -57,11 +78,12 @@ export function reachOf(commands: string[], read: (path: string) => string): Rea
     }
     if (!unsure) return;
     const all = [...parts.flatMap(({ words }) => words), ...openings.map(({ path }) => path)];
-    for (const folder of folders) for (const word of all) run(word, folder);
+    for (const folder of folders) run(all, folder);
   }
 
-  function run(word: string, folder: string): void {
-    for (const path of pathsOf(word, folder).filter((each) => !reach.files.has(each))) {
+  function run(words: string[], folder: string): void {
+    for (const path of words.flatMap((word) => pathsOf(word, folder))) {
+      if (reach.files.has(path)) continue;
       reach.files.add(path);
       const text = read(path);
       if (/\.(ba)?sh$/.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(text)) visit(text, folder);
@@ -69,72 +91,59 @@ export function reachOf(commands: string[], read: (path: string) => string): Rea
   }
 
   function visitProgram([name = "", ...args]: string[], folder: string): void {
-    const program = programOf(name);
-    const words = args.flatMap((arg) => (/^--[\w-]+=/.test(arg) ? arg.split(/=(.*)/s, 2) : [arg]));
-    const valuesOf = (option: RegExp): string[] => words.filter((_, at) => option.test(words[at - 1] ?? ""));
-    const operands = words.filter((word, at) => !word.startsWith("-") && !LOADS.test(words[at - 1] ?? ""));
-    const runAll = (paths: string[]): void => {
-      for (const path of paths) run(path, folder);
-    };
+    const line = lineOf(name, args);
+    const { program, words, valuesOf } = line;
     const launcher = LAUNCHERS.exec(`${program} ${args[0]} `)?.[1];
-
-    if (name.includes("/")) run(name, folder);
+    if (name.includes("/")) run([name], folder);
     // A project's own script is given what it is to examine.
     if (name.includes("/") && !/(^|\/)\.?bin\/[^/.]+$/.test(name)) return;
+
     if (launcher) {
       const rest = args.slice(launcher.split(" ").length - 1);
-      const first = rest.findIndex((word) => !/^-|^\w+=/.test(word));
-      if (first >= 0) visitProgram(rest.slice(first), folder);
-      if (first >= 0) runAll(rest.slice(first, first + 1));
-    } else if (INTERPRETERS.test(program)) {
-      const [module] = program.startsWith("python") ? valuesOf(/^-m$/) : [];
-      const code = program.endsWith("sh") ? [] : valuesOf(program === "node" ? /^(-e|-p|--eval)$/ : /^-[ce]$/);
-      runAll(valuesOf(LOADS));
-      if (module) {
-        run(`${module.replaceAll(".", "/")}.py`, folder);
-        visitProgram(args.slice(args.indexOf(module)), folder);
-      } else if (code.length > 0) {
-        // Such code is the test itself, and what it loads is what it examines.
-        runAll(code.flatMap((text) => text.match(/[\w./-]*(test|spec|check)[\w./-]*/g) ?? []));
-      } else if (program === "node" && words.includes("--run"))
-        for (const script of operands) runScript(script, folder);
-      else if (program === "node" && words.includes("--test")) runAll(operands);
-      else if (!/^(--check|-[cnl])$/.test(args[0] ?? ""))
-        runAll(operands.slice(0, 1).flatMap((path) => [path, `${path}.js`]));
-    } else if (PACKAGE_MANAGERS.has(program) || SCRIPT_RUNNERS.has(program)) {
-      const own = args.includes("--") ? operands.filter((word) => args.indexOf(word) < args.indexOf("--")) : operands;
-      for (const at of [".", ...valuesOf(/^(--prefix|--dir|--cwd|-C|-w|--workspace)$/)]) {
-        for (const word of own)
-          runScript(
-            word.replace(/^npm:|^t$/, (all) => (all === "t" ? "test" : "")),
-            posix.join(folder, at),
-          );
-      }
-      if (program === "concurrently") for (const command of own) visit(command, folder);
-      // These also start a dependency's program by its name.
-      else if (program !== "npm" && !/^run/.test(own[0] ?? "run"))
-        visitProgram(args.slice(args.indexOf(own[0] ?? "")), folder);
-      else if (program === "bun") runAll(own);
-    } else if (/^g?make$/.test(program)) {
-      const [[at = "."], given] = [valuesOf(/^(-C|--directory)$/), valuesOf(/^(-f|--file)$/)];
-      const goals = operands.filter((word) => word !== at && !given.includes(word) && !/=|^\d+$/.test(word));
-      runMake(given.length > 0 ? given : ["GNUmakefile", "makefile", "Makefile"], goals, posix.join(folder, at));
-    } else if (EXAMINERS.has(program) || /^(go (vet|fmt|build)|deno (fmt|lint|check))$/.test(`${program} ${args[0]}`)) {
-      runAll(
-        valuesOf(
-          /^([ef]?grep|sed|awk|jq)$/.test(program)
-            ? /^-f$/
-            : program === "eslint"
-              ? /^(-c|--config)$/
-              : /^--(config|rcfile|project|plugin|ignore-path)/,
-        ),
-      );
-    } else if (!innerOf([name, ...args])) runAll([...(TASK_FILES.get(program) ?? []), ...words]);
+      const inner = rest.slice(rest.findIndex((word) => !/^-|^\w+=/.test(word)));
+      visitProgram(inner, folder);
+      run(inner.slice(0, 1), folder);
+    } else if (INTERPRETERS.test(program)) visitInterpreter(line, folder);
+    else if (PACKAGE_MANAGERS.has(program) || SCRIPT_RUNNERS.has(program)) visitScripts(line, folder);
+    else if (/^g?make$/.test(program)) visitMake(line, folder);
+    else if (EXAMINERS.has(program) || EXAMINING.test(`${program} ${args[0]}`)) {
+      const own = /^([ef]?grep|sed|awk|jq)$/.test(program) ? /^-f$/ : /^-c$/;
+      run([...valuesOf(CONFIGURES), ...(/grep|sed|awk|jq|eslint/.test(program) ? valuesOf(own) : [])], folder);
+    } else if (!innerOf([name, ...args])) run([...(TASK_FILES.get(program) ?? []), ...words], folder);
+  }
+
+  function visitInterpreter({ program, args, operands, valuesOf }: CommandLine, folder: string): void {
+    const [module] = program.startsWith("python") ? valuesOf(/^-m$/) : [];
+    const code = program.endsWith("sh") ? [] : valuesOf(program === "node" ? /^(-e|-p|--eval)$/ : /^-[ce]$/);
+    const [script = ""] = operands;
+    run(valuesOf(LOADS), folder);
+    if (module) {
+      run([`${module.replaceAll(".", "/")}.py`], folder);
+      visitProgram(args.slice(args.indexOf(module)), folder);
+    } else if (code.length > 0) {
+      // Such code is the test itself, and what it loads is what it examines.
+      run(code.join(" ").match(/[\w./-]*(test|spec|check)[\w./-]*/g) ?? [], folder);
+    } else if (program === "node" && args.includes("--run")) runScript(script, folder);
+    else if (program === "node" && args.includes("--test")) run(operands, folder);
+    else if (!/^(--check|-[cnl])$/.test(args[0] ?? "")) run([script, `${script}.js`], folder);
+  }
+
+  function visitScripts({ program, args, operands, valuesOf }: CommandLine, folder: string): void {
+    const own = operands.filter((word) => !args.includes("--") || args.indexOf(word) < args.indexOf("--"));
+    const [first = "run"] = own;
+    for (const at of [".", ...valuesOf(/^(--prefix|--dir|--cwd|-C|-w|--workspace)$/)]) {
+      for (const word of own) runScript(word === "t" ? "test" : word.replace(/^npm:/, ""), posix.join(folder, at));
+    }
+    if (program === "concurrently") for (const command of own) visit(command, folder);
+    if (program === "bun") run(own, folder);
+    // These two also start a dependency's program by its name.
+    if (/^(pnpm|yarn)$/.test(program) && first !== "run") visitProgram(args.slice(args.indexOf(first)), folder);
   }
 
   function runScript(pattern: string, folder: string): void {
     const scripts = scriptsOf(read(posix.join(folder, "package.json")));
-    const [start = "", ...rest] = pattern.split("*");
+    const [start = "", ...rest] = pattern.split(/\*|(?<=.)\$/);
+    // A wildcard that is not quoted has become a `$`.
     const names = rest.length > 0 ? Object.keys(scripts).filter((name) => name.startsWith(start)) : [pattern];
     for (const name of names.flatMap((each) => [`pre${each}`, each, `post${each}`])) {
       reach.scripts.add(name);
@@ -142,8 +151,11 @@ export function reachOf(commands: string[], read: (path: string) => string): Rea
     }
   }
 
-  function runMake(given: string[], goals: string[], folder: string): void {
-    const paths = new Set(given.map((path) => posix.join(folder, path)));
+  function visitMake({ operands, valuesOf }: CommandLine, start: string): void {
+    const [[at = "."], given] = [valuesOf(/^(-C|--directory)$/), valuesOf(/^(-f|--file)$/)];
+    const goals = operands.filter((word) => word !== at && !given.includes(word) && !/=|^\d+$/.test(word));
+    const folder = posix.join(start, at);
+    const paths = new Set((given.length > 0 ? given : MAKEFILES).map((path) => posix.join(folder, path)));
     for (const path of paths) for (const included of includesOf(read(path))) paths.add(posix.join(folder, included));
     const { names, commands } = followGoals([...paths].map(read).join("\n"), goals.length > 0 ? goals : [DEFAULT_GOAL]);
     for (const path of paths) reach.makefiles.set(path, new Set([...(reach.makefiles.get(path) ?? []), ...names]));

@@ -3,6 +3,7 @@ import type { Protocol, StartJob } from "../protocols/protocol.js";
 import { teamProtocol } from "../protocols/team/protocol.js";
 import type { IssueJobRow } from "../store/squad-schema.js";
 import type { Session } from "../store/store.js";
+import { Refusal } from "../types/refusal.js";
 import { paragraphs } from "../types/text.js";
 import { checkMayReopen, checkOwnsBudget } from "./access.js";
 import { briefingOf } from "./jobs/briefing.js";
@@ -14,7 +15,7 @@ import { find, lockIssues, openIssueTransaction, openView, type View } from "./t
 
 async function workspaceOf(session: Session, jobId: string): Promise<string> {
   const origin = await originOf(session, jobId);
-  if (!origin) throw new Error(`Job ${jobId} is on an issue, and has no origin.`);
+  if (!origin) throw new Refusal("unknown_job", `Job ${jobId} has been pruned.`);
   return origin.workspaceId;
 }
 

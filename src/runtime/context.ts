@@ -7,6 +7,7 @@ import type { NodeId } from "../store/cluster-schema.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
 import type { Fragment } from "../types/event.js";
 import type { Environment } from "../types/json.js";
+import { Refusal } from "../types/refusal.js";
 import type { Backoffs } from "./backoffs.js";
 
 /** What all of the runtime shares in one process. The scheduler, each dispatcher and each run are given this one. */
@@ -41,4 +42,9 @@ export interface Context {
   protocolOf(job: Pick<JobRow, "setup">, role: MemberRow["role"]): Promise<Protocol>;
   /** Reports what went wrong outside any run. The next sweep tries again. */
   warn(error: unknown): void;
+}
+
+/** For work that was still queued when its job ended and was pruned. */
+export function isPruned(error: unknown): boolean {
+  return error instanceof Refusal && error.code === "unknown_job";
 }

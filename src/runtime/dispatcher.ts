@@ -13,7 +13,7 @@ import { messageOf } from "../types/refusal.js";
 import { isFinished } from "../types/task.js";
 import { ChangeTracker } from "../workspace/sites/tracker.js";
 import { Panes } from "./backends/panes.js";
-import type { Context } from "./context.js";
+import { type Context, isPruned } from "./context.js";
 import { Mailbox } from "./mailbox.js";
 import { claimDirectory } from "./reaper.js";
 import { executeRun, type JobFiles, readJobFiles } from "./run/execute.js";
@@ -86,7 +86,7 @@ export class Dispatcher {
           if (pass?.over) await this.conclude(job);
         }
       } catch (error) {
-        context.warn(error);
+        if (!isPruned(error)) context.warn(error);
       }
       this.dispatching = undefined;
       this.reportIfIdle();

@@ -13,7 +13,7 @@ import { messageOf, Refusal } from "../types/refusal.js";
 import { isFinished } from "../types/task.js";
 import { replaceFile } from "../workspace/files.js";
 import { jobFolder } from "../workspace/paths.js";
-import type { Context } from "./context.js";
+import { type Context, isPruned } from "./context.js";
 
 const SHORTEST_REST_MS = 200;
 /** Reading every inbox takes longer in a larger job, so the rest grows with it. */
@@ -44,19 +44,22 @@ export class Mailbox {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.syncing = this.syncing.then(async () => {
-      await this.collect();
-      await this.mirror().catch(this.context.warn);
+      if (await this.collect()) await this.mirror().catch(this.context.warn);
     });
     return this.syncing;
   }
 
-  async collect(): Promise<void> {
+  /** False once the job has ended. Its folder may be pruned from then on, so nothing is written there. */
+  async collect(): Promise<boolean> {
     try {
+      if (await this.context.kernel.query(this.jobId, async ({ job }) => job.endedAt !== null)) return false;
       mkdirSync(join(this.folder, "drop"), { recursive: true, mode: 0o700 });
       await collect(this.context.kernel, this.jobId, this.folder);
     } catch (error) {
+      if (isPruned(error)) return false;
       this.context.warn(error);
     }
+    return true;
   }
 
   private async mirror(): Promise<void> {

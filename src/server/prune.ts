@@ -46,7 +46,7 @@ export async function prune(options: {
       if (!dryRun && !(await store.write((session) => removeJob(session, job)))) continue;
       jobs.push(job.id);
       if (holdsWorktree(folder)) keptFolders.push(folder);
-      else if (!dryRun) await rm(folder, { recursive: true, force: true });
+      else if (!dryRun) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     }
     return { jobs, keptFolders };
   } finally {

@@ -20,9 +20,10 @@ export async function missingFrom(
   const missing = [];
   for (const path of paths.filter((each) => each !== ".")) {
     const full = site.checkout.prefix + path;
-    const lines = await gitFields(site.git, ["ls-tree", "-z", "-t", commit, "--", full]);
+    const names = [full, ...ancestorsOf(full)];
+    const lines = await gitFields(site.git, ["ls-tree", "-z", "-t", commit, "--", ...names]);
     const modeOf = (name: string): string | undefined => lines.find((line) => line.endsWith(`\t${name}`))?.slice(0, 6);
-    const isInSubmodule = [full, ...ancestorsOf(full)].some((name) => modeOf(name) === SUBMODULE);
+    const isInSubmodule = names.some((name) => modeOf(name) === SUBMODULE);
     if (isInSubmodule || !modeOf(full)) missing.push({ path, isInSubmodule });
   }
   return missing;
