@@ -200,14 +200,14 @@ describe.each(ISOLATIONS)("with %s isolation", (isolation) => {
       const files = { ".gitignore": "out/\n", "a.txt": "good\n" };
       const world = await setUp({ lead: moves(), one: moves(), two: moves() }, { files, git: true });
       const job = await world.start({ ...plan(members, { lead }), checks, isolation });
-      const { status, checked } = await job.result();
+      const { status, checked, tasks } = await job.result();
       outcomes.add(checked ? "checked" : status);
       if (!checked) continue;
 
       if (isolation === "worktree") await job.apply();
       const passes = (command: string) =>
         spawnSync("bash", ["-c", command], { cwd: world.dir, env: world.env }).status === 0;
-      const all = [...checks, ...members.flatMap((member) => member.checks)];
+      const all = tasks.flatMap((task) => (task.deliveries.at(-1)?.checked ? task.checks : []));
       expect(
         all.filter((command) => !passes(command)),
         `seed ${seed}`,

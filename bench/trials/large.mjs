@@ -40,6 +40,7 @@ export async function shellSteps({ dir, home, env, files }) {
   const times = [];
   let answeredAt;
   const server = createServer(async (request, response) => {
+    if (!request.url.endsWith("/chat/completions")) return response.writeHead(404).end();
     await text(request);
     if (answeredAt) times.push(performance.now() - answeredAt);
     const step = times.length;

@@ -133,9 +133,10 @@ async function check(own: PlannedCheck[], first: Submission, facts: TaskFacts, c
     checked = { ...ran, results: outcome.results, others: outcome.others };
     stamp = ran.stamps[1];
     memo.set(key, checked);
-    // A report that is written anew by every run changes nothing that matters.
-    if (!outcome.passed || changed.every((path) => changedBefore.has(path))) break;
-    for (const path of changed) changedBefore.add(path);
+    // A check's ignored files can matter only to another check, and a report that every run writes anew to none.
+    const paths = changed.filter(({ kind }) => !kind || own.length + facts.rechecks.length > 1).map(({ path }) => path);
+    if (!outcome.passed || paths.every((path) => changedBefore.has(path))) break;
+    for (const path of paths) changedBefore.add(path);
   }
   return checked;
 }

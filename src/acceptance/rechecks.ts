@@ -26,7 +26,7 @@ export async function rechecksOf(tx: JobTransaction, root: TaskRow): Promise<Rec
     if (kind !== "team" || status !== "completed" || !acceptedId || acceptedId < (root.acceptedId ?? 0)) continue;
     if (!writes && assignment.checks.length === 0) continue;
     const { delivery, stamp } = await tx.deliveries.get(acceptedId);
-    const checks = delivery.checks.filter(({ setBy }) => setBy !== "author");
+    const checks = delivery.checked ? delivery.checks.filter(({ setBy }) => setBy !== "author") : [];
     const isBuiltOn = checks.length > 0 && (await dependentsOf(tx, task)).some((each) => each.status === "completed");
     rechecks.push(...checks.map(({ command, setBy }) => ({ command, setBy, task: task.name, stamp, isBuiltOn })));
   }

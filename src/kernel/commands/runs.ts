@@ -117,7 +117,7 @@ export interface Ending {
 }
 
 /** Whether a run that ends now gives up its task's roots. */
-export function givesUpLock(run: RunRow, member: MemberRow): boolean {
+function givesUpLock(run: RunRow, member: MemberRow): boolean {
   return member.taskId !== run.taskId || member.turn.replyFrom !== null || run.stop === "interrupted";
 }
 

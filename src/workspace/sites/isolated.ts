@@ -77,7 +77,8 @@ export function isolatedWorkspace(
         await worktree.tidy();
         outcome = await checks([]);
       }
-      const changed = await worktree.tidy((path) => outcome.passed && isInside(path, roots) && !isProtected(path));
+      const kept = await worktree.tidy((path) => outcome.passed && isInside(path, roots) && !isProtected(path));
+      const changed = kept.map((path) => ({ path }));
       if (changed.length === 0) return { outcome, submission, changed, reliesOn, stamps: [commit, commit] };
       const synced = { commit: await worktree.save(), tip };
       const stamps: [string, string] = [commit, synced.commit];

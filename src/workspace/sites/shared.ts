@@ -170,8 +170,7 @@ export function sharedWorkspace(
         await renew(next).catch(() => {});
         throw error;
       });
-      const { changes = [], after = before } = (await renew(next)) ?? {};
-      const changed = changes.filter(({ kind }) => !kind).map(({ path }) => path);
+      const { changes: changed = [], after = before } = (await renew(next)) ?? {};
       const stamps: [string, string] = [stampOf(before), stampOf(after)];
       return { outcome, changed, stamps, submission: changed.length > 0 ? await submit() : submission, reliesOn: [] };
     },

@@ -26,9 +26,9 @@ export type Checks<T extends { passed: boolean }> = (unsaved: string[]) => Promi
 
 export interface CheckRound<T> {
   outcome: T;
-  /** The work as the checks have left it, and the paths that they changed. */
+  /** The work as the checks have left it, and what they changed. */
   submission: Submission;
-  changed: string[];
+  changed: Pick<Change, "path" | "kind">[];
   /** For the files before the checks and after them. */
   stamps: [string, string];
   /** The checks pass only with these files, which will not reach the person. */

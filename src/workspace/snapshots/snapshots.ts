@@ -55,9 +55,9 @@ interface Options {
 /** Overrules every `.gitattributes`, so that bytes are stored and restored as they are. */
 const ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n";
 
-/** Equal for two snapshots of a directory only if no file differs, ignored ones aside. */
-export function stampOf({ base, files }: Snapshot): string {
-  return digestOf(JSON.stringify([base, files.filter(({ kind }) => !kind)]));
+/** Equal for two snapshots of a directory only if no file in them differs. */
+export function stampOf(snapshot: Snapshot): string {
+  return digestOf(JSON.stringify(snapshot));
 }
 
 /** Snapshots are kept in a repository of Muster's own, which borrows nothing from the user's. */
