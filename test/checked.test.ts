@@ -19,6 +19,14 @@ describe.each(ISOLATIONS)("with %s isolation", (isolation) => {
     ]);
   });
 
+  test("a check that never leaves a file as it is does not count", async () => {
+    const world = await setUp({ lead: [write("a"), done] }, { git: true });
+    expect(await world.run({ isolation, checks: ["echo more >> a"] })).toMatchObject({
+      status: "completed",
+      checked: false,
+    });
+  });
+
   test("a check that writes a new report each time runs twice", async () => {
     const world = await setUp({ lead: [write("a"), done] }, { git: true });
     const job = await world.start({ isolation, checks: ["date +%N > report"] });
@@ -117,7 +125,41 @@ describe("when later work breaks an accepted task's check", () => {
   });
 });
 
+test("the checks run again on what a hook leaves", async () => {
+  const config = { hooks: { TaskCompleted: ["echo broken > a"] } };
+  const world = await setUp({ lead: [write("a"), done, call("fail", { reason: "No." })] }, { config });
+  expect(verdictsOf(await world.run({ checks: ["grep -q x a"] }), "root")).toEqual(["revise"]);
+});
+
+test("a change to an ignored script that a check runs needs a review", async () => {
+  const files = { ".gitignore": "gate.sh\n", "gate.sh": "false\n" };
+  const world = await setUp({ lead: [write("gate.sh", "true\n"), done] }, { files });
+  expect(taskOf(await world.run({ checks: ["sh gate.sh"] }), "root").deliveries).toMatchObject([{ risk: "D3" }]);
+});
+
 describe("in a worktree", () => {
+  test("a folder whose new files are all ignored is refused", async () => {
+    const files = { ".gitignore": "*.md\n", "out/.gitkeep": "" };
+    const world = await setUp({ lead: [write("out/a.md"), complete("Done.", ["out"]), done] }, { files, git: true });
+    await world.run({ isolation: "worktree" });
+    expect(world.request("lead", 2).results).toContain("out/a.md is ignored by git");
+  });
+
+  test.each([
+    [write("build/a"), "test -f build/a"],
+    [bash("echo new >> .env"), "grep -q new .env"],
+  ])("%j does not make the work checked", async (step, check) => {
+    const config = { worktree: { copy: [".env"] } };
+    const world = await setUp(
+      { lead: [step, done, done] },
+      { files: { ".gitignore": "build/\n.env\n", ".env": "" }, git: true, config },
+    );
+    expect(await world.run({ isolation: "worktree", checks: [check] })).toMatchObject({
+      status: "completed",
+      checked: false,
+    });
+  });
+
   test("a path in a submodule is refused", async () => {
     const world = await setUp(
       { lead: [write("lib/a"), complete("Done.", ["lib/a"]), call("fail", { reason: "No." })] },

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,6 +30,31 @@ describe("what a person changes during a job", () => {
     expect((await job.diff()).patch.match(/^[+-]\w+/gm)).toEqual(["-1", "+one", "-9", "+nine"]);
     await job.undo();
     expect(world.text("a")).toBe(LINES.replace("5", "MINE"));
+  });
+
+  test("cannot hide the job's change on a line beside it, and stops the undo", async () => {
+    const mine = () => putFiles(world.dir, { a: `${world.text("a")}`.replace("2", "MINE") });
+    const world = await setUp(
+      { lead: [edit("a", "1", "one"), following(mine, edit("a", "9", "nine")), complete("Done.")] },
+      { files: { a: LINES } },
+    );
+    const job = await world.start();
+    await job.result();
+    expect((await job.diff()).patch).toContain("+one");
+    await expect(job.undo()).rejects.toThrow("do not merge: a.");
+  });
+
+  test("counts as read only once all of the file has been", async () => {
+    const part = (offset: number) => [call("read", { path: "a", offset, limit: 5 }), write("a")];
+    const world = await setUp({
+      lead: [following(() => putFiles(world.dir, { a: LINES }), part(6)), part(1), part(6), complete("Done.")],
+    });
+    await world.run();
+    expect([1, 2, 3].map((index) => world.request("lead", index).results.includes("Replaced"))).toEqual([
+      false,
+      false,
+      true,
+    ]);
   });
 
   test("is not judged", async () => {
@@ -116,7 +142,7 @@ describe("undo", () => {
     await project.exits(0, "run", "Work.", "--approve", "all");
     const mine = { a: `${project.read("a")}MINE\n`, b: project.read("b").replace("one", "MINE") };
     putFiles(project.dir, mine);
-    expect((await project.exits(2, "undo")).stderr).toMatch(/changed since: b\..*--force/s);
+    expect((await project.exits(2, "undo")).stderr).toMatch(/do not merge: b\..*--force/s);
     expect(project.read("a")).toBe(mine.a);
 
     await project.exits(0, "undo", "--force");
@@ -131,6 +157,13 @@ describe("undo", () => {
     await project.exits(0, "undo", "--redo");
     expect([project.read("a"), project.read("b"), (await project.status()).files]).toEqual([mine.a, mine.b, null]);
     expect((await project.exits(0, "undo", "--redo")).stdout).toBe("Nothing to redo.\n");
+  });
+
+  test("takes back what a check changed in a job whose tasks only read", async () => {
+    const world = await setUp({ part: [complete("Done.")] }, { files: { a: "MINE\n" } });
+    const job = await world.start({ ...plan([assign("part")]), checks: ["echo fixed > a"] });
+    await job.result();
+    expect([await job.undo(), world.text("a")]).toEqual([["a"], "MINE\n"]);
   });
 
   test("after more work takes back only what is still there", async () => {
@@ -186,6 +219,26 @@ describe("a person's ignored files", () => {
       null,
       "x\n",
     ]);
+  });
+
+  test("can be restored when a command makes them too large to keep", async () => {
+    const world = await setUp({ lead: [bash("truncate -s 40M .env"), complete("Done.")] }, { files, git: true });
+    putFiles(world.dir, { ".env": "SECRET\n" });
+    const job = await world.start();
+    await job.result();
+    expect([await job.undo(), world.text(".env")]).toEqual([[".env"], "SECRET\n"]);
+  });
+
+  test("are guarded if the person saves a large one during the job, unlike the job's own", async () => {
+    const mine = () => execFileSync("truncate", ["-s", "1G", join(world.dir, "mine.tmp")], { env: world.env });
+    const lead = [
+      bash("truncate -s 1G own.tmp"),
+      following(() => sleep(20).then(mine), bash("rm *.tmp")),
+      complete("Done."),
+    ];
+    const world = await setUp({ lead }, { files, git: true });
+    await world.run();
+    expect(fs.readdirSync(world.dir).filter((name) => name.endsWith(".tmp"))).toEqual(["mine.tmp"]);
   });
 
   test("are read-only if too large to keep, until the person grants the write", async () => {

@@ -19,7 +19,8 @@ import { survey } from "../workspace/sandbox/survey.js";
 
 const INSTALL =
   /\b((npm|pnpm|yarn|bun|pip3?|uv|poetry|pdm|pipenv|bundle|composer|pod|mix)\b[^;&|]*\b(install|i|ci|add|sync|update|upgrade|remove|uninstall|rebuild|dedupe|deps\.get)|mod vendor|cargo vendor|venv)(\s|"|$)/;
-const NAMES_FOLDER = /(node_modules|site-packages|vendor)\/(?!\.bin\/)\S/;
+/** Other than to remove it, or to start one of its programs. */
+const NAMES_FOLDER = /(?<!\brm -\w+ [\w./ -]*)(node_modules(?!\/\.bin\/)|site-packages|vendor\/)/;
 /** What a package manager writes last. */
 const RECEIPT =
   /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-(integrity|state\.yml)|RECORD|pyvenv\.cfg|modules\.txt|installed\.json)$/;

@@ -15,7 +15,7 @@ import * as text from "./findings.js";
 import { dueRechecks, type Recheck } from "./rechecks.js";
 import { gradeRisk, inspect } from "./risk.js";
 
-/** Checks that keep changing new files are run this often. */
+/** Checks that keep changing files are run this often. */
 const MOST_ROUNDS = 3;
 
 /** What the store knows about a task that asks to be completed. */
@@ -42,6 +42,8 @@ interface Checked {
   stamps: [string, string] | null;
   /** Files without which the checks fail, and that will not reach the person. */
   reliesOn: string[];
+  /** Files that even the last round changed. */
+  unsettled: string[];
 }
 
 export interface Evidence extends Omit<Checked, "results" | "stamps"> {
@@ -70,15 +72,16 @@ export async function gather(
     authored ? faultsOf(changes, task, roots, claim.no_changes || changed) : [];
   const isWorthChecking = !doomed && faultsIn(first).length === 0;
   const { results, stamps, ...ran } = isWorthChecking ? await check(checks, first, facts, call) : unchecked(first);
-  const { submission, reliesOn } = ran;
+  const { submission, reliesOn, unsettled } = ran;
 
   const own = authored ? ownChanges(submission.changes, passed) : [];
+  const ignored = authored ? (submission.ignored ?? []) : [];
   const hooks = Object.values(settings.hooks).flat();
   const judges = [...task.assignment.checks.map(({ command }) => command), ...laterChecks, ...settings.checks];
   const { risk, reasons } = gradeRisk({
     ...task.round,
     declared: task.assignment.risk,
-    touched: await inspect(own, [...judges, ...hooks], call.workspace),
+    touched: await inspect([...own, ...ignored], [...judges, ...hooks], call.workspace),
     dependencies,
     hooks,
     reviewPaths: settings.reviewPaths,
@@ -89,7 +92,7 @@ export async function gather(
     const result = byCommand.get(command);
     return result ? [{ ...result, setBy, task: name }] : [];
   });
-  const isIndependent = reliesOn.length === 0 && ofTask.some(({ setBy }) => setBy !== "author");
+  const isIndependent = reliesOn.length + unsettled.length === 0 && ofTask.some(({ setBy }) => setBy !== "author");
   const observed = {
     risk,
     riskReasons: reasons,
@@ -103,7 +106,7 @@ export async function gather(
 }
 
 function unchecked(submission: Submission): Checked {
-  return { submission, results: [], others: [], stamps: null, reliesOn: [] };
+  return { submission, results: [], others: [], stamps: null, reliesOn: [], unsettled: [] };
 }
 
 /**
@@ -118,7 +121,7 @@ async function check(own: PlannedCheck[], first: Submission, facts: TaskFacts, c
   if (earlier?.stamps?.[1] === stamp) return earlier;
 
   let checked = unchecked(first);
-  const changedBefore = new Set<string>();
+  const [rewritten, isLone] = [new Set<string>(), own.length + facts.rechecks.length === 1];
   for (let round = 1; round <= MOST_ROUNDS; round++) {
     const again = dueRechecks(facts.rechecks, stamp).filter(
       ({ command }) => !own.some((each) => each.command === command),
@@ -130,13 +133,17 @@ async function check(own: PlannedCheck[], first: Submission, facts: TaskFacts, c
       const { results, others } = await runChecks(permitted, facts.task, call, unsaved);
       return { results, others, passed: results.slice(0, own.length).every(({ passed }) => passed) };
     });
-    checked = { ...ran, results: outcome.results, others: outcome.others };
+    // What other tasks write meanwhile is checked at the job's end.
+    const busy = changed.length > 0 ? (await call.scope()).busy.flatMap(({ roots }) => roots) : [];
+    // A report or an ignored file that every run writes anew does not count, nor does a lone check's ignored file.
+    const counted = changed.filter(
+      ({ path, kind }) => !isInside(path, busy) && !rewritten.has(path) && (!kind || !isLone),
+    );
+    for (const { path, before, kind } of changed) if (kind || !before) rewritten.add(path);
+    checked = { ...ran, results: outcome.results, others: outcome.others, unsettled: counted.map(({ path }) => path) };
     stamp = ran.stamps[1];
     memo.set(key, checked);
-    // A check's ignored files can matter only to another check, and a report that every run writes anew to none.
-    const paths = changed.filter(({ kind }) => !kind || own.length + facts.rechecks.length > 1).map(({ path }) => path);
-    if (!outcome.passed || paths.every((path) => changedBefore.has(path))) break;
-    for (const path of paths) changedBefore.add(path);
+    if (!outcome.passed || counted.length === 0) break;
   }
   return checked;
 }

@@ -1,5 +1,6 @@
 import type { CheckResult } from "../types/delivery.js";
 import { lines, listed, paragraphs, tail } from "../types/text.js";
+import type { Missing } from "../workspace/worktree/untracked.js";
 
 // What an author is told when its delivery is not accepted.
 
@@ -11,12 +12,12 @@ export function foreignPaths(paths: string[]): string {
   return `These paths are outside the workspace: ${listed(paths)}. Name only files inside it.`;
 }
 
-export function undeliveredPaths(paths: { path: string; isInSubmodule: boolean }[]): string {
+const WHY_MISSING = { ignored: "is ignored by git", submodule: "is inside a submodule", empty: "is an empty folder" };
+
+export function undeliveredPaths(paths: Missing[]): string {
   return lines(
     "The person gets only what git commits from your worktree, so these would be lost:",
-    ...paths.map(({ path, isInSubmodule }) =>
-      isInSubmodule ? `- ${path} is inside a submodule.` : `- ${path} is ignored by git, or holds no file to commit.`,
-    ),
+    ...paths.slice(0, 30).map(({ path, why }) => `- ${path} ${WHY_MISSING[why]}.`),
     "Put the work at another path. If it is only a by-product, leave it out of paths.",
   );
 }
@@ -58,8 +59,12 @@ export function reliesOn(paths: string[]): string {
   return `The checks pass only with files that the person will not get, since git ignores them or they are in a submodule: ${listed(paths, 10)}. Put what is needed at another path. If they are generated and must stay so, complete as it is: the work is then reported as not checked.`;
 }
 
-export function notChecked(task: string, paths: string[]): string {
-  return `"${task}" counts as not checked: its checks pass only with files that are not on the branch (${listed(paths, 10)}).`;
+export function notChecked(task: string, reliesOn: string[], unsettled: string[]): string {
+  const why =
+    reliesOn.length > 0
+      ? `its checks pass only with files that are not on the branch (${listed(reliesOn, 10)})`
+      : `files changed again during every run of its checks (${listed(unsettled, 10)})`;
+  return `"${task}" counts as not checked: ${why}.`;
 }
 
 type Rechecked = CheckResult & { task: string };

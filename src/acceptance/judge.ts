@@ -68,7 +68,7 @@ async function decide(claim: Completion, facts: TaskFacts, call: JobCall, appoin
   if (first.synced) await call.act(async (tx, state) => call.markStarted(tx, state));
 
   const evidence = await gather(first, claim, findings.length > 0, facts, call);
-  const { submission, others, observed, own, faults, stamp, reliesOn } = evidence;
+  const { submission, others, observed, own, faults, stamp, reliesOn, unsettled } = evidence;
   const delivery: Delivery = { ...claimed, ...observed };
   const draft = { delivery, stamp };
   if (findings.length + faults.length > 0) return refuse(call, task, draft, [...findings, ...faults], "evidence");
@@ -102,7 +102,7 @@ async function decide(claim: Completion, facts: TaskFacts, call: JobCall, appoin
   }
 
   // A job with no lead is done when its tasks are and its checks pass: its root delivers nothing for a hook to hold.
-  if (facts.authored && project.settings.hooks.TaskCompleted.length > 0) {
+  if (facts.authored && project.settings.hooks.TaskCompleted.length > 0 && !memo.delete(`hooked ${call.key}`)) {
     const input = {
       task_id: `${task.jobId}-${task.id}`,
       task_subject: task.name,
@@ -111,8 +111,15 @@ async function decide(claim: Completion, facts: TaskFacts, call: JobCall, appoin
     const objection = await workspace.aside(() => runHooks("TaskCompleted", input, call));
     const ground = objection?.kind === "hold" ? "hook" : "stop";
     if (objection) return refuse(call, task, draft, [text.heldByHook(objection.reason)], ground);
+    // The checks have to pass on what the hooks leave.
+    if (stamp && others.length === 0 && (await workspace.stampOf(submission)) !== stamp) {
+      memo.set(`hooked ${call.key}`, true);
+      throw new Outdated("A hook has changed files.");
+    }
   }
-  if (reliesOn.length > 0) await call.act(async (tx) => notice(tx, text.notChecked(task.name, reliesOn)));
+  if (reliesOn.length + unsettled.length > 0) {
+    await call.act(async (tx) => notice(tx, text.notChecked(task.name, reliesOn, unsettled)));
+  }
   return land(call, task, draft, submission);
 }
 

@@ -40,7 +40,8 @@ const TASK_FILES = new Map([
 const LOADS = /^(--(config(-file|-path)?|rcfile|project|require|import|loader|plugin|ignore-path)|-r)$/;
 
 const CONFIGURES = /^--(config|rcfile|project|plugin|ignore-path)/;
-const EXAMINING = /^(go (vet|fmt|build)|deno (fmt|lint|check))$/;
+const EXAMINING = /^(go (vet|fmt|build)|deno (fmt|lint|check)|cargo (fmt|clippy|check))$/;
+const IN_PACKAGES = /^(-r|-w|-ws|-F|--recursive|--filter(=.*)?|(--)?workspaces?(=.*)?)$/;
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
 interface CommandLine {
@@ -57,11 +58,14 @@ function lineOf(name: string, args: string[]): CommandLine {
   const isLoaded = (at: number): boolean => !PACKAGE_MANAGERS.has(name) && LOADS.test(words[at - 1] ?? "");
   const operands = words.filter((word, at) => !word.startsWith("-") && !isLoaded(at));
   const valuesOf = (option: RegExp): string[] => words.filter((_, at) => option.test(words[at - 1] ?? ""));
-  return { program: programOf(name), args, words, operands, valuesOf };
+  return { program: programOf(name.replace(/(?<=\w)@[^/]*$/, "")), args, words, operands, valuesOf };
 }
 
-/** `read` gives a file of the workspace as text, or "" if there is none. */
-export function reachOf(commands: string[], read: (path: string) => string): Reach {
+/**
+ * `packages` are the folders to look in for a command that runs a script of every package. `read` gives a file of the
+ * workspace as text, or "" if there is none.
+ */
+export function reachOf(commands: string[], packages: string[], read: (path: string) => string): Reach {
   const reach: Reach = { files: new Set(), scripts: new Set(), makefiles: new Map() };
   const visited = new Set<string>();
 
@@ -86,7 +90,10 @@ export function reachOf(commands: string[], read: (path: string) => string): Rea
       if (reach.files.has(path)) continue;
       reach.files.add(path);
       const text = read(path);
-      if (/\.(ba)?sh$/.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(text)) visit(text, folder);
+      if (/\.(ba)?sh$/.test(path) || /^#!.*\b(ba|da|z)?sh\b/.test(text)) {
+        // A script often works from its own folder.
+        for (const start of [folder, posix.dirname(path)]) visit(text, start);
+      }
     }
   }
 
@@ -125,12 +132,18 @@ export function reachOf(commands: string[], read: (path: string) => string): Rea
       run(code.join(" ").match(/[\w./-]*(test|spec|check)[\w./-]*/g) ?? [], folder);
     } else if (program === "node" && args.includes("--run")) runScript(script, folder);
     else if (program === "node" && args.includes("--test")) run(operands, folder);
-    else if (!/^(--check|-[cnl])$/.test(args[0] ?? "")) run([script, `${script}.js`], folder);
+    else if (!/^(--check|-[cnl])$/.test(args[0] ?? "")) {
+      // The script may follow an option's value.
+      const end = operands.findIndex((word) => /\.(\w*sh|[cm]?[jt]s|py|rb|pl|php)$/.test(word));
+      run([script, `${script}.js`, ...operands.slice(0, end < 0 ? undefined : end + 1)], folder);
+    }
   }
 
   function visitScripts({ program, args, operands, valuesOf }: CommandLine, folder: string): void {
     const own = operands.filter((word) => !args.includes("--") || args.indexOf(word) < args.indexOf("--"));
     const [first = "run"] = own;
+    const isInAll = SCRIPT_RUNNERS.has(program) || args.some((arg) => IN_PACKAGES.test(arg));
+    if (isInAll) for (const at of packages) for (const word of own) runScript(word, at);
     for (const at of [".", ...valuesOf(/^(--prefix|--dir|--cwd|-C|-w|--workspace)$/)]) {
       for (const word of own) runScript(word === "t" ? "test" : word.replace(/^npm:/, ""), posix.join(folder, at));
     }

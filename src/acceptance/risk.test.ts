@@ -78,7 +78,12 @@ test.each([
   ["sh check.sh src/a.js", "src/a.js", "D2"],
   ["./check.sh src/a.js", "src/a.js", "D2"],
   [`node -e "require('./src/a.js')"`, "src/a.js", "D2"],
+  ["npx prettier@3 --check src/a.js", "src/a.js", "D2"],
+  ["cargo fmt --check -- src/a.rs", "src/a.rs", "D2"],
   ["sh check.sh src/a.js", "check.sh", "D3"],
+  ["bash -euo pipefail verify.sh", "verify.sh", "D3"],
+  ["python3 -W error verify.py", "verify.py", "D3"],
+  ["node --env-file=app.cfg verify.js", "verify.js", "D3"],
   ["timeout 5 bash -e ./check.sh", "check.sh", "D3"],
   ['"$PWD"/ci/gate', "ci/gate", "D3"],
   ['cd app && node "./my check.js"', "app/my check.js", "D3"],
@@ -99,6 +104,20 @@ test("a file that is new, or deleted and no test, needs no review", async () => 
     "D2",
     "D2",
   ]);
+});
+
+test.each([
+  ["sh ci/all.sh", "ci/unit.sh", "old", { "ci/all.sh": '"$(dirname "$0")/unit.sh"' }],
+  ["sh ci/all.sh", "ci/unit.sh", "old", { "ci/all.sh": 'cd "$(dirname "$0")"; sh unit.sh' }],
+  [
+    "npm test --workspaces",
+    "packages/a/run.js",
+    "old",
+    { "packages/a/package.json": manifest({ test: "node run.js" }) },
+  ],
+  ["make verify", "verify", null, { Makefile: "verify:\n\tfalse\n" }],
+])("`%s` reaches %s (%j, %j)", async (check, path, before, others) => {
+  expect(await riskOf(check, path, before, "", others)).toBe("D3");
 });
 
 test("a check reaches package scripts, and the scripts that they run", async () => {
@@ -150,6 +169,9 @@ test.each([
   ["a.test.js", 'it("a", f);', 'xit("a", f);', "D3"],
   ["a.test.js", 'it("a", f);', '// it("a", f);', "D3"],
   ["a.test.js", 'it("a", f);', 'it("a", f);\nit.only("b", f);', "D3"],
+  ["a.test.js", 'it.skip("a", f);\nit("b", f);', 'it("a", f);\nit.skip("b", f);', "D3"],
+  ["vite.config.ts", "({ test: {} })", "({ test: { exclude: [all] } })", "D3"],
+  ["vite.config.ts", "({ test: {} })", "({ base, test: {} })", "D2"],
   ["b.test.js", null, 'describe.only("b", f);', "D3"],
   ["test_a.py", "def test_a(): f()", "@pytest.mark.xfail\ndef test_a(): f()", "D3"],
   ["a_test.go", "func TestA(t *T) { f() }", 'func TestA(t *T) { t.Skip("no"); f() }', "D3"],

@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import { RISKS, type Risk } from "../types/assignment.js";
 import type { Change, FileState } from "../types/delivery.js";
 import { listed } from "../types/text.js";
-import { statOf, textOf } from "../workspace/files.js";
+import { ancestorsOf, statOf, textOf } from "../workspace/files.js";
 import type { Workspace } from "../workspace/sites/workspace.js";
 import { partFor } from "./makefiles.js";
 import { pathsOf, type Reach, reachOf } from "./reach.js";
@@ -96,6 +96,7 @@ const TEST_SETTINGS: Record<string, (text: string) => string> = {
   },
   "pyproject.toml": (text) => sections(text, /^tool\.pytest/),
   "setup.cfg": (text) => sections(text, /^tool:pytest/),
+  "vite.config": (text) => /\btest\s*:.*/s.exec(text)?.[0] ?? "",
   "Cargo.toml": (text) => String(text.match(/^\s*((auto|doc)?tests?|harness)\s*=.*/gm)),
   "pom.xml": (text) => String(text.match(/<(skipTests|maven\.test\.\w+|testFailureIgnore|exclude)>[^<]*/g)),
 };
@@ -129,16 +130,23 @@ export async function inspect(
   { dir, files }: Pick<Workspace, "dir" | "files">,
 ): Promise<Touched[]> {
   if (changes.length === 0) return [];
-  const reach = reachOf(commands, (path) => {
+  const packages = [...new Set(changes.flatMap(({ path }) => ancestorsOf(path)))];
+  const reach = reachOf(commands, packages, (path) => {
     const stats = path.startsWith("../") ? undefined : statOf(join(dir, path));
     return stats?.isFile() && stats.size < MOST_BYTES ? textOf(join(dir, path)).replace(/^\uFEFF/, "") : "";
   });
   const read = async (state: FileState | null): Promise<string> =>
     state ? new TextDecoder().decode(await files.read(state)) : "";
 
+  // Make does nothing for a target that is an existing file.
+  const isTarget = (path: string): boolean =>
+    statOf(join(dir, path))?.size === 0n && [...reach.makefiles.values()].some((names) => names.has(path));
+
   const touched: Touched[] = [];
-  for (const { path, before, after } of changes) {
-    const name = posix.basename(path);
+  for (const { path, before, after, kind } of changes) {
+    // An ignored file matters only if a check runs it.
+    if (kind && !reach.files.has(path)) continue;
+    const name = posix.basename(path).replace(/^(vite\.config)\..*/, "$1");
     const settingsOf = Object.hasOwn(TEST_SETTINGS, name) ? TEST_SETTINGS[name] : undefined;
     const [hasTests, runPart] = [isTest(path) || path.endsWith(".rs"), partRunOf(path, reach)];
     const [old, now] = hasTests || settingsOf || runPart ? [await read(before), await read(after)] : ["", ""];
@@ -149,20 +157,31 @@ export async function inspect(
         return true;
       }
     };
-    const count = (pattern: RegExp, text: string): number => text.replace(COMMENTS, "").match(pattern)?.length ?? 0;
-    const growthOf = (pattern: RegExp): number => (hasTests ? count(pattern, now) - count(pattern, old) : 0);
+    const testsIn = (text: string): number => (hasTests && text.replace(COMMENTS, "").match(DECLARES)?.length) || 0;
     // Make prefers these two to a `Makefile`.
     const takesOver = /^(GNUm|m)akefile$/.test(name);
     touched.push({
       path,
       existed: before !== null,
-      shrank: !!before && ((isTest(path) && (!after || now.length < old.length)) || growthOf(DECLARES) < 0),
-      skips: (!!before && growthOf(SKIPS) > 0) || growthOf(FOCUSES) > 0,
-      isRun: (!!before && reach.files.has(path)) || ((!!before || takesOver) && differsIn(runPart)),
+      shrank: !!before && ((isTest(path) && (!after || now.length < old.length)) || testsIn(now) < testsIn(old)),
+      skips: hasTests && ((!!before && gains(SKIPS, old, now)) || gains(FOCUSES, old, now)),
+      isRun: before ? reach.files.has(path) || differsIn(runPart) : isTarget(path) || (takesOver && differsIn(runPart)),
       rewiresTests: !!before && differsIn(settingsOf),
     });
   }
   return touched;
+}
+
+/** Whether a pattern matches where it did not. A line that marks the next one is taken together with it. */
+function gains(pattern: RegExp, old: string, now: string): boolean {
+  const [before = [], after = []] = [old, now].map((text) =>
+    text
+      .replace(COMMENTS, "")
+      .split("\n")
+      .map((line) => line.trim())
+      .flatMap((line, at, all) => (line.match(pattern) ? [/^[@#]/.test(line) ? line + all[at + 1] : line] : [])),
+  );
+  return after.length > before.length || after.some((line) => !before.includes(line));
 }
 
 /** For a file of which the checks run only a part: what gives that part. */

@@ -41,7 +41,7 @@ export function outcomeOf(task: TaskRow, delivery: Delivery | null): string {
 }
 
 export const ALL_DELIVERED =
-  "Nobody is working, and every task is delivered or dealt with. Integrate the results if they need it, then call complete, which runs the job's checks.";
+  "Nobody is working, and every task is delivered or dealt with. Their work is in your files. Integrate it if it needs that, then call complete, which runs the job's checks, and the team's again.";
 
 export function stuck(waits: string[]): string {
   return lines(

@@ -9,6 +9,7 @@ import type { FilesState } from "../types/status.js";
 import { ancestorsOf, requireFolder } from "../workspace/files.js";
 import { jobFolder } from "../workspace/paths.js";
 import { fold, ontoPresent, reverse } from "../workspace/snapshots/changes.js";
+import { namePaths } from "../workspace/snapshots/restore.js";
 import { historyOf, type OpenedJob, openJob } from "./changes.js";
 import type { Context } from "./context.js";
 
@@ -90,12 +91,13 @@ async function takeBack(
   const snapshots = tracker.sites.snapshots(SHARED_SITE);
   const paths = changes.map(({ path }) => path);
   return tracker.saving(paths, cause, async ({ files }) => {
-    const due = await ontoPresent(reverse(changes), files, snapshots.merge, force);
-    return snapshots.write(due).catch((error) => {
-      if (force || !(error instanceof Refusal && error.code === "changed_since")) throw error;
-      const advice = `Or add --force, which saves them first: \`muster recover ${job.id}\` then gives you copies.`;
-      throw new Refusal(error.code, `${error.message} ${advice}`);
-    });
+    const { fitted, conflicts } = await ontoPresent(reverse(changes), files, snapshots.merge);
+    if (force || conflicts.length === 0) return snapshots.write(fitted);
+    const advice = `Nothing was written. --force replaces them all the same, and \`muster recover ${job.id}\` then gives you copies.`;
+    throw new Refusal(
+      "changed_since",
+      `These files have changed since, in ways that do not merge: ${namePaths(conflicts)}. ${advice}`,
+    );
   });
 }
 

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { Scope } from "../workspace/paths.js";
+import type { Reading } from "../workspace/sites/workspace.js";
 
 /** What a call wants to do, in the terms that permission rules speak of. Paths are as the model gave them. */
 export type Access =
@@ -19,6 +20,8 @@ export interface ToolContext {
   scope: Scope;
   processes: ProcessLog;
   signal: AbortSignal;
+  /** Tells the host what the member has been shown of a file in the workspace. */
+  noteRead?(reading: Reading): void;
 }
 
 export type { ToolSpec } from "../types/transcript.js";

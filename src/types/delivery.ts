@@ -21,6 +21,8 @@ export interface Change {
   after: FileState | null;
   /** `ignored`: by git, so it is in no diff, but is undone. `unclear`: a person wrote last, so only a copy is kept. */
   kind?: "ignored" | "unclear";
+  /** It has a change of someone else's in it, which could not be separated. */
+  isMixed?: boolean;
 }
 
 export interface CheckResult {

@@ -57,7 +57,12 @@ export function assuranceLines(status: JobStatus): Line[] {
 function checkedLines(status: JobStatus): Line[] {
   const root = rootOf(status);
   if (!status.checked && root?.deliveries.at(-1)?.checks.some(({ setBy }) => setBy !== "author")) {
-    return [[toned("warn", "Not checked:"), " the job's checks pass only with files that are not on its branch."]];
+    return [
+      [
+        toned("warn", "Not checked:"),
+        " the job's checks have not passed on exactly the files that you get. Its log says why.",
+      ],
+    ];
   }
   const parts = status.tasks.filter((task) => task !== root && task.kind !== "review" && task.status === "completed");
   const unchecked = parts.filter((task) => !resultOf(task)?.checked).map((task) => task.name);

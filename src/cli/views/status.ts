@@ -36,8 +36,10 @@ export function section(title: string, lines: readonly Line[], most = Number.POS
 export function closingLines(status: JobStatus, diff: Diff, program: string | null): Line[] {
   const root = rootOf(status);
   const others = status.tasks.filter((task) => task !== root);
+  const again = new Map(root?.deliveries.at(-1)?.rechecks?.map((check) => [`${check.task}\0${check.command}`, check]));
   const checks = [...(root ? [root] : []), ...others]
     .flatMap((task) => (task.deliveries.at(-1)?.checks ?? []).map((check) => ({ task, check })))
+    .map(({ task, check }) => ({ task, check: again.get(`${task.name}\0${check.command}`) ?? check }))
     .sort((left, right) => Number(left.check.passed) - Number(right.check.passed))
     .map(({ task, check }) => [task === root ? "the job" : task.name, checkLine(check)]);
   const failures = others.flatMap(({ name, status, failure }) =>

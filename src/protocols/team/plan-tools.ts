@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { assignmentFields, memberSchema, poolTaskSchema, toAssignment } from "../../config/plan.js";
+import { notice } from "../../kernel/commands/messages.js";
 import { amendTask, cancelTask, disband, retireMembers, reviseTask } from "../../kernel/commands/replan.js";
 import type { RunState } from "../../kernel/commands/runs.js";
 import { addToTeam } from "../../kernel/commands/team.js";
@@ -101,6 +102,15 @@ async function amend(tx: JobTransaction, { name, ...patch }: Amendment, from: De
   await amendTask(tx, task, confine(asked, from.policy, (await ownerOf(tx, task))?.policy, ["amend"]));
 }
 
+/** A lead may cancel any task, but not in silence if a person set its checks. */
+function reportDroppedChecks(tx: JobTransaction, cancelled: TaskRow[]): void {
+  for (const { name, assignment } of cancelled) {
+    const checks = assignment.checks.filter(({ by }) => by === "person").map(({ command }) => `\`${command}\``);
+    if (checks.length > 0)
+      notice(tx, `The lead dropped "${name}", so your check of it will not run: ${listed(checks)}.`);
+  }
+}
+
 /** Models are shown an assignment's fields explained once, in `task`, and not five more times. */
 function inBrief(tool: JobTool): JobTool {
   const { properties, ...schema } = specOf(tool).inputSchema;
@@ -140,6 +150,7 @@ export function replanTeam(args: z.infer<typeof replanSchema>, call: PlanCall): 
       const task = await teamTask(tx, name);
       for (const each of [task, ...(await cancelTask(tx, task, "The lead cancelled it."))]) cancelled.add(each);
     }
+    reportDroppedChecks(tx, [...cancelled]);
     for (const { name, instructions } of revise) await reviseTask(tx, await teamTask(tx, name), instructions);
     for (const each of amendments) await amend(tx, each, from);
     const parts = { Cancelled: [...cancelled], Revised: revise, Amended: amendments };
@@ -159,7 +170,11 @@ const dissolve = defineJobTool({
   description: text.TEAM_DISBAND,
   schema: z.object({ reason: z.string() }),
   run: ({ reason }, call) =>
-    call.commit(async (tx) => `The team is disbanded. Cancelled: ${namesOf(await disband(tx, reason)) || "nothing"}.`),
+    call.commit(async (tx) => {
+      const cancelled = await disband(tx, reason);
+      reportDroppedChecks(tx, cancelled);
+      return `The team is disbanded. Cancelled: ${namesOf(cancelled) || "nothing"}.`;
+    }),
 });
 
 /** Only the lead has these: a team is flat. */

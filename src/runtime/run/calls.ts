@@ -177,6 +177,7 @@ class Attempt {
     const [refusal] = await permit(run, scope, this.asked);
     if (refusal) throw new Refusal("not_allowed", refusal);
 
+    const { noteRead } = workspace;
     let hasBegun = false;
     const work = async (unsaved: string[]): Promise<string> => {
       hasBegun = true;
@@ -186,11 +187,9 @@ class Attempt {
           await this.spend(tx, state);
         });
       }
-      return tool.run(parsed, { callKey: keyOfCall(open), scope: { ...scope, unsaved }, processes, signal });
+      return tool.run(parsed, { callKey: keyOfCall(open), scope: { ...scope, unsaved }, processes, signal, noteRead });
     };
-    const path = await fileOf(access, scope);
-    if (path && tool.name === "read") await workspace.noteRead(path);
-    const writes = await writesOf(tool, path, extra, scope);
+    const writes = await writesOf(tool, access, extra, scope);
     // Nothing is written until what it could replace has been saved.
     const text = await (writes ? workspace.watch(writes, work) : work([])).catch((error) => {
       throw hasBegun ? error : asFault(error);
@@ -211,14 +210,10 @@ async function extraWrites(access: Access[], dir: string): Promise<string[]> {
   return resolved.flatMap(({ relative }) => relative ?? []);
 }
 
-/** The file in the workspace that a call reads or writes, if it names one. */
-async function fileOf([first]: Access[], { dir }: Scope): Promise<string | null> {
-  return first && "path" in first ? (await resolvePath(dir, first.path)).relative : null;
-}
-
 /** `null` for a call that writes nothing in the workspace. */
-async function writesOf(tool: Tool, path: string | null, extra: string[], scope: Scope): Promise<Writes | null> {
+async function writesOf(tool: Tool, [first]: Access[], extra: string[], scope: Scope): Promise<Writes | null> {
   if (tool.effect === "read" || !tool.origin) return null;
+  const path = first?.kind === "write" && (await resolvePath(scope.dir, first.path)).relative;
   if (path) return { path, replaces: tool.name === "write" };
   return { extra, isConfined: tool.origin === "workspace" && (await isSandboxed(scope)) };
 }

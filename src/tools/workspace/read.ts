@@ -28,6 +28,10 @@ export const read = defineTool({
     const target = await reachExisting(context, path, "read");
     const bytes = target.isFolder ? Buffer.from(listing(target, context.scope)) : bytesOf(target);
     const file = textFileOf(bytes);
+    const note = (first: number, last: number): void => {
+      if (target.relative) context.noteRead?.({ path: target.relative, content: bytes, first, last });
+    };
+    if (!file?.units) note(1, Infinity);
     if (!file) return `[${path} is a binary file of ${bytes.length} bytes.]`;
     const lines = linesOf(file.decode(file.units));
     if (lines.length === 0) return `[${path} is empty.]`;
@@ -40,6 +44,7 @@ export const read = defineTool({
     const shown = target.isFolder ? wanted : numbered(wanted, first);
     const count = fitting(shown);
     const last = first - 1 + Math.max(count, 1);
+    note(first, last < lines.length ? last : Infinity);
     const notes = [
       ...(file.encoding === "Latin-1" ? ["The file is not UTF-8. It is shown as Latin-1."] : []),
       ...(last < lines.length ? [`Lines ${first}-${last} of ${lines.length}. Go on with offset ${last + 1}.`] : []),

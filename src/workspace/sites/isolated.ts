@@ -51,11 +51,12 @@ export function isolatedWorkspace(
     files: worktree,
     enter: async () => (job.setup.branch ? undefined : tracker.begin()),
     async watch(writes, work) {
+      if ("path" in writes) await worktree.noteWritten(writes.path);
       const extra = "extra" in writes ? writes.extra : [];
       if (extra.length > 0) await run.act(async (tx, { task }) => task && note(tx, task, extra, []));
       return work([]);
     },
-    noteRead: async () => {},
+    noteRead() {},
     unsaved: async () => [],
     checkpoint: async () => {},
     hasChanges: async () => (await worktree.changes()).length > 0,
@@ -67,7 +68,7 @@ export function isolatedWorkspace(
       return "conflicts" in synced ? synced : { changes: await worktree.changes(), synced };
     },
     stampOf: async (submission) => syncedOf(submission).commit,
-    undelivered: (submission, paths) => worktree.missingFrom(syncedOf(submission).commit, paths),
+    undelivered: (submission, paths) => worktree.missingFrom(syncedOf(submission).commit, paths, submission.changes),
     async check(submission, _, checks) {
       const { commit, tip } = syncedOf(submission);
       // The person gets the commit, and none of the files that git leaves out of it.
@@ -77,8 +78,7 @@ export function isolatedWorkspace(
         await worktree.tidy();
         outcome = await checks([]);
       }
-      const kept = await worktree.tidy((path) => outcome.passed && isInside(path, roots) && !isProtected(path));
-      const changed = kept.map((path) => ({ path }));
+      const changed = await worktree.tidy((path) => outcome.passed && isInside(path, roots) && !isProtected(path));
       if (changed.length === 0) return { outcome, submission, changed, reliesOn, stamps: [commit, commit] };
       const synced = { commit: await worktree.save(), tip };
       const stamps: [string, string] = [commit, synced.commit];

@@ -5,6 +5,7 @@ import type { JobRow, TaskRow } from "../../store/schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { inTurn } from "../files.js";
 import { fold, ontoPresent, reverse } from "../snapshots/changes.js";
+import { namePaths } from "../snapshots/restore.js";
 import { isolatedWorkspace } from "./isolated.js";
 import { Mirror, mirroredWorkspace } from "./mirror.js";
 import { sharedWorkspace } from "./shared.js";
@@ -75,7 +76,14 @@ export function openWorkspace(
     const paths = done.map(({ path }) => path);
     await place.watch({ extra: [], isConfined: false }, async () => {
       const { files } = await snapshots.takeFiles(paths);
-      await snapshots.write(await ontoPresent(reverse(done), files, snapshots.merge));
+      const { fitted, conflicts } = await ontoPresent(reverse(done), files, snapshots.merge);
+      if (conflicts.length > 0) {
+        throw new Refusal(
+          "changed_since",
+          `These files have changed since: ${namePaths(conflicts)}. Nothing was written.`,
+        );
+      }
+      await snapshots.write(fitted);
     });
     return paths;
   }

@@ -8,7 +8,8 @@ import type { Change, FileState } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/task.js";
 import { inTurn, statOf } from "../files.js";
-import { isRebuilt } from "../ignored.js";
+import { isRebuilt, KEPT } from "../ignored.js";
+import { blobOf } from "../snapshots/objects.js";
 import { type Snapshot, stampOf } from "../snapshots/snapshots.js";
 import { holdsUnreadChange } from "./overwrites.js";
 import type { ChangeTracker, Watched } from "./tracker.js";
@@ -30,8 +31,10 @@ export function sharedWorkspace(
   const roots = writer?.assignment.roots ?? [];
   const isPersons = site === SHARED_SITE;
   /** A job that writes nothing takes no lock and no snapshot. */
-  const isTracked = isPersons ? job.holder !== null || job.counts.segments > 0 : writer !== null;
+  let isTracked = isPersons ? job.holder !== null || job.counts.segments > 0 : writer !== null;
   const seen = tracker.seen.get(memberId) ?? new Map<string, string>();
+  /** For a file with a certain content: up to which line the member has read it. */
+  const partlyRead = new Map<string, number>();
   /** With no lead, what happens outside its tasks' roots is hardly the job's doing. */
   const ownReach = job.setup.led ? "anywhere" : "roots";
   /** The segment that lasts while a runner that writes by itself is at work. */
@@ -55,7 +58,7 @@ export function sharedWorkspace(
   /** What the job's own commands have made is not the person's. */
   function unsavedIn(snapshot: Snapshot): string[] {
     const { large } = snapshots.extentOf(snapshot);
-    return isPersons ? large.filter((path) => Number(statOf(join(dir, path))?.birthtimeMs) < tracker.since) : [];
+    return isPersons ? large.filter((path) => !tracker.hasMade(site, path)) : [];
   }
 
   async function command<T>(
@@ -86,17 +89,22 @@ export function sharedWorkspace(
 
   async function file<T>(path: string, replaces: boolean, work: (unsaved: string[]) => Promise<T>): Promise<T> {
     if (standing || !writer) return work([]);
+    if (Number(statOf(join(dir, path))?.size) > KEPT.bytes) {
+      throw new Refusal("too_large", `${path} is too large to keep a copy of, so it was left as it is.`);
+    }
     const watched = await open("files", [path]);
     try {
       const now = watched.before.files[0]?.after;
       const unread = isPersons && !!now && (await isUnread(path, now));
       if (unread && replaces) {
-        const advice = "Nothing was written. Read it, and keep that change in what you write.";
+        const advice = "Nothing was written. Read all of it, and keep that change in what you write.";
         throw new Refusal("changed_by_person", `The person has changed ${path}, and you have not read that. ${advice}`);
       }
       const result = await work([]);
       if (unread) remember(path, UNREAD);
-      else if (isPersons && (replaces || seen.get(path) === now?.blob)) remember(path, await snapshots.blobOf(path));
+      else if (isPersons && (replaces || seen.get(path) === now?.blob)) {
+        remember(path, (await snapshots.takeFiles([path])).files[0]?.after?.blob);
+      }
       return result;
     } finally {
       await tracker.endSoon(watched);
@@ -116,7 +124,8 @@ export function sharedWorkspace(
     await tracker.settle();
     const segments = await act((tx) => segmentsOf(tx, writer.id));
     const undelivered = segments.filter(({ deliveryId, changes }) => deliveryId === null && changes);
-    return { changes: (await tracker.changesIn(undelivered, site)).filter(({ kind }) => !kind) };
+    const all = await tracker.changesIn(undelivered, site);
+    return { changes: all.filter(({ kind }) => !kind), ignored: all.filter(({ kind }) => kind) };
   }
 
   async function stamp(): Promise<string> {
@@ -145,8 +154,13 @@ export function sharedWorkspace(
         await relock(writer, roots);
       }
     },
-    async noteRead(path) {
-      if (isPersons && isTracked) remember(path, await snapshots.blobOf(path));
+    noteRead({ path, content, first, last }) {
+      if (!isPersons || !isTracked) return;
+      const blob = blobOf(content);
+      const upTo = partlyRead.get(`${path} ${blob}`) ?? 0;
+      if (first > upTo + 1) return;
+      if (last === Infinity) remember(path, blob);
+      else partlyRead.set(`${path} ${blob}`, Math.max(upTo, last));
     },
     unsaved: async () => (isPersons && isTracked ? unsavedIn(await tracker.take(site)) : []),
     checkpoint: async () => void (await (standing ? renew(ownReach) : tracker.settle())),
@@ -159,17 +173,21 @@ export function sharedWorkspace(
     stampOf: stamp,
     undelivered: async () => [],
     async check(submission, isConfined, checks) {
-      if (!isTracked) {
-        const before = await stamp();
-        return { outcome: await checks([]), submission, changed: [], stamps: [before, before], reliesOn: [] };
-      }
       const next = standing ? ownReach : null;
-      await renew(isConfined ? "roots" : "anywhere");
-      const { before } = standing as Watched;
-      const outcome = await checks(unsavedIn(before)).catch(async (error) => {
+      if (isTracked) await renew(isConfined ? "roots" : "anywhere");
+      const untracked = isTracked ? "" : await stamp();
+      // A person's check may write even in a job that does not. It is put on record only if it has.
+      const before = standing?.before ?? (isPersons && !isConfined ? await tracker.take(site) : null);
+      const outcome = await checks(before ? unsavedIn(before) : []).catch(async (error) => {
         await renew(next).catch(() => {});
         throw error;
       });
+      if (before && !isTracked && (await snapshots.changes(before, await tracker.take(site))).length > 0) {
+        [standing, isTracked] = [await open("anywhere", roots, before), true];
+      }
+      if (!before || !isTracked) {
+        return { outcome, submission, changed: [], stamps: [untracked, untracked], reliesOn: [] };
+      }
       const { changes: changed = [], after = before } = (await renew(next)) ?? {};
       const stamps: [string, string] = [stampOf(before), stampOf(after)];
       return { outcome, changed, stamps, submission: changed.length > 0 ? await submit() : submission, reliesOn: [] };

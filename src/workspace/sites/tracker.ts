@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { notice } from "../../kernel/commands/messages.js";
 import { addSegment, attribute, closeSegment, openSegments, segmentsOf } from "../../kernel/commands/segments.js";
 import type { Kernel } from "../../kernel/kernel.js";
 import { SHARED_SITE } from "../../kernel/rules/placement.js";
@@ -6,6 +7,7 @@ import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { JobRow, SegmentRow, Span } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
+import { listed } from "../../types/text.js";
 import { statOf } from "../files.js";
 import { jobFolder } from "../paths.js";
 import { netOf } from "../snapshots/changes.js";
@@ -46,6 +48,8 @@ export class ChangeTracker {
   private readonly liveness: Liveness;
   /** The calls that are over and whose segments are still open, each with the time of its end. */
   private readonly ended = new Map<Watched, number>();
+  /** When the commands that this process has observed were running. */
+  private readonly times: [from: number, to: number][] = [];
   private beganAt: number | undefined;
   private scans = 0;
 
@@ -58,6 +62,12 @@ export class ChangeTracker {
   /** When the job first had its directory to write in. */
   get since(): number {
     return this.beganAt ?? Date.now();
+  }
+
+  /** Whether a command of the job made a file or folder, as far as this process knows. */
+  hasMade(site: number, path: string): boolean {
+    const at = Number(statOf(join(this.sites.dirOf(site), path))?.birthtimeMs);
+    return this.times.some(([from, to]) => from <= at && at <= to);
   }
 
   /** Comes before a run writes. It closes what runs that have died left open. */
@@ -167,15 +177,22 @@ export class ChangeTracker {
     });
     for (const [segment, site] of segments) {
       const seen = await this.observe(segment, site);
-      await this.kernel.command(
-        this.jobId,
-        async (tx) => (await due(segment, tx)) && closeSegment(tx, segment.id, seen),
-      );
+      await this.kernel.command(this.jobId, async (tx) => {
+        const recorded = (await due(segment, tx)) ? await closeSegment(tx, segment.id, seen) : [];
+        const unclear = recorded.filter(({ kind }) => kind === "unclear").map(({ path }) => path);
+        if (unclear.length > 0) {
+          notice(
+            tx,
+            `A crash cut a call short. These files changed afterwards, and count as yours: ${listed(unclear, 10)}.`,
+          );
+        }
+      });
     }
   }
 
   private async record({ segment, site, before }: Watched, after: Snapshot, endedAt: number): Promise<Change[]> {
     const seen = await this.between(site, before, after, endedAt);
+    if (before.base !== null && segment.span) this.times.push([segment.span.at, Math.min(endedAt, Date.now())]);
     return this.kernel.command(this.jobId, (tx) => closeSegment(tx, segment.id, seen));
   }
 

@@ -3,6 +3,7 @@ import type { JobTransaction } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
 import type { Snapshots } from "../snapshots/snapshots.js";
+import type { Missing } from "../worktree/untracked.js";
 
 /** Reads the files that changes refer to. */
 export type Files = Pick<Snapshots, "patch" | "read">;
@@ -10,6 +11,8 @@ export type Files = Pick<Snapshots, "patch" | "read">;
 /** A task's work as it stands, put up for acceptance. */
 export interface Submission {
   changes: Change[];
+  /** In a shared directory: the person's ignored files that it has changed. */
+  ignored?: Change[];
   /** In a worktree: the commit that holds the work, merged with this tip of the job's branch. */
   synced?: { commit: string; tip: string };
 }
@@ -21,6 +24,15 @@ export type Writes =
   /** The task's roots and `extra`, or if no sandbox holds it, anything. */
   | { extra: string[]; isConfined: boolean };
 
+/** Some lines of a file, counted from 1. */
+export interface Reading {
+  path: string;
+  content: Buffer;
+  first: number;
+  /** `Infinity` for the file's last. */
+  last: number;
+}
+
 /** Runs a task's checks once. `unsaved` are the person's files that no snapshot holds. */
 export type Checks<T extends { passed: boolean }> = (unsaved: string[]) => Promise<T>;
 
@@ -28,7 +40,7 @@ export interface CheckRound<T> {
   outcome: T;
   /** The work as the checks have left it, and what they changed. */
   submission: Submission;
-  changed: Pick<Change, "path" | "kind">[];
+  changed: Change[];
   /** For the files before the checks and after them. */
   stamps: [string, string];
   /** The checks pass only with these files, which will not reach the person. */
@@ -46,8 +58,8 @@ export interface Workspace {
   refresh(): Promise<void>;
   /** Makes a call that can write, and observes what it changes. */
   watch<T>(writes: Writes, work: (unsaved: string[]) => Promise<T>): Promise<T>;
-  /** Notes that the member is about to read a file. */
-  noteRead(path: string): Promise<void>;
+  /** Notes what the member has been shown of a file. */
+  noteRead(reading: Reading): void;
   /** The person's ignored files that are too large to keep a copy of. */
   unsaved(): Promise<string[]>;
   /** Brings the record of the task's changes up to date. */
@@ -63,7 +75,7 @@ export interface Workspace {
   /** Equal while the files are. */
   stampOf(submission: Submission): Promise<string>;
   /** Those of the paths that accepting the submission would not bring to the person. */
-  undelivered(submission: Submission, paths: string[]): Promise<{ path: string; isInSubmodule: boolean }[]>;
+  undelivered(submission: Submission, paths: string[]): Promise<Missing[]>;
   check<T extends { passed: boolean }>(
     submission: Submission,
     isConfined: boolean,

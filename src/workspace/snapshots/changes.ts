@@ -4,8 +4,8 @@ import { type Change, type FileState, sameState } from "../../types/delivery.js"
 
 type Version = FileState | null;
 
-/** Brings what `theirs` did to `base` into `ours`. Where they conflict, `ours` stands and the merge is not clean. */
-export type Merge = (base: Version, ours: Version, theirs: Version) => Promise<{ state: Version; isClean: boolean }>;
+/** Brings what `theirs` did to `base` into `ours`. `undefined` if they conflict. */
+export type Merge = (base: Version, ours: Version, theirs: Version) => Promise<Version | undefined>;
 
 export function reverse(changes: readonly Change[]): Change[] {
   return changes.map((change) => ({ ...change, before: change.after, after: change.before }));
@@ -22,7 +22,7 @@ export function fold(segments: readonly (readonly Change[])[]): Change[] {
 
 /**
  * The net effect of a task's work in a directory where others write too. What they changed in a file between two of
- * its steps is on both sides of the result, so it is neither shown nor taken back.
+ * its steps is on both sides of the result, so it is neither shown nor taken back, unless the two conflict.
  */
 export async function netOf(
   steps: readonly { changes: Change[]; isUndo?: boolean }[],
@@ -36,8 +36,17 @@ export async function netOf(
       if (isUndo) net.delete(path);
       else if (!earlier) net.set(path, change);
       else {
-        const before = (await merge(earlier.after, change.before, earlier.before)).state;
-        net.set(path, { path, before, after, ...(earlier.kind && change.kind && { kind: change.kind }) });
+        const merged = await merge(earlier.after, change.before, earlier.before);
+        if (earlier.kind && change.kind) net.set(path, merged === undefined ? change : { ...change, before: merged });
+        else {
+          const isMixed = earlier.isMixed || merged === undefined;
+          net.set(path, {
+            path,
+            before: merged === undefined ? earlier.before : merged,
+            after,
+            ...(isMixed && { isMixed }),
+          });
+        }
       }
     }
   }
@@ -64,16 +73,22 @@ export function sorted(changes: Map<string, Change>): Change[] {
 }
 
 /**
- * Fits changes to the files as they are `now`, so that what has happened to them since is kept. One that does not merge
- * cleanly is left as it is, or with `force` replaces whatever is there.
+ * Fits changes to the files as they are `now`, so that what others have done to them is kept. `conflicts` are the paths
+ * for which that cannot be done, and whose changes replace whatever is there.
  */
-export async function ontoPresent(changes: Change[], now: Change[], merge: Merge, force = false): Promise<Change[]> {
+export async function ontoPresent(
+  changes: Change[],
+  now: Change[],
+  merge: Merge,
+): Promise<{ fitted: Change[]; conflicts: string[] }> {
   const present = new Map(now.map(({ path, after }) => [path, after]));
-  const fitted: Change[] = [];
+  const [fitted, conflicts] = [[] as Change[], [] as string[]];
   for (const change of changes) {
     const before = present.get(change.path) ?? null;
-    const { state, isClean } = await merge(change.before, before, change.after);
-    fitted.push(isClean ? { ...change, before, after: state } : force ? { ...change, before } : change);
+    const isStuck = change.isMixed && !sameState(before, change.after);
+    const merged = isStuck ? undefined : await merge(change.before, before, change.after);
+    if (merged === undefined) conflicts.push(change.path);
+    fitted.push({ ...change, before, after: merged === undefined ? change.after : merged });
   }
-  return fitted;
+  return { fitted, conflicts };
 }

@@ -6,58 +6,64 @@ import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import { type FileState, sameState } from "../../types/delivery.js";
 import { isStorable, replaceFile, withScratch } from "../files.js";
-import { type Git, readBlob, tryGit } from "../git/git.js";
+import { type Git, readBlob, runGit, tryGit } from "../git/git.js";
 import type { Merge } from "./changes.js";
 
 // Single files in the snapshots' repository. Starting git for each would cost more than the rest of a step.
 
 const LINK = "120000";
 
-/** Returns the content's id. With no `gitDir`, nothing is stored. */
-export async function storeContent(gitDir: string | null, content: Buffer): Promise<string> {
-  const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
-  const blob = createHash("sha1").update(object).digest("hex");
-  const path = gitDir && join(gitDir, "objects", blob.slice(0, 2), blob.slice(2));
-  if (path && !existsSync(path)) await replaceFile(path, await promisify(deflate)(object, { level: 1 }));
+const IN_MEMORY = 32 * 1024 * 1024;
+
+function objectOf(content: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
+}
+
+/** The id that git gives to this content. */
+export function blobOf(content: Buffer): string {
+  return createHash("sha1").update(objectOf(content)).digest("hex");
+}
+
+export async function storeContent(gitDir: string, content: Buffer): Promise<string> {
+  const blob = blobOf(content);
+  const path = join(gitDir, "objects", blob.slice(0, 2), blob.slice(2));
+  if (!existsSync(path)) await replaceFile(path, await promisify(deflate)(objectOf(content), { level: 1 }));
   return blob;
 }
 
 /** `null` if there is nothing at `path` that git could hold. */
-export async function storeFile(gitDir: string | null, path: string, stats?: Stats): Promise<FileState | null> {
-  if (!stats || !isStorable(path, stats)) return null;
-  const content = await (stats.isFile() ? readFile(path) : readlink(path, "buffer")).catch((error) => {
+export async function storeFile(git: Git & { gitDir: string }, path: string, stats?: Stats): Promise<FileState | null> {
+  const absolute = join(git.cwd, path);
+  if (!stats || !isStorable(absolute, stats)) return null;
+  const modes = stats.isFile()
+    ? { mode: stats.mode & 0o100 ? "100755" : "100644", permissions: stats.mode & 0o7777 }
+    : { mode: LINK };
+  if (stats.size > IN_MEMORY) {
+    return { blob: await runGit(git, ["hash-object", "-w", "--no-filters", "--", path]), ...modes };
+  }
+  const content = await (stats.isFile() ? readFile(absolute) : readlink(absolute, "buffer")).catch((error) => {
     if (!/^(ENOENT|EISDIR|ENOTDIR|EINVAL)$/.test(error.code)) throw error;
   });
-  if (!content) return null;
-  const blob = await storeContent(gitDir, content);
-  if (!stats.isFile()) return { blob, mode: LINK };
-  return { blob, mode: stats.mode & 0o100 ? "100755" : "100644", permissions: stats.mode & 0o7777 };
+  return content ? { blob: await storeContent(git.gitDir, content), ...modes } : null;
 }
 
 export function merger(git: Git & { gitDir: string }, temp: string): Merge {
-  function mergeText(versions: FileState[]): Promise<{ blob?: string; isClean: boolean }> {
+  /** `undefined` if they conflict, or are binary. */
+  function mergeText(versions: FileState[]): Promise<string | undefined> {
     return withScratch(temp, async (cwd) => {
       for (const [at, state] of versions.entries()) await writeFile(join(cwd, `${at}`), await readBlob(git, state));
-      const args = ["merge-file", "--stdout", "0", "1", "2"];
-      const plain = await tryGit({ ...git, cwd }, args);
-      const { code, stdout } = plain.code === 0 ? plain : await tryGit({ ...git, cwd }, [...args, "--ours"]);
-      // Git merges no binary file.
-      return code === 0
-        ? { blob: await storeContent(git.gitDir, stdout), isClean: plain.code === 0 }
-        : { isClean: false };
+      const { code, stdout } = await tryGit({ ...git, cwd }, ["merge-file", "--stdout", "0", "1", "2"]);
+      return code === 0 ? storeContent(git.gitDir, stdout) : undefined;
     });
   }
 
   return async (base, ours, theirs) => {
-    if (sameState(ours, base)) return { state: theirs, isClean: true };
-    if (sameState(ours, theirs) || sameState(base, theirs)) return { state: ours, isClean: true };
-    if (!base || !ours || !theirs || [base, ours, theirs].some(({ mode }) => mode === LINK)) {
-      return { state: ours, isClean: false };
-    }
+    if (sameState(ours, base)) return theirs;
+    if (sameState(ours, theirs) || sameState(base, theirs)) return ours;
+    if (!base || !ours || !theirs || [base, ours, theirs].some(({ mode }) => mode === LINK)) return undefined;
     const modes = sameState({ ...ours, blob: base.blob }, base) ? theirs : ours;
-    if (ours.blob === base.blob) return { state: { ...modes, blob: theirs.blob }, isClean: true };
-    if ([base.blob, ours.blob].includes(theirs.blob)) return { state: { ...modes, blob: ours.blob }, isClean: true };
-    const { blob = ours.blob, isClean } = await mergeText([ours, base, theirs]);
-    return { state: { ...modes, blob }, isClean };
+    if (ours.blob === base.blob) return { ...modes, blob: theirs.blob };
+    const blob = [base.blob, ours.blob].includes(theirs.blob) ? ours.blob : await mergeText([ours, base, theirs]);
+    return blob === undefined ? undefined : { ...modes, blob };
   };
 }

@@ -1,5 +1,5 @@
 import { existsSync, type Stats } from "node:fs";
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import { diskView, isDraft } from "../files.js";
 import { type Git, gitFields } from "../git/git.js";
@@ -98,8 +98,7 @@ export class Scanner {
     this.known = new Map();
     for (const { path, before, stats } of found) {
       const [stamp, earlier] = [stampOf(stats), known.get(path)];
-      const after =
-        stamp && earlier?.stamp === stamp ? earlier.state : await storeFile(git.gitDir, join(git.cwd, path), stats);
+      const after = stamp && earlier?.stamp === stamp ? earlier.state : await storeFile(git, path, stats);
       this.known.set(path, { stamp, state: after });
       files.push({ path, before, after, ...(isIgnored(path) && { kind: "ignored" }) });
     }

@@ -4,11 +4,10 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
-import { Refusal } from "../../types/refusal.js";
 import { diskView, foldersInside, inTurn, replaceFile, withScratch } from "../files.js";
 import { diffTrees, type Git, gitFields, type PatchOptions, patchOf, readBlob, runGit } from "../git/git.js";
 import { ignoredAmong } from "../git/listing.js";
-import { isRebuilt, KEPT } from "../ignored.js";
+import { isRebuilt } from "../ignored.js";
 import { digestOf } from "../paths.js";
 import { type Base, Bases, isUnder, stateIn } from "./base.js";
 import { isReal, type Merge, sorted } from "./changes.js";
@@ -32,8 +31,6 @@ export interface Snapshots {
   changes(from: Snapshot, to: Snapshot): Promise<Change[]>;
   /** How many files a snapshot covers, and the ignored paths that were too large for it. */
   extentOf(snapshot: Snapshot): { count: number; large: string[] };
-  /** The id that a file's content would have. */
-  blobOf(path: string): Promise<string | undefined>;
   merge: Merge;
   patch(changes: readonly Change[], options?: PatchOptions): Promise<string>;
   read(state: FileState): Promise<Buffer>;
@@ -98,12 +95,7 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
   async function takeFiles(paths: readonly string[]): Promise<Snapshot> {
     await create();
     const [look, files] = [diskView(dir), [] as Change[]];
-    for (const path of paths) {
-      if ((look(path)?.size ?? 0) > KEPT.bytes) {
-        throw new Refusal("too_large", `${path} is too large to keep a copy of, so it was left as it is.`);
-      }
-      files.push({ path, before: null, after: await storeFile(gitDir, join(dir, path), look(path)) });
-    }
+    for (const path of paths) files.push({ path, before: null, after: await storeFile(git, path, look(path)) });
     return { base: null, files };
   }
 
@@ -125,19 +117,20 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
       const look = diskView(dir);
       const isLeftOut = ({ rebuilt, large }: Base, path: string): boolean =>
         isUnder(path, rebuilt) || isUnder(path, large);
-      // A file that enters or leaves the snapshots is neither created nor deleted.
-      return (await differences(store, { ...from, base: old }, { ...to, base: now })).filter(
-        ({ path, before, after }) =>
-          (before || !isLeftOut(old, path)) && (after || !isLeftOut(now, path) || !look(path)),
-      );
+      const changes: Change[] = [];
+      // A file that enters or leaves the snapshots is neither created nor deleted, but may have changed as it left.
+      for (const change of await differences(store, { ...from, base: old }, { ...to, base: now })) {
+        const { path, before, after } = change;
+        if (!before && isLeftOut(old, path)) continue;
+        changes.push(
+          after || !isLeftOut(now, path) ? change : { ...change, after: await storeFile(git, path, look(path)) },
+        );
+      }
+      return changes.filter(isReal);
     },
     extentOf({ base }) {
       const { count = 0, large = [] } = base === null ? {} : bases.read(base);
       return { count, large: [...large] };
-    },
-    async blobOf(path) {
-      const stats = diskView(dir)(path);
-      return stats && stats.size <= KEPT.bytes ? (await storeFile(null, join(dir, path), stats))?.blob : undefined;
     },
     merge: merger(store, temp),
     patch: (list, options) => patchOf(store, temp, list, options),

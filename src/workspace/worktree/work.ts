@@ -60,7 +60,7 @@ export async function syncWork(site: Site): Promise<Synced> {
 }
 
 /** Puts the files back to the last commit. Ignored files and what the setup made stay, as do those that it returns. */
-export async function tidyWork(site: Site, keeps = (_: string): boolean => false): Promise<string[]> {
+export async function tidyWork(site: Site, keeps = (_: string): boolean => false): Promise<Change[]> {
   const { prefix } = site.checkout;
   const record = await recover(site);
   const head = await requireTip(site.checkout, site.branch);
@@ -73,7 +73,7 @@ export async function tidyWork(site: Site, keeps = (_: string): boolean => false
   });
   await writeChanges({ git: site.git, prefix: "", temp: site.temp }, back, true);
   await mkdir(join(site.git.cwd, prefix), { recursive: true });
-  return leftovers.filter(isKept).map(({ path }) => path.slice(prefix.length));
+  return leftovers.filter(isKept).map((change) => ({ ...change, path: change.path.slice(prefix.length) }));
 }
 
 /** Finishes a merge that a crash cut short. */

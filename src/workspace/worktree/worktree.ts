@@ -5,7 +5,7 @@ import { forkPoint, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
 import { type Preparation, prepare } from "./prepare.js";
 import { isReady, readRecord, type Site } from "./site.js";
-import { missingFrom, withoutUntracked } from "./untracked.js";
+import { type Missing, missingFrom, noteWritten, withoutUntracked } from "./untracked.js";
 import { presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";
 
 /** One task's own copy of the project. Only one process at a time may use it. */
@@ -22,11 +22,12 @@ export interface Worktree {
   read(state: FileState): Promise<Buffer>;
   /** Commits the work and brings the job branch in. Conflicts stay in the files until a later sync finds them gone. */
   sync(): Promise<Synced>;
-  /** Discards what changed since the last commit, except the paths that `keeps` accepts, and returns those. */
-  tidy(keeps?: (path: string) => boolean): Promise<string[]>;
+  /** Discards what changed since the last commit, except in the paths that `keeps` accepts, and returns what it kept. */
+  tidy(keeps?: (path: string) => boolean): Promise<Change[]>;
   /** Its work that the job branch lacks, also once it has been removed. Any process may ask. */
   peek(): Promise<Change[]>;
-  missingFrom(commit: string, paths: string[]): ReturnType<typeof missingFrom>;
+  missingFrom(commit: string, paths: string[], changes: Change[]): Promise<Missing[]>;
+  noteWritten(path: string): Promise<void>;
   withoutUntracked<T>(work: () => Promise<T>): Promise<{ result: T; paths: string[] }>;
 }
 
@@ -49,7 +50,8 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     sync: () => step(syncWork),
     tidy: (keeps) => step((at) => tidyWork(at, keeps)),
     peek: async () => unmergedWork(await site()),
-    missingFrom: async (commit, paths) => missingFrom(await site(), commit, paths),
+    missingFrom: async (commit, paths, changes) => missingFrom(await site(), commit, paths, changes),
+    noteWritten: async (path) => noteWritten(await site(), path),
     withoutUntracked: async (work) => withoutUntracked(await site(), work),
     patch: async (changes, options) => patchOf((await site()).checkout.git, join(top, "..", ".temp"), changes, options),
     read: async (state) => readBlob((await site()).checkout.git, state),

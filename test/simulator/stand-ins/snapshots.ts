@@ -24,11 +24,8 @@ export function openSnapshots({ dir }: { dir: string }): Snapshots {
         .map((path) => ({ path, before: before.get(path) ?? null, after: after.get(path) ?? null }));
     },
     extentOf: ({ files }) => ({ count: files.length, large: [] }),
-    blobOf: async (path) => blobOf(path),
     merge: async (base, ours, theirs) =>
-      ours?.blob === base?.blob
-        ? { state: theirs, isClean: true }
-        : { state: ours, isClean: ours?.blob === theirs?.blob },
+      ours?.blob === base?.blob ? theirs : ours?.blob === theirs?.blob ? ours : undefined,
     patch: async (changes) => changes.map(({ path }) => path).join("\n"),
     read: async ({ blob }) => Buffer.from(blob),
     keep: async () => {},
