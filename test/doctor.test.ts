@@ -1,3 +1,5 @@
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cliProject } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
@@ -33,4 +35,29 @@ test.each<[string, Script[string], number, RegExp]>([
 ])("doctor --live gives the remedy for %s", async (_, doctor, code, shown) => {
   const m = await cliProject({ doctor });
   expect((await m.exits(code, "doctor", "--live")).stdout).toMatch(shown);
+});
+
+test.each([
+  ["2.34.1", 1, { status: "problem", remedy: expect.stringContaining("2.38") }],
+  ["2.9.5", 1, { status: "problem" }],
+  ["2.38.0 (Apple Git-143)", 0, { status: "ok" }],
+  ["3.0.0", 0, { status: "ok" }],
+])("doctor judges git %s", async (version, code, git) => {
+  const m = await cliProject();
+  putFiles(m.top, { "bin/git": `#!/bin/sh\necho "git version ${version}"\n` });
+  chmodSync(join(m.top, "bin/git"), 0o755);
+  m.env.PATH = `${join(m.top, "bin")}:${m.env.PATH}`;
+  expect(byName((await m.exits(code, "doctor", "--json")).stdout)).toMatchObject({ git });
+});
+
+test("doctor counts what has loaded, and names what is not used", async () => {
+  const files = {
+    ".claude/agents/a.md": "---\ntools: Read, TodoWrite\n---\n",
+    ".claude/skills/s/SKILL.md": "A skill.",
+    ".claude/commands/c.md": "---\nallowed-tools: Bash\n---\nA command.",
+  };
+  const m = await cliProject({}, { files });
+  expect((await m.exits(0, "doctor")).stdout).toMatch(
+    /4 profiles, 1 skill, 1 command[\s\S]*unused .*TodoWrite[\s\S]*unused .*allowed-tools/,
+  );
 });

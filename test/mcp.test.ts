@@ -123,3 +123,10 @@ test("what cannot run is refused with nothing written, and other people's jobs a
   const { id } = await (await muster.start({ goal: "Mine." })).result();
   expect(await use("team_stop", { job: id })).toMatch(/^REFUSED.*not started through MCP/);
 });
+
+test("a client is held to the rules that name its tools", async () => {
+  const { connect } = await setUp({}, { permissions: { deny: ["team_create"], ask: ["team_send_message"] } });
+  const { use } = await connect();
+  expect(await use("team_create", { members: [member("a")] })).toMatch(/^REFUSED .*team_create/);
+  expect(await use("team_send_message", { to: "a", text: "Hello." })).toMatch(/^REFUSED .*Nobody can be asked/);
+});

@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { assign, plan, read, setUp, subagent, taskOf, times, type World } from "./support/jobs.js";
+import { putFiles } from "./support/folders.js";
+import { assign, eventsOf, plan, read, setUp, subagent, taskOf, times, type World } from "./support/jobs.js";
 import { startHttpMcp, stdioMcp } from "./support/mcp-server.mjs";
-import { bash, call, complete, write } from "./support/model.js";
+import { bash, call, complete, send, write } from "./support/model.js";
 import { hasProgram } from "./support/needs.js";
 
 const asking = { approve: "ask" as const, config: { permissions: { allow: ["Bash"], ask: ["Bash(echo ship*)"] } } };
@@ -162,4 +163,49 @@ test.runIf(hasProgram("bwrap"))("a check may make a cache beside narrow roots, a
   expect(["caches", "edits"].map((name) => taskOf(status, name).status)).toEqual(["completed", "failed"]);
   expect(w.request("edits", 2).results).toContain("The sandbox refused it a write outside your roots.");
   expect([existsSync(join(w.dir, ".cache")), readFileSync(join(w.dir, "kept"), "utf8")]).toEqual([false, "mine"]);
+});
+
+test("an ask rule holds a message back until a person has approved it", async () => {
+  const w = await setUp(
+    { a: [send("b", "HELLO"), complete("Done.")], b: [complete("Done.")] },
+    { approve: "ask", config: { permissions: { ask: ["team_send_message"] } } },
+  );
+  const job = await w.start(plan([assign("a"), assign("b", { depends_on: ["a"] })]));
+  const { approvals } = await job.result();
+  expect(approvals).toMatchObject([{ member: "a", tool: "team_send_message", status: "pending" }]);
+  expect((await eventsOf(job)).filter((event) => event.type === "message.sent")).toEqual([]);
+
+  await job.approve(approvals[0]?.id ?? "");
+  expect((await job.result()).status).toBe("completed");
+  expect(times(w.request("b", 0).text, "HELLO")).toBe(1);
+});
+
+test.each([
+  ["grep", { pattern: "Sample" }],
+  ["memory_list", {}],
+  ["team_status", {}],
+  ["task", assign("helper")],
+])("rules that name %s hold for it", async (tool, args) => {
+  const script = { lead: [call(tool, args), complete("Done.")], helper: [complete("Done.")] };
+  const asks = await setUp(script, { approve: "none", config: { permissions: { ask: [tool] } } });
+  expect((await asks.run()).approvals).toMatchObject([{ tool, status: "denied" }]);
+  expect(asks.request("lead", 1).results).toContain("was denied");
+
+  const approved = await setUp(script, { config: { permissions: { ask: [tool] } } });
+  expect(await approved.run()).toMatchObject({ status: "completed", approvals: [{ tool }] });
+
+  const denies = await setUp(script, { config: { permissions: { deny: [tool] } } });
+  await denies.run();
+  expect(denies.request("lead", 0).tools).not.toContain(tool);
+  expect(denies.request("lead", 1).results).toContain("There is no tool");
+});
+
+test("a deny rule that is added during a job reaches a coordination tool", async () => {
+  const tighten = () => {
+    putFiles(w.dir, { ".claude/settings.local.json": '{"permissions": {"deny": ["team_status"]}}' });
+    return call("team_status");
+  };
+  const w: World = await setUp({ lead: [tighten, complete("Done.")] });
+  await w.run();
+  expect(w.request("lead", 1).results).toMatch(/rule team_status/);
 });

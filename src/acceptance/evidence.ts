@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import { withWorkspacePaths } from "../config/rebase.js";
 import { checkOutput } from "../config/validation.js";
 import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
@@ -76,15 +77,17 @@ export async function gather(
 
   const own = authored ? ownChanges(submission.changes, passed) : [];
   const ignored = authored ? (submission.ignored ?? []) : [];
-  const hooks = Object.values(settings.hooks).flat();
+  const fromHere = (command: string): string => withWorkspacePaths(command, call.project.subfolder);
+  const hooks = Object.values(settings.hooks).flat().map(fromHere);
   const judges = [...task.assignment.checks.map(({ command }) => command), ...laterChecks, ...settings.checks];
   const { risk, reasons } = gradeRisk({
     ...task.round,
     declared: task.assignment.risk,
-    touched: await inspect([...own, ...ignored], [...judges, ...hooks], call.workspace),
+    touched: await inspect([...own, ...ignored], [...judges.map(fromHere), ...hooks], call.workspace),
     dependencies,
     hooks,
     reviewPaths: settings.reviewPaths,
+    subfolder: call.project.subfolder,
   });
   const byCommand = new Map(results.map((result) => [result.command, result]));
   const ofTask = results.slice(0, checks.length);

@@ -47,6 +47,8 @@ export interface Grounds {
   dependencies: string[];
   hooks: string[];
   reviewPaths: string[];
+  /** From the project's root to the workspace. A glob may start in any folder on the way. */
+  subfolder?: string;
   refusedWrites: number;
   failedCalls: number;
 }
@@ -65,10 +67,12 @@ export function gradeRisk(grounds: Grounds): { risk: Risk; reasons: string[] } {
   return { risk: RISKS[Math.max(observed, wished) + Math.min(warnings.length, 1)] ?? "D3", reasons };
 }
 
-function dangersIn({ touched, dependencies, hooks, reviewPaths }: Grounds): string[] {
+function dangersIn({ touched, dependencies, hooks, reviewPaths, subfolder = "" }: Grounds): string[] {
   const edited = dependencies.length > 0 ? [`Installed dependencies were edited: ${listed(dependencies, 10)}.`] : [];
   if (touched.length === 0) return edited;
-  const isSensitive = picomatch(reviewPaths, { dot: true });
+  const [isNamed, above] = [picomatch(reviewPaths, { dot: true }), subfolder.split("/")];
+  const isSensitive = (path: string): boolean =>
+    isNamed(path) || above.some((_, from) => isNamed(posix.join(...above.slice(from), path)));
   const hooked = new Set(hooks.flatMap(filesNamedBy));
   const run = new Set(hooks.flatMap(filesRunBy));
   const rules: [string, (file: Touched) => boolean][] = [

@@ -7,10 +7,12 @@ import { findAgents } from "../runners/acp/presets.js";
 import { checkModel } from "../runners/model/model-name.js";
 import type { Environment } from "../types/json.js";
 import { messageOf } from "../types/refusal.js";
+import { noticesOf } from "../workspace/instructions.js";
 import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import type { Cli } from "./cli.js";
 import { type OpenFlags, projectDir, type ReadFlags, withMuster } from "./open.js";
 import type { Finding } from "./views/doctor.js";
+import { count } from "./views/figures.js";
 
 export interface DoctorFlags extends ReadFlags {
   live?: boolean;
@@ -25,7 +27,7 @@ export async function diagnose(cli: Cli, flags: DoctorFlags): Promise<Finding[]>
   const settings = typeof project === "string" ? undefined : project.settings;
   const hasAgent = agents.some((agent) => agent.found);
   return [
-    ...settingsFindings(project),
+    ...settingsFindings(project, env),
     ...(settings ? await modelFindings(settings, env, flags, hasAgent) : []),
     await storeFinding(cli, flags, settings?.database ? "the database that the settings name" : `SQLite, in ${home}`),
     await gitFinding(env),
@@ -43,13 +45,16 @@ export async function diagnose(cli: Cli, flags: DoctorFlags): Promise<Finding[]>
   ];
 }
 
-function settingsFindings(project: Project | string): Finding[] {
+function settingsFindings(project: Project | string, env: Environment): Finding[] {
   const name = "settings";
   if (typeof project === "string") return [{ name, status: "problem", detail: project }];
-  const { profiles, home, notices } = project;
+  const { profiles, skills, commands, home, unused } = project;
+  const prompts = [...new Set(commands.values())].filter(({ isSkill }) => !isSkill);
+  const loaded = [count(profiles.size, "profile"), count(skills.length, "skill"), count(prompts.length, "command")];
   return [
-    { name, status: "ok", detail: `${profiles.size} profiles; your own settings go in ${home}/config.yaml` },
-    ...notices.map((detail): Finding => ({ name, status: "warning", detail })),
+    { name, status: "ok", detail: `${loaded.join(", ")}; your own settings go in ${home}/config.yaml` },
+    ...noticesOf(project, env).map((detail): Finding => ({ name, status: "warning", detail })),
+    ...unused.map((detail): Finding => ({ name: "unused", status: "warning", detail })),
   ];
 }
 
@@ -85,7 +90,11 @@ async function storeFinding(cli: Cli, flags: OpenFlags, where: string): Promise<
 async function gitFinding(env: Environment): Promise<Finding> {
   try {
     const { stdout } = await promisify(execFile)("git", ["--version"], { env });
-    return { name: "git", status: "ok", detail: stdout.trim() };
+    const [major = 0, minor = 0] = /\d+\.\d+/.exec(stdout)?.[0].split(".").map(Number) ?? [];
+    if (major > 2 || (major === 2 && minor >= 38)) return { name: "git", status: "ok", detail: stdout.trim() };
+    const remedy =
+      "Install git 2.38 or later, and put it first on the PATH. On Ubuntu 22.04, add ppa:git-core/ppa; on macOS, brew install git.";
+    return { name: "git", status: "problem", detail: `${stdout.trim()} is too old: Muster needs 2.38`, remedy };
   } catch {
     const remedy = "Install git. Muster needs it to see what agents change, also outside a repository.";
     return { name: "git", status: "problem", detail: "it does not run", remedy };

@@ -57,6 +57,9 @@ export function defaultSettings(env: Environment): Settings {
   };
 }
 
+/** If a profile has this name, reviewers run by it. */
+export const REVIEWER_PROFILE = "reviewer";
+
 export const BUILT_IN_PROFILES: readonly Profile[] = [
   { name: "default", description: "General work, with all of its parent's tools.", instructions: "" },
   {

@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "../types/json.js";
 import { messageOf, Refusal } from "../types/refusal.js";
 
@@ -18,25 +18,25 @@ export function userFolder(env: Environment): string {
   return env.HOME || homedir();
 }
 
-/** The folders from the repository's root down to `dir`; only `dir` outside a repository. */
-export function foldersDownTo(dir: string): string[] {
-  const folders = [dir];
-  for (let folder = dir; !existsSync(join(folder, ".git")); folder = dirname(folder)) {
-    if (dirname(folder) === folder) return [dir];
-    folders.unshift(dirname(folder));
-  }
-  return folders;
-}
-
 /** Files under `folder` whose names match, in a fixed order. Links are followed, each folder once. */
-export function filesUnder(folder: string, name: RegExp, depth: number, seen = new Set<string>()): string[] {
-  if (depth === 0 || !isFolder(folder) || seen.has(realpathSync(folder))) return [];
+export function filesUnder(
+  folder: string,
+  name: RegExp,
+  depth: number,
+  onTooDeep: (folder: string) => void,
+  seen = new Set<string>(),
+): string[] {
+  if (!isFolder(folder) || seen.has(realpathSync(folder))) return [];
+  if (depth === 0) {
+    onTooDeep(folder);
+    return [];
+  }
   seen.add(realpathSync(folder));
   // Names with a leading dot are editors' lock files and the like.
   const entries = readdirSync(folder).filter((entry) => !entry.startsWith(".") && entry !== "node_modules");
   return entries.sort().flatMap((entry) => {
     const path = join(folder, entry);
-    if (isFolder(path)) return filesUnder(path, name, depth - 1, seen);
+    if (isFolder(path)) return filesUnder(path, name, depth - 1, onTooDeep, seen);
     return name.test(entry) ? [path] : [];
   });
 }

@@ -3,17 +3,17 @@ import { z } from "zod";
 import type { McpServer, Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
 import { type Document, validate } from "./document.js";
-import { parseFrontMatter } from "./front-matter.js";
+import type { Findings } from "./findings.js";
+import { parseFrontMatter, parseLooseFrontMatter, usableFields } from "./front-matter.js";
 import { mcpServerSchema, variablesSchema, wordSchema } from "./mcp-servers.js";
 import { nearest } from "./near-miss.js";
-import { splitNames, toolCeiling } from "./profile-tools.js";
+import { bareName, isToolHere, READING_TOOLS, splitNames, toolCeiling, withFallback } from "./profile-tools.js";
 import { ruleSchema, rulesSchema, sandboxSchema } from "./settings-schema.js";
 
 /** A profile as its file has it, before its model is looked up and trust is asked for. */
 export interface ProfileFile {
   profile: Profile;
   locate: Document["locate"];
-  notices: string[];
 }
 
 const names = z.preprocess((value) => (typeof value === "string" ? splitNames(value) : value), z.array(ruleSchema));
@@ -58,20 +58,36 @@ const musterSchema = z
     env: variablesSchema,
   })
   .partial();
-const claudeSchema = z.object(claudeFields).partial();
+/** Its lists may name any editor's tools, such as `search/codebase`. */
+const anyNames = z.preprocess(
+  (value) => (typeof value === "string" ? splitNames(value.replace(/["'[\]](?![^(]*\))/g, " ")) : value),
+  z.array(wordSchema),
+);
+const claudeSchema = z
+  .object({ ...claudeFields, tools: anyNames, disallowedTools: anyNames, skills: anyNames })
+  .partial();
+/** Without one of these, an agent could do more than its author meant. */
+const LIMITING_KEYS = ["tools", "disallowedTools", "permissionMode"];
 const KEYS = Object.keys(musterSchema.shape);
 
 type Fields = z.infer<typeof musterSchema>;
 
 /** Reads one of Muster's own profiles, or a Claude Code agent. */
-export function readMarkdownProfile(text: string, path: string, own: boolean): ProfileFile {
-  const { head, body } = parseFrontMatter(text, path, KEYS);
-  const fields: Fields = validate(head, own ? musterSchema : claudeSchema, "bad_profile");
-  const notices = own ? checkOwnFields(head, fields) : [];
+export function readMarkdownProfile(text: string, path: string, own: boolean, findings: Findings): ProfileFile {
+  const { head, body } = (own ? parseFrontMatter : parseLooseFrontMatter)(text, path, KEYS);
+  const fields = own ? ownFields(head, findings) : claudeFieldsOf(head, path, findings);
 
-  if (fields.hooks) notices.push(`${head.locate(["hooks"])}: an agent's hooks do not run. Set hooks in muster.yaml.`);
-  for (const entry of fields.tools?.filter((each) => each.includes("(")) ?? []) {
-    notices.push(`${head.locate(["tools"])}: ${entry} gives the whole tool. Narrow it with permission rules.`);
+  if (fields.hooks)
+    findings.notice(`${head.locate(["hooks"])}: an agent's hooks do not run. Set hooks in muster.yaml.`);
+  for (const entry of fields.tools?.filter((each) => each.includes("(") && isToolHere(bareName(each))) ?? []) {
+    findings.notice(`${head.locate(["tools"])}: ${entry} gives the whole tool. Narrow it with permission rules.`);
+  }
+  for (const name of fields.tools?.map(bareName).filter((each) => !isToolHere(each)) ?? []) {
+    findings.unused(`Agents list the tool ${name}, which Muster does not have`, path);
+  }
+  for (const key of ["memory", "color"] as const) if (fields[key]) findings.unused(unusedKey(key), path);
+  if (fields.permissionMode && !["plan", "default"].includes(fields.permissionMode)) {
+    findings.unused(`An agent's permissionMode: ${fields.permissionMode} changes nothing`, path);
   }
 
   const { description = "", runner, command, env, model, effort, sandbox, skills, isolation, background } = fields;
@@ -85,7 +101,28 @@ export function readMarkdownProfile(text: string, path: string, own: boolean): P
     mcpServers: enabledServers(fields.mcpServers),
     maxSteps: fields.maxSteps ?? fields.maxTurns,
   };
-  return { profile, locate: head.locate, notices };
+  return { profile, locate: head.locate };
+}
+
+export function unusedKey(key: string): string {
+  return `An agent's key ${key} is not used`;
+}
+
+function claudeFieldsOf(head: Document, path: string, findings: Findings): Fields {
+  const { fields, unfit, unknown } = usableFields(head, claudeSchema, findings);
+  for (const key of unknown) findings.unused(unusedKey(key), path);
+  const isDoubtful = unfit.some((key) => LIMITING_KEYS.includes(key));
+  const tools = isDoubtful ? READING_TOOLS : fields.tools && withFallback(fields.tools);
+  if (tools !== fields.tools) findings.unused("An agent with no usable list of tools gets those that only read", path);
+
+  const disallowedTools = fields.disallowedTools?.flatMap((entry) => {
+    if (ruleSchema.safeParse(entry).success) return entry;
+    // A broken rule for a tool that exists takes the whole tool away.
+    if (isToolHere(bareName(entry)) && ruleSchema.safeParse(bareName(entry)).success) return bareName(entry);
+    findings.unused(`Muster has no tool ${entry} to disallow`, path);
+    return [];
+  });
+  return { ...fields, tools, disallowedTools };
 }
 
 export function enabledServers(
@@ -97,8 +134,10 @@ export function enabledServers(
   );
 }
 
-/** Returns notices for foreign keys. A near miss is refused: ignoring `readonly: true` would let the agent write. */
-function checkOwnFields(head: Document, { runner, command }: Fields): string[] {
+/** A foreign key is a notice. A near miss is refused: ignoring `readonly: true` would let the agent write. */
+function ownFields(head: Document, findings: Findings): Fields {
+  const fields = validate(head, musterSchema, "bad_profile");
+  const { runner, command } = fields;
   const refusal = (key: string, text: string): Refusal => new Refusal("bad_profile", `${head.locate([key])}: ${text}`);
   const unknown = Object.keys(head.value ?? {}).filter((key) => !KEYS.includes(key));
   for (const key of unknown) {
@@ -111,5 +150,7 @@ function checkOwnFields(head: Document, { runner, command }: Fields): string[] {
   if (command && (runner === undefined || runner === "model")) {
     throw refusal("command", "command needs a runner. Add runner: acp for an agent, or runner: command for a program.");
   }
-  return unknown.map((key) => `${head.locate([key])}: the unknown key ${JSON.stringify(key)} is ignored.`);
+  for (const key of unknown)
+    findings.notice(`${head.locate([key])}: the unknown key ${JSON.stringify(key)} is ignored.`);
+  return fields;
 }

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { z } from "zod";
 import type { McpServer } from "../types/profile.js";
 import { toDocument, validate } from "./document.js";
@@ -44,11 +44,20 @@ export const mcpServerSchema = z
 
 const fileSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
 
-/** The servers of `.mcp.json` that are trusted. A broken entry costs only that server. */
-export function loadMcpServers(loading: Loading): Record<string, McpServer> {
-  const path = join(loading.dir, ".mcp.json");
-  const isGranted = grantForFile(loading.dir, path, loading.grant);
-  const servers = new Map<string, McpServer>();
+/** `cwd` leads from the workspace up to the folder of the server's file, if that is another. */
+export type ProjectServer = McpServer & { cwd?: string };
+
+/** The trusted servers of each `.mcp.json` from the root down. For one name, the nearest wins. */
+export function loadMcpServers(loading: Loading): Record<string, ProjectServer> {
+  return Object.fromEntries(loading.folders.flatMap((folder) => serversIn(folder, loading)));
+}
+
+/** A broken entry costs only that server. */
+function serversIn(folder: string, loading: Loading): [string, ProjectServer][] {
+  const path = join(folder, ".mcp.json");
+  const isGranted = grantForFile(loading, folder, path);
+  const cwd = relative(loading.dir, folder);
+  const servers: [string, ProjectServer][] = [];
   tolerate(loading, () => {
     const text = readText(path, loading.settings.limits.fileBytes);
     if (!text?.trim()) return;
@@ -57,9 +66,9 @@ export function loadMcpServers(loading: Loading): Record<string, McpServer> {
       tolerate(loading, () => {
         const one = z.object({ mcpServers: z.object({ [name]: mcpServerSchema }) });
         const server = validate(document, one, "bad_mcp_file").mcpServers[name];
-        if (server && isGranted(`mcpServers.${name}`, server)) servers.set(name, server);
+        if (server && isGranted(`mcpServers.${name}`, server)) servers.push([name, { ...server, ...(cwd && { cwd }) }]);
       });
     }
   });
-  return Object.fromEntries(servers);
+  return servers;
 }

@@ -97,8 +97,30 @@ test("another tool's broken file is a notice with its line, and the rest load", 
     ".claude/agents/bad.md": "---\ndescription: a: b\nmaxTurns: many\n---\n",
     ".claude/agents/good.md": "---\n---\n",
   });
-  expect(notices).toEqual([/\.mcp\.json:2:/, /bad\.toml:2:/, /bad\.md:3:1/].map((each) => expect.stringMatching(each)));
-  expect([profiles.has("good"), profiles.has("bad"), Object.keys(mcpServers)]).toEqual([true, false, ["good"]]);
+  expect(notices).toEqual([/\.mcp\.json:2:/, /bad\.md:3:1/, /bad\.toml:2:/].map((each) => expect.stringMatching(each)));
+  expect([profiles.has("good"), profiles.has("x"), Object.keys(mcpServers)]).toEqual([true, false, ["good"]]);
+  expect(profiles.get("bad")).toEqual({ name: "bad", description: "a: b", instructions: "" });
+});
+
+test.each([
+  ["tools: Read, TodoWrite, Bash", ["read", "TodoWrite", "bash"]],
+  ["tools: ['search/codebase', 'Edit']", ["search/codebase", "edit"]],
+  ["tools: [codebase, 'web fetch']", ["codebase", "web fetch", "read", "grep", "find"]],
+  ["tools: NotebookEdit", ["NotebookEdit", "read", "grep", "find"]],
+  ["tools: { write: false }", ["read", "grep", "find"]],
+  ["permissionMode: [plan]", ["read", "grep", "find"]],
+  ["argument-hint: [a] [b]\ntools: Grep", ["grep"]],
+])("an agent with %j loads", async (head, tools) => {
+  expect((await claude(head)).tools).toEqual(tools);
+});
+
+test("what many agents hold and Muster does not use is one line each", async () => {
+  const text = "---\ntools: Read, TodoWrite\ncolor: red\n---\n";
+  const files = Object.fromEntries(["a", "b", "c"].map((name) => [`.claude/agents/${name}.md`, text]));
+  expect(await load(files)).toMatchObject({
+    notices: [],
+    unused: [/TodoWrite.*a\.md.*b\.md and 1 more/, /key color/].map((each) => expect.stringMatching(each)),
+  });
 });
 
 test.each([
@@ -111,4 +133,9 @@ test.each([
   ["---\nname: B\n---\n", /b\.md.*a\.md has the same name/],
 ])("Muster's own file %j is refused", async (text, message) => {
   await expect(load({ ".muster/agents/a.md": text, ".muster/agents/b.md": "---\n---\n" })).rejects.toThrow(message);
+});
+
+test("a folder that is too deep to be searched is named", async () => {
+  const { unused } = await load({ ".claude/agents/1/2/3/4/5/6/7/8/a.md": "---\n---\n" });
+  expect(unused).toEqual([expect.stringMatching(/not searched .*7\/8/)]);
 });

@@ -1,29 +1,55 @@
-import { join } from "node:path";
-import type { Environment } from "../types/json.js";
+import { join, relative } from "node:path";
 import { STRICTNESS } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
+import { claudeRules, claudeSettingsFiles } from "./claude-settings.js";
 import { userLayer, withEnvironment } from "./load-settings.js";
+import { grantForFile, type IsGranted, type Location, userFolderOf } from "./loading.js";
+import { SETTINGS_FILE } from "./project-root.js";
+import { commandsFromBelow, rulesFromRoot, userRulesIn } from "./rebase.js";
 import type { Limits, Settings } from "./settings.js";
-import { overlay, readSettingsFile, union } from "./settings-file.js";
+import { addRules, overlay, readSettingsFile, union } from "./settings-file.js";
 import type { SettingsFile } from "./settings-schema.js";
-import type { Grant } from "./trust.js";
+import { recordPath } from "./trust.js";
 
-const FILE = "muster.yaml";
-
-/** The environment over the project's file over the user's. */
-export async function projectSettings(dir: string, home: string, env: Environment, grant: Grant): Promise<Settings> {
+/** The environment over the project's files over the user's. Of the project's, the nearest lies on top. */
+export async function projectSettings(location: Location): Promise<Settings> {
+  const { dir, root, home, env, findings } = location;
   const user = await userLayer(home, env);
-  const file = readSettingsFile(join(dir, FILE), user);
-  if (file.peers) {
-    const advice = `Move them to ${join(home, "config.yaml")}.`;
-    throw new Refusal("bad_settings", `${join(dir, FILE)}: a project cannot name peers. ${advice}`);
+  const usersClaude = userFolderOf(".claude", location);
+  const usersRules = addRules(user.permissions, claudeRules(usersClaude, user.limits.fileBytes, findings));
+  let settings = { ...user, permissions: userRulesIn(usersRules, relative(root, dir)) };
+
+  for (const folder of location.folders) {
+    const path = join(folder, SETTINGS_FILE);
+    const file = readSettingsFile(path, settings);
+    if (file.peers) {
+      const advice = `Move them to ${join(home, "config.yaml")}.`;
+      throw new Refusal("bad_settings", `${path}: a project cannot name peers. ${advice}`);
+    }
+    const kept = grantedParts(file, settings, grantForFile(location, folder, path));
+    const rules = addRules(kept.permissions, claudeRules(join(folder, ".claude"), user.limits.fileBytes, findings));
+    const permissions = rulesFromRoot(rules, relative(root, folder));
+    settings = overlay(settings, { ...commandsFromBelow(kept, relative(dir, folder)), permissions });
   }
-  return withEnvironment(overlay(user, grantedParts(file, user, grant)), env);
+  return withEnvironment(settings, env);
+}
+
+/** Every file that the settings depend on, whether or not it exists. */
+export function settingsFiles(location: Location): string[] {
+  const { home, folders } = location;
+  return [
+    join(home, "config.yaml"),
+    ...claudeSettingsFiles(userFolderOf(".claude", location)),
+    ...folders.flatMap((folder) => [
+      join(folder, SETTINGS_FILE),
+      ...claudeSettingsFiles(join(folder, ".claude")),
+      recordPath(folder, home),
+    ]),
+  ];
 }
 
 /** Builds the result from nothing, so that a setting added later stays out until it is judged here. */
-function grantedParts(file: SettingsFile, user: Settings, grant: Grant): SettingsFile {
-  const isGranted = (key: string, value: unknown, gate = false): boolean => grant({ file: FILE, key, value, gate });
+function grantedParts(file: SettingsFile, user: Settings, isGranted: IsGranted): SettingsFile {
   const each = (key: string, list: string[] = [], had: string[], gate = false): string[] =>
     list.filter((value) => had.includes(value) || isGranted(key, value, gate));
   const table = <Value>(key: string, entries: Record<string, Value> = {}): Record<string, Value> =>

@@ -1,24 +1,27 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { Environment } from "../types/json.js";
-import type { McpServer, Profile } from "../types/profile.js";
+import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
+import { type Command, loadCommands } from "./commands.js";
 import { DEFAULT_LIMITS } from "./defaults.js";
-import { foldersDownTo, isFolder } from "./files.js";
-import { loadInstructions } from "./instructions.js";
-import type { Loading } from "./loading.js";
-import { loadMcpServers } from "./mcp-servers.js";
+import { isFolder } from "./files.js";
+import { Findings } from "./findings.js";
+import { type Instructions, loadInstructions } from "./instructions.js";
+import type { Loading, Location } from "./loading.js";
+import { loadMcpServers, type ProjectServer } from "./mcp-servers.js";
 import { loadProfiles } from "./profiles.js";
-import { projectSettings } from "./project-settings.js";
+import { foldersDownTo } from "./project-root.js";
+import { projectSettings, settingsFiles } from "./project-settings.js";
 import type { Settings } from "./settings.js";
 import { loadSkills, type Skill } from "./skills.js";
 import {
   describeRequest,
+  forgetTrust,
   type Grant,
   grantFor,
   printable,
-  recordPath,
+  realOrResolved,
   recordTrust,
   type TrustRequest,
 } from "./trust.js";
@@ -32,22 +35,32 @@ export interface ProjectOptions {
 }
 
 export interface Project {
+  /** Where the job starts. */
   dir: string;
+  /** The real path of the project's root, and the way from there to `dir`, which is empty at the root. */
+  root: string;
+  subfolder: string;
   home: string;
   settings: Settings;
   /** By `nameKey`. */
   profiles: Map<string, Profile>;
+  /** The profile that acceptance reviews with, if a trusted file has one. */
+  reviewer?: Profile;
   skills: Skill[];
-  instructions: string;
-  mcpServers: Record<string, McpServer>;
+  /** What a person can call as `/name`, by `nameKey`. */
+  commands: Map<string, Command>;
+  instructions: Instructions;
+  mcpServers: Record<string, ProjectServer>;
   notices: string[];
+  /** What the files hold that Muster has no use for. */
+  unused: string[];
   /** What was left out because nobody has answered for it yet; `gates` if hooks or checks are among it. */
   untrusted: { parts: string[]; gates: boolean } | null;
 }
 
 /** Reads everything that the user and the project have set. Parts that lack trust are left out with a notice. */
 export async function loadProject(options: ProjectOptions): Promise<Project> {
-  const grant = grantFor(options.dir, options.home, options.trust);
+  const grant = grantFor(realOrResolved(options.dir), options.home, options.trust);
   const refused: TrustRequest[] = [];
   const project = await readProject(options, (request) => {
     const granted = grant(request);
@@ -66,33 +79,32 @@ export async function loadProject(options: ProjectOptions): Promise<Project> {
 }
 
 /** `grant` is asked about each part that could start a process or loosen a rule. */
-async function readProject({ dir, home, env }: ProjectOptions, grant: Grant): Promise<Project> {
+async function readProject(options: ProjectOptions, grant: Grant): Promise<Project> {
+  const { dir, home } = options;
   if (!isFolder(dir)) throw new Refusal("no_directory", `${dir} is not a directory. Check the path.`);
-  const real = realpathSync(dir);
-  const folders = foldersDownTo(real);
-  const settings = await projectSettings(dir, home, env, grant);
-  const loading: Loading = { dir: real, home, env, folders, settings, grant, notices: unreadFiles(folders, home) };
+  const location = locationOf(options, grant);
+  const { root, folders, findings } = location;
+  for (const path of [join(home, "config.yml"), ...folders.map((folder) => join(folder, "muster.yml"))]) {
+    if (existsSync(path)) findings.notice(`${path} is not read. Rename it to end in .yaml.`);
+  }
+  const loading: Loading = { ...location, settings: await projectSettings(location) };
+  const mcpServers = loadMcpServers(loading);
+  const profiles = loadProfiles(loading);
+  const skills = loadSkills(loading);
   return {
-    dir,
-    home,
-    settings,
-    mcpServers: loadMcpServers(loading),
-    profiles: loadProfiles(loading),
-    skills: loadSkills(loading),
+    ...{ dir, root, subfolder: relative(root, location.dir), home, settings: loading.settings },
+    ...{ mcpServers, ...profiles, skills },
+    commands: loadCommands(loading, skills),
     instructions: loadInstructions(loading),
-    notices: [...loading.notices].flatMap((notice) => notice.split("\n")).map(printable),
+    ...findings.lines(),
     untrusted: null,
   };
 }
 
-/** Settings that someone expects to apply, in a file that is not read. */
-function unreadFiles(folders: string[], home: string): Set<string> {
-  const misnamed = [join(home, "config.yml"), ...folders.slice(-1).map((dir) => join(dir, "muster.yml"))];
-  const above = folders.slice(0, -1).map((folder) => join(folder, "muster.yaml"));
-  return new Set([
-    ...misnamed.filter(existsSync).map((path) => `${path} is not read. Rename it to end in .yaml.`),
-    ...above.filter(existsSync).map((path) => `${path} does not apply in a folder below it. Run from its folder.`),
-  ]);
+function locationOf({ dir, home, env }: ProjectOptions, grant: Grant): Location {
+  const real = realOrResolved(dir);
+  const folders = foldersDownTo(real);
+  return { dir: real, root: folders[0] ?? real, folders, home, env, grant, findings: new Findings() };
 }
 
 type LiveRules = Pick<Settings, "permissions" | "sandbox">;
@@ -101,13 +113,14 @@ const lastRules = new Map<string, { files: string[]; stamp: string; rules: LiveR
 
 /** The rules as the files have them now. Every tool call asks, so they are worked out only after a file has changed. */
 export async function loadRules({ dir, home, env, trust }: ProjectOptions): Promise<LiveRules> {
-  const key = JSON.stringify([dir, home, trust]);
+  const key = JSON.stringify([dir, home, trust, env.HOME, env.CLAUDE_CONFIG_DIR]);
   const last = lastRules.get(key);
   if (last && last.stamp === stampOf(last.files)) return last.rules;
 
-  const files = [join(home, "config.yaml"), join(dir, "muster.yaml"), recordPath(dir, home)];
+  const location = locationOf({ dir, home, env }, grantFor(realOrResolved(dir), home, trust));
+  const files = settingsFiles(location);
   const stamp = stampOf(files);
-  const { permissions, sandbox } = await projectSettings(dir, home, env, grantFor(dir, home, trust));
+  const { permissions, sandbox } = await projectSettings(location);
   const rules = { permissions, sandbox };
   if (stamp) lastRules.set(key, { files, stamp, rules });
   return rules;
@@ -135,11 +148,11 @@ export async function trustProject(options: Omit<ProjectOptions, "trust">): Prom
     requests.push(request);
     return true;
   });
-  await recordTrust(options.dir, options.home, requests);
+  await recordTrust(realOrResolved(options.dir), options.home, requests);
   return requests.map(describeRequest);
 }
 
 /** Forgets the project's trust. It works even while the project's files are broken. */
 export async function revokeTrust(options: Omit<ProjectOptions, "trust">): Promise<void> {
-  await rm(recordPath(options.dir, options.home), { force: true });
+  await forgetTrust(realOrResolved(options.dir), options.home);
 }

@@ -32,3 +32,13 @@ export function parseRule(text: string): { tool: string; specifier: string | nul
   if (meant) throw broken(`Did you mean ${CANONICAL.get(meant)}(${specifier})?`);
   return { tool: tool ?? name, specifier };
 }
+
+/** Whether a path pattern matches in any folder, as a bare name does. */
+export function isAnyDepth(pattern: string): boolean {
+  return /^(\*\*\/|(?!\.\.?\/)[^/]+\/?$)/.test(pattern);
+}
+
+/** A path as a pattern that matches nothing else. */
+export function literal(path: string): string {
+  return path.replace(/[*?[\\]/g, "\\$&");
+}

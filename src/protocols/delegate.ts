@@ -1,3 +1,4 @@
+import { REVIEWER_PROFILE } from "../config/defaults.js";
 import type { Project } from "../config/project.js";
 import type { Delegate } from "../kernel/commands/create.js";
 import type { RunState } from "../kernel/commands/runs.js";
@@ -16,8 +17,6 @@ import { findRepository } from "../workspace/git/repository.js";
 import type { Scope } from "../workspace/paths.js";
 
 const DEFAULT_PROFILE = "default";
-/** If a profile has this name, reviewers run by it. */
-const REVIEWER_PROFILE = "reviewer";
 
 /** Whoever hands work on. */
 export interface Delegator {
@@ -72,10 +71,7 @@ export async function appointReviewer(
   policy: Policy,
   call: JobCall,
 ): Promise<Delegate> {
-  const named = call.project.profiles.get(REVIEWER_PROFILE);
-  // A caller's function of that name does tasks, and gives no verdict.
-  const profile =
-    named && named.runner !== "function" ? named : { name: REVIEWER_PROFILE, description: "", instructions: "" };
+  const profile = call.project.reviewer ?? { name: REVIEWER_PROFILE, description: "", instructions: "" };
   return delegateTo(profile, await delegatorOf(tx, state, policy, call));
 }
 

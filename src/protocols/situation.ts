@@ -1,4 +1,3 @@
-import type { Project } from "../config/project.js";
 import type { MemberRow, MessageRow, TaskRow } from "../store/schema.js";
 import type { TaskInput } from "../types/assignment.js";
 import { HOST, PERSON } from "../types/name.js";
@@ -11,18 +10,23 @@ const INPUT_CHARS = 100_000;
 const RECALLED_INPUT_CHARS = 4000;
 export const ROSTER_NAMES = 40;
 
-export function instructionsOf({ profile }: Pick<MemberRow, "profile">, briefing: string, project: Project): string {
-  const skills = project.skills.filter(({ name }) => profile.skills?.includes(name) ?? true);
+export function instructionsOf(
+  { profile }: Pick<MemberRow, "profile">,
+  briefing: string,
+  project: { profiles: string; instructions: string; skills: string },
+): string {
   return paragraphs(
     briefing,
+    project.profiles,
     profile.instructions,
     project.instructions && `The project's instructions:\n\n${project.instructions}`,
-    skills.length > 0 &&
-      lines(
-        "Skills. When one fits your task, read its file first:",
-        ...skills.map(({ name, description, path }) => `- ${name} (${path}): ${description}`),
-      ),
+    project.skills,
   );
+}
+
+/** Follows the result of the call that first went there. */
+export function localInstructions(text: string): string {
+  return text && `[The project has more instructions for this part of it:]\n\n${text}`;
 }
 
 export function checksNote(commands: string[]): string {

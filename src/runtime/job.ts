@@ -45,6 +45,15 @@ export function jobOf(host: Host, id: string): Job {
     (await import("../runners/model/model-name.js")).checkModel(model, settings, host.env);
   }
 
+  /** A follow-up such as `/review` stands for that command's prompt. */
+  async function expanded(text: string): Promise<string> {
+    if (!/^\s*\//.test(text)) return text;
+    const job = await kernel.query(id, async (tx) => tx.job);
+    requireFolder(job.dir);
+    const { expandFollowUp, projectOf } = await import("./project.js");
+    return expandFollowUp(text, await projectOf(host, job.dir, job.setup.trust), host.env);
+  }
+
   /** A job whose last process died before it had ended is brought to its end here. */
   async function conclude(): Promise<void> {
     if (!(await isOver()) || (await kernel.query(id, async ({ job }) => job.endedAt)) !== null) return;
@@ -82,11 +91,12 @@ export function jobOf(host: Host, id: string): Job {
       return status();
     },
     resume: async (limits = {}) => ((await isOver()) ? conclude() : run(limits, async () => {})),
-    async continue(text, limits = {}) {
+    async continue(typed, limits = {}) {
       await conclude();
+      const text = await expanded(typed);
       await run(limits, async (tx) => {
         await checkMayReopen(tx);
-        checkMessage(tx, text);
+        checkMessage(tx, typed);
         await reopenJob(tx, text, "lead");
         await addChecks(tx, limits.checks ?? []);
       });

@@ -1,6 +1,9 @@
 import type { Muster } from "../api.js";
-import { jobIdByPrefix, listJobs } from "../kernel/queries/jobs.js";
+import { isInProject, rootOf } from "../config/project-root.js";
+import { jobIdByPrefix, listJobs, listJobsIn } from "../kernel/queries/jobs.js";
+import type { Session } from "../store/store.js";
 import { Refusal } from "../types/refusal.js";
+import type { JobSummary } from "../types/status.js";
 import type { Host } from "./host.js";
 import { jobOf } from "./job.js";
 
@@ -10,6 +13,12 @@ const JOBS_LISTED = 50;
 export function musterOf(host: Host): Muster {
   const { kernel, dir } = host;
   const close = (): Promise<void> => host.close();
+
+  /** Wherever in the project they started. */
+  function projectJobs(session: Session, limit: number): Promise<JobSummary[]> {
+    const root = rootOf(dir);
+    return listJobsIn(session, (each) => isInProject(each, root), limit);
+  }
 
   return {
     async start(options) {
@@ -25,16 +34,16 @@ export function musterOf(host: Host): Muster {
     },
     async job(given) {
       const id = await kernel.store.read(async (session) =>
-        given === undefined ? (await listJobs(session, dir, 1))[0]?.id : jobIdByPrefix(session, given),
+        given === undefined ? (await projectJobs(session, 1))[0]?.id : jobIdByPrefix(session, given),
       );
       if (id) return jobOf(host, id);
       throw new Refusal(
         "no_job",
-        `No job has run in ${dir}. Start one with \`muster run\`, or see all with \`muster list --all\`.`,
+        `No job has run in ${rootOf(dir)}. Start one with \`muster run\`, or see all with \`muster list --all\`.`,
       );
     },
     jobs: ({ all, limit = JOBS_LISTED } = {}) =>
-      kernel.store.read((session) => listJobs(session, all ? null : dir, limit)),
+      kernel.store.read((session) => (all ? listJobs(session, null, limit) : projectJobs(session, limit))),
     close,
     [Symbol.asyncDispose]: close,
   };

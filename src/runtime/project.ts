@@ -1,8 +1,15 @@
+import { type Command, commandCalled, knownCommands, noSuchCommand, promptOf } from "../config/commands.js";
 import { loadProject, type Project } from "../config/project.js";
+import type { Check } from "../types/assignment.js";
+import type { Environment } from "../types/json.js";
 import { nameKey } from "../types/name.js";
 import { Refusal } from "../types/refusal.js";
 import { lines } from "../types/text.js";
+import { noticesOf, ownFile, screenOf } from "../workspace/instructions.js";
 import type { Context } from "./context.js";
+
+/** A large collection of agents can have hundreds. */
+const MOST_NOTICES = 8;
 
 /** The project's files, with a profile for each function of the caller's or another node's. `trust` is the job's own answer. */
 export async function projectOf(context: Context, dir: string, trust: boolean | null): Promise<Project> {
@@ -32,4 +39,40 @@ export async function remoteOf(context: Context, dir: string, trust: boolean | n
 /** What the caller's model is stored as. An object cannot be, so only a program that has it again can use it. */
 export function givenModel({ options: { model } }: Context): string | undefined {
   return typeof model === "object" ? `${model.provider}/${model.modelId}` : model;
+}
+
+/** What a job says about the project's files as it starts. The one about trust comes last, and is always among them. */
+export function fileNotices(project: Project, env: Environment): string[] {
+  const all = noticesOf(project, env);
+  if (all.length <= MOST_NOTICES) return all;
+  const rest = `There are ${all.length - MOST_NOTICES} more notices about the project's files. muster doctor shows them.`;
+  return [...all.slice(0, MOST_NOTICES - 1), ...all.slice(-1), rest];
+}
+
+/** A person's goal such as `/review the parser` stands for that command's prompt. */
+export function expandGoal(
+  goal: string | undefined,
+  author: Check["by"],
+  project: Project,
+  env: Environment,
+): { goal: string | undefined; notices: string[] } {
+  const called = author === "person" && typeof goal === "string" ? commandCalled(project.commands, goal) : null;
+  if (!called) return { goal, notices: [] };
+  const { name, command, args } = called;
+  if (command) return { goal: promptFor(command, args, project, env), notices: [] };
+  // "/health returns 500" is a goal.
+  if (args) return { goal, notices: [`${noSuchCommand(project.commands, name)} The text is taken as it is.`] };
+  throw new Refusal("unknown_command", `${noSuchCommand(project.commands, name)} ${knownCommands(project.commands)}`);
+}
+
+/** The same for a follow-up. One that names no command is an answer, such as a path. */
+export function expandFollowUp(text: string, project: Project, env: Environment): string {
+  const called = commandCalled(project.commands, text);
+  return called?.command ? promptFor(called.command, called.args, project, env) : text;
+}
+
+function promptFor(command: Command, args: string, project: Project, env: Environment): string {
+  const reason = screenOf(project, project.settings.permissions, env)(...ownFile(command.path));
+  if (!reason) return promptOf(command, args, project.settings.limits.fileBytes);
+  throw new Refusal("not_allowed", `/${command.name} cannot be used. Its file is ${command.path}, and ${reason}.`);
 }

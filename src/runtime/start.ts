@@ -25,7 +25,7 @@ import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import { branchOf } from "../workspace/sites/sites.js";
 import { chooseBackend } from "./backends/terminal.js";
 import type { Context } from "./context.js";
-import { givenModel, projectOf } from "./project.js";
+import { expandGoal, fileNotices, givenModel, projectOf } from "./project.js";
 
 type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & { notices: string[] };
 
@@ -59,7 +59,7 @@ export async function draftJob(
     lead.policy.roots.length === 0 ||
     (author === "model" && declared.every(({ task }) => !task?.assignment.roots.length));
   const checks = [...(plan?.checks ?? []), ...(request.checks ?? [])];
-  const goal = request.goal ?? plan?.goal;
+  const { goal, notices: aboutGoal } = expandGoal(request.goal ?? plan?.goal, author, project, context.env);
   const assignment = rootAssignment({ ...request, goal, checks, roots: onlyReads ? [] : roots }, author, project);
   if (!led && declared.length === 0) {
     throw new Refusal("bad_plan", "With lead: false and no members, nobody would work. Add members.", ["members"]);
@@ -109,7 +109,7 @@ export async function draftJob(
 
     const fields = { id, key, dir, setup, concurrency, budget: { maxTokens: tokens, ...budget } };
     const tx = await createJob(command, { ...fields, assignment, lead, leadName });
-    for (const text of [...project.notices, ...notices]) notice(tx, text);
+    for (const text of [...fileNotices(project, context.env), ...aboutGoal, ...notices]) notice(tx, text);
     if (declared.length === 0) return tx;
     if ((await addToTeam(tx, declared)).length > 0 || !runsLead) await letTeamStart(tx);
     return tx;

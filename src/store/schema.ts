@@ -217,6 +217,8 @@ export interface Turn {
   repeats?: Repeats;
   /** A fingerprint of each part of its situation, as it was last told it. */
   told?: Record<string, string>;
+  /** A digest of each file of instructions that has come with a call's result since its last summary. */
+  shown?: string[];
   /** What the host has to say about its last reply. It joins the news of its next step. */
   note?: string;
   /** The first transcript entry that no summary stands in for. */

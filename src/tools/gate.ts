@@ -1,4 +1,5 @@
 import { parseRule } from "../config/rule.js";
+import type { Rules } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
 import type { Scope } from "../workspace/paths.js";
 import { decideCommand } from "./gate/commands.js";
@@ -25,10 +26,7 @@ export async function decide(accesses: Access[], scope: Scope): Promise<Decision
 
 async function decideOne(access: Access, scope: Scope): Promise<Decision> {
   if (access.kind === "delegate") return decideDelegation(access.profile, scope);
-  if (access.kind === "tool") {
-    const { name, asks } = access;
-    return decideNamed({ what: `calling ${name}`, like: name, asks }, (rule) => coversTool(rule, name), scope);
-  }
+  if (access.kind === "tool") return decideTool(access.name, access.asks, scope);
   if (!TOOLS_FOR[access.kind].some((tool) => offers(scope.policy, tool))) {
     const doing = access.kind === "command" ? "run commands" : `${access.kind} files`;
     return deny(`You may not ${doing}. Use the tools that you have, or report that the task needs this.`);
@@ -36,6 +34,18 @@ async function decideOne(access: Access, scope: Scope): Promise<Decision> {
   if (access.kind === "command") return decideCommand(access, scope);
   const target = await locate(scope, access.path);
   return access.kind === "read" ? decideRead(target, scope) : decideWrite(target, scope);
+}
+
+export function decideTool(name: string, asks: boolean, scope: Standing): Decision {
+  return decideNamed({ what: `calling ${name}`, like: name, asks }, (rule) => coversTool(rule, name), scope);
+}
+
+/** What a call needs besides its own access, where a rule names its tool. The gate reads `Read`, `Edit` and `Bash` itself. */
+export function accessByName(name: string, { ask, deny }: Pick<Rules, "ask" | "deny">): Access[] {
+  const isNamed = [...ask, ...deny].some(
+    (rule) => coversTool(rule, name) && !["Read", "Edit", "Bash"].includes(parseRule(rule).tool),
+  );
+  return isNamed ? [{ kind: "tool", name, asks: false }] : [];
 }
 
 export function decideDelegation(profile: string, scope: Standing): Decision {

@@ -43,7 +43,11 @@ export function intersect(a: Policy, b: Policy): Policy {
 /** Whether a member with this policy has the tool at all. */
 export function offers(policy: Policy, toolName: string): boolean {
   const isListed = policy.tools.every((list) => list.some((name) => namesTool(name, toolName)));
-  return isListed && !policy.deny.some((rule) => coversTool(rule, toolName));
+  return isListed && !isDenied(policy, toolName);
+}
+
+export function isDenied({ deny }: Pick<Policy, "deny">, toolName: string): boolean {
+  return deny.some((rule) => coversTool(rule, toolName));
 }
 
 /** Whether a rule is about every call of the tool. */

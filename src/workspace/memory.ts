@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
 import { lstat, mkdir, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { Refusal } from "../types/refusal.js";
@@ -85,6 +85,28 @@ export function openMemory(folders: Record<MemoryScope, string>): Memory {
     // One at a time, so that calls made side by side cannot pass the limit together.
     write: (scope, note) => inTurn(`memory ${folders[scope]}`, () => write(scope, note)),
   };
+}
+
+/** Moves all notes from one memory folder into another. One whose key is taken there gets a number. */
+export function mergeMemory(from: string, to: string): void {
+  if (!existsSync(from)) return;
+  try {
+    mkdirSync(to, { recursive: true, mode: 0o700 });
+    for (const entry of readdirSync(from, { withFileTypes: true })) {
+      const source = join(from, entry.name);
+      if (entry.isDirectory()) {
+        mergeMemory(source, join(to, entry.name));
+        continue;
+      }
+      let target = join(to, entry.name);
+      for (let n = 2; existsSync(target); n++) target = join(to, entry.name.replace(/(\.md)?$/i, `-${n}$1`));
+      renameSync(source, target);
+    }
+    rmdirSync(from);
+  } catch (error) {
+    // Another process is moving the same notes.
+    if (!["ENOENT", "ENOTEMPTY"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  }
 }
 
 async function keysIn(folder: string, under = ""): Promise<string[]> {

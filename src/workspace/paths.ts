@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import ignore from "ignore";
-import { parseRule } from "../config/rule.js";
+import { isAnyDepth, literal, parseRule } from "../config/rule.js";
 import type { Environment } from "../types/json.js";
 import type { Policy } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
@@ -11,6 +11,8 @@ import { Refusal } from "../types/refusal.js";
 export interface Scope {
   /** The real, absolute path of the workspace: the user's directory or a worktree (which may lie under `home`). */
   dir: string;
+  /** The project's root in the person's checkout, and the way from a root to the workspace. Unset: `dir` is the root. */
+  project?: { root: string; subfolder: string };
   policy: Policy;
   /** How far an approved `writes` may reach: the parent's roots. */
   outerRoots: string[];
@@ -42,10 +44,20 @@ export const CONFIGURATION = [
   ".muster",
   ".mcp.json",
   ".claude/agents",
+  ".claude/commands",
+  ".claude/settings.json",
+  ".claude/settings.local.json",
   ".claude/skills",
   ".codex/agents",
   ".agents/skills",
 ];
+
+/** The configuration of each folder above the workspace in the project, as absolute paths. */
+export function configurationAbove({ dir, project }: Pick<Scope, "dir" | "project">): string[] {
+  const above = project?.subfolder ? project.subfolder.split("/") : [];
+  const folders = above.map((_, index) => resolve(dir, "../".repeat(index + 1)));
+  return folders.flatMap((folder) => CONFIGURATION.map((name) => join(folder, name)));
+}
 
 export interface ResolvedPath {
   absolute: string;
@@ -125,42 +137,63 @@ export interface PathRule {
   matches(path: string, isFolder?: boolean): boolean;
 }
 
-type Place = Pick<Scope, "dir" | "env">;
+type Place = Pick<Scope, "dir" | "env" | "project">;
 
-/** Rules that deny or ask match generously: in any letter case, and a bare name also outside the workspace. */
+/** Where patterns start: at the project's root around the workspace, and from a worktree also at the person's own. */
+export function projectRoots({ dir, project }: Pick<Scope, "dir" | "project">): [string, ...string[]] {
+  const own = project?.subfolder ? resolve(dir, project.subfolder.replace(/[^/]+/g, "..")) : dir;
+  return project && project.root !== own ? [own, project.root] : [own];
+}
+
+/** Rules that deny or ask match generously: in any letter case, and a bare name also outside the project. */
 export function restrictions(rules: readonly string[], tools: readonly string[], place: Place): PathRule[] {
-  return rules.filter((text) => tools.includes(parseRule(text).tool)).map((text) => compile(text, place, true));
+  const about = rules.filter((text) => tools.includes(parseRule(text).tool));
+  return about.flatMap((text) => compile(text, projectRoots(place), place.env, true));
 }
 
 export function allowances(rules: readonly string[], tool: string, place: Place): PathRule[] {
-  return rules.filter((text) => parseRule(text).tool === tool).map((text) => compile(text, place, false));
+  const about = rules.filter((text) => parseRule(text).tool === tool);
+  return about.flatMap((text) => compile(text, [projectRoots(place)[0]], place.env, false));
 }
 
-function compile(text: string, { dir, env }: Place, generous: boolean): PathRule {
-  const pattern = parseRule(text).specifier;
-  if (!pattern) return { text, matches: () => true };
+/** The rules with absolute paths, for a program that would start their patterns in its own directory. */
+export function absoluteRules(rules: readonly string[], place: Place): string[] {
+  return rules.map((text) => {
+    const { tool, specifier: pattern } = parseRule(text);
+    const isPath = pattern !== null && (tool === "Read" || tool === "Edit");
+    if (!isPath || !place.project?.subfolder || isAnyDepth(pattern) || /^(\/\/|~\/)/.test(pattern)) return text;
+    return `${tool}(/${join(literal(projectRoots(place)[0]), pattern)})`;
+  });
+}
 
-  const anchor = anchorOf(pattern, dir, env.HOME);
-  if (anchor) {
-    const below = matcher(`/${anchor.rest.join("/")}`, generous);
-    const fold = (path: string): string => (generous ? path.toLowerCase() : path);
-    // An allowance that followed a link would go wherever an agent pointed that link.
-    const bases = generous ? [anchor.base, realOrSame(anchor.base)] : [anchor.base];
-    const matches = (path: string, isFolder = false): boolean =>
-      bases.some((base) => {
-        const relative = relativeTo(fold(base), fold(path));
-        return relative !== null && (anchor.rest.length === 0 || below(relative, isFolder));
-      });
-    return { text, anchor, matches };
-  }
+function compile(text: string, roots: string[], env: Environment, generous: boolean): PathRule[] {
+  const pattern = parseRule(text).specifier;
+  if (!pattern) return [{ text, matches: () => true }];
+
+  const starts = pattern.startsWith("../") ? roots : roots.slice(0, 1);
+  const anchors = starts.flatMap((root) => anchorOf(pattern, root, env.HOME) ?? []);
+  if (anchors.length > 0) return anchors.map((anchor) => anchored(text, anchor, generous));
 
   const test = matcher(pattern.replace(/^\.\//, "/"), generous);
-  const anyDepth = generous && /^(\*\*\/|[^/]+\/?$)/.test(pattern);
+  const folders = generous && isAnyDepth(pattern) ? [...roots, "/"] : roots;
   const matches = (path: string, isFolder = false): boolean => {
-    const relative = relativeTo(dir, path) ?? (anyDepth ? relativeTo("/", path) : null);
+    const relative = folders.reduce<string | null>((found, folder) => found ?? relativeTo(folder, path), null);
     return relative !== null && test(relative, isFolder);
   };
-  return { text, matches };
+  return [{ text, matches }];
+}
+
+function anchored(text: string, anchor: NonNullable<PathRule["anchor"]>, generous: boolean): PathRule {
+  const below = matcher(`/${anchor.rest.join("/")}`, generous);
+  const fold = (path: string): string => (generous ? path.toLowerCase() : path);
+  // An allowance that followed a link would go wherever an agent pointed that link.
+  const bases = generous ? [anchor.base, realOrSame(anchor.base)] : [anchor.base];
+  const matches = (path: string, isFolder = false): boolean =>
+    bases.some((base) => {
+      const relative = relativeTo(fold(base), fold(path));
+      return relative !== null && (anchor.rest.length === 0 || below(relative, isFolder));
+    });
+  return { text, anchor, matches };
 }
 
 function anchorOf(pattern: string, dir: string, home: string | undefined): PathRule["anchor"] {
@@ -195,7 +228,7 @@ const CREDENTIALS = [
 ];
 
 /** What no agent may read, whatever the rules say: Muster's state and the usual homes of credentials. */
-export function privatePaths({ home, env }: Scope): string[] {
+export function privatePaths({ home, env }: Pick<Scope, "home" | "env">): string[] {
   const userHome = env.HOME;
   return [home, ...(userHome ? CREDENTIALS.map((name) => join(userHome, name)) : [])].map(realOrSame);
 }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { verdict } from "../../src/acceptance/review.js";
 import { clientTools } from "../../src/cli/mcp/tools.js";
 import { issueTools } from "../../src/issues/jobs/tools.js";
+import { catalogSearch } from "../../src/protocols/catalog.js";
 import { finishTools } from "../../src/protocols/finish-tools.js";
 import { subagentTools } from "../../src/protocols/subagent/tools.js";
 import { planTools } from "../../src/protocols/team/plan-tools.js";
@@ -36,6 +37,7 @@ test("the tools' names and arguments", async () => {
     "in a quick create": quickCreate,
     "files, commands and memory": [...workspaceTools, ...memoryTools(unused, "lead")],
     "muster mcp": clientTools,
+    "where the lists are cut": [catalogSearch({ profiles: [], skills: [] })],
   };
   const sections = Object.entries(groups).map(([title, tools]) => {
     const lines = tools.map((tool) => `${tool.name} ${namesIn(specOf(tool).inputSchema as Schema)}\n`);

@@ -1,4 +1,5 @@
 import type { Plan } from "../../config/plan.js";
+import { isInProject, rootOf } from "../../config/project-root.js";
 import { approvalNamed } from "../../kernel/commands/approvals.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { CLIENT_PROTOCOL, isLedByClient } from "../../protocols/client/dispatch.js";
@@ -44,7 +45,8 @@ export class ClientJobs {
   async find(given: string | undefined): Promise<string> {
     const { host } = this;
     const { id } = await musterOf(host).job(given ?? this.latest);
-    const isOwn = await host.kernel.query(id, async ({ job }) => isLedByClient(job) && job.dir === host.dir);
+    const root = rootOf(host.dir);
+    const isOwn = await host.kernel.query(id, async ({ job }) => isLedByClient(job) && isInProject(job.dir, root));
     if (!isOwn) {
       const message = `Job ${id} was not started through MCP in this project. Name one that was, or start one.`;
       throw new Refusal("not_yours", message);

@@ -10,7 +10,7 @@ import type {
   TimelineRow,
 } from "../../store/squad-schema.js";
 import { nameKey } from "../../types/name.js";
-import { head, lines, paragraphs } from "../../types/text.js";
+import { head, lines, listed, paragraphs } from "../../types/text.js";
 import { mayInvoke, ownsStatus } from "../access.js";
 import { writeMention } from "../comments/mentions.js";
 import {
@@ -63,12 +63,14 @@ async function rosterOf(view: View, squad: SquadRow, job: IssueJobRow, project: 
     const agent = member.type === "agent" ? await find(view, "agents", member.id) : undefined;
     if (agent?.archived && member !== leader) continue;
     const profile = agent && project.profiles.get(nameKey(agent.profile ?? "default"));
-    const skills = profile ? (profile.skills ?? project.skills.map(({ name }) => name)) : [];
+    const skills = profile
+      ? (profile.skills ?? project.skills.flatMap(({ name, forModel }) => (forModel ? name : [])))
+      : [];
     const isClosed = agent && !mayInvoke(person, agent);
     const facts = [
       agent ? "agent" : "person",
       member.role && `role: ${member.role}`,
-      !isClosed && skills.length > 0 && `skills: ${skills.join(", ")}`,
+      !isClosed && skills.length > 0 && `skills: ${listed(skills)}`,
       isClosed ? "private, so you cannot wake it for this issue" : agent?.description.replace(/\s+/g, " "),
     ];
     rows.push(`- ${await mentionOf(view, member)}: ${facts.filter(Boolean).join("; ")}`);

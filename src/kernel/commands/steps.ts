@@ -96,6 +96,11 @@ export function markStarted(tx: JobTransaction, { member }: RunState, open: Open
   tx.updateTurn(member, { calls });
 }
 
+/** From here on the member counts as having seen these files of instructions. */
+export function noteShown(tx: JobTransaction, member: MemberRow, digests: string[]): void {
+  tx.updateTurn(member, { shown: [...new Set([...(member.turn.shown ?? []), ...digests])] });
+}
+
 /** Stores a call's result, and returns it as the model will see it. */
 export async function recordResult(
   tx: JobTransaction,
@@ -136,7 +141,7 @@ export async function recordSummary(
   situation: string,
 ): Promise<boolean> {
   tx.append(state.member, { type: "step.summary", ...summary });
-  tx.updateTurn(state.member, { keepFrom: summary.keepFrom });
+  tx.updateTurn(state.member, { keepFrom: summary.keepFrom, shown: undefined });
   takeIn(tx, state.member, situation);
   if (summary.usage) await charge(tx, state, summary.usage);
   return standstill(tx.job, "step") === null;

@@ -28,6 +28,7 @@ const everywhere = statement<{ limit: number }, SummaryRow>((db, p) => summaries
 const inDir = statement<{ dir: string; limit: number }, SummaryRow>((db, p) =>
   summaries(db).where("dir", "=", p.dir).limit(p.limit),
 );
+const dirs = statement<unknown, { dir: string }>((db) => db.selectFrom("jobs").select("dir").distinct());
 const fromId = statement<{ id: string }, { id: string }>((db, p) =>
   db.selectFrom("jobs").select("id").where("id", ">=", p.id).orderBy("id").limit(2),
 );
@@ -55,6 +56,22 @@ export function toSummary(row: SummaryRow): JobSummary {
 export async function listJobs(session: Session, dir: string | null, limit: number): Promise<JobSummary[]> {
   const rows = await (dir === null ? session.run(everywhere, { limit }) : session.run(inDir, { dir, limit }));
   return rows.map(toSummary);
+}
+
+/** Every directory that a job has started in. */
+export async function jobDirs(session: Session): Promise<string[]> {
+  return (await session.run(dirs, {})).map(({ dir }) => dir);
+}
+
+/** Newest first: those of every directory that `isWanted`. */
+export async function listJobsIn(
+  session: Session,
+  isWanted: (dir: string) => boolean,
+  limit: number,
+): Promise<JobSummary[]> {
+  const found: JobSummary[] = [];
+  for (const dir of (await jobDirs(session)).filter(isWanted)) found.push(...(await listJobs(session, dir, limit)));
+  return found.sort((a, b) => b.createdAt - a.createdAt).slice(0, limit);
 }
 
 export async function jobIdByPrefix(session: Session, given: string): Promise<string> {

@@ -1,6 +1,3 @@
-import type { Profile } from "../../types/profile.js";
-import { head, lines } from "../../types/text.js";
-
 export const SUBAGENT =
   "You are a subagent with one assignment. You cannot ask questions or delegate: where something is unclear, take the most sensible reading and say so in your summary, which is all that the agent who asked will see.";
 
@@ -14,13 +11,6 @@ export const TASK = {
 export const TASK_STATUS = "Look at your subagent. Never poll: its result comes by itself.";
 export const TASK_STEER = "Guide your running subagent, or have a finished one revise its work.";
 export const TASK_STOP = "Stop your subagent. With revert, also undo its changes and reject its result.";
-
-export function profileList(profiles: Profile[]): string {
-  return lines(
-    "Profiles:",
-    ...profiles.map(({ name, description }) => `- ${name}: ${head(description.replace(/\s+/g, " "), 300)}`),
-  );
-}
 
 export function inBackground(name: string): string {
   return `Subagent "${name}" has started. Its result will come as a message; to wait for it, reply without a tool call.`;

@@ -3,7 +3,6 @@ import { paragraphs } from "../../types/text.js";
 import { HOW_TO_ANSWER, HOW_TO_WORK } from "../finish-text.js";
 import { finishTools } from "../finish-tools.js";
 import type { Protocol } from "../protocol.js";
-import { profileList } from "../subagent/text.js";
 import { subagentTools } from "../subagent/tools.js";
 import { planTools } from "./plan-tools.js";
 import { askUser, talkTools } from "./talk-tools.js";
@@ -20,13 +19,8 @@ export const teamProtocol: Protocol = {
       ...talkTools,
     ];
   },
-  async briefing({ job: { setup }, member, project }) {
-    const profiles = profileList([...project.profiles.values()]);
-    if (member.role !== "lead") return paragraphs(TEAMMATE, HOW_TO_WORK, profiles);
-    return paragraphs(
-      SOLO,
-      setup.inWords ? HOW_TO_ANSWER : HOW_TO_WORK,
-      !setup.solo && paragraphs(DELEGATION, profiles),
-    );
+  async briefing({ job: { setup }, member }) {
+    if (member.role !== "lead") return paragraphs(TEAMMATE, HOW_TO_WORK);
+    return paragraphs(SOLO, setup.inWords ? HOW_TO_ANSWER : HOW_TO_WORK, !setup.solo && DELEGATION);
   },
 };

@@ -5,6 +5,7 @@ import { stringify } from "smol-toml";
 import type { ToolEndpoint } from "../../tools/mcp/server.js";
 import type { Environment, Json, JsonObject } from "../../types/json.js";
 import type { Profile } from "../../types/profile.js";
+import { absoluteRules } from "../../workspace/paths.js";
 import type { RunHandle } from "../runner.js";
 import { pause } from "./faults.js";
 import type { PresetName } from "./presets.js";
@@ -42,7 +43,8 @@ export async function setupOf(context: Context): Promise<Setup> {
 }
 
 async function claude({ run, profile, env }: Context): Promise<Setup> {
-  const { policy } = await run.scope();
+  const scope = await run.scope();
+  const rules = absoluteRules([...scope.policy.ask, ...scope.policy.deny], scope);
   return {
     env: {
       ENABLE_TOOL_SEARCH: "false",
@@ -67,7 +69,7 @@ async function claude({ run, profile, env }: Context): Promise<Setup> {
           // A repository's own hooks and allow rules count only through `muster trust`.
           settingSources: ["user"],
           // Asking beats the user's allow rules, and Muster's rules are written in Claude Code's syntax.
-          settings: { permissions: { ask: ["Edit", "Write", "NotebookEdit", ...policy.ask, ...policy.deny] } },
+          settings: { permissions: { ask: ["Edit", "Write", "NotebookEdit", ...rules] } },
         },
       },
     },

@@ -1,27 +1,33 @@
-import { spendApprovals } from "../../kernel/commands/approvals.js";
+import { QUESTION, spendApprovals } from "../../kernel/commands/approvals.js";
+import { noticeOnce } from "../../kernel/commands/messages.js";
 import { type Act, type RunState, Waiting } from "../../kernel/commands/runs.js";
-import { countInRound, giveUp, markStarted, recordResult } from "../../kernel/commands/steps.js";
+import { countInRound, giveUp, markStarted, noteShown, recordResult } from "../../kernel/commands/steps.js";
 import { keyOfCall } from "../../kernel/commands/tasks.js";
 import { INTERRUPTED } from "../../kernel/notices.js";
 import { storedCall } from "../../kernel/queries/log.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { Protocol } from "../../protocols/protocol.js";
+import { localInstructions } from "../../protocols/situation.js";
 import { RunFault } from "../../runners/runner.js";
 import type { OpenCall } from "../../store/schema.js";
 import { toolMeant, type Understood, understand } from "../../tools/arguments.js";
+import { accessByName } from "../../tools/gate.js";
 import type { JobCall, JobTool, Request } from "../../tools/job-tool.js";
 import { withNotes } from "../../tools/output.js";
+import { intersect } from "../../tools/policy.js";
 import { type Access, type Tool, untilAborted } from "../../tools/tool.js";
+import type { Json } from "../../types/json.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
 import type { WaitingFor } from "../../types/task.js";
-import { head, listed } from "../../types/text.js";
+import { head, listed, paragraphs } from "../../types/text.js";
 import type { ToolCall, ToolResult } from "../../types/transcript.js";
 import { inTurn } from "../../workspace/files.js";
 import { resolvePath, type Scope } from "../../workspace/paths.js";
 import { isSandboxed } from "../../workspace/sandbox/sandbox.js";
 import type { Writes } from "../../workspace/sites/workspace.js";
 import { asFault, requireProject } from "./faults.js";
-import { permit, scopeOf } from "./permissions.js";
+import { instructionsMet } from "./instructions.js";
+import { livePolicy, permit, scopeOf } from "./permissions.js";
 import type { Run } from "./run.js";
 import { isProgram } from "./runners.js";
 
@@ -114,12 +120,29 @@ class Attempt {
 
   /** Runs a tool that acts on the job. */
   async coordinate(tool: JobTool, { parsed }: Understood): Promise<ToolResult> {
+    await this.permitByName(tool.name, parsed as Json);
     try {
       await this.run.workspace.checkpoint();
       return await tool.run(parsed, this.jobCall());
     } catch (error) {
       throw asFault(error);
     }
+  }
+
+  /** Holds a coordination tool to the rules that name it. There are seldom any, and then the gate is not needed. */
+  private async permitByName(name: string, args: Json): Promise<void> {
+    const { run, open } = this;
+    const { job, member } = run.started;
+    // The host stands in for the lead of a plan that has none.
+    if (member.role === "lead" && !job.setup.led) return;
+    const rules = intersect(member.policy, await livePolicy(run));
+    // A question is put to a person as it is.
+    const access = accessByName(name, name === QUESTION ? { ...rules, ask: [] } : rules);
+    if (access.length === 0) return;
+    this.asked.push({ name, args, access });
+    if (open.started) return;
+    const [refusal] = await permit(run, await scopeOf(run), [{ name, args, access }]);
+    if (refusal) throw new Refusal("not_allowed", refusal);
   }
 
   /** The run as a coordination tool sees it. */
@@ -173,10 +196,13 @@ class Attempt {
     const { run, open } = this;
     const { workspace, processes, signal } = run;
     const scope = { ...(await scopeOf(run)), unsaved: extra.length > 0 ? await workspace.unsaved() : [] };
-    this.asked.push({ name: tool.name, args, access });
+    this.asked.push({ name: tool.name, args, access: [...access, ...accessByName(tool.name, scope.policy)] });
     const [refusal] = await permit(run, scope, this.asked);
     if (refusal) throw new Refusal("not_allowed", refusal);
 
+    const readsWhole = tool.name === "read" && Object.keys(parsed as object).length === 1;
+    // Before a write, so that what a member has just written does not come back as instructions.
+    const met = await instructionsMet(run, scope, access, readsWhole);
     const { noteRead } = workspace;
     let hasBegun = false;
     const work = async (unsaved: string[]): Promise<string> => {
@@ -195,7 +221,12 @@ class Attempt {
       throw hasBegun ? error : asFault(error);
     });
     const notes = ignored.length > 0 ? [`Ignored, as ${tool.name} has no such key: ${listed(ignored, 8)}.`] : [];
-    return this.record(async () => withNotes(text, ...notes));
+    return this.record(async (tx, { member }) => {
+      const local = met?.(member.turn.shown ?? []);
+      if (local?.shown.length) noteShown(tx, member, local.shown);
+      for (const each of local?.notices ?? []) noticeOnce(tx, each);
+      return paragraphs(withNotes(text, ...notes), localInstructions(local?.text ?? ""));
+    });
   }
 
   private spend(tx: JobTransaction, { member }: RunState): Promise<void> {

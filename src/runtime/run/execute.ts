@@ -29,6 +29,7 @@ import {
 import { RunFault, type Runner } from "../../runners/runner.js";
 import type { JobRow } from "../../store/schema.js";
 import { specOf } from "../../tools/arguments.js";
+import { isDenied } from "../../tools/policy.js";
 import type { Environment } from "../../types/json.js";
 import { HOST } from "../../types/name.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
@@ -42,6 +43,7 @@ import type { WorkspaceUser } from "../../workspace/sites/workspace.js";
 import type { Context } from "../context.js";
 import { projectOf } from "../project.js";
 import { requireProject } from "./faults.js";
+import { firstInstructions, listsFor } from "./instructions.js";
 import { mailOf } from "./news.js";
 import { scopeOf } from "./permissions.js";
 import type { Run } from "./run.js";
@@ -127,8 +129,11 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles): Promise<v
   const reads = !isProgram(job, member);
   const own = reads ? await openTools(run) : null;
   try {
+    const isOffered = ({ name }: { name: string }): boolean => !reads || !isDenied(member.policy, name);
+    const coordinating = protocol.tools({ job, member, project }).filter(isOffered);
+    const listed = reads ? listsFor(run, coordinating) : null;
     // The protocol's own come last, so that nothing can take their names.
-    const tools = [...(own?.tools ?? []), ...protocol.tools({ job, member, project })];
+    const tools = [...(own?.tools ?? []), ...(listed?.tools.filter(isOffered) ?? []), ...coordinating];
     run.tools = new Map(tools.map((tool) => [tool.name, tool]));
     const briefing = reads
       ? await context.kernel.store.read((session) => protocol.briefing({ job, member, project }, session))
@@ -137,7 +142,9 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles): Promise<v
     const { MUSTER_RUN_TOKEN: token } = access;
     if (token) run.redact = (text) => files.redact(text.replaceAll(token, "[redacted]"));
     const current = {
-      instructions: reads ? run.redact(instructionsOf(member, briefing, project)) : "",
+      instructions: listed
+        ? run.redact(instructionsOf(member, briefing, { ...listed, instructions: firstInstructions(run).text }))
+        : "",
       tools: reads || member.role === "reviewer" ? [...run.tools.values()].map(specOf) : [],
     };
     // An outside agent keeps a history of its own.

@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { loadRules } from "../../config/project.js";
 import { decideApproval, requestApproval, waitFor } from "../../kernel/commands/approvals.js";
 import { Waiting } from "../../kernel/commands/runs.js";
@@ -8,9 +8,18 @@ import type { ApprovalRow, Lock } from "../../store/schema.js";
 import { decide } from "../../tools/gate.js";
 import type { Request } from "../../tools/job-tool.js";
 import { basePolicy, coversTool, intersect, narrow } from "../../tools/policy.js";
+import type { Policy } from "../../types/policy.js";
 import { intersectRoots } from "../../types/task.js";
 import { memberFolder, projectFolder, type Scope } from "../../workspace/paths.js";
 import type { Run } from "./run.js";
+
+/** What the settings allow at this moment. */
+export async function livePolicy({ context, project, started: { job } }: Run): Promise<Policy> {
+  const { home, env, options } = context;
+  return basePolicy(
+    await loadRules({ dir: project.dir, home, env, trust: options.trust ?? job.setup.trust ?? undefined }),
+  );
+}
 
 /** What confines a member at this moment: its snapshot, the settings as they are now, and its task's ancestors. */
 export async function scopeOf(run: Run): Promise<Scope> {
@@ -18,14 +27,7 @@ export async function scopeOf(run: Run): Promise<Scope> {
   const { site, dir } = run.workspace;
   const { job } = run.started;
   const { home } = context;
-  const live = basePolicy(
-    await loadRules({
-      dir: project.dir,
-      home,
-      env: context.env,
-      trust: context.options.trust ?? job.setup.trust ?? undefined,
-    }),
-  );
+  const live = await livePolicy(run);
 
   return run.act(async (tx, state) => {
     const { member } = state;
@@ -44,11 +46,12 @@ export async function scopeOf(run: Run): Promise<Scope> {
     }
     return {
       dir,
+      project: { root: project.root, subfolder: project.subfolder },
       policy: { ...own, roots: intersectRoots(outerRoots, task?.assignment.roots ?? []) },
       outerRoots,
       busy,
       granted: tx.job.granted,
-      readable: project.skills.map(({ path }) => dirname(path)),
+      readable: [...new Set(project.skills.map(({ folder }) => folder))],
       home,
       scratch: join(memberFolder(home, job.id, member.id), "scratch"),
       cache: join(projectFolder(home, job.dir), "cache"),

@@ -2,7 +2,9 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { CustomTool } from "../../api.js";
 import type { Project } from "../../config/project.js";
+import { isInProject } from "../../config/project-root.js";
 import { notice } from "../../kernel/commands/messages.js";
+import { jobDirs } from "../../kernel/queries/jobs.js";
 import { isOutsider } from "../../kernel/rules/placement.js";
 import { originOf } from "../../people/job-access.js";
 import { connectMcp } from "../../tools/mcp/client.js";
@@ -15,7 +17,7 @@ import type { JsonObject } from "../../types/json.js";
 import { nameKey } from "../../types/name.js";
 import type { McpServer, Profile } from "../../types/profile.js";
 import { head } from "../../types/text.js";
-import { type Memory, openMemory } from "../../workspace/memory.js";
+import { type Memory, mergeMemory, openMemory } from "../../workspace/memory.js";
 import { digestOf, projectFolder } from "../../workspace/paths.js";
 import type { Run } from "./run.js";
 
@@ -50,8 +52,19 @@ export async function openTools(run: Run): Promise<MemberTools> {
   return { tools, memoryIndex: showsIndex ? await memory.index() : "", close: mcp.close };
 }
 
-async function memoryOf({ context: { home, kernel }, started: { job, member } }: Run): Promise<Memory> {
-  const folder = join(projectFolder(home, job.dir), "memory");
+/** The loaded projects whose subfolders' notes have been brought to the root. */
+const merged = new WeakSet<Project>();
+
+async function memoryOf({ context: { home, kernel }, project, started: { job, member } }: Run): Promise<Memory> {
+  const folder = join(projectFolder(home, project.root), "memory");
+  if (!merged.has(project)) {
+    // Version 0.1.0 kept a memory for each directory that a job started in.
+    const dirs = (await kernel.store.read(jobDirs)).filter((dir) => dir !== project.root);
+    for (const dir of dirs.filter((each) => isInProject(each, project.root))) {
+      mergeMemory(join(projectFolder(home, dir), "memory"), folder);
+    }
+    merged.add(project);
+  }
   const person = (await kernel.store.read((session) => originOf(session, job.id)))?.originatorId ?? "";
   return openMemory({
     team: join(folder, "team"),

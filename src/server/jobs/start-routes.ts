@@ -151,10 +151,11 @@ async function refuseDeniedChecks(
   const commands = new Set(parts.flatMap((part) => part?.checks ?? []));
   if (commands.size === 0) return;
 
-  const { settings } = await loadProject({ dir, home, env });
+  const { settings, root, subfolder } = await loadProject({ dir, home, env });
   const scope: Scope = {
     ...{ dir: realpathSync(dir), home, scratch: home, cache: home, env: commandEnvironment(env, settings) },
     ...{ policy: basePolicy(settings), outerRoots: ["."], busy: [], granted: [], readable: [] },
+    project: { root, subfolder },
     commandSeconds: settings.limits.commandSeconds,
   };
   for (const command of commands) {

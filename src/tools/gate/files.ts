@@ -1,13 +1,16 @@
 import { dirname, join, resolve } from "node:path";
 import { isFolder } from "../../config/files.js";
+import { literal } from "../../config/rule.js";
 import { isInside } from "../../types/task.js";
 import {
   allowances,
   CONFIGURATION,
+  configurationAbove,
   contains,
   isProtected,
   ownPaths,
   privatePaths,
+  projectRoots,
   realOrSame,
   relativeTo,
   resolvePath,
@@ -78,10 +81,11 @@ function weighWrite(target: Target, scope: Scope, roots: string[]): Decision {
   return byRules(target, scope, "Edit") ?? ALLOW;
 }
 
-function isGuarded({ written, absolute, relative }: Target, { dir }: Scope): boolean {
-  if ([relative, relativeTo(dir, written)].some((path) => path !== null && isProtected(path))) return true;
+function isGuarded({ written, absolute, relative }: Target, scope: Scope): boolean {
+  if ([relative, relativeTo(scope.dir, written)].some((path) => path !== null && isProtected(path))) return true;
   // Configuration may be a link to an ordinary folder.
-  return CONFIGURATION.some((name) => contains(realOrSame(join(dir, name)), absolute));
+  const configuration = [...CONFIGURATION.map((name) => join(scope.dir, name)), ...configurationAbove(scope)];
+  return configuration.some((path) => contains(realOrSame(path), absolute));
 }
 
 /** What the deny and ask rules say, if anything. What may not be read may not be edited. */
@@ -110,6 +114,6 @@ export function matching(target: Target, scope: Scope, tool: "Read" | "Edit"): (
 }
 
 export function ruleFor(tool: "Read" | "Edit", absolute: string, scope: Scope): string {
-  const relative = relativeTo(scope.dir, absolute);
-  return relative === "." ? tool : `${tool}(/${(relative ?? absolute).replace(/[*?[\\]/g, "\\$&")})`;
+  const relative = relativeTo(projectRoots(scope)[0], absolute);
+  return relative === "." ? tool : `${tool}(/${literal(relative ?? absolute)})`;
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import {
   type CallToolResult,
   Client,
@@ -5,6 +6,7 @@ import {
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { expandVariables } from "../../config/environment.js";
+import type { ProjectServer } from "../../config/mcp-servers.js";
 import type { Environment } from "../../types/json.js";
 import type { ProcessLog } from "../../types/process.js";
 import type { McpServer } from "../../types/profile.js";
@@ -91,7 +93,7 @@ export async function openSession(server: McpServer, surroundings: Surroundings)
 }
 
 async function transportTo(
-  server: McpServer,
+  server: ProjectServer,
   { dir, env, processes }: Surroundings,
 ): Promise<PipeTransport | StreamableHTTPClientTransport> {
   const expand = (text: string): string => expandVariables(text, env);
@@ -105,7 +107,7 @@ async function transportTo(
   const started = await startProcess({
     program: expand(server.command),
     args: server.args.map(expand),
-    cwd: dir,
+    cwd: join(dir, server.cwd ?? "."),
     env: { ...Object.fromEntries(INHERITED.map((name) => [name, env[name]])), ...expandValues(server.env) },
     processes,
   });

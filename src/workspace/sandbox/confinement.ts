@@ -5,10 +5,12 @@ import { isInside, rootsOverlap } from "../../types/task.js";
 import { textOf } from "../files.js";
 import {
   CONFIGURATION,
+  configurationAbove,
   contains,
   isProtected,
   ownPaths,
   privatePaths,
+  projectRoots,
   realOrSame,
   relativeTo,
   resolvePath,
@@ -83,6 +85,7 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const unsaved = trusted ? [] : (scope.unsaved ?? []).filter((path) => !rootsOverlap([path], lifted));
   const guarded = [
     ...[...configuration, ...busy, ...unsaved].map((name) => join(dir, name)),
+    ...configurationAbove(scope),
     ...(found?.unwritable ?? []),
   ];
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
@@ -142,13 +145,15 @@ function aroundWorkspace(scope: Scope): string[] {
   return [top, ...[gitDir, commonDir, checkout ?? top].filter((path) => !within(closed, path))];
 }
 
-/** From a worktree, the user's own copy of a denied file is as secret as the worktree's. */
+/** A denied file is as secret in the project above the workspace, and from a worktree in the user's own copy. */
 async function deniedInCheckout(scope: Scope): Promise<string[]> {
-  const repository = repositoryOf(scope.dir);
-  if (!repository?.checkout) return [];
-  const dir = join(repository.checkout, relativeTo(repository.top, scope.dir) ?? ".");
-  const read = restrictions(scope.policy.deny, ["Read"], { dir, env: scope.env });
-  return read.length > 0 ? (await survey(dir, { read, edit: [] }, realOrSame(scope.home))).unreadable : [];
+  const roots = new Set([...projectRoots(scope), repositoryOf(scope.dir)?.checkout ?? scope.dir]);
+  roots.delete(scope.dir);
+  const found = [...roots].map(async (dir) => {
+    const read = restrictions(scope.policy.deny, ["Read"], { dir, env: scope.env });
+    return read.length > 0 ? (await survey(dir, { read, edit: [] }, realOrSame(scope.home))).unreadable : [];
+  });
+  return (await Promise.all(found)).flat();
 }
 
 function outermost(paths: string[]): string[] {

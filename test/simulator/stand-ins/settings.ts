@@ -27,5 +27,17 @@ export const loadRules = async () => ({ permissions: world.rules, sandbox: DEFAU
 export async function loadProject({ dir, home }: ProjectOptions): Promise<Project> {
   const profiles = new Map([...BUILT_IN_PROFILES, CAREFUL].map((profile) => [profile.name, profile]));
   const settings = await loadUserSettings();
-  return { dir, home, settings, profiles, skills: [], instructions: "", mcpServers: {}, notices: [], untrusted: null };
+  const files = { skills: [], commands: new Map(), instructions: { files: [], byPath: [] }, mcpServers: {} };
+  return {
+    dir,
+    root: dir,
+    subfolder: "",
+    home,
+    settings,
+    profiles,
+    ...files,
+    notices: [],
+    unused: [],
+    untrusted: null,
+  };
 }
