@@ -11,7 +11,7 @@ const CACHES = `.cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypoth
   .vite .parcel-cache .pnpm-store .yarn .zig-cache .ccache .eslintcache .coverage .DS_Store`;
 
 const DEPENDENCY_NAMES = new Set(DEPENDENCIES.split(" "));
-const REBUILT_NAMES = new Set(`${DEPENDENCIES} ${OUTPUT} ${CACHES}`.split(/\s+/));
+export const REBUILT_NAMES = new Set(`${DEPENDENCIES} ${OUTPUT} ${CACHES}`.split(/\s+/));
 const REBUILT_PATTERN = /\.(o|a|so|dylib|class|pyc|tsbuildinfo|egg-info|log|sw[op])$|^(cmake-build|bazel)-/;
 
 /** For an ignored path: whether it lies in an installed dependency. */
@@ -22,6 +22,11 @@ export function isDependency(path: string): boolean {
 /** For an ignored path: whether an install or a build makes it again. */
 export function isRebuilt(path: string): boolean {
   return path.split("/").some((name) => REBUILT_NAMES.has(name) || REBUILT_PATTERN.test(name));
+}
+
+/** These tools write an ignore file into their own folder, so a project's rules rarely name it. */
+export function ignoresItself(path: string): boolean {
+  return /(^|\/)(\.(pytest|mypy|ruff)_cache|\.hypothesis|\.tox|\.nox|\.venv|htmlcov)$/.test(path);
 }
 
 /** The files at or under `path`, with their sizes. It enters nothing that `skips`, and gives `null` past `most` files. */

@@ -1,7 +1,7 @@
 import { isInside, rootsOverlap } from "../../types/task.js";
 import { listed } from "../../types/text.js";
 import { contains, restrictions, type Scope } from "../../workspace/paths.js";
-import { isInIgnoredFolder } from "../../workspace/sandbox/confinement.js";
+import { isOpenOutput } from "../../workspace/sandbox/confinement.js";
 import { sandboxStatus } from "../../workspace/sandbox/sandbox.js";
 import type { Access } from "../tool.js";
 import { allows, catches, commandRules, couldCatch, isNamedIn, ruleLike } from "./command-rules.js";
@@ -112,7 +112,7 @@ async function decideOpening(
   const { absolute, relative } = target;
   const isTemporary = relative === null && contains("/tmp", absolute) && !privacyOf(scope)(absolute);
   if (sandbox === "bubblewrap" && isTemporary) return ALLOW;
-  const isOutput = sandbox && relative && !isInside(relative, roots) && (await isInIgnoredFolder(scope, absolute));
+  const isOutput = sandbox && relative && !isInside(relative, roots) && isOpenOutput(scope, absolute);
   const decision = decideWrite(target, scope, isOutput ? [relative] : roots);
   return !sandbox && isGuess ? strictest([decision, unknown]) : decision;
 }

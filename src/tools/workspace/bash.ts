@@ -2,12 +2,19 @@ import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { listed } from "../../types/text.js";
-import { runShell } from "../../workspace/sandbox/sandbox.js";
+import { isSandboxed, runShell } from "../../workspace/sandbox/sandbox.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import { fitting, linesOf, MAX_BYTES, saveOutput, withNotes } from "../output.js";
 import { defineTool, type ToolContext } from "../tool.js";
 
 const text = DESCRIPTIONS.bash;
+/** Node's recursive `mkdir` reports a read-only folder as a missing one, and Seatbelt refuses with `EPERM`. */
+const REFUSED_WRITE =
+  process.platform === "darwin"
+    ? /operation not permitted/i
+    : /read-only file system|EROFS|ENOENT: no such file or directory, mkdir/i;
+const NO_NETWORK =
+  /EAI_AGAIN|ENETUNREACH|could not resolve|name resolution|network is unreachable|dial (tcp|udp)|offline|network (was|connectivity is) disabled/i;
 
 export const bash = defineTool({
   name: "bash",
@@ -29,17 +36,22 @@ export const bash = defineTool({
     if (result.timedOut) notes.push(`Timed out after ${seconds} seconds, and was ended.`);
     else if (result.exitCode === null) notes.push("Ended by a signal.");
     else if (result.exitCode !== 0) notes.push(`Exit code ${result.exitCode}.`);
+    // A pipe or a later command hides the exit code of the one that was stopped.
+    const failed = (result.exitCode !== 0 || /[|;]/.test(command)) && (await isSandboxed(scope));
     const isStopped = /read-only file system|resource busy/i.test(shown);
     const unsaved = scope.unsaved?.filter((path) => isStopped && shown.includes(posix.basename(path))) ?? [];
     if (unsaved.length > 0) {
       notes.push(
         `These are the person's, and too large to keep a copy of, so they need \`writes\`: ${listed(unsaved)}.`,
       );
-    } else if (result.exitCode !== 0 && /read-only file system/i.test(shown)) {
+    } else if (failed && REFUSED_WRITE.test(shown)) {
       const roots = scope.policy.roots.join(", ") || "none";
       notes.push(`The sandbox refused a write. Your roots: ${roots}. Another path needs \`writes\`; git is read-only.`);
     }
-    if (result.exitCode !== 0 && !network && /EAI_AGAIN|ENETUNREACH|could not resolve|name resolution/i.test(shown)) {
+    if (failed && /resource busy|EBUSY/i.test(shown) && unsaved.length === 0) {
+      notes.push("In the sandbox a root or a folder of dependencies can be emptied, but not removed or renamed.");
+    }
+    if (failed && result.exitCode !== 0 && !network && NO_NETWORK.test(shown)) {
       notes.push("The sandbox has no network unless you pass `network: true`.");
     }
     return withNotes(shown, ...notes) || "[No output.]";

@@ -1,8 +1,10 @@
 import { copyFileSync, existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Environment } from "../../types/json.js";
 import type { ProcessLog } from "../../types/process.js";
 import { isInside, rootsOverlap } from "../../types/task.js";
 import { textOf } from "../files.js";
+import { ignoresItself, isDependency, isRebuilt } from "../ignored.js";
 import {
   CONFIGURATION,
   configurationAbove,
@@ -19,7 +21,7 @@ import {
   within,
 } from "../paths.js";
 import { findSystemProgram, runProcess } from "../process.js";
-import { matchesOutside, repositoryOf, survey } from "./survey.js";
+import { ignoreRules, matchesOutside, repositoryOf, survey } from "./survey.js";
 
 /** Each costs a mount. A Python project can have thousands, and the deep ones matter least. */
 const MAX_IGNORED_FOLDERS = 200;
@@ -30,15 +32,35 @@ export interface Confinement {
   visible: string[];
   /** In the workspace. They may not exist yet. */
   writable: string[];
-  /** Exceptions within `writable`. They may not exist yet. */
+  /** Exceptions within `writable` and `output`. They may not exist yet. */
   readOnly: string[];
   hidden: string[];
-  /** Read-only folders in which new entries may be made all the same, and are then discarded. */
-  throwaway: string[];
-  /** The member's temporary folder and the project's package caches, both writable. */
+  /** Unset if the command may write the whole repository, or none of it. */
+  output?: Output;
+  /** The member's temporary folder. */
   temp: string;
-  cache: string;
   network: boolean;
+}
+
+/** A build writes outside its author's roots. What git ignores of that is kept, and the rest is discarded. */
+export interface Output {
+  /** The repository's root, since a package in a subfolder builds up there too. */
+  top: string;
+  /** Those of `writable` that a build may want to remove. */
+  folders: string[];
+  /** Why a path may be kept, with all that is in it. */
+  kindOf(path: string, isFolder: boolean): "open" | "ignored" | null;
+  /** Those of these ignored paths that are tracked all the same. */
+  sourceAmong(paths: string[]): Promise<string[]>;
+}
+
+/** How to start one command in a sandbox. */
+export interface Launch {
+  /** The program and arguments that come before the shell. */
+  prefix: string[];
+  variables: Environment;
+  /** Once the command is over. Resolves to notes for its author. */
+  finish(): Promise<string[]>;
 }
 
 export interface Grants {
@@ -47,7 +69,7 @@ export interface Grants {
   writes?: string[];
   /** A person's check: the whole workspace is writable, and the network is on. */
   trusted?: boolean;
-  /** Any check. Test runners make a cache at the top of the project, and some fail if they cannot. */
+  /** Any check. Even a read-only task's may have to build, although nothing of that is kept. */
   isCheck?: boolean;
 }
 
@@ -72,6 +94,8 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const found = roots.length + read.length > 0 ? await survey(dir, { read, edit }, state) : undefined;
 
   const repository = repositoryOf(dir);
+  // A home folder that is a repository is no project.
+  const top = repository && !contains(repository.top, realOrSame(scope.env.HOME ?? state)) ? repository.top : dir;
   const gitPaths = repository ? [repository.gitDir, repository.commonDir] : [];
   const outside = await Promise.all(read.map((rule) => matchesOutside(rule, dir)));
   const denied = [...(found?.unreadable ?? []), ...outside.flat(), ...(await deniedInCheckout(scope))].map(realOrSame);
@@ -91,28 +115,52 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
   const shut = hidden.filter((path) => contains(dir, path));
   const isOpen = (path: string): boolean =>
-    !isProtected(relativeTo(dir, path) ?? ".git") &&
+    !isProtected(relativeTo(dir, path) ?? relativeTo(top, path) ?? ".git") &&
     ![...closed, ...shut].some((other) => contains(other, path)) &&
     ![...edit, ...read].some((rule) => rule.matches(path));
 
   const extra = roots.length > 0 ? (found?.ignored ?? []).filter((path) => !within(roots, path)) : [];
-  const writable = outermost([...roots, ...(await untracked(extra, call))].filter(isOpen));
+  const ignoredFolders = (await untracked(extra, call)).filter(isOpen);
+  const writable = outermost([...roots.filter(isOpen), ...ignoredFolders]);
+  const isIgnored = ignoreRules(top);
+  const output: Output = {
+    top,
+    folders: ignoredFolders.filter((path) => !isShared(top, path)),
+    kindOf(path, isFolder) {
+      if (roots.length === 0 || !isOpen(path) || closed.some((other) => contains(path, other))) return null;
+      if (within(roots, path)) return "open";
+      const relative = relativeTo(top, path) ?? "";
+      // No snapshot holds the person's ignored files outside the workspace.
+      const isOutput = isIgnored(path, isFolder) && (contains(dir, path) || isRebuilt(relative));
+      return isOutput || (isFolder && ignoresItself(relative)) ? "ignored" : null;
+    },
+    async sourceAmong(paths) {
+      const present = paths.filter((path) => existsSync(path));
+      const tracked = await trackedFiles(present, call).catch(() => present);
+      return present.filter((path) => tracked.some((file) => contains(path, file)));
+    },
+  };
+  const hasOutput = (roots.length > 0 || call.isCheck) && !writable.includes(top);
   return {
     visible: [...ownPaths(scope), ...aroundWorkspace(scope)].filter((path) => path === dir || !within(denied, path)),
     writable,
-    readOnly: outermost(closed.filter((path) => within(writable, path) && !within(shut, path))),
+    readOnly: outermost(closed.filter((path) => within(hasOutput ? [top] : writable, path) && !within(shut, path))),
     hidden,
-    throwaway: call.isCheck && !writable.includes(dir) ? [dir] : [],
+    ...(hasOutput && { output }),
     temp: tempOf(scope),
-    cache: realOrSame(scope.cache),
     network: Boolean(trusted || call.network),
   };
 }
 
-/** Whether `path` is in a git-ignored folder that a sandboxed command of this member may write. */
-export async function isInIgnoredFolder(scope: Scope, path: string): Promise<boolean> {
-  if (scope.policy.roots.length === 0) return false;
-  return within((await survey(scope.dir, { read: [], edit: [] }, realOrSame(scope.home))).ignored, path);
+/** Installed dependencies and Cargo's output are large, and their tools lock them against each other. */
+function isShared(top: string, folder: string): boolean {
+  const marks = ["pyvenv.cfg", ".rustc_info.json"];
+  return isDependency(relativeTo(top, folder) ?? "") || marks.some((name) => existsSync(join(folder, name)));
+}
+
+/** Whether `path` is one that git ignores, which a sandboxed command of this member may write. */
+export function isOpenOutput({ dir, policy }: Scope, path: string): boolean {
+  return policy.roots.length > 0 && ignoreRules(dir)(path, false);
 }
 
 async function openRoots(scope: Scope, writes: string[]): Promise<string[]> {

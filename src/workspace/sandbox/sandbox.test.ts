@@ -1,28 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { putFiles, tempFolder } from "../../../test/support/folders.js";
 import { hasProgram } from "../../../test/support/needs.js";
-import { freshScope, unlogged } from "../../../test/support/scope.js";
-import type { Scope } from "../paths.js";
-import { runShell, sandboxStatus } from "./sandbox.js";
+import { freshScope, sh, succeeding, unlogged } from "../../../test/support/scope.js";
+import { confine } from "./confinement.js";
+import { namespaceRemedy } from "./namespace.js";
+import { sandboxStatus } from "./sandbox.js";
 import { seatbeltProfile } from "./seatbelt.js";
-
-function sh(scope: Scope, command: string, more: Partial<Parameters<typeof runShell>[0]> = {}) {
-  const signal = new AbortController().signal;
-  return runShell({ command, scope, timeoutMs: 100_000, signal, processes: unlogged, ...more });
-}
-
-/** Which of the commands succeed, each in a subshell of one sandbox. */
-async function succeeding(scope: Scope, commands: string[], more = {}) {
-  const script = commands.map((command, index) => `(${command}) >/dev/null 2>&1 && echo ${index}`).join("\n");
-  const { stdout, stderr } = await sh(scope, script, more);
-  expect(stderr).toBe("");
-  return commands.filter((_, index) => stdout.split("\n").includes(String(index)));
-}
 
 test("with no sandbox, auto runs the command and required refuses", async () => {
   const { scope } = freshScope();
@@ -43,36 +31,40 @@ test("a sandbox that is installed but does not start is not available", async ()
 
 test("the Seatbelt profile puts deeper paths later, and quotes them", () => {
   const paths = { visible: ["/s/w"], writable: ["/s/w"], readOnly: ['/s/w/a"b'], hidden: ["/s"] };
-  const profile = seatbeltProfile({ ...paths, temp: "/s/temp/a/b", cache: "/s/cache/a/b", network: false });
+  const profile = seatbeltProfile({ ...paths, temp: "/s/temp/a/b", network: false });
   expect(profile.split("\n").filter((line) => /"\/s("|\/w)/.test(line))).toEqual([
     '(deny file-read-data file-write* (subpath "/s"))',
     '(allow file-read-data (subpath "/s/w"))',
     '(allow file-write* (subpath "/s/w"))',
     '(deny file-write* (subpath "/s/w/a\\"b"))',
   ]);
-  expect(profile).not.toContain("remote ip");
+  expect(profile.match(/\(remote ip.*?\)/g)).toEqual(['(remote ip "localhost:*")']);
+});
+
+test("the Seatbelt profile opens the usual output where git ignores it", async () => {
+  const { scope, dir } = freshScope({ ".gitignore": "/dist\n*.tsbuildinfo\n", "src/a": "" }, { roots: ["src"] });
+  const profile = seatbeltProfile(await confine({ scope, processes: unlogged, signal: new AbortController().signal }));
+  const patterns = [...profile.matchAll(/allow file-write\* \(regex (".*")\)/g)].map(
+    ([, text]) => new RegExp(JSON.parse(text)),
+  );
+  const paths = ["dist", "dist/a/b", "a/b.tsbuildinfo", "a/dist", "distant", "build", "a.ts"];
+  expect(paths.filter((path) => patterns.some((pattern) => pattern.test(join(dir, path))))).toEqual(paths.slice(0, 3));
+});
+
+test.each([
+  [
+    { "proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1\n" },
+    "profile bwrap /bin/bwrap flags=(unconfined) { userns, }",
+  ],
+  [{ "proc/sys/user/max_user_namespaces": "0\n" }, "sudo sysctl -w user.max_user_namespaces=15000"],
+  [{ ".dockerenv": "" }, "--security-opt seccomp=unconfined"],
+])("the remedy for a system with %o", (files, remedy) => {
+  const root = tempFolder();
+  putFiles(root, files);
+  expect(namespaceRemedy("/bin/bwrap", root)).toContain(remedy);
 });
 
 describe.runIf(hasProgram("bwrap"))("in bubblewrap", () => {
-  test("only roots, untracked ignored folders and the private temp folder are writable", async () => {
-    const files = { "mine/a": "", "other/a": "", "other/dist/a": "", "src/a": "", ".gitignore": "dist/\n" };
-    const { scope, dir, has } = freshScope(files, { roots: ["mine"] }, true);
-    putFiles(dir, { ".gitignore": "dist/\nsrc/\n" });
-    symlinkSync("../other", join(dir, "mine/link"));
-    const open = ["touch mine/b", "touch other/dist/b", "touch /tmp/b", 'touch "$XDG_CACHE_HOME/b"'];
-    const closed = [
-      "touch b",
-      "touch other/b",
-      "touch mine/link/c",
-      "touch src/b",
-      "touch ~/b",
-      "ln other/a mine/hard",
-    ];
-    expect(await succeeding(scope, [...open, ...closed])).toEqual(open);
-    expect([has("mine/b"), has(join(scope.scratch, "tmp/b"))]).toEqual([true, true]);
-    expect((await sh(scope, "cat /tmp/b; grep CapEff /proc/self/status")).output).toMatch(/^CapEff:\s+0+\n$/);
-  });
-
   test("a read-only member writes nowhere in the workspace", async () => {
     const { scope } = freshScope({ "dist/a": "", ".gitignore": "dist\n" }, { roots: [] });
     expect(await succeeding(scope, ["cat dist/a", "touch a", "touch dist/b"])).toEqual(["cat dist/a"]);
@@ -99,46 +91,6 @@ describe.runIf(hasProgram("bwrap"))("in bubblewrap", () => {
     expect(await succeeding(scope, [...own, "rm .claude/skills/s/SKILL.md", "rm .mcp.json"])).toEqual(own);
     putFiles(dir, { "muster.yaml": "" });
     expect(await succeeding(scope, ["rm muster.yaml"])).toEqual([]);
-  });
-
-  test("a root that does not exist yet may become a file or a folder, and leaves no placeholder", async () => {
-    const roots = ["out", "NOTES.md", "docs/new/page.md", "unused", "never/used"];
-    const { scope, dir, text } = freshScope({ keep: "kept" }, { roots });
-    const script = "mkdir -p out docs/new && echo 1 > out/log && echo 2 > NOTES.md && cat keep > docs/new/page.md";
-    expect(await sh(scope, script)).toMatchObject({ exitCode: 0, output: "" });
-    expect(["out/log", "NOTES.md", "docs/new/page.md"].map(text)).toEqual(["1\n", "2\n", "kept"]);
-    expect(readdirSync(dir).sort()).toEqual(["NOTES.md", "docs", "keep", "out"]);
-    expect(readdirSync(scope.scratch)).toEqual(["tmp"]);
-  });
-
-  test("beside such a root, files stay read-only and new ones are discarded with a note", async () => {
-    const { scope, dir, has, text } = freshScope({ keep: "kept", "other/a": "" }, { roots: ["a/b"] });
-    expect(await succeeding(scope, ["echo x > keep", "rm keep", "touch other/b", "mv other x"])).toEqual([]);
-    expect((await sh(scope, "touch stray; ln -s other a")).output).toContain("outside your roots: a, stray.");
-    expect([readdirSync(dir).sort(), text("keep"), has("other/b")]).toEqual([["keep", "other"], "kept", false]);
-  });
-
-  test("a file root can be replaced by a rename or removed, and is otherwise left untouched", async () => {
-    const { scope, dir, has, text } = freshScope({ a: "old", b: "", c: "" }, { roots: ["a", "b", "c"] }, true);
-    const before = statSync(join(dir, "c"));
-    expect((await sh(scope, "sed -i s/old/new/ a && rm b && git status --short")).output).toBe(" M a\n D b\n");
-    expect([text("a"), has("b")]).toEqual(["new", false]);
-    expect(statSync(join(dir, "c"))).toMatchObject({ ino: before.ino, mtimeMs: before.mtimeMs });
-  });
-
-  test("in a very large folder a file root is written in place, and a missing one is explained", async () => {
-    const files = Object.fromEntries(Array.from({ length: 401 }, (_, index) => [`f${index}`, ""]));
-    const { scope, text } = freshScope(files, { roots: ["f1", "new"] });
-    expect((await sh(scope, "echo x > f1; touch new")).output).toContain("Use the write tool first");
-    expect(text("f1")).toBe("x\n");
-  });
-
-  test("a root that is a link opens nothing, and writes stop at the parent's roots", async () => {
-    const { scope, dir } = freshScope({ "a/f": "", "b/f": "", "c/f": "" }, { roots: ["link"] });
-    symlinkSync("a", join(dir, "link"));
-    scope.outerRoots = ["b"];
-    const commands = ["touch link/x", "touch b/x", "touch c/x"];
-    expect(await succeeding(scope, commands, { writes: ["b", "c"] })).toEqual(["touch b/x"]);
   });
 
   test("state, credentials and denied files are unreadable, and git still works", async () => {
@@ -194,6 +146,17 @@ describe.runIf(hasProgram("bwrap"))("in bubblewrap", () => {
     expect(await succeeding(scope, commands, { network: true })).toEqual([commands[0]]);
   });
 
+  test("a member's commands share a loopback, which another member's do not reach", async () => {
+    const { scope, has } = freshScope();
+    const serve = `node -e 'net.createServer(() => process.exit()).listen(4711, () => fs.writeFileSync("up", ""))'`;
+    const server = sh(scope, serve);
+    await expect.poll(() => has("up"), { timeout: 60_000 }).toBe(true);
+    const dial = "node -e 'net.connect(4711, () => process.exit(0))'";
+    expect(await succeeding({ ...scope, scratch: `${scope.scratch}2` }, [dial])).toEqual([]);
+    expect(await succeeding(scope, [dial])).toEqual([dial]);
+    expect((await server).exitCode).toBe(0);
+  });
+
   test("a member of an npm workspace installs a dependency, builds and tests", async () => {
     const scripts = { build: "node build.js", test: "node --test check.js" };
     const files = {
@@ -214,7 +177,7 @@ describe.runIf(hasProgram("bwrap"))("in bubblewrap", () => {
     git("commit", "-m", "Lock");
 
     const install = "npm install --offline --no-audit -w app ./vendor/pad-1.0.0.tgz";
-    const installed = await sh(scope, install, { writes: ["package-lock.json", "node_modules"] });
+    const installed = await sh(scope, install, { writes: ["package-lock.json"] });
     expect(installed, installed.output).toMatchObject({ exitCode: 0, stderr: "" });
     const tested = await sh(scope, "npm run build -w app && npm test -w app");
     expect(tested.exitCode, tested.output).toBe(0);

@@ -1,14 +1,13 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync } from "node:fs";
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Scope } from "../paths.js";
 import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "../process.js";
-import { bubblewrap, ISOLATION } from "./bubblewrap.js";
-import type { Call } from "./confinement.js";
-import { confine, type Grants, tempOf, watchConfiguration } from "./confinement.js";
-import { seatbeltProfile } from "./seatbelt.js";
+import { bubblewrap } from "./bubblewrap.js";
+import { type Call, confine, type Grants, tempOf, watchConfiguration } from "./confinement.js";
+import { ISOLATION, namespaceRemedy } from "./namespace.js";
+import { seatbelt, trialProfile } from "./seatbelt.js";
 
 const SEATBELT = "/usr/bin/sandbox-exec";
 
@@ -42,13 +41,12 @@ function sandboxProgram(env: Environment): string | undefined {
 }
 
 function probe(program: string): Promise<SandboxStatus> {
-  const [kind, args, advice] =
-    program === SEATBELT
-      ? (["seatbelt", ["-p", "(version 1)(allow default)"], "Run Muster outside any other sandbox."] as const)
-      : (["bubblewrap", ISOLATION, "Allow it unprivileged user namespaces (AppArmor, sysctl or container)."] as const);
+  const isSeatbelt = program === SEATBELT;
+  const args = isSeatbelt ? ["-p", trialProfile()] : ISOLATION;
   return new Promise((done) => {
     execFile(program, [...args, "/bin/sh", "-c", ":"], { env: {}, timeout: 30_000 }, (error, _, stderr) => {
-      if (!error) return done({ available: true, kind });
+      if (!error) return done({ available: true, kind: isSeatbelt ? "seatbelt" : "bubblewrap" });
+      const advice = isSeatbelt ? "Run Muster outside any other sandbox." : namespaceRemedy(program);
       const cause = stderr.trim() || "no answer";
       done({ available: false, kind: null, remedy: `${program} does not start (${cause}). ${advice}` });
     });
@@ -80,32 +78,14 @@ export async function runShell(
   }
 
   for (const folder of [tempOf(scope), scope.cache]) mkdirSync(folder, { recursive: true });
-  const confinement = await confine(call);
-  const env = { ...scope.env, ...cacheVariables(confinement.cache, scope.dir, command), GIT_OPTIONAL_LOCKS: "0" };
-  if (status.kind === "seatbelt") {
-    const args = ["-p", seatbeltProfile(confinement), shell, "-c", command];
-    return run(program, args, { ...env, TMPDIR: confinement.temp });
-  }
-
-  const { args, finish } = await bubblewrap(confinement, call);
+  const start = status.kind === "seatbelt" ? seatbelt : bubblewrap;
+  const { prefix, variables, finish } = await start(program, await confine(call), call);
+  const [first = program, ...args] = [...prefix, shell, "-c", command];
   const recordConfiguration = watchConfiguration(scope);
   let notes = "";
-  const result = await run(program, [...args, shell, "-c", command], env).finally(async () => {
-    recordConfiguration();
+  const result = await run(first, args, { ...scope.env, ...variables, GIT_OPTIONAL_LOCKS: "0" }).finally(async () => {
     notes = (await finish()).map((note) => `\n[sandbox] ${note}`).join("");
+    recordConfiguration();
   });
   return { ...result, stderr: result.stderr + notes, output: result.output + notes };
-}
-
-function cacheVariables(cache: string, dir: string, command: string): Environment {
-  // Before version 11, pnpm reads npm's variables, and npm warns of any that it does not know.
-  const usesPnpm = command.includes("pnpm") || existsSync(join(dir, "pnpm-lock.yaml"));
-  return {
-    XDG_CACHE_HOME: cache,
-    npm_config_cache: join(cache, "npm"),
-    pnpm_config_store_dir: join(cache, "pnpm-store"),
-    ...(usesPnpm && { npm_config_store_dir: join(cache, "pnpm-store") }),
-    YARN_CACHE_FOLDER: join(cache, "yarn"),
-    GOMODCACHE: join(cache, "go-mod"),
-  };
 }

@@ -79,7 +79,7 @@ export async function survey(
       const locks = isGit || (!locked && isUnwritable);
       if (locks) found.unwritable.push(path);
       if (!isFolder || isGit) continue;
-      const ignored = files !== null && isIgnored(path, files);
+      const ignored = files !== null && isIgnored(path, true, files);
       if (ignored) found.ignored.push(path);
       if (!ignored || hasRules) deeper.push(visit(path, ignored ? null : files, locked || locks));
     }
@@ -132,9 +132,27 @@ function ignoreFile(folder: string, path: string): IgnoreFile {
   return { folder, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(textOf(path)) };
 }
 
-function isIgnored(path: string, files: IgnoreFile[]): boolean {
+/** Tells whether git's rules ignore a path under `top`, which need not exist. It reads each ignore file once. */
+export function ignoreRules(top: string): (path: string, isFolder: boolean) => boolean {
+  const known = new Map<string, IgnoreFile[] | null>();
+  /** `null` inside an ignored folder. */
+  function filesFor(folder: string): IgnoreFile[] | null {
+    if (!known.has(folder)) {
+      const above = folder === top ? inherited(top) : !test(folder, true) && filesFor(dirname(folder));
+      known.set(folder, above ? [...above, ignoreFile(folder, join(folder, ".gitignore"))] : null);
+    }
+    return known.get(folder) ?? null;
+  }
+  function test(path: string, isFolder: boolean): boolean {
+    const files = filesFor(dirname(path));
+    return files === null || isIgnored(path, isFolder, files);
+  }
+  return (path, isFolder) => path !== top && contains(top, path) && test(path, isFolder);
+}
+
+function isIgnored(path: string, isFolder: boolean, files: IgnoreFile[]): boolean {
   for (const { folder, patterns } of files.toReversed()) {
-    const { ignored, unignored } = patterns.test(`${path.slice(folder.length + 1)}/`);
+    const { ignored, unignored } = patterns.test(path.slice(folder.length + 1) + (isFolder ? "/" : ""));
     if (ignored || unignored) return ignored;
   }
   return false;
