@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { statOf } from "../files.js";
+import { contains } from "../paths.js";
 import { type Namespace, type OverlayMount, outputOf } from "./namespace.js";
 
 /** `volatile` spares each command a flush of the whole disk. The others let the lower folders change meanwhile. */
@@ -24,7 +25,8 @@ export class Overlays {
   ) {}
 
   /** Some file systems take no overlay, nor does a folder that holds another mount, or Muster's own state. */
-  canCover(folder: string): Promise<boolean> {
+  async canCover(folder: string): Promise<boolean> {
+    if (contains(folder, this.work)) return false;
     const key = `${statOf(this.work)?.dev} ${folder}`;
     const probe =
       Overlays.probes.get(key) ??
