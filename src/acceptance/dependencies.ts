@@ -44,7 +44,9 @@ export async function editedDependencies(task: TaskRow, call: JobCall): Promise<
   const program = findSystemProgram("find", env);
   if (present.length === 0 || !program) return [];
 
-  const since = await call.act(async (tx) => (await acceptedDelivery(tx, task))?.at ?? task.startedAt ?? 0);
+  const began = await call.act(async (tx) => (await acceptedDelivery(tx, task))?.at ?? task.startedAt ?? 0);
+  // A worktree's dependencies are all new.
+  const since = Math.max(began, (await call.workspace.readiness(env))?.at ?? 0);
   const mark = join(scratch, "since");
   mkdirSync(scratch, { recursive: true });
   writeFileSync(mark, "");

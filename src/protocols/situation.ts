@@ -99,12 +99,21 @@ export interface Machine {
   hasSandbox: boolean;
 }
 
-export function placeNote(member: string, dir: string, worktree: "bare" | "prepared" | null): string {
-  return lines(
-    `You are "${member}", working in ${dir}.`,
-    worktree && "That is a git worktree, apart from the person's checkout.",
-    worktree === "bare" && "It began without the files that git ignores, such as installed dependencies.",
-  );
+interface PreparedWorktree {
+  setup?: string;
+  copied?: string[];
+  problems: string[];
+}
+
+export function placeNote(member: string, dir: string, worktree: PreparedWorktree | null): string {
+  const here = `You are "${member}", working in ${dir}.`;
+  if (!worktree) return here;
+  const { setup, copied = [], problems } = worktree;
+  const contents =
+    copied.length > 0
+      ? `It has its own copy of their installed dependencies (${listed(copied, 4)}), but no build output or other ignored files.`
+      : "It began without the files that git ignores, such as installed dependencies.";
+  return lines(here, "That is a git worktree, apart from the person's checkout.", !setup && contents, ...problems);
 }
 
 export function machineNote({ system, shell, date, git, hasSandbox }: Machine): string {

@@ -12,7 +12,7 @@ import { countIdleHold } from "../../kernel/commands/turns.js";
 import { hasMail, unreadMessages } from "../../kernel/queries/messages.js";
 import { poolOf } from "../../kernel/queries/pool.js";
 import { claimableBy } from "../../kernel/queries/tasks.js";
-import { isOutsider, SHARED_SITE } from "../../kernel/rules/placement.js";
+import { isOutsider } from "../../kernel/rules/placement.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { originOf } from "../../people/job-access.js";
 import { issueRunToken } from "../../people/tokens.js";
@@ -33,19 +33,20 @@ import { isDenied } from "../../tools/policy.js";
 import type { Environment } from "../../types/json.js";
 import { HOST } from "../../types/name.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
-import { tail } from "../../types/text.js";
 import { currentBranch } from "../../workspace/git/repository.js";
 import { endGroup } from "../../workspace/process.js";
-import { runShell, sandboxStatus, shellIn } from "../../workspace/sandbox/sandbox.js";
+import { sandboxStatus, shellIn } from "../../workspace/sandbox/sandbox.js";
 import { openWorkspace } from "../../workspace/sites/open.js";
 import { ChangeTracker } from "../../workspace/sites/tracker.js";
 import type { WorkspaceUser } from "../../workspace/sites/workspace.js";
+import type { Readiness } from "../../workspace/worktree/worktree.js";
 import type { Context } from "../context.js";
 import { projectOf } from "../project.js";
 import { requireProject } from "./faults.js";
 import { firstInstructions, listsFor } from "./instructions.js";
 import { mailOf } from "./news.js";
 import { scopeOf } from "./permissions.js";
+import { adoptWorktree, install, setUp } from "./preparation.js";
 import type { Run } from "./run.js";
 import { isProgram, runnerFor, writesItself } from "./runners.js";
 import { handleOf } from "./steps.js";
@@ -108,10 +109,11 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
       writesItself: writesItself(run.started),
       act: run.act,
       setUp: (command, dir) => setUp(run, command, dir),
+      install: (command, folder) => install(run, command, folder),
     };
     run.workspace = openWorkspace(job, files.tracker, user, run.project.settings);
     await run.workspace.enter();
-    await startRunner(run, runner, files);
+    await startRunner(run, runner, files, await adoptWorktree(run));
     ending = run.ending ?? {};
   } catch (error) {
     ending = await recordFault(run, error, runner?.provider).catch(() => endingOfCut(run));
@@ -123,7 +125,7 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
 }
 
 /** Gives the member its tools and instructions, and resolves when its runner has taken its last step. */
-async function startRunner(run: Run, runner: Runner, files: JobFiles): Promise<void> {
+async function startRunner(run: Run, runner: Runner, files: JobFiles, worktree: Readiness | null): Promise<void> {
   const { context, project, protocol } = run;
   const { job, member } = run.started;
   const reads = !isProgram(job, member);
@@ -159,8 +161,8 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles): Promise<v
       handleOf(run, {
         prompt,
         provider: runner.provider,
-        env: token ? { ...context.env, ...access } : context.env,
-        surroundings: reads ? { ...(await surroundingsOf(run, files, isBuiltIn)), instructions } : undefined,
+        env: { ...context.env, ...worktree?.variables, ...access },
+        surroundings: reads ? { ...(await surroundingsOf(run, files, worktree, isBuiltIn)), instructions } : undefined,
         memory: memoryNote(own?.memoryIndex ?? ""),
       }),
     );
@@ -169,17 +171,6 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles): Promise<v
   } finally {
     await own?.close();
   }
-}
-
-/** Runs the project's command that prepares a new worktree. */
-async function setUp(run: Run, command: string, dir: string): Promise<void> {
-  const { signal, processes } = run;
-  const scope = { ...(await scopeOf(run)), dir };
-  const timeoutMs = scope.commandSeconds * 1000;
-  const result = await runShell({ command, scope, trusted: true, timeoutMs, signal, processes });
-  if (result.exitCode === 0) return;
-  const message = `worktree.setup (\`${command}\`) failed:\n${tail(result.output, 4000)}`;
-  throw new RunFault(message, { kind: "fail", code: "setup_failed" });
 }
 
 /** What lets an outside agent in a server's job use `muster issue` and its like, as itself and for this run only. */
@@ -196,11 +187,15 @@ async function serverAccess(run: Run): Promise<Environment> {
 async function surroundingsOf(
   { started, project, workspace }: Run,
   files: JobFiles,
+  worktree: Readiness | null,
   isBuiltIn: boolean,
 ): Promise<Situation> {
   const { job, member, task } = started;
-  const worktree = workspace.site === SHARED_SITE ? null : project.settings.worktree.setup ? "prepared" : "bare";
-  const place = placeNote(member.name, workspace.dir, worktree);
+  const place = placeNote(
+    member.name,
+    workspace.dir,
+    worktree && { ...worktree, setup: project.settings.worktree.setup },
+  );
   const checks = checksNote(task?.writes && task.assignment.checks.length === 0 ? project.settings.checks : []);
   if (!isBuiltIn) return { checks, place };
   files.machine ??= describeMachine(job, files.env);

@@ -117,6 +117,10 @@ export async function openCaches(
     finish: async () => void (await Promise.allSettled(keeping.map((keep) => keep()))),
   };
 
+  // Worktrees that shared Cargo's output would run each other's code.
+  if (env.CARGO_TARGET_DIR && isAbsolute(env.CARGO_TARGET_DIR) && !contains(dir, env.CARGO_TARGET_DIR)) {
+    Object.assign(result.variables, { CARGO_TARGET_DIR: undefined });
+  }
   const usesPnpm = command.includes("pnpm") || existsSync(join(dir, "pnpm-lock.yaml"));
   for (const each of cachesOf(env, usesPnpm)) {
     const real = each.folder && isAbsolute(each.folder) ? realOrSame(each.folder) : undefined;

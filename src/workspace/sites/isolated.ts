@@ -29,7 +29,8 @@ export function isolatedWorkspace(
   tracker: ChangeTracker,
   run: WorkspaceUser,
   job: Readonly<JobRow>,
-): Omit<Workspace, "revert" | "refresh"> {
+  afterMerge: () => Promise<void>,
+): Omit<Workspace, "revert" | "refresh" | "readiness"> {
   const { branch, folder, nameOf, startBranch } = tracker.sites;
   const worktree = tracker.sites.worktree(site);
   const roots = run.task?.assignment.roots ?? [];
@@ -65,7 +66,9 @@ export function isolatedWorkspace(
       if (cut) await worktree.tidy();
       await startBranch();
       const synced = await worktree.sync();
-      return "conflicts" in synced ? synced : { changes: await worktree.changes(), synced };
+      if ("conflicts" in synced) return synced;
+      await afterMerge();
+      return { changes: await worktree.changes(), synced };
     },
     stampOf: async (submission) => syncedOf(submission).commit,
     undelivered: (submission, paths) => worktree.missingFrom(syncedOf(submission).commit, paths, submission.changes),

@@ -1,11 +1,16 @@
 import type { Settings } from "../../config/settings.js";
+import { noticeOnce, post } from "../../kernel/commands/messages.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
+import type { Environment } from "../../types/json.js";
+import { HOST } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { inTurn } from "../files.js";
 import { fold, ontoPresent, reverse } from "../snapshots/changes.js";
 import { namePaths } from "../snapshots/restore.js";
+import type { Preparation } from "../worktree/prepare.js";
+import type { Readiness } from "../worktree/worktree.js";
 import { isolatedWorkspace } from "./isolated.js";
 import { Mirror, mirroredWorkspace } from "./mirror.js";
 import { sharedWorkspace } from "./shared.js";
@@ -22,7 +27,10 @@ export function openWorkspace(
   const { task } = run;
   const site = task?.site ?? restingSite(job.setup);
   const isOwn = site === task?.id;
-  const place = (isOwn ? isolatedWorkspace : sharedWorkspace)(site, tracker, run, job);
+  const place = isOwn ? isolatedWorkspace(site, tracker, run, job, update) : sharedWorkspace(site, tracker, run, job);
+  const { copy, setup: command } = settings.worktree;
+  const setup = command ? { command, run: (dir: string) => run.setUp(command, dir) } : undefined;
+  const preparation: Preparation = { copy, setup, install: run.install };
   /** A child in its parent's worktree takes that as it is. */
   const follows = isOwn || site === TIP_SITE;
   const remote = remoteFor(job, settings);
@@ -32,7 +40,16 @@ export function openWorkspace(
     const worktree = sites.worktree(site);
     await inTurn(`following ${place.dir}`, async () => {
       if (site === TIP_SITE) await worktree.tidy();
-      await worktree.sync();
+      if ("commit" in (await worktree.sync())) await update();
+    });
+  }
+
+  async function update(): Promise<void> {
+    const problems = await sites.worktree(site).update(preparation);
+    if (problems.length === 0) return;
+    await run.act(async (tx, { member }) => {
+      for (const problem of problems) noticeOnce(tx, `In a worktree: ${problem}`);
+      await post(tx, HOST, member, problems.join("\n"));
     });
   }
 
@@ -45,8 +62,6 @@ export function openWorkspace(
 
   async function enter(): Promise<void> {
     if (site !== SHARED_SITE) {
-      const { copy, setup } = settings.worktree;
-      const preparation = { copy, ...(setup && { setup: (dir: string) => run.setUp(setup, dir) }) };
       if (mirror) await mirror.follow();
       else if (follows) await sites.startBranch();
       if (site !== TIP_SITE) await mirror?.adopt(preparation);
@@ -57,6 +72,10 @@ export function openWorkspace(
       else if (isFresh && !(await run.act(async (_, { member }) => member.turn.calls.length > 0))) await refresh();
     }
     await place.enter();
+  }
+
+  async function readiness(env: Environment): Promise<Readiness | null> {
+    return site === SHARED_SITE ? null : sites.worktree(site).readiness(env);
   }
 
   async function revert(other: TaskRow): Promise<string[]> {
@@ -88,7 +107,7 @@ export function openWorkspace(
     return paths;
   }
 
-  const workspace = { ...place, enter, refresh, revert };
+  const workspace = { ...place, enter, readiness, refresh, revert };
   return mirror && task && site !== TIP_SITE && (isOwn || task.writes)
     ? mirroredWorkspace(workspace, mirror, run)
     : workspace;

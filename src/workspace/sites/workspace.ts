@@ -2,8 +2,10 @@ import type { RunState } from "../../kernel/commands/runs.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import type { TaskRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
+import type { Environment } from "../../types/json.js";
 import type { Snapshots } from "../snapshots/snapshots.js";
 import type { Missing } from "../worktree/untracked.js";
+import type { Readiness } from "../worktree/worktree.js";
 
 /** Reads the files that changes refer to. */
 export type Files = Pick<Snapshots, "patch" | "read">;
@@ -54,6 +56,8 @@ export interface Workspace {
   readonly files: Files;
   /** As the run begins. */
   enter(): Promise<void>;
+  /** How its worktree was prepared, or `null` for the person's own directory. */
+  readiness(env: Environment): Promise<Readiness | null>;
   /** Takes in what others have had accepted elsewhere. */
   refresh(): Promise<void>;
   /** Makes a call that can write, and observes what it changes. */
@@ -104,4 +108,6 @@ export interface WorkspaceUser {
   act<T>(work: (tx: JobTransaction, state: RunState) => Promise<T>): Promise<T>;
   /** Runs the project's command that prepares a new worktree. */
   setUp(command: string, dir: string): Promise<void>;
+  /** Runs a package manager with no network. Resolves to why it failed, or to `null`. */
+  install(command: string, folder: string): Promise<string | null>;
 }

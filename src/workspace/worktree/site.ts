@@ -31,6 +31,13 @@ export interface SiteRecord {
   prepared: Change[];
   /** When its preparation ended. */
   readyAt?: number;
+  /** The dependencies that it got from the checkout, and what could not be prepared. */
+  copied?: string[];
+  problems?: string[];
+  /** Lock files that merges have changed since their dependencies were installed. */
+  outdated?: string[];
+  /** When each later install began and ended. */
+  installs?: [number, number][];
   /** A merge that is being written to the files. */
   landing?: { from: string; to: string; tip: string; conflicts: string[] };
   /** Conflicts that are in the files, and that no sync has reported yet. */

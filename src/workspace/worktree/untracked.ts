@@ -49,7 +49,7 @@ export async function noteWritten(site: Site, path: string): Promise<void> {
 /** Such files, unless they are as they came with the worktree, or a build makes them. */
 async function untrackedIn(site: Site): Promise<string[]> {
   const top = site.git.cwd;
-  const { readyAt = Infinity } = await requireReady(site);
+  const { readyAt = Infinity, installs = [] } = await requireReady(site);
   const [ignored, entries] = await withIndex(site.git, site.index, (git) =>
     Promise.all([
       gitFields(git, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]),
@@ -63,7 +63,10 @@ async function untrackedIn(site: Site): Promise<string[]> {
   const written = textOf(join(site.stateDir, "written"))
     .split("\0")
     .filter((path) => path && isInside(path, places));
-  return [...new Set([...found, ...written])].filter((path) => Number(statOf(join(top, path))?.ctimeMs) > readyAt);
+  return [...new Set([...found, ...written])].filter((path) => {
+    const at = Number(statOf(join(top, path))?.ctimeMs);
+    return at > readyAt && !installs.some(([from, to]) => from <= at && at <= to);
+  });
 }
 
 /** Does `work` while such files are away, and names them. */

@@ -8,6 +8,7 @@ import { commitTree, isAncestor, mergeTrees, moveRef, readCommit, requireTip } f
 import { copyIndex, diffTrees, runGit, withIndex } from "../git/git.js";
 import { reverse } from "../snapshots/changes.js";
 import { writeChanges } from "../snapshots/restore.js";
+import { isLockFile } from "./lock-files.js";
 import { type ReadyRecord, requireReady, type Site, writeRecord } from "./site.js";
 import { stageTree } from "./staging.js";
 
@@ -114,12 +115,14 @@ type Landing = NonNullable<ReadyRecord["landing"]>;
 
 async function land(site: Site, record: ReadyRecord, landing: Landing, overwrite: boolean): Promise<void> {
   const { from, to, tip, conflicts } = landing;
+  const changes = from === to ? [] : await diffTrees(site.git, from, to);
   if (from !== to) {
-    await writeChanges({ git: site.git, prefix: "", temp: site.temp }, await diffTrees(site.git, from, to), overwrite);
+    await writeChanges({ git: site.git, prefix: "", temp: site.temp }, changes, overwrite);
     await mkdir(join(site.git.cwd, site.checkout.prefix), { recursive: true });
     await moveBranch(site, record, from, to);
   }
-  await writeRecord(site, { ...record, taken: tip, untold: conflicts.length > 0 ? conflicts : undefined });
+  const outdated = [...new Set([...(record.outdated ?? []), ...changes.map(({ path }) => path).filter(isLockFile)])];
+  await writeRecord(site, { ...record, outdated, taken: tip, untold: conflicts.length > 0 ? conflicts : undefined });
 }
 
 async function moveBranch(site: Site, record: ReadyRecord, from: string, to: string): Promise<void> {

@@ -81,9 +81,9 @@ test("copied files and the setup's output are there, and are nobody's work", asy
     putFiles(at, { half: "" });
     throw new Error("No network");
   };
-  await expect(a.ensure({ copy, setup: failing })).rejects.toThrow("No network");
-  await a.ensure({ copy, setup: async (at) => putFiles(at, { lock: "2" }) });
-  await a.ensure({ copy, setup: failing });
+  await expect(a.ensure({ copy, setup: { command: "", run: failing } })).rejects.toThrow("No network");
+  await a.ensure({ copy, setup: { command: "", run: async (at) => putFiles(at, { lock: "2" }) } });
+  await a.ensure({ copy, setup: { command: "", run: failing } });
   expect([".env", "certs/a.pem", "lock", "draft", "half"].map((path) => textOf(a.dir, path))).toEqual([
     "SECRET",
     "PEM",

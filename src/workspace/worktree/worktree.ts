@@ -1,12 +1,23 @@
 import { join, resolve } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
+import type { Environment } from "../../types/json.js";
 import { inTurn } from "../files.js";
 import { forkPoint, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
-import { type Preparation, prepare } from "./prepare.js";
+import { type Preparation, prepare, update } from "./prepare.js";
+import { relocateVariables } from "./relocate.js";
 import { isReady, readRecord, type Site } from "./site.js";
 import { type Missing, missingFrom, noteWritten, withoutUntracked } from "./untracked.js";
 import { presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";
+
+export interface Readiness {
+  at: number;
+  /** The dependencies that came from the checkout. Unset if an earlier release made the worktree. */
+  copied?: string[];
+  problems: string[];
+  /** What its commands need changed in the environment. */
+  variables: Environment;
+}
 
 /** One task's own copy of the project. Only one process at a time may use it. */
 export interface Worktree {
@@ -14,6 +25,10 @@ export interface Worktree {
   readonly dir: string;
   /** Makes it from the job branch's tip, or from work that was saved earlier. One that exists is left as it is. */
   ensure(preparation: Preparation): Promise<void>;
+  /** After a sync: prepares it again if a lock file has changed. Resolves to what went wrong. */
+  update(preparation: Preparation): Promise<string[]>;
+  /** How it was prepared. `env` is the person's. */
+  readiness(env: Environment): Promise<Readiness>;
   /** Commits work in progress to its own branch, and returns the commit. */
   save(): Promise<string>;
   /** Its own work, committed or not, against what it last took from the job branch. */
@@ -45,6 +60,8 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
       return resolve(top, prefix());
     },
     ensure: (preparation) => step((at) => prepare(at, preparation, hidden(at))),
+    update: (preparation) => step((at) => update(at, preparation)),
+    readiness: async (env) => readinessOf(await site(), env),
     save: () => step((at) => saveWork(at, at.checkout.prefix)),
     changes: () => step(ownWork),
     sync: () => step(syncWork),
@@ -56,6 +73,11 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     patch: async (changes, options) => patchOf((await site()).checkout.git, join(top, "..", ".temp"), changes, options),
     read: async (state) => readBlob((await site()).checkout.git, state),
   };
+}
+
+async function readinessOf(site: Site, env: Environment): Promise<Readiness> {
+  const { readyAt: at = 0, copied, problems = [] } = (await readRecord(site)) ?? {};
+  return { at, copied, problems, variables: relocateVariables(env, { from: site.checkout.git.cwd, to: site.git.cwd }) };
 }
 
 async function ownWork(site: Site): Promise<Change[]> {
