@@ -33,6 +33,8 @@ function owner(project: Project) {
     HOME: home,
     LANG: "C.UTF-8",
     RUSTUP_HOME: join(homedir(), ".rustup"),
+    // For root, Yarn 1 would use a folder of the system's.
+    XDG_CACHE_HOME: join(home, ".cache"),
     // Java does not read HOME.
     MAVEN_OPTS: `-Duser.home=${home}`,
   };
@@ -42,10 +44,13 @@ function owner(project: Project) {
     expect(status, `${command}\n${stdout}${stderr}`).toBe(0);
     return stdout;
   }
-  const digest = (paths: string[]) =>
-    paths.map((path) =>
-      run(`find ${path} -type f ! -name '*.pyc' -exec cksum {} + -o -type l -printf '%p %l\n' | sort`),
-    );
+  function digest(path: string) {
+    // Python and pnpm write these whenever they run.
+    const files = `-type f ! -name '*.pyc' ! -path '*/.pnpm-task-run-state*'`;
+    const listing = run(`find ${path} ${files} -exec cksum {} + -o -type l -printf '%p %l\n' | sort`);
+    expect(listing, path).not.toBe("");
+    return listing;
+  }
   return {
     top,
     dir,
@@ -61,8 +66,8 @@ function owner(project: Project) {
     /** Back to the old code, and to no build output. */
     reset: () =>
       run("git checkout -q . && git clean -qfdx -e node_modules -e .venv -e '*.egg-info' -e .yarn -e '.pnp.*'"),
-    installed: () => digest(project.installed),
-    caches: () => digest(project.caches.map((path) => join(home, path))),
+    installed: () => project.installed.map(digest),
+    caches: () => project.caches.map((path) => digest(join(home, path))),
   };
 }
 

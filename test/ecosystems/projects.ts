@@ -26,8 +26,12 @@ function workspace(link: string, top: object = { workspaces: ["packages/*"] }) {
   return {
     ".gitignore": "node_modules/\ndist/\n*.tsbuildinfo\n.yarn/\n.pnp.*\n",
     "package.json": json({ name: "top", private: true, ...top }),
-    "packages/core/package.json": json({ name: "core", version: "1.0.0", dependencies: { ms: "2.1.3" } }),
-    "packages/core/index.js": 'module.exports = "old " + require("ms")(60000);\n',
+    "packages/core/package.json": json({
+      name: "core",
+      version: "1.0.0",
+      dependencies: { ms: "2.1.3", debug: "4.3.7" },
+    }),
+    "packages/core/index.js": 'require("debug");\nmodule.exports = "old " + require("ms")(60000);\n',
     "packages/app/package.json": json({
       name: "app",
       version: "1.0.0",

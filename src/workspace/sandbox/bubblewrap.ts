@@ -53,7 +53,7 @@ export async function bubblewrap(
     const caches = await openCaches(scope, confinement, command, overlays);
     const view = await viewOf(confinement, dir, work, overlays);
     const shared = SHARED.filter((path) => statOf(path)?.isDirectory());
-    const needed = neededFrom(["/tmp", ...shared], env).filter((path) => !within(hidden, realOrSame(path)));
+    const needed = neededFrom(["/tmp", ...shared], env).filter((path) => !within([dir, ...hidden], realOrSame(path)));
     const readOnly = confinement.readOnly.filter(isPlain);
     // Whatever lies under an overlay is seen through that.
     const top = view.overlay && confinement.output?.top;

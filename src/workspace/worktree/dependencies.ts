@@ -8,7 +8,7 @@ import type { Environment } from "../../types/json.js";
 import { ancestorsOf, statOf } from "../files.js";
 import { isDependency } from "../ignored.js";
 import { findSystemProgram } from "../process.js";
-import { MAY_NAME_CHECKOUT, relocateFile } from "./relocate.js";
+import { MAY_NAME_CHECKOUT, relocateFile, relocatePackageMap } from "./relocate.js";
 
 // Giving another copy of the project the dependencies that are installed in the person's. They are copied, not linked,
 // so that nothing done to them reaches the person's.
@@ -91,13 +91,14 @@ async function copy({ source, top, env }: Copying, path: string): Promise<void> 
 
 async function relocate({ source, top, env }: Copying, path: string): Promise<void> {
   const [from, to] = [realpathSync(join(source, path)), join(top, path)];
-  if (!statOf(to)?.isDirectory()) return;
-  const tests = MAY_NAME_CHECKOUT.flatMap((pattern) => ["-o", "-type", "f", "-path", pattern]);
-  const found = await run("find", [".", "(", "-type", "l", ...tests, ")", "-print0"], to, env);
   const moves = [
     { from, to },
     { from: source, to: top },
   ];
+  if (!statOf(to)?.isDirectory())
+    return basename(path).startsWith(".pnp.") ? relocatePackageMap(from, to, moves) : undefined;
+  const tests = MAY_NAME_CHECKOUT.flatMap((pattern) => ["-o", "-type", "f", "-path", pattern]);
+  const found = await run("find", [".", "(", "-type", "l", ...tests, ")", "-print0"], to, env);
   for (const name of found.split("\0").slice(0, -1)) relocateFile(join(from, name), join(to, name), moves);
 }
 

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Environment } from "../../types/json.js";
 import { shellWord } from "../../types/text.js";
@@ -68,6 +68,22 @@ function withUsableShebang(script: string, moves: Move[]): string {
   const isUsable = line.length <= LONGEST_SHEBANG && !/\s/.test(python);
   if (isUsable || !moves.some(({ to }) => contains(to, python))) return script;
   return `#!/bin/sh\n'''exec' ${shellWord(python)} "$0" "$@"\n' '''\n${script.slice(line.length)}`;
+}
+
+/** Yarn's Plug'n'Play finds a package by a relative path, which for its cache leads out of the checkout. */
+export function relocatePackageMap(original: string, copy: string, moves: Move[]): void {
+  const rebase = (folder: string, path: string): string => {
+    const meant = resolve(dirname(original), folder, path);
+    return `${relative(resolve(dirname(copy), folder), moved(meant, moves) ?? meant)}/`;
+  };
+  const relocated = (location: string): string => {
+    // A package with peer dependencies has a made-up path, in which a number stands for as many `..`.
+    const [, folder, name, depth, rest] = /^(.*)\/(__virtual__\/[^/]+)\/(\d+)\/(.*)/.exec(location) ?? [];
+    if (!folder) return location.startsWith("../") ? rebase(".", location) : location;
+    const [, up = "", down] = /^((?:\.\.\/)*)(.*)/.exec(rebase(folder, "../".repeat(Number(depth)) + rest)) ?? [];
+    return `${folder}/${name}/${up.length / "../".length}/${down}`;
+  };
+  writeFileSync(copy, readFileSync(copy, "utf8").replace(/(?<="packageLocation": ")[^"]+/g, relocated));
 }
 
 /** The variables to change, so that commands in the copy use its programs and its code. */
