@@ -1,5 +1,7 @@
 // What is measured. A row runs each of its sides, `[file, function, options]` under trials/, and works out its lines
 // from their medians. `must` and `aim` are upper bounds.
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { AGENT_MODULES, installAgents } from "./peers.mjs";
 import { STEPS } from "./shapes.mjs";
 import { LLAMA_ROW } from "./trials/llama.mjs";
@@ -63,6 +65,14 @@ export const ROWS = {
       { what: "The slowest of those steps, ms", value: slowestMs },
       { what: "A job's first shell step there, ms", value: firstMs },
       { what: "The first shell step of the first job, ms", value: firstEverMs },
+    ],
+  },
+  worktree: {
+    install: () => {},
+    sides: [["worktree", "preparation", { cache: process.env.npm_config_cache ?? join(homedir(), ".npm") }]],
+    lines: ({ readyMs, npmMs, files }) => [
+      ratio("Time in ms until a worktree is ready ÷ npm ci", [{ ms: readyMs }, { ms: npmMs }], "ms", 0.25, 0.05),
+      { what: "Files of its dependencies", value: files },
     ],
   },
   coordination: {
