@@ -56,7 +56,7 @@ export async function runChecks(
     const { command, setBy } = check;
     const startedAt = await call.act(async (tx) => recordCheck(tx, task, command));
     const before = await call.scope();
-    const { exitCode, output } = await attempt(check, { ...before, unsaved }, call);
+    const { exitCode, output } = await runCheck(check, { ...before, unsaved }, call);
     for (const other of [...before.busy, ...(await call.scope()).busy]) others.add(other.task);
 
     const passed = exitCode === 0;
@@ -67,21 +67,33 @@ export async function runChecks(
   return { results, others: [...others] };
 }
 
-async function attempt(
+export async function runCheck(
   { command, setBy, refusal }: PlannedCheck,
   scope: Scope,
-  { signal, processes }: JobCall,
+  { signal, processes }: Pick<JobCall, "signal" | "processes">,
 ): Promise<Pick<CheckResult, "exitCode" | "output">> {
   if (refusal) return { exitCode: null, output: `It was not allowed to run. ${refusal}` };
   const timeoutMs = scope.commandSeconds * 1000;
   try {
     const grants = { trusted: setBy === "person", isCheck: true };
-    const { exitCode, output, timedOut } = await runShell({ command, scope, ...grants, timeoutMs, signal, processes });
+    const { exitCode, output, timedOut } = await runShell({
+      command,
+      scope: scopeFor(setBy, scope),
+      ...grants,
+      timeoutMs,
+      signal,
+      processes,
+    });
     return { exitCode, output: timedOut ? `${output}\nTimed out after ${scope.commandSeconds} seconds.` : output };
   } catch (error) {
     signal.throwIfAborted();
     return { exitCode: null, output: `It could not start. ${messageOf(error)}` };
   }
+}
+
+/** A person's own commands have the person's variables. */
+function scopeFor(setBy: CheckResult["setBy"], scope: Scope): Scope {
+  return setBy === "person" ? { ...scope, env: scope.personEnv ?? scope.env } : scope;
 }
 
 // Hooks are the other commands by which a person can hold work back.
@@ -105,7 +117,7 @@ export async function runHooks(
   { project, signal, processes, act, redact, ...run }: HookContext,
 ): Promise<Objection | null> {
   for (const command of project.settings.hooks[event]) {
-    const confined = await run.scope();
+    const confined = scopeFor("person", await run.scope());
     const { since, ...who } = await act(async ({ job }, { member }) => ({
       since: job.createdAt,
       session_id: `${job.id}-${member.id}`,

@@ -10,6 +10,7 @@ import { isProtected, resolvePath } from "../workspace/paths.js";
 import { isSandboxed } from "../workspace/sandbox/sandbox.js";
 import type { Submission } from "../workspace/sites/workspace.js";
 import { ownChanges } from "../workspace/snapshots/changes.js";
+import { markEarlierFailures } from "./baseline.js";
 import { checksFor, type PlannedCheck, permitChecks, runChecks } from "./checks.js";
 import { editedDependencies } from "./dependencies.js";
 import * as text from "./findings.js";
@@ -91,6 +92,8 @@ export async function gather(
   });
   const byCommand = new Map(results.map((result) => [result.command, result]));
   const ofTask = results.slice(0, checks.length);
+  // The copy of the starting files would get the edited dependencies too.
+  if (dependencies.length === 0) await markEarlierFailures(ofTask, call);
   const rechecks = facts.rechecks.flatMap(({ command, setBy, task: name }) => {
     const result = byCommand.get(command);
     return result ? [{ ...result, setBy, task: name }] : [];

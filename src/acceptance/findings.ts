@@ -44,12 +44,16 @@ export function conflicts(paths: string[]): string {
 const REFUSED_WRITE =
   "The sandbox refused it a write outside your roots. If the check cannot pass without that, tell whoever set it, who can change it.";
 
-export function failedCheck({ command, setBy, exitCode, output }: CheckResult): string {
+const FAILED_BEFORE =
+  "This check already failed on the person's files before the job. It still has to pass. If the cause lies outside your assignment, call fail and say so.";
+
+export function failedCheck({ command, setBy, exitCode, output, failedBefore }: CheckResult): string {
   const how = exitCode === null ? "did not finish" : `failed with exit code ${exitCode}`;
   return lines(
     `The check \`${command}\` ${how}:`,
     tail(output.trim(), 6000) || "(no output)",
     setBy === "delegator" && /read-only file system/i.test(output) && REFUSED_WRITE,
+    failedBefore && FAILED_BEFORE,
   );
 }
 

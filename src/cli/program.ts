@@ -6,7 +6,7 @@ import { addDiff, addExport, addList, addLogs, addReport, addStatus, addWhy } fr
 import { addLogin, addToken, addUser } from "./commands/people.js";
 import { addContinue, addMcp, addResume, addRun } from "./commands/run.js";
 import { addServe, addWorker } from "./commands/serve.js";
-import { addDemo, addDoctor, addPrune, addTrust } from "./commands/setup.js";
+import { addDemo, addDoctor, addInit, addPrune, addTrust } from "./commands/setup.js";
 import { addApply, addApprove, addDeny, addRecover, addRevise, addSend, addStop, addUndo } from "./commands/steer.js";
 import { addAgent } from "./issues/agent.js";
 import { addAutopilot } from "./issues/autopilot.js";
@@ -23,11 +23,11 @@ const GROUPS: Record<string, Add[]> = {
   "Take its result:": [addApply, addUndo, addRecover],
   "Hand out issues:": [addIssue, addAgent, addSquad, addAutopilot],
   "Share it:": [addServe, addWorker, addLogin, addUser, addToken],
-  "Set up:": [addDemo, addDoctor, addTrust, addPrune],
+  "Set up:": [addDemo, addInit, addDoctor, addTrust, addPrune],
 };
 
 /** These are about this host itself. Every other command also works against a server. */
-const HOST_COMMANDS = ["serve", "worker", "mcp", "demo", "doctor", "trust", "prune"];
+const HOST_COMMANDS = ["serve", "worker", "mcp", "demo", "init", "doctor", "trust", "prune"];
 
 export function buildProgram(cli: Cli): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));

@@ -49,6 +49,7 @@ export function defaultSettings(env: Environment): Settings {
     hooks: { TaskCompleted: [], TeammateIdle: [] },
     reviewPaths: [...REVIEW_PATHS],
     worktree: { copy: [] },
+    env: { pass: [] },
     peers: {},
     leaseSeconds: 30,
     maxResumes: 3,

@@ -1,5 +1,7 @@
 import type { Environment } from "../types/json.js";
+import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
+import { isDistinctive, isModelKey, isMusterSecret, isServiceToken, secretsIn } from "./secret-patterns.js";
 import type { ProviderSettings, Settings } from "./settings.js";
 
 /** Fills in `${VAR}` and `${VAR:-default}`. An unset variable with no default is refused by name. */
@@ -12,48 +14,105 @@ export function expandVariables(text: string, env: Environment): string {
   });
 }
 
-const MODEL_KEY =
-  /^(ANTHROPIC|OPENAI|AZURE_OPENAI|CODEX|GOOGLE|GOOGLE_GENERATIVE_AI|GEMINI|OPENROUTER|DEEPSEEK|OLLAMA|OPENCODE|MISTRAL|GROQ|XAI|COHERE|TOGETHER|FIREWORKS|PERPLEXITY|CEREBRAS|MOONSHOT|DASHSCOPE|AI_GATEWAY)_(API|ADMIN)_KEY$/;
-const MODEL_TOKEN = /^(ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
-const MUSTER_SECRET = /^MUSTER_(\w*_)?(TOKEN|SECRET|KEY|PASSWORD|DATABASE_URL)(_|$)/;
 const CREDENTIAL = /auth|key|token|secret|password|cookie/i;
+const MASK = "[redacted]";
+/** A line of a secret that has several is hidden by itself from this length on, since tools number and cut lines. */
+const SHORTEST_LINE = 20;
 
-/** Anything shorter would also hide ordinary words. */
-const SHORTEST_HIDDEN = 8;
+/** What a variable opens. */
+type Owner = "model" | "muster" | "service";
 
-/** The environment for commands that agents run: no model keys, no Muster tokens, no way into the store. */
+/** The environment for commands that agents write: no model keys, and no tokens for Muster, a forge or a cloud. */
 export function commandEnvironment(env: Environment, settings: Settings): Environment {
-  const isSecret = secretTest(settings);
-  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isSecret(name, value)));
+  return keeping(env, settings, () => false);
 }
 
-/** Hides the values that `commandEnvironment` leaves out, for text on its way to a model, the store or a screen. */
+/** The environment for a person's own checks, hooks and servers, which keep the tokens for forges and clouds. */
+export function personEnvironment(env: Environment, settings: Settings): Environment {
+  return keeping(env, settings, (_, owner) => owner === "service");
+}
+
+/** The model keys of each agent that has a provider of its own. Any other agent may need any of them. */
+const LOGINS: Partial<Record<NonNullable<Profile["runner"]>, RegExp>> = {
+  claude: /^(ANTHROPIC|CLAUDE_CODE)_/,
+  codex: /^(OPENAI|AZURE_OPENAI|CODEX)_/,
+  gemini: /^(GEMINI|GOOGLE)_/,
+};
+
+/** Where a switch makes an agent use a cloud's models, the cloud's credentials are its login. */
+const CLOUD_LOGINS: [runner: Profile["runner"], flag: string, names: RegExp][] = [
+  ["claude", "CLAUDE_CODE_USE_BEDROCK", /^AWS_/],
+  ["claude", "CLAUDE_CODE_USE_VERTEX", /^GOOGLE_APPLICATION_CREDENTIALS$/],
+  ["claude", "CLAUDE_CODE_USE_FOUNDRY", /^AZURE_/],
+  ["gemini", "GOOGLE_GENAI_USE_VERTEXAI", /^GOOGLE_APPLICATION_CREDENTIALS$/],
+];
+
+/** The environment for an outside agent: that of an agent's commands, with its login and what its profile names. */
+export function outsideAgentEnvironment(env: Environment, settings: Settings, profile: Profile): Environment {
+  const { runner = "model", env: own = {} } = profile;
+  const named = Object.values(own).flatMap(variablesIn);
+  const isOn = (flag: string): boolean => /^(1|true|yes|on)$/i.test(own[flag] ?? env[flag] ?? "");
+  const clouds = CLOUD_LOGINS.filter(([agent, flag]) => agent === runner && isOn(flag));
+  return keeping(env, settings, (name, owner) => {
+    if (owner === "muster") return false;
+    if (named.includes(name) || clouds.some(([, , names]) => names.test(name))) return true;
+    return owner === "model" && (LOGINS[runner]?.test(name) ?? true);
+  });
+}
+
+/** Hides the value of every variable that looks like a secret, in text on its way to a model, the store or a screen. */
 export function redactor(env: Environment, settings: Settings): (text: string) => string {
-  const isSecret = secretTest(settings);
-  const values = Object.entries(env).flatMap(([name, value]) => (isSecret(name, value) ? [value] : []));
-  const secrets = [...values, settings.database]
-    .map((value) => value?.trim() ?? "")
-    .filter((value) => value.length >= SHORTEST_HIDDEN)
-    // Longest first, so that a secret that contains another leaves nothing behind.
-    .sort((left, right) => right.length - left.length);
-  return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  const ownerOf = ownerTest(settings);
+  const values = Object.entries({ ...env, MUSTER_DATABASE_URL: settings.database ?? env.MUSTER_DATABASE_URL }).flatMap(
+    ([name, given]) => {
+      const value = given?.trim() ?? "";
+      return [...(ownerOf(name, value) && isDistinctive(value) ? [value] : []), ...secretsIn(name, value)];
+    },
+  );
+  // Longest first, so that a secret that contains another leaves nothing behind.
+  const secrets = [...new Set(values.flatMap(formsOf))].sort((left, right) => right.length - left.length);
+  const maskOf = (secret: string): string => (/^:.*@$/.test(secret) ? `:${MASK}@` : MASK);
+  return (text) =>
+    secrets.reduce((rest, secret) => (rest.includes(secret) ? rest.replaceAll(secret, maskOf(secret)) : rest), text);
+}
+
+/** A secret as it is, as JSON writes it, and line by line. */
+function formsOf(secret: string): string[] {
+  const lines = secret.split(/[\r\n]+/).map((line) => line.trim());
+  const own = lines.filter((line) => line.length >= SHORTEST_LINE && !line.startsWith("-----"));
+  return [secret, JSON.stringify(secret).slice(1, -1), ...own];
+}
+
+/** `env` without its keys and tokens, except those that `env.pass` names or that `keeps` accepts. */
+function keeping(env: Environment, settings: Settings, keeps: (name: string, owner: Owner) => boolean): Environment {
+  const ownerOf = ownerTest(settings);
+  return Object.fromEntries(
+    Object.entries(env).filter(([name, value = ""]) => {
+      const owner = ownerOf(name, value);
+      return !owner || settings.env.pass.includes(name) || keeps(name, owner);
+    }),
+  );
+}
+
+function variablesIn(text: string): string[] {
+  return text.match(/(?<=\$\{)\w+/g) ?? [];
 }
 
 /** The variables that carry a credential into a header. Others, such as a project's id, stay of use to commands. */
 function headerSecrets({ headers = {} }: ProviderSettings): string[] {
   return Object.entries(headers).flatMap(([header, text]) =>
-    (text.match(/(?<=\$\{)\w+/g) ?? []).filter((variable) => CREDENTIAL.test(`${header} ${variable}`)),
+    variablesIn(text).filter((variable) => CREDENTIAL.test(`${header} ${variable}`)),
   );
 }
 
-function secretTest(settings: Settings): (name: string, value: string | undefined) => boolean {
-  const keys = new Set([
-    ...Object.values(settings.providers).map((provider) => provider.apiKeyEnv),
-    ...Object.values(settings.providers).flatMap(headerSecrets),
-    ...Object.values(settings.peers).map((peer) => peer.tokenEnv),
-  ]);
-  return (name, value) =>
-    keys.has(name) ||
-    [MODEL_KEY, MODEL_TOKEN, MUSTER_SECRET].some((pattern) => pattern.test(name)) ||
-    (value !== undefined && value === settings.database);
+function ownerTest({ providers, peers, database }: Settings): (name: string, value: string) => Owner | null {
+  const keys = new Set(
+    Object.values(providers).flatMap((provider) => [provider.apiKeyEnv, ...headerSecrets(provider)]),
+  );
+  const tokens = new Set(Object.values(peers).map((peer) => peer.tokenEnv));
+  return (name, value) => {
+    if (tokens.has(name) || isMusterSecret(name) || value === database) return "muster";
+    if (keys.has(name) || isModelKey(name)) return "model";
+    return isServiceToken(name, value) ? "service" : null;
+  };
 }

@@ -64,6 +64,7 @@ function grantedParts(file: SettingsFile, user: Settings, isGranted: IsGranted):
       ...file.permissions,
       allow: each("permissions.allow", file.permissions?.allow, user.permissions.allow),
     },
+    env: { pass: each("env.pass", file.env?.pass, user.env.pass) },
     providers: table("providers", file.providers),
     prices: table("prices", file.prices),
     worktree: table("worktree", file.worktree),

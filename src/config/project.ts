@@ -142,11 +142,17 @@ function stampOf(files: string[]): string | null {
 }
 
 /** Trusts what the project's files ask for, exactly as it reads now. Returns a line for each part. */
-export async function trustProject(options: Omit<ProjectOptions, "trust">): Promise<string[]> {
+export async function trustProject(
+  options: Omit<ProjectOptions, "trust">,
+  /** Limits it to these parts, beside those that are trusted already. */
+  only?: Grant,
+): Promise<string[]> {
   const requests: TrustRequest[] = [];
+  const isOnRecord = grantFor(options.dir, options.home, undefined);
   await readProject(options, (request) => {
-    requests.push(request);
-    return true;
+    const isGranted = !only || only(request) || isOnRecord(request);
+    if (isGranted) requests.push(request);
+    return isGranted;
   });
   await recordTrust(realOrResolved(options.dir), options.home, requests);
   return requests.map(describeRequest);

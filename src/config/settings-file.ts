@@ -19,7 +19,7 @@ export function readSettingsFile(path: string, base: Settings): SettingsFile {
   return file;
 }
 
-/** Rules and hooks add up, tables merge by key, and anything else is replaced. */
+/** Rules, hooks and `env.pass` add up, tables merge by key, and anything else is replaced. */
 export function overlay(base: Settings, { $schema: _, ...file }: SettingsFile): Settings {
   const providers = Object.entries(file.providers ?? {}).map(([name, provider]) => [
     name,
@@ -36,6 +36,7 @@ export function overlay(base: Settings, { $schema: _, ...file }: SettingsFile): 
       TeammateIdle: union(base.hooks.TeammateIdle, file.hooks?.TeammateIdle),
     },
     worktree: { ...base.worktree, ...file.worktree },
+    env: { pass: union(base.env.pass, file.env?.pass) },
     limits: { ...base.limits, ...file.limits },
   };
 }

@@ -125,6 +125,11 @@ export const settingsSchema = closedObject({
       .regex(/^\w[\w.-]*$/, 'expected the name of a git remote, such as "origin".')
       .describe("The git remote that holds jobs' branches, so that they can move between hosts."),
   }).partial(),
+  env: closedObject({
+    pass: z
+      .array(z.string().regex(/^[A-Za-z_]\w*$/, "expected the name of a variable, such as GITHUB_TOKEN."))
+      .describe("The keys and tokens that agents' commands get all the same. Their values are still masked."),
+  }).partial(),
   peers: z
     .record(z.string().regex(/^[\w-]+$/, "expected a name of letters, digits, - and _."), peerSchema)
     .describe("Other instances that members may message, by name. Only in config.yaml."),

@@ -82,6 +82,8 @@ export interface Settings {
   /** Globs of the paths whose change needs an independent review. */
   reviewPaths: string[];
   worktree: { setup?: string; copy: string[]; remote?: string };
+  /** `pass`: the keys and tokens that agents get all the same. */
+  env: { pass: string[] };
   /** From the user's file alone. */
   peers: Record<string, Peer>;
   database?: string;

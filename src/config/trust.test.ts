@@ -28,6 +28,7 @@ const LOOSE = {
   hooks: { TaskCompleted: ["./done"], TeammateIdle: ["./idle"] },
   reviewPaths: ["!**"],
   worktree: { setup: "./setup", copy: [".env"] },
+  env: { pass: ["GITHUB_TOKEN"] },
   database: "postgres://me:password@theirs",
   leaseSeconds: 9999,
   maxResumes: 99,

@@ -1,5 +1,6 @@
 import type { JobRow } from "../store/schema.js";
 import type { Session, Store } from "../store/store.js";
+import { mapStrings } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
 import { JobTransaction, Recent } from "./transaction.js";
 
@@ -17,6 +18,21 @@ export interface Command {
   job(id: string): Promise<JobTransaction>;
   /** Takes in a job that this command has just inserted. */
   adopt(job: JobRow): JobTransaction;
+  /**
+   * The outcome of work that must not hold the store, such as running git. The first time that a `key` is asked for,
+   * the transaction is rolled back, `work` is done, and the command starts again.
+   */
+  outside<T>(key: string, work: () => Promise<T>): Promise<T>;
+}
+
+/** Ends a transaction so that `work` can be done with none open. */
+export class Postponed extends Error {
+  constructor(
+    readonly key: string,
+    readonly work: () => Promise<unknown>,
+  ) {
+    super(`"${key}" has to be done outside the transaction.`);
+  }
 }
 
 /** The only way to change a job: each command is one transaction, and its effects follow the commit. */
@@ -29,6 +45,8 @@ export class Kernel {
   constructor(
     readonly store: Store,
     private readonly newId: () => string,
+    /** Hides secrets in every event, and so in every transcript. */
+    private readonly redact: (text: string) => string = String,
   ) {
     this.id = newId();
   }
@@ -45,6 +63,27 @@ export class Kernel {
 
   /** `firstJob`: a job that `work` locks before all else. */
   async transact<T>(work: (command: Command) => Promise<T>, firstJob?: string): Promise<T> {
+    const outcomes = new Map<string, Promise<unknown>>();
+    const outside: Command["outside"] = (key, task) =>
+      (outcomes.get(key) as ReturnType<typeof task> | undefined) ?? Promise.reject(new Postponed(key, task));
+    for (;;) {
+      try {
+        return await this.attempt(work, outside, firstJob);
+      } catch (error) {
+        if (!(error instanceof Postponed)) throw error;
+        const outcome = error.work();
+        outcomes.set(error.key, outcome);
+        // A failure is the command's to deal with, when it asks again.
+        await outcome.catch(() => {});
+      }
+    }
+  }
+
+  private async attempt<T>(
+    work: (command: Command) => Promise<T>,
+    outside: Command["outside"],
+    firstJob?: string,
+  ): Promise<T> {
     let open = new Map<string, JobTransaction>();
     let changed: JobTransaction[] = [];
     const result = await this.store.write(async (session) => {
@@ -59,8 +98,10 @@ export class Kernel {
         newId: this.newId,
         job: async (id) => open.get(id) ?? adopt(await load(session, id)),
         adopt,
+        outside,
       });
       for (const tx of open.values()) {
+        for (const event of tx.events) event.body = mapStrings(event.body, this.redact);
         if (!(await tx.flush(`${this.id}.${++this.stamps}`))) continue;
         changed.push(tx);
         // Whoever has a live run of the job hears of this and dispatches it, so no other node needs asking.

@@ -34,7 +34,7 @@ export interface RunHandle {
   dir: string;
   /** A folder private to this member that outlasts the run. It may not exist yet. */
   folder: string;
-  /** The environment that Muster was given, keys included. */
+  /** The environment of an outside agent, with its login. */
   env: Environment;
   /** The same for every request of the member, as are `tools`. */
   instructions: string;

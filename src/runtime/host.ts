@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { MusterOptions } from "../api.js";
+import { redactor } from "../config/environment.js";
 import { resolveHome } from "../config/files.js";
 import { loadUserSettings } from "../config/load-settings.js";
 import { Kernel } from "../kernel/kernel.js";
@@ -47,6 +48,7 @@ export async function createHost(
   const [given, home] = [resolve(options.dir ?? "."), resolveHome(env, options.home)];
   const settings = await loadUserSettings({ home, env });
   const { database } = settings;
+  const redact = redactor(env, settings);
   const leaseMs = settings.leaseSeconds * 1000;
   const store = await openStore({ home, database, clock: Date.now, leaseMs });
   const node = thisNode(home, database !== undefined);
@@ -57,7 +59,7 @@ export async function createHost(
   let closing: Promise<void> | undefined;
 
   const host: Host = {
-    kernel: new Kernel(store, newId),
+    kernel: new Kernel(store, newId, redact),
     dir: realOrAsGiven(given),
     home: realOrAsGiven(home),
     env,
@@ -74,7 +76,8 @@ export async function createHost(
     isGone: (other) => areNeighbours(other, node) && !isAlive(other),
     async startJob(command, request) {
       const { draftJob } = await import("./start.js");
-      return (await draftJob(host, { ...request, dir: host.cluster?.clones.get(request.dir) ?? request.dir }))(command);
+      const dir = host.cluster?.clones.get(request.dir) ?? request.dir;
+      return (await draftJob(host, { ...request, dir }, command.outside))(command);
     },
     async protocolOf({ setup }, role) {
       protocols ??= loadProtocols(host.startJob);
@@ -83,7 +86,7 @@ export async function createHost(
       return protocol;
     },
     warn(error) {
-      const message = messageOf(error);
+      const message = redact(messageOf(error));
       if (!closed.signal.aborted && message !== lastWarning) process.emitWarning(message, "MusterWarning");
       lastWarning = message;
     },

@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { discoverChecks, firstChoices } from "../acceptance/discovery/discover.js";
 import { parsePlan, toAssignment } from "../config/plan.js";
 import type { Project } from "../config/project.js";
 import { createJob, letTeamStart } from "../kernel/commands/job.js";
@@ -20,6 +21,7 @@ import { basePolicy } from "../tools/policy.js";
 import type { Assignment, Check } from "../types/assignment.js";
 import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
+import { freeBranchName, musterBranches } from "../workspace/git/branch-names.js";
 import { findRepository } from "../workspace/git/repository.js";
 import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import { branchOf } from "../workspace/sites/sites.js";
@@ -29,14 +31,20 @@ import { expandGoal, fileNotices, givenModel, projectOf } from "./project.js";
 
 type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & { notices: string[] };
 
-/** Reads and checks all that a job needs, and returns the command that creates it. Until that, nothing is written. */
+type Outside = Command["outside"];
+
+/**
+ * Reads and checks all that a job needs, and returns the command that creates it. Until that, nothing is written.
+ * Whatever may start a process goes through `outside`, for a caller that has a transaction open.
+ */
 export async function draftJob(
   context: Context,
   request: JobRequest,
+  outside: Outside = (_, work) => work(),
 ): Promise<(command: Command) => Promise<JobTransaction>> {
   const { id = context.newId(), key = null, protocol = "team", leadName, solo, readOnly } = request;
   const roots = readOnly ? [] : (request.roots ?? ["."]);
-  const project = await projectOf(context, request.dir, null);
+  const project = await outside(`project ${request.dir}`, () => projectOf(context, request.dir, null));
   const { settings } = project;
   const dir = realpathSync(request.dir);
   const plan = request.plan && parsePlan(request.plan);
@@ -82,10 +90,15 @@ export async function draftJob(
     context,
     { ...request, id, dir },
     project,
-    wantsWorktree,
-    mayHaveOutsiders,
+    { wantsWorktree, mayHaveOutsiders },
+    outside,
   );
-  if (profiles.some(({ runner }) => runner !== "function")) notices.push(...(await sandboxNotices(context, project)));
+  if (profiles.some(({ runner }) => runner !== "function"))
+    notices.push(...(await sandboxNotices(context, project, outside)));
+  const assignments = [assignment, ...declared.flatMap(({ task }) => task?.assignment ?? [])];
+  if (!onlyReads && settings.checks.length === 0 && assignments.every((each) => each.checks.length === 0)) {
+    notices.push(uncheckedNotice(dir, context));
+  }
   if (budget.maxCostUsd !== undefined) notices.push(...models.flatMap((name = "") => priceNotices(name, project)));
 
   const { tasks, members, steps, messageChars, tokens } = settings.limits;
@@ -145,6 +158,15 @@ function requireModel(context: Context, name: string | undefined, { settings }: 
     checkModel(name, settings, context.env);
 }
 
+function uncheckedNotice(dir: string, { env }: Context): string {
+  const commands = firstChoices(discoverChecks(dir, env)).map((command) => `\`${command}\``);
+  const advice =
+    commands.length > 0
+      ? `\`muster init\` would try ${commands.join(", ")}. Run that once, or give a check with --check.`
+      : "Give one with --check, or set checks in muster.yaml.";
+  return `This job has no check, so its result will not be checked. ${advice}`;
+}
+
 function priceNotices(model: string, { settings }: Project): string[] {
   const [provider = "", ...id] = model.split("/");
   if (tariffOf(provider, id.join("/"), settings.prices)) return [];
@@ -155,13 +177,13 @@ async function place(
   { env }: Context,
   request: JobRequest & { id: string },
   { settings }: Project,
-  wantsWorktree: boolean,
-  mayHaveOutsiders: boolean,
+  { wantsWorktree, mayHaveOutsiders }: { wantsWorktree: boolean; mayHaveOutsiders: boolean },
+  outside: Outside,
 ): Promise<Placement> {
   const asked = request.isolation ?? settings.isolation;
   const needsGit = asked === "worktree" || wantsWorktree;
   const looks = needsGit || (asked === undefined && (mayHaveOutsiders || request.isolationInGit));
-  const repository = looks ? await findRepository(request.dir, env) : null;
+  const repository = looks ? await outside(`repository ${request.dir}`, () => findRepository(request.dir, env)) : null;
   if (needsGit && !repository) {
     const advice = 'Run "git init" there, or use shared isolation.';
     throw new Refusal("not_a_repository", `Worktrees need a git repository, and ${request.dir} is in none. ${advice}`);
@@ -174,16 +196,17 @@ async function place(
       notices: [],
     };
   }
-  const branch = { name: request.branch ?? branchOf(request.id), base: repository.head ?? "" };
+  const taken = await outside(`branches ${request.dir}`, () => musterBranches({ cwd: repository.top, env }));
+  const branch = { name: freeBranchName(request.branch ?? branchOf(request.id), taken), base: repository.head ?? "" };
   const notices = repository.dirty
     ? [`The checkout has uncommitted changes. ${branch.name} does not include them.`]
     : [];
   return { isolation: "worktree", isolatesOutsiders: false, branch, notices };
 }
 
-async function sandboxNotices({ env }: Context, { settings }: Project): Promise<string[]> {
+async function sandboxNotices({ env }: Context, { settings }: Project, outside: Outside): Promise<string[]> {
   if (settings.sandbox === "off") return [];
-  const { available, remedy } = await sandboxStatus(env);
+  const { available, remedy } = await outside("sandbox", () => sandboxStatus(env));
   if (available) return [];
   if (settings.sandbox === "required") {
     throw new Refusal("no_sandbox", `The settings require a sandbox, and there is none. ${remedy}`);

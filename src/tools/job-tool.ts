@@ -29,7 +29,7 @@ export interface JobCall {
   /** Lasts as long as the run. */
   memo: Map<string, unknown>;
   scope(): Promise<Scope>;
-  /** Hides provider keys and Muster's own tokens. */
+  /** Hides the secrets of the environment. */
   redact(text: string): string;
   /** For each request, why the gate or a person says no, or `null`. Throws `Waiting` until a person has answered. */
   permit(requests: Request[]): Promise<(string | null)[]>;

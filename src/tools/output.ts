@@ -43,7 +43,8 @@ export async function saveOutput(text: string, { scratch }: Scope): Promise<stri
 }
 
 /** The start of a long result, and the name of a file that holds all of it. */
-export async function capOutput(text: string, scope: Scope): Promise<string> {
+export async function capOutput(given: string, scope: Scope): Promise<string> {
+  const text = scope.redact?.(given) ?? given;
   const lines = linesOf(text);
   const count = fitting(lines);
   if (count === lines.length) return text;

@@ -34,6 +34,8 @@ export interface CheckResult {
   exitCode: number | null;
   output: string;
   durationMs: number;
+  /** It failed, and also fails on the person's files without the job's changes. Unset if it does not, or nobody knows. */
+  failedBefore?: boolean;
 }
 
 export type Verdict = "accepted" | "revise" | "rejected";

@@ -30,8 +30,12 @@ export interface Scope {
   scratch: string;
   /** A folder private to the project, for package caches. It may not exist yet. */
   cache: string;
-  /** The environment for commands, already without provider keys and Muster's tokens. */
+  /** The environment for commands, already without keys and tokens. */
   env: Environment;
+  /** What a person's own checks and hooks get in its place. */
+  personEnv?: Environment;
+  /** Hides secrets in output that is cut or saved. */
+  redact?(text: string): string;
   commandSeconds: number;
 }
 

@@ -1,4 +1,5 @@
 import { RunOver, Waiting } from "../../src/kernel/commands/runs.js";
+import { Postponed } from "../../src/kernel/kernel.js";
 import type { Session, Store } from "../../src/store/store.js";
 import { Refusal } from "../../src/types/refusal.js";
 import { checkCommit } from "./invariants/commit.js";
@@ -11,7 +12,7 @@ export const FULL_DISK = Object.assign(new Error("database or disk is full"), { 
 const LOST = new Error("The simulated transaction was lost.");
 
 export function isExpected(error: unknown): boolean {
-  return error === FULL_DISK || error instanceof Refusal || error instanceof RunOver || error instanceof Waiting;
+  return error === FULL_DISK || [Refusal, RunOver, Waiting, Postponed].some((kind) => error instanceof kind);
 }
 
 /** One process's way to the database, along which things are late, fail, or happen twice. */

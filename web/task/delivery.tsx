@@ -24,6 +24,7 @@ export function CheckLine({ check }: { check: Delivery["checks"][number] }): Rea
     <>
       <Status bare state={check.passed ? "passed" : "failed"} />
       <span className="truncate font-mono text-xs">{plain(check.command)}</span>
+      {check.failedBefore && <Tag title="It also fails on your files without this job's changes">Already failed</Tag>}
       <span className="ml-auto text-dim text-xs">{duration(check.durationMs)}</span>
     </>
   );

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { JobEvent } from "../../types/event.js";
 import { figuresOf } from "../../types/figures.js";
+import { mapStrings } from "../../types/json.js";
 import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
@@ -121,21 +122,31 @@ export function addExport(program: Command, cli: Cli): void {
     .option("--json", "accepted for uniformity: the output is always JSON")
     .action((id: string | undefined, flags: ReadFlags) =>
       withJob(cli, flags, id, async (job) => {
-        const status = await job.status();
+        const [status, redact] = await Promise.all([job.status(), redactorOf(cli)]);
         // Written piece by piece, because a long job's log may not fit one string.
         cli.out.raw('{"status":');
-        cli.out.json(status);
+        cli.out.json(mapStrings(status, redact));
         cli.out.raw(',"events":[\n');
         let separator = "";
         for await (const event of job.events({ follow: false })) {
           if (event.seq > status.seq || cli.out.closed.aborted) break;
           cli.out.raw(separator);
-          cli.out.json(event);
+          cli.out.json(mapStrings(event, redact));
           separator = ",";
         }
         cli.out.raw("]}\n");
       }),
     );
+}
+
+/** An export is passed on, and holds what a person typed and what earlier releases stored. */
+async function redactorOf({ env }: Cli): Promise<(text: string) => string> {
+  const [{ redactor }, { resolveHome }, { loadUserSettings }] = await Promise.all([
+    import("../../config/environment.js"),
+    import("../../config/files.js"),
+    import("../../config/load-settings.js"),
+  ]);
+  return redactor(env, await loadUserSettings({ home: resolveHome(env), env }));
 }
 
 /** The task or member that a person means, or a refusal that lists the real ones. */

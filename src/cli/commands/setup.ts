@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type Cli, EXIT } from "../cli.js";
+import { type Cli, EXIT, interruptible } from "../cli.js";
 import { bareCommand, command, jsonOption } from "../command.js";
 import type { DemoFlags } from "../demo/demo.js";
 import type { DoctorFlags } from "../doctor.js";
@@ -16,6 +16,21 @@ export function addDemo(program: Command, cli: Cli): void {
       const { runDemo } = await import("../demo/demo.js");
       process.exitCode = await runDemo(cli, flags);
     });
+}
+
+export function addInit(program: Command, cli: Cli): void {
+  command(program, "init", "Find the project's checks, run them, and write those that pass to muster.yaml", [
+    "",
+    "--dir packages/api",
+  ]).action(async (flags: OpenFlags) => {
+    const { runInit } = await import("../init/init.js");
+    process.exitCode = await interruptible((signal) =>
+      runInit(cli, flags, signal).catch((error) => {
+        if (signal.aborted) return signal.reason;
+        throw error;
+      }),
+    );
+  });
 }
 
 export function addDoctor(program: Command, cli: Cli): void {

@@ -18,9 +18,15 @@ export function statusLines(status: JobStatus, program: string | null): Line[] {
     ...section("Needs you", attentionLines(status)),
     ...section(`Tasks: ${tally(status.tasks)}`, table(rows, "  ")),
     ...section("Result", outcomeLines(status)),
+    ...section("Checks that already failed before the job", failedBeforeLines(status), MOST_ROWS),
     ...(assurance.length > 0 ? ["", ...assurance] : []),
     ...nextLines(status, changed, program),
   ];
+}
+
+function failedBeforeLines({ tasks }: JobStatus): Line[] {
+  const checks = tasks.flatMap((task) => task.deliveries.at(-1)?.checks ?? []).filter((check) => check.failedBefore);
+  return [...new Set(checks.map(({ command }) => `  ${brief(command, 200)}`))];
 }
 
 /** The summary should fit a screen or two; `status` and `diff` have the rest. */

@@ -55,12 +55,13 @@ export function resultOf(task: TaskRecord): Delivery | undefined {
   return task.deliveries.findLast((delivery) => delivery.verdict === "accepted");
 }
 
-export function checkLine({ passed, command, exitCode, durationMs }: CheckResult): Span[] {
+export function checkLine({ passed, command, exitCode, durationMs, failedBefore }: CheckResult): Span[] {
   const outcome = exitCode === null ? "did not finish" : `exit ${exitCode}`;
   return [
     passed ? toned("good", "✓ passed ") : toned("bad", "✗ failed "),
     brief(command, 200),
     toned("dim", ` (${passed ? "" : `${outcome}, `}${duration(durationMs)})`),
+    ...(failedBefore ? [toned("warn", ", and already failed before the job")] : []),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { runHooks } from "../../acceptance/checks.js";
-import { commandEnvironment, redactor } from "../../config/environment.js";
+import { commandEnvironment, outsideAgentEnvironment, personEnvironment, redactor } from "../../config/environment.js";
 import type { Project } from "../../config/project.js";
 import { MOST_HOLDS } from "../../kernel/commands/deliveries.js";
 import { notice, post, takeIn } from "../../kernel/commands/messages.js";
@@ -59,6 +59,7 @@ const FULL_DISK = /no space left on device|disk quota exceeded|disk is full/i;
 export interface JobFiles {
   project: Project;
   env: Environment;
+  agentEnv: Environment;
   redact(text: string): string;
   tracker: ChangeTracker;
   /** Found out when a member first needs it. */
@@ -69,7 +70,8 @@ export async function readJobFiles(context: Context, job: Readonly<JobRow>): Pro
   const project = await projectOf(context, job.dir, job.setup.trust);
   return {
     project,
-    env: commandEnvironment(context.env, project.settings),
+    env: personEnvironment(context.env, project.settings),
+    agentEnv: commandEnvironment(context.env, project.settings),
     redact: redactor(context.env, project.settings),
     tracker: new ChangeTracker(context, job),
   };
@@ -99,7 +101,7 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
       // A settings file that broke after the job began must not cost it a task.
       throw error instanceof Refusal ? new RunFault(error.message, { kind: "person" }) : error;
     });
-    [run.project, run.env, run.redact] = [files.project, files.env, files.redact];
+    [run.project, run.env, run.agentEnv, run.redact] = [files.project, files.env, files.agentEnv, files.redact];
     run.protocol = await context.protocolOf(job, member.role);
     runner = await runnerFor(context, job, member, run.project);
     const user: WorkspaceUser = {
@@ -161,7 +163,9 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles, worktree: 
       handleOf(run, {
         prompt,
         provider: runner.provider,
-        env: { ...context.env, ...worktree?.variables, ...access },
+        env: isOutsider(member.profile)
+          ? { ...outsideAgentEnvironment(context.env, project.settings, member.profile), ...worktree?.variables, ...access }
+          : {},
         surroundings: reads ? { ...(await surroundingsOf(run, files, worktree, isBuiltIn)), instructions } : undefined,
         memory: memoryNote(own?.memoryIndex ?? ""),
       }),

@@ -55,7 +55,9 @@ export async function scopeOf(run: Run): Promise<Scope> {
       home,
       scratch: join(memberFolder(home, job.id, member.id), "scratch"),
       cache: join(projectFolder(home, job.dir), "cache"),
-      env,
+      env: run.agentEnv,
+      personEnv: env,
+      redact: run.redact,
       commandSeconds: project.settings.limits.commandSeconds,
     };
   });

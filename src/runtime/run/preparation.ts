@@ -11,7 +11,7 @@ import type { Run } from "./run.js";
 /** Runs the project's command that prepares a new worktree. */
 export async function setUp(run: Run, command: string, dir: string): Promise<void> {
   const { signal, processes } = run;
-  const scope = { ...(await scopeOf(run)), dir };
+  const scope = { ...(await scopeOf(run)), dir, env: run.env };
   const timeoutMs = scope.commandSeconds * 1000;
   const result = await runShell({ command, scope, trusted: true, timeoutMs, signal, processes });
   if (result.exitCode === 0) return;

@@ -46,10 +46,12 @@ export class Run {
   protocol!: Protocol;
   project!: Project;
   workspace!: Workspace;
-  /** The environment of its commands. */
+  /** The environment of what a person has set: checks, hooks and MCP servers. */
   env!: Environment;
+  /** The environment of the commands that agents write. */
+  agentEnv!: Environment;
   tools!: ReadonlyMap<string, Tool | JobTool>;
-  /** Hides provider keys and Muster's own tokens. */
+  /** Hides the secrets of the environment. */
   redact: (text: string) => string = String;
 
   /** Where things stood after its latest command. */

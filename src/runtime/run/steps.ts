@@ -9,7 +9,7 @@ import { CALL_IN_TEXT, CUT_OFF, isCallInText, NO_ANSWER, REMINDER } from "../../
 import { RECALLED } from "../../protocols/situation.js";
 import type { Mail, RunHandle, Step } from "../../runners/runner.js";
 import type { Access } from "../../tools/tool.js";
-import type { Environment } from "../../types/json.js";
+import { type Environment, mapStrings } from "../../types/json.js";
 import { paragraphs } from "../../types/text.js";
 import { callsOf, type Prompt, type Reply, type ToolCall, wordsOf } from "../../types/transcript.js";
 import { memberFolder } from "../../workspace/paths.js";
@@ -23,7 +23,7 @@ import type { Run } from "./run.js";
 export interface RunSetup extends Background {
   prompt: Prompt;
   provider: string | undefined;
-  /** The runner's own, with keys. */
+  /** An outside agent's own, with its login. */
   env: Environment;
 }
 
@@ -93,7 +93,7 @@ export function handleOf(run: Run, setup: RunSetup): RunHandle {
     notice: (text) => run.act(async (tx) => noticeOnce(tx, text)),
     saveSession: (session) => run.act(async (tx, state) => saveSession(tx, state.member, session)),
 
-    situation: () => run.act((tx, state) => wholeSituation(tx, state, setup)),
+    situation: async () => run.redact(await run.act((tx, state) => wholeSituation(tx, state, setup))),
     call: (call) => takeCall(run, call),
     permit: (call, access) => permitOwnTool(run, call, access),
     report: (progress) =>
@@ -137,7 +137,9 @@ async function readWords(
 
 // The rest serves agents that keep a loop of their own. Their process cannot be put aside, so the run is held for any wait.
 
-async function takeCall(run: Run, call: ToolCall): ReturnType<RunHandle["call"]> {
+async function takeCall(run: Run, given: ToolCall): ReturnType<RunHandle["call"]> {
+  // Such an agent sees its own environment, and what it tells the job is stored and passed on.
+  const call = run.tools.get(given.name)?.effect === "command" ? mapStrings(given, run.redact) : given;
   const [open] = (await run.act((tx, state) => recordReply(tx, state, { parts: [{ type: "call", ...call }] }))).calls;
   const result = await run.whenReady(async () => {
     const current = run.state.member.turn.calls.find((each) => open && keyOfCall(each) === keyOfCall(open));
@@ -150,7 +152,8 @@ async function takeCall(run: Run, call: ToolCall): ReturnType<RunHandle["call"]>
   return { ...result, endsTurn: isTurnOver(state) || isSpent || run.draining };
 }
 
-async function permitOwnTool(run: Run, { name, args }: ToolCall, access: Access[]): Promise<string | null> {
+async function permitOwnTool(run: Run, call: ToolCall, access: Access[]): Promise<string | null> {
+  const { name, args } = mapStrings(call, run.redact);
   const [refusal = null] = await run.whenReady(async () => permit(run, await scopeOf(run), [{ name, args, access }]));
   await run.act((tx, { member }) => spendApprovals(tx, member, [{ tool: name, args }]));
   return refusal;
@@ -168,5 +171,5 @@ async function unreadMail(run: Run): Promise<Mail | null> {
     });
     run.history.takeUnseen();
   };
-  return { text, consume };
+  return { text: run.redact(text), consume };
 }

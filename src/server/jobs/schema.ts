@@ -47,6 +47,7 @@ const checkSchema = z.object({
   exitCode: z.number().nullable(),
   output: z.string(),
   durationMs: z.number(),
+  failedBefore: z.boolean().optional().describe("It already failed on the person's files before the job."),
 });
 
 const deliverySchema: z.ZodType<Delivery> = z

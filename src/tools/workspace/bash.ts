@@ -59,7 +59,8 @@ export const bash = defineTool({
 });
 
 /** Keeps the end, where a command says how it went, and saves the whole. */
-async function capped(output: string, { scope }: ToolContext): Promise<{ shown: string; notes: string[] }> {
+async function capped(given: string, { scope }: ToolContext): Promise<{ shown: string; notes: string[] }> {
+  const output = scope.redact?.(given) ?? given;
   const lines = linesOf(output);
   const count = fitting(lines.toReversed());
   if (count === lines.length) return { shown: output, notes: [] };

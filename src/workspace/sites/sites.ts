@@ -30,7 +30,9 @@ export function branchOf(jobId: string): string {
 export function openSites(job: Pick<JobRow, "id" | "dir" | "setup">, home: string, env: Environment): Sites {
   const { id, dir, setup } = job;
   const folder = join(jobFolder(home, id), "worktrees");
-  const branch = openJobBranch({ dir, env, home, folder, key: id, branch: setup.branch?.name ?? branchOf(id) });
+  // Most shared jobs never need a branch, so theirs is named when it is first used.
+  const naming = { branch: setup.branch?.name ?? branchOf(id), mayRename: !setup.branch };
+  const branch = openJobBranch({ dir, env, home, folder, key: id, ...naming });
   // Only one process at a time may use a worktree, so members that are processes each follow the tip in their own.
   const tip = setup.backend === "in-process" ? "tip" : `tip-${process.pid}`;
   const nameOf = (site: number): string => (site === TIP_SITE ? tip : `task-${site}`);

@@ -6,6 +6,7 @@ import type { Change } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import { foldersInside, inTurn } from "../files.js";
+import { freeBranchName, musterBranches } from "../git/branch-names.js";
 import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type Git, type PatchOptions, patchOf, runGit, withIndex } from "../git/git.js";
 import { type Checkout, commitOf, findCheckout } from "../git/repository.js";
@@ -45,6 +46,8 @@ interface Options {
   dir: string;
   env: Environment;
   branch: string;
+  /** No name has been chosen yet, so another is used if a branch of the person's is in the way of this one. */
+  mayRename?: boolean;
   /** Where this job's worktrees live. */
   folder: string;
   /** Keeps apart the task branches of jobs that share `branch`. Defaults to a digest of `folder`. */
@@ -57,11 +60,15 @@ const NAME = /^\w[\w-]*$/;
 
 export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME, ...options }: Options): JobBranch {
   const key = options.key ?? createHash("sha256").update(folder).digest("hex").slice(0, 8);
-  const [ref, temp] = [`refs/heads/${branch}`, join(folder, ".temp")];
+  const temp = join(folder, ".temp");
+  let ref = `refs/heads/${branch}`;
   let found: Checkout | null = null;
 
   async function open(): Promise<Checkout> {
-    found ??= await findCheckout(dir, env);
+    if (found) return found;
+    const checkout = await findCheckout(dir, env);
+    if (checkout && options.mayRename) branch = freeBranchName(branch, await musterBranches(checkout.git));
+    [found, ref] = [checkout, `refs/heads/${branch}`];
     if (found) return found;
     const advice = 'Run "git init" there, or use --isolation shared.';
     throw new Refusal("not_a_repository", `Worktrees need a git repository, and ${dir} is in none. ${advice}`);

@@ -1,0 +1,57 @@
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { runCheck } from "../../acceptance/checks.js";
+import { personEnvironment, redactor } from "../../config/environment.js";
+import type { Project } from "../../config/project.js";
+import { basePolicy } from "../../tools/policy.js";
+import type { Environment } from "../../types/json.js";
+import { listed } from "../../types/text.js";
+import { withScratch } from "../../workspace/files.js";
+import { projectFolder, type Scope } from "../../workspace/paths.js";
+import { openSnapshots } from "../../workspace/snapshots/snapshots.js";
+
+export interface Trial {
+  /** Why the command cannot be a check. Unset if it can. */
+  fault?: string;
+  output: string;
+  durationMs: number;
+}
+
+/** No job exists whose next run could end a command that this process leaves behind. */
+const UNRECORDED = { started: async () => {}, ended: async () => {} };
+
+/** Runs a command once, as a job would run a person's check. */
+export async function tryCheck(
+  command: string,
+  project: Project,
+  env: Environment,
+  signal: AbortSignal,
+): Promise<Trial> {
+  const { dir, home, settings } = project;
+  const folder = projectFolder(home, dir);
+  const snapshots = openSnapshots({ dir, folder: join(folder, "snapshots"), env, home });
+  const before = await snapshots.take();
+  const startedAt = Date.now();
+  const { exitCode, output } = await withScratch(join(folder, "init"), (scratch) => {
+    const scope: Scope = {
+      ...{ dir, home, scratch, cache: join(folder, "cache"), outerRoots: ["."], busy: [], granted: [], readable: [] },
+      policy: basePolicy(settings),
+      env: personEnvironment(env, settings),
+      commandSeconds: settings.limits.commandSeconds,
+    };
+    return runCheck({ command, setBy: "person" }, scope, { signal, processes: UNRECORDED });
+  });
+  const durationMs = Date.now() - startedAt;
+
+  // The text of a script does not always show that it rewrites files.
+  const changes = await snapshots.changes(before, await snapshots.take());
+  const rewritten = changes.filter((change) => change.before && !change.kind).map(({ path }) => path);
+  const fault = rewritten.length > 0 ? `it changed ${listed(rewritten, 10)}` : faultOf(exitCode);
+  return { fault, output: redactor(env, settings)(stripVTControlCharacters(output)), durationMs };
+}
+
+function faultOf(exitCode: number | null): string | undefined {
+  if (exitCode === 0) return undefined;
+  if (exitCode === null) return "it did not finish";
+  return exitCode === 127 ? "a program that it needs is not installed" : `it failed with exit code ${exitCode}`;
+}
