@@ -69,6 +69,13 @@ test("nothing is claimed where the copy cannot tell", async () => {
   expect(await marksOf(world, checks)).toEqual(checks.map(() => "new"));
 });
 
+test("a dependency that leads back to the checkout does not make the job's fault an old one", async () => {
+  const files = { ".gitignore": "node_modules\n", a: "ok\n" };
+  const world = await setUp({ lead: [write("a", "bad\n"), done, giveUp] }, { files, git: true });
+  putFiles(world.dir, { "node_modules/editable.js": `fs.readFileSync("${world.dir}/a", "utf8")` });
+  expect(await marksOf(world, ['node -p "$(cat node_modules/editable.js)" | grep -q ok'])).toEqual(["new"]);
+});
+
 test("a command runs on the starting files once in a job, and not at all if it passes", async () => {
   const members = ["one", "two"].map((name) => assign(name, { roots: [name] }));
   const script = { one: [write("one"), done, done, giveUp], two: [write("two"), done, giveUp] };

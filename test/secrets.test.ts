@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { cliProject, member } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
-import { bash, complete, write } from "./support/model.js";
+import { bash, call, complete, write } from "./support/model.js";
 
 const SECRETS = { GITHUB_TOKEN: "dummy-forge-4711", SHOP_SECRET: "dummy-shop-4711", OPENAI_API_KEY: "dummy-key-4711" };
 const HAS_TOKEN = `echo "forge=\${GITHUB_TOKEN:-none} shop=$SHOP_SECRET"`;
@@ -63,4 +63,13 @@ test("a program that does a task gets model keys and no forge token, and what it
   await world.exits(0, "run", ...world.plan({ members: [member("a", { profile: "tool" })] }));
   expect((await world.status()).tasks[1]?.deliveries[0]?.summary).toBe("forge=none shop=[redacted] key=[redacted]");
   expect((await world.exits(0, "logs", "--json")).stdout).not.toContain("-4711");
+});
+
+test("a member reads a file that holds a secret and writes it back, and the secret stays", async () => {
+  const lead = [call("read", { path: "a.ini" }), write("a.ini", "port=2\nshop=[redacted]\n"), complete("Done.")];
+  const world = await project({ lead }, { files: { "a.ini": `port=1\nshop=${SECRETS.SHOP_SECRET}\n` } });
+  await world.exits(0, "run", "Change the port.");
+  expect(world.told(1)).toContain("shop=[redacted]");
+  expect(world.read("a.ini")).toBe(`port=2\nshop=${SECRETS.SHOP_SECRET}\n`);
+  expect(world.told(2) + (await world.exits(0, "export")).stdout).not.toContain("-4711");
 });

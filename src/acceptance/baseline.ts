@@ -65,11 +65,11 @@ async function failsAtStart(
     // The slash tells the folder `build` from the script of that name.
     const absent = copy.leftOut.map((path) => (path.includes(".") ? path : `${path}/`));
     if ([copy.source, ...absent].some((path) => command.includes(path))) return false;
-    const { exitCode, output } = await runCheck({ command, setBy }, scopeIn(copy, scope), call);
+    const { exitCode, output } = await runCheck({ command, setBy }, scopeIn(copy, scope, !view.job.setup.branch), call);
     const plain = call.redact(stripVTControlCharacters(output));
     if (exitCode === 0 || !ranProperly({ exitCode, output: plain })) return false;
     const asInWorkspace = plain.replaceAll(copy.dir, scope.dir);
-    // Something, such as an editable install, may have led back to the person's files and the job's changes there.
+    // With no sandbox, only the output can show that something led back to the person's files.
     if (plain.replaceAll(scope.home, "").includes(`${copy.source}/`)) return false;
     return asInWorkspace.split("\n").every((line) => !MISSING_FILE.test(line) || failed.output.includes(line.trim()));
   });
@@ -80,12 +80,15 @@ function ranProperly({ exitCode, output }: Pick<CheckResult, "exitCode" | "outpu
 }
 
 /** The copy is thrown away, so all of it may be written. */
-function scopeIn(copy: StartingFiles, scope: Scope): Scope {
-  const { dir, top } = copy;
+function scopeIn(copy: StartingFiles, scope: Scope, isSourceChanged: boolean): Scope {
+  const { dir, top, source } = copy;
+  // An editable install leads back to the person's files, and the job's changes there must not pass for old faults.
+  const hides = isSourceChanged && !contains(source, top);
+  const hiding = hides ? [`Read(/${source.replace(/[*?[\]\\]/g, "\\$&")})`] : [];
   return {
     ...scope,
     ...{ dir, busy: [], unsaved: [], outerRoots: ["."], readable: [...scope.readable, top] },
-    policy: { ...scope.policy, roots: ["."] },
+    policy: { ...scope.policy, roots: ["."], deny: [...scope.policy.deny, ...hiding] },
     env: pointedAt(copy, scope.env),
     personEnv: pointedAt(copy, scope.personEnv ?? scope.env),
   };

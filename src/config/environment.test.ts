@@ -37,7 +37,8 @@ test.each<[Partial<Profile>, string[]]>([
 
 test.each([
   ["SHOP_API_SECRET", VALUE],
-  ["PGPASSWORD", "swordfish"],
+  ["PGPASSWORD", "correcthorsebattery"],
+  ["PIN_SECRET", "4711471147114711"],
   ["DB_PASS", "hunter2"],
   ["npm_config__authToken", VALUE],
   ["STRIPE_KEY", "sk_dummy_4711"],
@@ -58,9 +59,22 @@ test.each([
   ["GIT_AUTHOR_EMAIL", "me42@example.com"],
   ["TOKEN_URL", "https://example.com/oauth2/token"],
   ["POSTGRES_PASSWORD", "postgres"],
+  ["DB_PASSWORD", "password123"],
+  ["OPENAI_API_KEY", "x"],
   ["REMOTE", "ssh://git@example.com:2222/a.git"],
 ])("%s=%s is left alone", (name, value) => {
-  expect(redactor({ [name]: value }, settings)(value)).toBe(value);
+  expect(redactor({ [name]: value }, settings)(`${name}=${value}`)).toBe(`${name}=${value}`);
+});
+
+test.each(["delivery", "Swordfish", "4711", "ab-c"])("the password %s is masked only where it is the value", (word) => {
+  const redact = redactor({ PGPASSWORD: word }, settings);
+  expect([`A=1\nPGPASSWORD=${word}\n`, `{"PGPASSWORD": "${word}"}`, `${word}\n`].map(redact)).toEqual([
+    "A=1\nPGPASSWORD=[redacted]\n",
+    '{"PGPASSWORD": "[redacted]"}',
+    "[redacted]\n",
+  ]);
+  const ordinary = [word, `${word}.judged`, `src\n${word}\n`, `import "./${word}.js"`, `PGPASSWORD=${word}s`];
+  expect(ordinary.map(redact)).toEqual(ordinary);
 });
 
 test("a password is masked in its URL, and elsewhere unless it is a word", () => {

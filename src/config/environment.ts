@@ -1,7 +1,16 @@
 import type { Environment } from "../types/json.js";
 import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
-import { isDistinctive, isModelKey, isMusterSecret, isServiceToken, secretsIn } from "./secret-patterns.js";
+import { literally, MASK } from "../types/text.js";
+import {
+  isDistinctive,
+  isModelKey,
+  isMusterSecret,
+  isOrdinary,
+  isServiceToken,
+  looksSecret,
+  passwordsIn,
+} from "./secret-patterns.js";
 import type { ProviderSettings, Settings } from "./settings.js";
 
 /** Fills in `${VAR}` and `${VAR:-default}`. An unset variable with no default is refused by name. */
@@ -15,7 +24,6 @@ export function expandVariables(text: string, env: Environment): string {
 }
 
 const CREDENTIAL = /auth|key|token|secret|password|cookie/i;
-const MASK = "[redacted]";
 /** A line of a secret that has several is hidden by itself from this length on, since tools number and cut lines. */
 const SHORTEST_LINE = 20;
 
@@ -63,17 +71,30 @@ export function outsideAgentEnvironment(env: Environment, settings: Settings, pr
 /** Hides the value of every variable that looks like a secret, in text on its way to a model, the store or a screen. */
 export function redactor(env: Environment, settings: Settings): (text: string) => string {
   const ownerOf = ownerTest(settings);
-  const values = Object.entries({ ...env, MUSTER_DATABASE_URL: settings.database ?? env.MUSTER_DATABASE_URL }).flatMap(
-    ([name, given]) => {
-      const value = given?.trim() ?? "";
-      return [...(ownerOf(name, value) && isDistinctive(value) ? [value] : []), ...secretsIn(name, value)];
-    },
-  );
+  const variables = Object.entries({ ...env, MUSTER_DATABASE_URL: settings.database ?? env.MUSTER_DATABASE_URL });
+  const [values, words] = [[] as string[], [] as RegExp[]];
+  for (const [name, given] of variables) {
+    const value = given?.trim() ?? "";
+    values.push(...passwordsIn(value));
+    if (!(ownerOf(name, value) || looksSecret(name, value)) || isOrdinary(value)) continue;
+    if (isDistinctive(value)) values.push(value);
+    else words.push(asValue(name, value));
+  }
   // Longest first, so that a secret that contains another leaves nothing behind.
   const secrets = [...new Set(values.flatMap(formsOf))].sort((left, right) => right.length - left.length);
   const maskOf = (secret: string): string => (/^:.*@$/.test(secret) ? `:${MASK}@` : MASK);
-  return (text) =>
-    secrets.reduce((rest, secret) => (rest.includes(secret) ? rest.replaceAll(secret, maskOf(secret)) : rest), text);
+  return (given) => {
+    let text = given;
+    for (const secret of secrets) if (text.includes(secret)) text = text.replaceAll(secret, maskOf(secret));
+    for (const word of words) text = text.replace(word, MASK);
+    return text;
+  };
+}
+
+/** Finds a secret that may be an ordinary word too: after its variable's name, or as all that a command printed. */
+function asValue(name: string, value: string): RegExp {
+  const [label, word] = [String.raw`\b${literally(name)}["']? ?[=:] ?["']?`, literally(value)];
+  return new RegExp(String.raw`${word}(?<=${label}${word})(?![\w-])|^${word}(?=\r?\n$)`, "g");
 }
 
 /** A secret as it is, as JSON writes it, and line by line. */

@@ -23,8 +23,11 @@ const DOUBTFUL_WORD = /(^|_)(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|BEARER|JWT|CO
 /** A variable that only says something about a secret. */
 const ABOUT_A_SECRET =
   /_(FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|DOMAIN|NAME|ID|USER|USERNAME|TYPE|METHOD|MODE|PROVIDER|BACKEND|HELPER|STORE|COMMAND|ALGORITHM|ENV|VAR)$|(^|_)(PUBLIC|PUBLISHABLE)_|^GIT_CONFIG_KEY_/;
-const ORDINARY =
-  /^([\d.,_ -]+|true|false|(en|dis)abled|required|optional|undefined|localhost|development|production|password|postgres|changeme)$/i;
+const AMOUNT = /(^|_)(MAX|MIN|LIMIT|LENGTH|SIZE|COUNT|TTL|LIFETIME|TIMEOUT|EXPIR\w*|SECONDS|MS)(_|$)/;
+const SETTING = /^(true|false|none|null|(en|dis)abled|required|optional|undefined|localhost|development|production)$/i;
+const DEFAULT =
+  /^((my|test|dev)?(password|secret|admin|root|test)(1|123|1234)?|postgres|changeme|example|not-needed|lm-studio)$/i;
+const WORD_OR_NUMBER = /^([A-Z]?[a-z]{1,12}|[A-Z]{1,12}|[\d.,_ -]{1,12})$/;
 /** With no user, what stands before the `@` may be a token. */
 const USER_IN_URL = /\w:\/\/([^\s/:@]*)(?::([^\s/]+))?@/g;
 
@@ -42,20 +45,23 @@ export function isServiceToken(name: string, value: string): boolean {
   return wordsOf(name).some((word) => SERVICES.has(word)) && isNamedSecret(name, value);
 }
 
-/** The texts to hide on a variable's account: its value, the passwords in its URLs, or none. */
-export function secretsIn(name: string, value: string): string[] {
+export function looksSecret(name: string, value: string): boolean {
   const isWebhook = /WEBHOOK/i.test(name) && /^https:\/\/\S+\/[\w-]{20,}/.test(value);
-  const isSecret = isWebhook || SERVICE_TOKEN.test(value) || isNamedSecret(name, value);
-  return [...(isSecret && isDistinctive(value) ? [value] : []), ...passwordsIn(value)];
+  return isWebhook || isNamedSecret(name, value);
 }
 
-/** Whether hiding a value leaves ordinary text alone. */
+/** Whether a value is a setting, a path or a well-known default, and so no secret under any name. */
+export function isOrdinary(value: string): boolean {
+  return value.length < 4 || SETTING.test(value) || DEFAULT.test(value) || isPath(value);
+}
+
+/** Whether a value can be hidden wherever it stands, with no harm to ordinary text. */
 export function isDistinctive(value: string): boolean {
-  return !ORDINARY.test(value) && !isPath(value) && value.length >= (isMixed(value) ? 6 : 8);
+  return !isOrdinary(value) && !WORD_OR_NUMBER.test(value) && value.length >= (isMixed(value) ? 6 : 8);
 }
 
-/** A password that is also an ordinary word is hidden only where it stands in a URL. */
-function passwordsIn(value: string): string[] {
+/** The passwords in a value's URLs. One that may be an ordinary word comes with the `:` and `@` around it. */
+export function passwordsIn(value: string): string[] {
   return [...value.matchAll(USER_IN_URL)].flatMap(([, user = "", password]) => {
     if (password === undefined) return user.length >= 20 && isMixed(user) ? [user] : [];
     if (!isDistinctive(password) || /^[a-z]+$/.test(password)) return [`:${password}@`];
@@ -65,7 +71,7 @@ function passwordsIn(value: string): string[] {
 
 function isNamedSecret(name: string, value: string): boolean {
   const words = wordsOf(name).join("_");
-  if (ABOUT_A_SECRET.test(words)) return false;
+  if (ABOUT_A_SECRET.test(words) || (/^\d+$/.test(value) && AMOUNT.test(words))) return false;
   return SECRET_WORD.test(words) || (DOUBTFUL_WORD.test(words) && (isMixed(value) || /^[a-z]{20,}$/i.test(value)));
 }
 

@@ -28,3 +28,11 @@ export function paragraphs(...parts: Optional[]): string {
 export function shellWord(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** What stands in place of a secret. */
+export const MASK = "[redacted]";
+
+/** The source of a regular expression that matches exactly this text. */
+export function literally(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Command } from "../../kernel/kernel.js";
 import { DECISIONS, ISSUE_STATUSES, type IssueJobRow, type IssueRow } from "../../store/squad-schema.js";
 import { defineJobTool, type JobTool } from "../../tools/job-tool.js";
+import { mapStrings } from "../../types/json.js";
 import { lines } from "../../types/text.js";
 import { activeJob, agentPrincipal } from "../access.js";
 import { postComment } from "../comments/comments.js";
@@ -32,10 +33,7 @@ export function issueTools(open: OpenTurn): Record<"onIssue" | "quickCreate" | "
         call.commit(async (jobTx, _acting, command) => {
           const { tx, job } = await open(command, jobTx.job.id);
           // What an agent writes here is shown to the whole workspace.
-          const hidden = JSON.parse(JSON.stringify(args), (_, value) =>
-            typeof value === "string" ? call.redact(value) : value,
-          );
-          return act(hidden, tx, job);
+          return act(mapStrings(args, call.redact), tx, job);
         }),
     });
   }

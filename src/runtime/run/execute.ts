@@ -33,6 +33,7 @@ import { isDenied } from "../../tools/policy.js";
 import type { Environment } from "../../types/json.js";
 import { HOST } from "../../types/name.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
+import { MASK } from "../../types/text.js";
 import { currentBranch } from "../../workspace/git/repository.js";
 import { endGroup } from "../../workspace/process.js";
 import { sandboxStatus, shellIn } from "../../workspace/sandbox/sandbox.js";
@@ -144,7 +145,7 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles, worktree: 
       : "";
     const access = await serverAccess(run);
     const { MUSTER_RUN_TOKEN: token } = access;
-    if (token) run.redact = (text) => files.redact(text.replaceAll(token, "[redacted]"));
+    if (token) run.redact = (text) => files.redact(text.replaceAll(token, MASK));
     const current = {
       instructions: listed
         ? run.redact(instructionsOf(member, briefing, { ...listed, instructions: firstInstructions(run).text }))

@@ -7,6 +7,7 @@ import { offers } from "../policy.js";
 import { defineTool } from "../tool.js";
 import { textFileOf } from "./encoding.js";
 import { bytesOf, replace } from "./files.js";
+import { masked, unmaskEdit } from "./masked.js";
 import { reachExisting } from "./missing.js";
 import { explainMiss, lineNumbers, passage } from "./passages.js";
 
@@ -30,18 +31,19 @@ export const edit = defineTool({
     // Nothing is awaited from here on, so two edits of one file cannot lose each other's change.
     const file = textFileOf(bytesOf(target));
     if (!file) throw new Refusal("binary_file", `${path} is a binary file. Change it with bash.`);
-    const [oldText, newText] = [old_text, new_text].map((text) => flat(text.replace(/^\uFEFF/, ""))) as [
-      string,
-      string,
-    ];
+    const [givenOld = "", givenNew = ""] = [old_text, new_text].map((text) => flat(text.replace(/^\uFEFF/, "")));
+    const content = flat(file.units);
+    const [oldText, newText] = unmaskEdit(givenOld, givenNew, file.decode(content), scope);
     if (oldText === newText) throw new Refusal("no_change", "old_text and new_text are the same. Nothing was changed.");
     // Leave to write is not leave to read.
     const mayShow = offers(scope.policy, "read") && decideRead(target, scope).verdict === "allow";
 
-    const [content, before, after] = [flat(file.units), file.encode(oldText), file.encode(newText)];
+    const [before, after] = [file.encode(oldText), file.encode(newText)];
     const first = before ? content.indexOf(before) : -1;
     if (!before || first < 0) {
-      const why = mayShow ? explainMiss(file.decode(content), oldText, newText) : "Copy the passage exactly.";
+      const why = mayShow
+        ? explainMiss(masked(file.decode(content), scope), givenOld, givenNew)
+        : "Copy the passage exactly.";
       throw new Refusal("no_match", `old_text is not in ${path}. ${why}`);
     }
     if (after === undefined) {
@@ -65,7 +67,7 @@ export const edit = defineTool({
     const places = starts.length > 1 ? ` in ${starts.length} places,` : "";
     return lines(
       `Edited ${path}${places} at line ${listed([line, ...others].map(String), LINES_NAMED)}.`,
-      mayShow && passage(file.decode(flat(edited)), line - LINES_AROUND, last + LINES_AROUND),
+      mayShow && passage(masked(file.decode(flat(edited)), scope), line - LINES_AROUND, last + LINES_AROUND),
     );
   },
 });

@@ -4,6 +4,7 @@ import { relativeTo } from "../../workspace/paths.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import { fitting, MAX_COLUMNS, MAX_LINES, withNotes } from "../output.js";
 import { defineTool } from "../tool.js";
+import { masked } from "./masked.js";
 import { reachExisting } from "./missing.js";
 import { globbing, ripgrep, visibility } from "./ripgrep.js";
 
@@ -41,7 +42,7 @@ export const grep = defineTool({
       if (kind === "match" && ++matches > MAX_MATCHES) break;
       if (around > 0 && previous && previous !== `${file}:${number - 1}`) found.push("--\n");
       previous = `${file}:${number}`;
-      const shown = head(decoded(data.lines).replace(/\r?\n$/, ""), MAX_COLUMNS);
+      const shown = head(masked(decoded(data.lines).replace(/\r?\n$/, ""), scope), MAX_COLUMNS);
       const fields = [relativeTo(scope.dir, file) ?? file, number, `${shown}\n`];
       if (found.push(fields.join(kind === "match" ? ":" : "-")) > MAX_LINES) break;
     }

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { Refusal } from "../../types/refusal.js";
+import { MASK } from "../../types/text.js";
 import type { Scope } from "../../workspace/paths.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import type { Target } from "../gate/files.js";
@@ -9,10 +10,12 @@ import { fitting, linesOf, MAX_BYTES, MAX_LINES, numbered, withNotes } from "../
 import { defineTool } from "../tool.js";
 import { textFileOf } from "./encoding.js";
 import { bytesOf } from "./files.js";
+import { masked } from "./masked.js";
 import { reachExisting } from "./missing.js";
 import { visibility } from "./ripgrep.js";
 
 const text = DESCRIPTIONS.read;
+const MASKED = `${MASK} hides a secret. In this file, edit and write keep it. To copy it to another, use bash.`;
 
 export const read = defineTool({
   name: "read",
@@ -33,7 +36,9 @@ export const read = defineTool({
     };
     if (!file?.units) note(1, Infinity);
     if (!file) return `[${path} is a binary file of ${bytes.length} bytes.]`;
-    const lines = linesOf(file.decode(file.units));
+    const plain = file.decode(file.units);
+    const safe = masked(plain, context.scope);
+    const lines = linesOf(safe);
     if (lines.length === 0) return `[${path} is empty.]`;
     const first = offset || 1;
     if (first > lines.length) {
@@ -47,6 +52,7 @@ export const read = defineTool({
     note(first, last < lines.length ? last : Infinity);
     const notes = [
       ...(file.encoding === "Latin-1" ? ["The file is not UTF-8. It is shown as Latin-1."] : []),
+      ...(safe !== plain && wanted.some((line) => line.includes(MASK)) ? [MASKED] : []),
       ...(last < lines.length ? [`Lines ${first}-${last} of ${lines.length}. Go on with offset ${last + 1}.`] : []),
     ];
     if (count > 0) return withNotes(shown.slice(0, count).join(""), ...notes);

@@ -6,6 +6,7 @@ import { DESCRIPTIONS } from "../descriptions.js";
 import { defineTool } from "../tool.js";
 import { type TextFile, textFileOf } from "./encoding.js";
 import { MAX_FILE_BYTES, reach, replace, statOf } from "./files.js";
+import { unmaskFile } from "./masked.js";
 
 export const write = defineTool({
   name: "write",
@@ -24,7 +25,9 @@ export const write = defineTool({
       throw new Refusal("bad_path", `One of the folders in ${path} is a file. Use another path.`);
     }
     const old = stat && stat.size <= MAX_FILE_BYTES ? textFileOf(readFileSync(target.absolute)) : undefined;
-    const { bytes, kept } = old ? inStyleOf(old, content) : { bytes: Buffer.from(content), kept: [] };
+    const { bytes, kept } = old
+      ? inStyleOf(old, unmaskFile(content, old.decode(old.units), scope))
+      : { bytes: Buffer.from(content), kept: [] };
     replace(target, bytes, scope);
     return `${stat ? "Replaced" : "Created"} ${path} (${[`${bytes.length} bytes`, ...kept].join(", ")}).`;
   },
