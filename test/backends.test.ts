@@ -165,7 +165,10 @@ describe.runIf(hasTmux)("in tmux", () => {
     expect((await job.result()).status).toBe("completed");
     const notices = [];
     for await (const event of job.events()) if (event.type === "job.notice") notices.push(event.text);
-    expect(notices).toEqual([expect.stringMatching(/own process.*tmux: it is not installed/)]);
+    expect(notices).toEqual([
+      expect.stringContaining("no check"),
+      expect.stringMatching(/own process.*tmux: it is not installed/),
+    ]);
     expect((await look()).members[0]?.status).toBe("done");
   });
 });
