@@ -1,4 +1,4 @@
-import { delimiter, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { SHARED_SITE } from "../kernel/rules/placement.js";
 import type { JobCall } from "../tools/job-tool.js";
@@ -13,6 +13,7 @@ import {
   type JobView,
   type StartingFiles,
 } from "../workspace/sites/starting-files.js";
+import { relocateVariables } from "../workspace/worktree/relocate.js";
 import { runCheck } from "./checks.js";
 
 // Whether a check that fails had failed before the job. Only a failure pays for the answer, and only once.
@@ -96,10 +97,5 @@ function scopeIn(copy: StartingFiles, scope: Scope, isSourceChanged: boolean): S
 
 /** An active virtual environment, or `PYTHONPATH`, names folders of the person's checkout. */
 function pointedAt({ source, top }: StartingFiles, env: Environment): Environment {
-  const move = (path: string): string =>
-    path.startsWith("/") && contains(source, path) ? top + path.slice(source.length) : path;
-  const moved = ["PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"].flatMap((name) =>
-    env[name] ? [[name, env[name].split(delimiter).map(move).join(delimiter)]] : [],
-  );
-  return { ...env, ...Object.fromEntries(moved), GIT_CEILING_DIRECTORIES: dirname(top) };
+  return { ...env, ...relocateVariables(env, { from: source, to: top }), GIT_CEILING_DIRECTORIES: dirname(top) };
 }

@@ -1,4 +1,4 @@
-import { foldersDownTo } from "../../config/files.js";
+import { foldersDownTo } from "../../config/project-root.js";
 import type { Environment } from "../../types/json.js";
 import { messageOf } from "../../types/refusal.js";
 import { cargoChecks, cmakeChecks, goChecks, makeChecks, mavenChecks } from "./build-tools.js";

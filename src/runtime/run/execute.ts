@@ -165,7 +165,11 @@ async function startRunner(run: Run, runner: Runner, files: JobFiles, worktree: 
         prompt,
         provider: runner.provider,
         env: isOutsider(member.profile)
-          ? { ...outsideAgentEnvironment(context.env, project.settings, member.profile), ...worktree?.variables, ...access }
+          ? {
+              ...outsideAgentEnvironment(context.env, project.settings, member.profile),
+              ...worktree?.variables,
+              ...access,
+            }
           : {},
         surroundings: reads ? { ...(await surroundingsOf(run, files, worktree, isBuiltIn)), instructions } : undefined,
         memory: memoryNote(own?.memoryIndex ?? ""),

@@ -41,6 +41,7 @@ export async function adoptWorktree(run: Run): Promise<Readiness | null> {
   const worktree = await run.workspace.readiness(run.env);
   if (!worktree) return null;
   run.env = { ...run.env, ...worktree.variables };
+  run.agentEnv = { ...run.agentEnv, ...worktree.variables };
   if (worktree.problems.length > 0) {
     await run.act(async (tx) => {
       for (const problem of worktree.problems) noticeOnce(tx, `In a worktree: ${problem}`);

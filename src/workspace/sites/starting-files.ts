@@ -1,5 +1,5 @@
 import { constants, existsSync } from "node:fs";
-import { copyFile, cp, mkdir, readlink, rm, symlink } from "node:fs/promises";
+import { copyFile, mkdir, readlink, rm, symlink } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { openSegments, segmentsOf } from "../../kernel/commands/segments.js";
 import { SHARED_SITE } from "../../kernel/rules/placement.js";
@@ -12,9 +12,11 @@ import { diskView, foldersInside, isStorable } from "../files.js";
 import { readEntries, runGit, SUBMODULE } from "../git/git.js";
 import { listFiles } from "../git/listing.js";
 import { type Checkout, findCheckout } from "../git/repository.js";
-import { isDependency, sortIgnored } from "../ignored.js";
+import { sortIgnored } from "../ignored.js";
 import { fold } from "../snapshots/changes.js";
 import type { Snapshot, Snapshots } from "../snapshots/snapshots.js";
+import { checkOut } from "../worktree/contents.js";
+import { copyDependencies } from "../worktree/dependencies.js";
 import { openSites } from "./sites.js";
 
 // A plain copy of the person's files without a job's changes. Their directory and their repository are only read.
@@ -69,27 +71,25 @@ export async function copyStartingFiles(view: JobView, scratch: string): Promise
 
   if (job.setup.branch) {
     if (!checkout) throw new Error(`${job.dir} is no longer in a git repository.`);
-    const submodules = await checkOut(checkout, job.setup.branch.base, top, join(scratch, "index"));
-    await copyFiles(source, top, [...kept, ...files.filter((path) => isInside(path, submodules))]);
-  } else {
-    await copyFiles(source, top, [...files, ...kept]);
-    // Read after the copy, so that it covers whatever other members wrote meanwhile.
+    const submodules = await writeCommit(checkout, job.setup.branch.base, top, join(scratch, "index"));
+    await copyFiles(
+      source,
+      top,
+      files.filter((path) => isInside(path, submodules)),
+    );
+  } else await copyFiles(source, top, files);
+  await copyDependencies({ source, top, env }, ignored);
+  await copyFiles(source, top, kept);
+  // Read after the copy, so that it covers whatever other members wrote meanwhile.
+  if (!job.setup.branch)
     await takeBack(await changesSoFar(view), dir, openSites(job, home, env).snapshots(SHARED_SITE));
-  }
-  await bringDependencies(source, top, rebuilt.filter(isDependency));
   return { source, top, dir, leftOut: [...rebuilt, ...large].filter((path) => !existsSync(join(top, path))) };
 }
 
-/** Gives the copy at `top` the dependencies that are installed in `source`. */
-async function bringDependencies(source: string, top: string, folders: string[]): Promise<void> {
-  const how = { recursive: true, verbatimSymlinks: true, mode: constants.COPYFILE_FICLONE };
-  for (const folder of folders) await cp(join(source, folder), join(top, folder), how);
-}
-
 /** Writes a commit's files, and returns the paths of its submodules. */
-async function checkOut(checkout: Checkout, commit: string, top: string, index: string): Promise<string[]> {
+async function writeCommit(checkout: Checkout, commit: string, top: string, index: string): Promise<string[]> {
   const git = { ...checkout.git, cwd: top, index };
-  await runGit(git, ["read-tree", "--reset", "-u", commit]);
+  await checkOut(git, commit);
   return [...(await readEntries(git))].flatMap(([path, { mode }]) => (mode === SUBMODULE ? [path] : []));
 }
 
