@@ -23,7 +23,7 @@ const INSTALL =
 const NAMES_FOLDER = /(?<!\brm -\w+ [\w./ -]*)(node_modules(?!\/\.bin\/)|site-packages|vendor\/)/;
 /** What a package manager writes last. */
 const RECEIPT =
-  /\/(\.package-lock\.json|\.modules\.yaml|\.yarn-(integrity|state\.yml)|RECORD|pyvenv\.cfg|modules\.txt|installed\.json)$/;
+  /\/(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[\w-]*\.json|\.yarn-(integrity|state\.yml)|RECORD|pyvenv\.cfg|modules\.txt|installed\.json)$/;
 /** Tools keep their caches there too. */
 const CACHE = /node_modules\/\.(?!pnpm\/|bin\/)|\/(\.cache|__pycache__)\/|\.(pyc|tsbuildinfo|lock)$/;
 /** A file's time comes from a clock that lags a little. */
