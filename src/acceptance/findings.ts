@@ -52,7 +52,7 @@ export function failedCheck({ command, setBy, exitCode, output, failedBefore }: 
   return lines(
     `The check \`${command}\` ${how}:`,
     tail(output.trim(), 6000) || "(no output)",
-    setBy === "delegator" && /read-only file system/i.test(output) && REFUSED_WRITE,
+    setBy === "delegator" && /read-only file system|\[sandbox\] .* was not kept/i.test(output) && REFUSED_WRITE,
     failedBefore && FAILED_BEFORE,
   );
 }

@@ -6,7 +6,14 @@ import { statOf, textOf } from "../files.js";
 import { contains, realOrSame, relativeTo, resolvePath, within } from "../paths.js";
 import { openCaches } from "./caches.js";
 import { discard, keepOutput, writtenIn } from "./carry.js";
-import { type Call, type Confinement, type Launch, trackedFiles, writeMaskedIndex } from "./confinement.js";
+import {
+  type Aftermath,
+  type Call,
+  type Confinement,
+  type Launch,
+  trackedFiles,
+  writeMaskedIndex,
+} from "./confinement.js";
 import { ISOLATION, joinNamespace } from "./namespace.js";
 import { type Overlay, Overlays } from "./overlay.js";
 import { stage, unstage } from "./stages.js";
@@ -30,7 +37,7 @@ interface View {
   mounts: Mount[];
   overlay?: Overlay;
   direct: string[];
-  finish(): Promise<string[]>;
+  finish(): Promise<Aftermath>;
 }
 
 export async function bubblewrap(
@@ -116,7 +123,7 @@ async function viewOf(
   work: string,
   overlays?: Overlays,
 ): Promise<View> {
-  if (!output) return { mounts: [], direct: writable, finish: async () => [] };
+  if (!output) return { mounts: [], direct: writable, finish: async () => ({ notes: [] }) };
   const { top } = output;
   if (overlays && (await overlays.canCover(top))) {
     const overlay = overlays.over([top]);
@@ -141,7 +148,8 @@ async function viewOf(
     direct,
     async finish() {
       const written = (await Promise.all(stages.map(unstage))).flat();
-      return [...(await keepOutput(written, output, dir)), ...closed.map(crowded)];
+      const aftermath = await keepOutput(written, output, dir);
+      return { ...aftermath, notes: [...aftermath.notes, ...closed.map(crowded)] };
     },
   };
 }

@@ -5,7 +5,7 @@ import { messageOf } from "../../types/refusal.js";
 import { listed } from "../../types/text.js";
 import { draftNameOf, statOf } from "../files.js";
 import { realOrSame } from "../paths.js";
-import type { Output } from "./confinement.js";
+import type { Aftermath, Output } from "./confinement.js";
 
 // Carrying what a command wrote in a private folder over to where it belongs.
 
@@ -24,8 +24,8 @@ export function writtenIn({ from, to }: Written): Written[] {
   return entriesOf(from).map(({ name }) => ({ from: join(from, name), to: join(to, name) }));
 }
 
-/** Keeps what `output` allows, and resolves to notes on the rest. */
-export async function keepOutput(all: Written[], output: Output, dir: string, replaced?: Replaced): Promise<string[]> {
+/** Keeps what `output` allows, and reports the rest. */
+export async function keepOutput(all: Written[], output: Output, dir: string, replaced?: Replaced): Promise<Aftermath> {
   const [open, ignored, discarded] = [[] as Written[], [] as Written[], [] as string[]];
   const entries = [...all];
   for (const entry of entries) {
@@ -48,10 +48,11 @@ export async function keepOutput(all: Written[], output: Output, dir: string, re
       notes.push(`${relative(dir, entry.to)} could not be saved: ${messageOf(error)}`);
     });
   }
-  if (discarded.length === 0) return notes;
+  if (discarded.length === 0) return { notes };
   const names = listed(discarded.map((path) => relative(dir, path)).sort(), 12);
   const advice = "If you need such a change, run the command again with the path in `writes`.";
-  return [...notes, `What the command did outside your roots was not kept: ${names}. ${advice}`];
+  notes.push(`What the command did outside your roots was not kept: ${names}. ${advice}`);
+  return { notes, hasLostEdits: source.length > 0 || discarded.some(output.isSource) };
 }
 
 /** An overlay copies a file as soon as it is opened for writing. */

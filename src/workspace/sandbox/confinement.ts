@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Environment } from "../../types/json.js";
 import type { ProcessLog } from "../../types/process.js";
 import { isInside, rootsOverlap } from "../../types/task.js";
-import { textOf } from "../files.js";
+import { statOf, textOf } from "../files.js";
 import { ignoresItself, isDependency, isRebuilt } from "../ignored.js";
 import {
   CONFIGURATION,
@@ -50,6 +50,8 @@ export interface Output {
   folders: string[];
   /** Why a path may be kept, with all that is in it. */
   kindOf(path: string, isFolder: boolean): "open" | "ignored" | null;
+  /** Whether a path exists, and is nothing that a build makes. */
+  isSource(path: string): boolean;
   /** Those of these ignored paths that are tracked all the same. */
   sourceAmong(paths: string[]): Promise<string[]>;
 }
@@ -59,8 +61,15 @@ export interface Launch {
   /** The program and arguments that come before the shell. */
   prefix: string[];
   variables: Environment;
-  /** Once the command is over. Resolves to notes for its author. */
-  finish(): Promise<string[]>;
+  /** Once the command is over. */
+  finish(): Promise<Aftermath>;
+}
+
+export interface Aftermath {
+  /** For the command's author. */
+  notes: string[];
+  /** The command saw sources changed that stay as they were. */
+  hasLostEdits?: boolean;
 }
 
 export interface Grants {
@@ -133,6 +142,12 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
       // No snapshot holds the person's ignored files outside the workspace.
       const isOutput = isIgnored(path, isFolder) && (contains(dir, path) || isRebuilt(relative));
       return isOutput || (isFolder && ignoresItself(relative)) ? "ignored" : null;
+    },
+    isSource(path) {
+      const stats = statOf(path);
+      return (
+        Boolean(stats) && !isIgnored(path, Boolean(stats?.isDirectory())) && !isRebuilt(relativeTo(top, path) ?? "")
+      );
     },
     async sourceAmong(paths) {
       const present = paths.filter((path) => existsSync(path));

@@ -5,7 +5,7 @@ import { Refusal } from "../../types/refusal.js";
 import type { Scope } from "../paths.js";
 import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "../process.js";
 import { bubblewrap } from "./bubblewrap.js";
-import { type Call, confine, type Grants, tempOf, watchConfiguration } from "./confinement.js";
+import { type Aftermath, type Call, confine, type Grants, tempOf, watchConfiguration } from "./confinement.js";
 import { ISOLATION, namespaceRemedy } from "./namespace.js";
 import { seatbelt, trialProfile } from "./seatbelt.js";
 
@@ -82,10 +82,13 @@ export async function runShell(
   const { prefix, variables, finish } = await start(program, await confine(call), call);
   const [first = program, ...args] = [...prefix, shell, "-c", command];
   const recordConfiguration = watchConfiguration(scope);
-  let notes = "";
+  let aftermath: Aftermath = { notes: [] };
   const result = await run(first, args, { ...scope.env, ...variables, GIT_OPTIONAL_LOCKS: "0" }).finally(async () => {
-    notes = (await finish()).map((note) => `\n[sandbox] ${note}`).join("");
+    aftermath = await finish();
     recordConfiguration();
   });
-  return { ...result, stderr: result.stderr + notes, output: result.output + notes };
+  const notes = aftermath.notes.map((note) => `\n[sandbox] ${note}`).join("");
+  // It passed on files that nobody will get.
+  const exitCode = call.isCheck && aftermath.hasLostEdits && result.exitCode === 0 ? 1 : result.exitCode;
+  return { ...result, exitCode, stderr: result.stderr + notes, output: result.output + notes };
 }

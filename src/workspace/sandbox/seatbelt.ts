@@ -44,7 +44,11 @@ export async function seatbelt(
   const { variables, writable } = await openCaches(scope, confinement, command);
   const temp = shortTemp(join(dirname(confinement.temp), "short-temp"));
   const profile = seatbeltProfile({ ...confinement, temp, writable: [...confinement.writable, ...writable] });
-  return { prefix: [program, "-p", profile], variables: { ...variables, TMPDIR: temp }, finish: async () => [] };
+  return {
+    prefix: [program, "-p", profile],
+    variables: { ...variables, TMPDIR: temp },
+    finish: async () => ({ notes: [] }),
+  };
 }
 
 /** A socket's path has room for 104 bytes, and the member's own folder nearly uses them up. */
@@ -79,7 +83,13 @@ export function seatbeltProfile({ visible, writable, readOnly, hidden, output, t
 /** A profile with every kind of rule, to see whether this system takes them. */
 export function trialProfile(): string {
   const [top, temp] = ["/private/tmp/muster-trial", "/private/tmp/muster-trial/tmp"];
-  const output: Output = { top, folders: [], kindOf: () => "ignored", sourceAmong: async () => [] };
+  const output: Output = {
+    top,
+    folders: [],
+    kindOf: () => "ignored",
+    isSource: () => false,
+    sourceAmong: async () => [],
+  };
   return seatbeltProfile({ visible: [top], writable: [], readOnly: [top], hidden: [top], output, temp, network: true });
 }
 
