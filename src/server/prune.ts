@@ -1,5 +1,4 @@
 import { existsSync, readdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { deleteJob } from "../kernel/commands/job.js";
 import { openHost } from "../open.js";
@@ -7,6 +6,7 @@ import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import type { Environment } from "../types/json.js";
 import { jobFolder } from "../workspace/paths.js";
+import { discard } from "../workspace/sandbox/carry.js";
 
 /** An issue keeps its own record of each job that it had. */
 const removals = (["origins", "tokens"] as const).map((table) =>
@@ -46,7 +46,7 @@ export async function prune(options: {
       if (!dryRun && !(await store.write((session) => removeJob(session, job)))) continue;
       jobs.push(job.id);
       if (holdsWorktree(folder)) keptFolders.push(folder);
-      else if (!dryRun) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+      else if (!dryRun) discard(folder);
     }
     return { jobs, keptFolders };
   } finally {

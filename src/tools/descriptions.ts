@@ -16,7 +16,7 @@ export const DESCRIPTIONS = {
   bash: {
     tool:
       "Run a command in the workspace. Each call is a fresh shell with no input, and its background processes end " +
-      "with it. The sandbox lets you write only in your roots, existing git-ignored folders and $TMPDIR. Git is " +
+      "with it. The sandbox lets you write only in your roots, git-ignored paths and $TMPDIR. Git is " +
       "read-only: no add or commit. For files, prefer the other tools.",
     network: "Allows the network, as for an install. May ask a person.",
     writes: "Other paths that it must write, such as a lock file. May ask a person.",

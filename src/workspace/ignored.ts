@@ -8,7 +8,8 @@ const DEPENDENCIES = "node_modules bower_components .venv venv .virtualenv site-
 const OUTPUT = `dist build _build target obj coverage htmlcov .nyc_output .build .next .nuxt .output .svelte-kit .angular
   .astro .docusaurus .dart_tool .stack-work dist-newstyle zig-out DerivedData CMakeFiles`;
 const CACHES = `.cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .gradle .turbo .nx
-  .vite .parcel-cache .pnpm-store .yarn .zig-cache .ccache .eslintcache .coverage .DS_Store`;
+  .vite .parcel-cache .pnpm-store .yarn .zig-cache .ccache .eslintcache .coverage .DS_Store
+  .pnp.cjs .pnp.loader.mjs .pnp.data.json`;
 
 const DEPENDENCY_NAMES = new Set(DEPENDENCIES.split(" "));
 export const REBUILT_NAMES = new Set(`${DEPENDENCIES} ${OUTPUT} ${CACHES}`.split(/\s+/));

@@ -51,6 +51,9 @@ export const bash = defineTool({
     if (failed && /resource busy|EBUSY/i.test(shown) && unsaved.length === 0) {
       notes.push("In the sandbox a root or a folder of dependencies can be emptied, but not removed or renamed.");
     }
+    if (failed && /EXDEV|cross-device link/i.test(shown)) {
+      notes.push("The sandbox cannot rename an existing folder outside your roots, or link across them. Copy instead.");
+    }
     if (failed && result.exitCode !== 0 && !network && NO_NETWORK.test(shown)) {
       notes.push("The sandbox has no network unless you pass `network: true`.");
     }

@@ -4,8 +4,9 @@ import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import { statOf, textOf } from "../files.js";
 import { contains, realOrSame, relativeTo, resolvePath, within } from "../paths.js";
+import { identify } from "../process.js";
 import { openCaches } from "./caches.js";
-import { discard, keepOutput, writtenIn } from "./carry.js";
+import { type Author, discard, entriesOf, keepOutput, writtenIn } from "./carry.js";
 import {
   type Aftermath,
   type Call,
@@ -15,7 +16,7 @@ import {
   writeMaskedIndex,
 } from "./confinement.js";
 import { ISOLATION, joinNamespace } from "./namespace.js";
-import { type Overlay, Overlays } from "./overlay.js";
+import { isOwn, type Overlay, Overlays } from "./overlay.js";
 import { stage, unstage } from "./stages.js";
 import { repositoryOf } from "./survey.js";
 
@@ -49,7 +50,7 @@ export async function bubblewrap(
   const { dir, env } = scope;
   const { temp, hidden, network } = confinement;
   // Not in the member's own folder: an overlay there would show what the sandbox hides.
-  const work = mkdtempSync(join(dirname(realOrSame(scope.scratch)), "command-"));
+  const work = workFolderIn(dirname(realOrSame(scope.scratch)));
   const namespace = await joinNamespace(bwrap, env, scope.scratch);
   const release = (): void => {
     namespace?.leave();
@@ -58,7 +59,8 @@ export async function bubblewrap(
   try {
     const overlays = namespace && new Overlays(namespace, work);
     const caches = await openCaches(scope, confinement, command, overlays);
-    const view = await viewOf(confinement, dir, work, overlays);
+    const author: Author = { dir, startedAt: Date.now(), rejects: join(realOrSame(scope.scratch), "not-kept") };
+    const view = await viewOf(confinement, author, work, overlays);
     const shared = SHARED.filter((path) => statOf(path)?.isDirectory());
     const needed = neededFrom(["/tmp", ...shared], env).filter((path) => !within([dir, ...hidden], realOrSame(path)));
     const readOnly = confinement.readOnly.filter(isPlain);
@@ -108,7 +110,8 @@ export async function bubblewrap(
     const covering = [...caches.covered, ...(view.overlay ? [view.overlay] : [])].map(({ mount }) => mount);
     return {
       prefix: namespace?.enter(sandbox, { network, folder: work, overlays: covering }) ?? sandbox,
-      variables: caches.variables,
+      // A root is another file system than the overlay around it, where git would stop looking for the repository.
+      variables: { ...caches.variables, ...(confinement.output && { GIT_DISCOVERY_ACROSS_FILESYSTEM: "1" }) },
       finish: () => caches.finish().then(view.finish).finally(release),
     };
   } catch (error) {
@@ -117,9 +120,18 @@ export async function bubblewrap(
   }
 }
 
+/** Makes a command's private folder, and removes those that a killed process left. */
+function workFolderIn(parent: string): string {
+  for (const { name } of entriesOf(parent)) {
+    const pid = /^command-(\d+)-/.exec(name)?.[1];
+    if (pid && !identify(Number(pid))) discard(join(parent, name));
+  }
+  return mkdtempSync(join(parent, `command-${process.pid}-`));
+}
+
 async function viewOf(
   { writable, output }: Confinement,
-  dir: string,
+  author: Author,
   work: string,
   overlays?: Overlays,
 ): Promise<View> {
@@ -132,14 +144,14 @@ async function viewOf(
       overlay,
       mounts: [{ at: top, kind: "overlay", from: overlay.merged }],
       // A mount cannot be removed, and builds begin by removing their output.
-      direct: writable.filter((path) => statOf(path)?.isDirectory() && !output.folders.includes(path)),
-      finish: () => keepOutput(writtenIn({ from: overlay.upper, to: top }), output, dir, replaced),
+      direct: writable.filter((path) => statOf(path)?.isDirectory() && !(output.folders.includes(path) && isOwn(path))),
+      finish: () => keepOutput(writtenIn({ from: overlay.upper, to: top }), output, author, replaced),
     };
   }
 
   const { stages, direct, closed } = stage(writable, output, work);
   const crowded = (path: string): string =>
-    `${relative(dir, path)} is in a folder so large that a command cannot create it. Use the write tool first.`;
+    `${relative(author.dir, path)} is in a folder so large that a command cannot create it. Use the write tool first.`;
   return {
     mounts: [
       ...stages.flatMap((one) => as("read", one.mounted)),
@@ -148,7 +160,7 @@ async function viewOf(
     direct,
     async finish() {
       const written = (await Promise.all(stages.map(unstage))).flat();
-      const aftermath = await keepOutput(written, output, dir);
+      const aftermath = await keepOutput(written, output, author);
       return { ...aftermath, notes: [...aftermath.notes, ...closed.map(crowded)] };
     },
   };

@@ -11,6 +11,7 @@ import {
   contains,
   isProtected,
   ownPaths,
+  type PathRule,
   privatePaths,
   projectRoots,
   realOrSame,
@@ -120,6 +121,7 @@ export async function confine(call: Call & Grants): Promise<Confinement> {
     ...[...configuration, ...busy, ...unsaved].map((name) => join(dir, name)),
     ...configurationAbove(scope),
     ...(found?.unwritable ?? []),
+    ...(roots.length > 0 ? await deniedOutputAbove(scope, edit) : []),
   ];
   const closed = [...guarded, ...guarded.map(realOrSame), ...gitPaths];
   const shut = hidden.filter((path) => contains(dir, path));
@@ -217,6 +219,14 @@ async function deniedInCheckout(scope: Scope): Promise<string[]> {
     return read.length > 0 ? (await survey(dir, { read, edit: [] }, realOrSame(scope.home))).unreadable : [];
   });
   return (await Promise.all(found)).flat();
+}
+
+/** Dependencies and output above the workspace are kept as a whole, so what `Edit` rules deny in them needs a guard. */
+async function deniedOutputAbove(scope: Scope, edit: PathRule[]): Promise<string[]> {
+  const [root] = projectRoots(scope);
+  if (root === scope.dir || edit.length === 0) return [];
+  const { unwritable } = await survey(root, { read: [], edit }, realOrSame(scope.home));
+  return unwritable.filter((path) => !contains(scope.dir, path) && isRebuilt(relativeTo(root, path) ?? ""));
 }
 
 function outermost(paths: string[]): string[] {

@@ -1,6 +1,7 @@
-import { readdirSync, statSync, symlinkSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { chownSync, readdirSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { putFiles } from "../../../test/support/folders.js";
 import { hasProgram } from "../../../test/support/needs.js";
 import { freshScope, sh, succeeding } from "../../../test/support/scope.js";
@@ -82,11 +83,24 @@ describe.runIf(hasProgram("bwrap")).each([true, false])("narrow roots (overlay: 
   });
 
   test("a job in a subfolder builds at the repository's root, and changes nothing else there", async () => {
-    const files = { "crates/a/f": "", ".gitignore": "target\n.env\n" };
+    const files = { "crates/a/f": "", ".gitignore": "target\n.env\n.pnp.*\n" };
     const { scope, dir, has } = member(files, ["."], hasOverlay);
     scope.dir = join(dir, "crates/a");
-    const { output } = await sh(scope, "mkdir ../../target && touch g ../../target/a ../../.env");
-    expect([notKept(output), has("g"), has("../../target/a")]).toEqual(["../../.env", true, true]);
+    const { output } = await sh(scope, "mkdir ../../target && touch g ../../{target/a,.env,.pnp.cjs}");
+    expect(output).toContain("outside the job's folder was not kept: ../../.env. If you need such a change, say so");
+    expect(["g", "../../target/a", "../../.pnp.cjs", "../../.env"].map(has)).toEqual([true, true, true, false]);
+  });
+
+  test("git finds the repository from inside a root", async () => {
+    const { scope } = member({ "src/a": "" }, ["src"], hasOverlay);
+    expect((await sh(scope, "cd src && git log --format=%s")).output).toBe("Start\n");
+  });
+
+  test("a file that is moved out of the roots can be fetched back", async () => {
+    const { scope, text } = member({ "src/a": "work" }, ["src"], hasOverlay);
+    const folder = /Those files are in (.*) for now/.exec((await sh(scope, "mv src/a a")).output)?.[1];
+    await sh(scope, `cp ${folder}/a src/a`);
+    expect(text("src/a")).toBe("work");
   });
 
   test("a read-only task's check can build, and nothing of it stays", async () => {
@@ -116,6 +130,54 @@ describe.runIf(hasProgram("bwrap"))("narrow roots", () => {
     const { scope, dir } = member(files, ["src"]);
     expect(await sh(scope, script)).toMatchObject({ exitCode: 0, output: "" });
     expect(readdirSync(join(dir, "out"), { recursive: true }).sort()).toEqual(left);
+  });
+
+  test("what the person writes while a command runs stays, and a file that was only opened is not replaced", async () => {
+    const { scope, dir, has, text } = member({ "src/a": "", ".gitignore": "*.db\ndata\n" }, ["src"]);
+    const changed = ["opened.db", "data/written", "removed.db"];
+    putFiles(dir, Object.fromEntries([...changed, "idle.db"].map((path) => [path, "old"])));
+    const { ino } = statSync(join(dir, "idle.db"));
+    const script = `exec 3<>opened.db 4<>idle.db; echo command > data/written; rm removed.db
+      touch src/started; until [ -e src/go ]; do sleep 0.05; done`;
+    const running = sh(scope, script);
+    await vi.waitUntil(() => has("src/started"), { timeout: 60_000 });
+    putFiles(dir, Object.fromEntries([...changed, "src/go"].map((path) => [path, "person"])));
+    expect((await running).output).toContain("their version stays: data/written, removed.db.");
+    expect([changed.map(text), statSync(join(dir, "idle.db")).ino]).toEqual([changed.map(() => "person"), ino]);
+  });
+
+  test("an Edit rule holds in the dependencies above a job's folder", async () => {
+    const { scope, dir } = member({ "pkg/a": "", ".gitignore": "node_modules\n" }, ["."]);
+    putFiles(dir, { "node_modules/patched/a": "" });
+    Object.assign(scope, { dir: join(dir, "pkg"), project: { root: dir, subfolder: "pkg" } });
+    scope.policy.deny = ["Edit(/node_modules/patched/**)"];
+    const writes = ["echo > ../node_modules/patched/a", "echo > ../node_modules/b"];
+    expect(await succeeding(scope, writes)).toEqual(writes.slice(1));
+  });
+
+  test.runIf(process.getuid?.() === 0).each([[["out"]], [[".", "lib", "out"]]])(
+    "a build writes in folders of another group: %j",
+    async (folders) => {
+      const { scope, dir, has } = member({ "src/a": "", "lib/a": "", ".gitignore": "out\n" }, ["src", "lib/a"]);
+      putFiles(dir, { "out/old": "" });
+      for (const folder of folders) chownSync(join(dir, folder), 0, 23_457);
+      expect(await sh(scope, "touch out/new && echo > lib/a")).toMatchObject({ exitCode: 0, output: "" });
+      expect(has("out/new")).toBe(true);
+    },
+  );
+
+  test("output with a read-only folder in it can be removed", async () => {
+    const { scope, has } = member({ "src/a": "", ".gitignore": "out\n" }, ["src"]);
+    await sh(scope, "mkdir -p out/sub && touch out/sub/a && chmod 555 out/sub");
+    expect([(await sh(scope, "chmod -R u+w out && rm -r out")).output, has("out")]).toEqual(["", false]);
+  });
+
+  test("what a killed process left of a command is removed by the member's next one", async () => {
+    const { scope } = member(files, ["src"]);
+    const [folder, live] = [dirname(scope.scratch), `command-${process.pid}-a`];
+    putFiles(folder, { [`command-${spawnSync("true").pid}-a/upper/a`]: "", [`${live}/upper/a`]: "" });
+    await sh(scope, "true");
+    expect(readdirSync(folder).filter((name) => name.startsWith("command-"))).toEqual([live]);
   });
 
   test("git, another task's roots and what Edit denies refuse a write at once", async () => {

@@ -15,6 +15,12 @@ export interface Overlay {
   upper: string;
 }
 
+/** The namespace knows one user and one group, and an overlay there cannot write in a folder of any other. */
+export function isOwn(path: string): boolean {
+  const stats = statOf(path);
+  return Number(stats?.uid) === process.getuid?.() && Number(stats?.gid) === process.getgid?.();
+}
+
 /** Makes overlays in `work`, a folder that no command can see. */
 export class Overlays {
   private static readonly probes = new Map<string, Promise<boolean>>();
@@ -26,7 +32,7 @@ export class Overlays {
 
   /** Some file systems take no overlay, nor does a folder that holds another mount, or Muster's own state. */
   async canCover(folder: string): Promise<boolean> {
-    if (contains(folder, this.work)) return false;
+    if (contains(folder, this.work) || !isOwn(folder)) return false;
     const key = `${statOf(this.work)?.dev} ${folder}`;
     const probe =
       Overlays.probes.get(key) ??
