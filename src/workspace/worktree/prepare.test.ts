@@ -75,6 +75,18 @@ test.runIf(hasProgram("python3"))(
   },
 );
 
+test("a path that reaches the checkout through a link is pointed at the worktree too", async () => {
+  const { top, dir, start } = await freshJob({ ".gitignore": ".venv\n", "src/a.py": "" });
+  const alias = join(top, "alias");
+  symlinkSync(dir, alias);
+  putFiles(dir, { ".venv/pyvenv.cfg": "", ".venv/a.pth": `${alias}/src\n${alias}-2\n` });
+  symlinkSync(join(alias, "src"), join(dir, ".venv/link"));
+  const own = (await start("a")).dir;
+
+  expect(textOf(own, ".venv/a.pth")).toBe(`${own}/src\n${alias}-2\n`);
+  expect(realpathSync(join(own, ".venv/link"))).toBe(join(own, "src"));
+});
+
 test("variables follow the copy, and an editable install elsewhere is outranked", () => {
   const { top, dir } = freshProject({ ".venv/bin/python": "", "flat/a.py": "" });
   const to = join(top, "copy");

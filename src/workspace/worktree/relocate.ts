@@ -22,6 +22,7 @@ export const MAY_NAME_CHECKOUT = [
   "*/site-packages/*editable*.py",
   "*.dist-info/direct_url.json",
 ];
+const ABSOLUTE_PATH = /(?<![\w./-])(\/[^\s'":/]+)+/g;
 const LARGEST_SCRIPT = 1024 * 1024;
 const LONGEST_SHEBANG = 127;
 
@@ -36,20 +37,33 @@ function moved(path: string, moves: Move[]): string | undefined {
   return move && join(move.to, relativeTo(move.from, path) ?? "");
 }
 
+/** The moves, and the same under the names that `paths` give their folders by way of a link. */
+function withAliases(moves: Move[], paths: string[]): Move[] {
+  const others = paths.filter((path) => !moved(path, moves));
+  const folders = new Set(
+    others.flatMap((path) => path.split("/").map((_, at, all) => all.slice(0, at + 1).join("/"))),
+  );
+  const aliases = [...folders].filter(isAbsolute).flatMap((alias) => {
+    const real = realOrSame(alias);
+    return moves.filter(({ from }) => from === real).map(({ to }) => ({ from: alias, to }));
+  });
+  return [...moves, ...aliases];
+}
+
 /** Makes `copy`, a link or a file, name the copies of the folders that `original` names. The first move that fits counts. */
 export function relocateFile(original: string, copy: string, moves: Move[]): void {
   const stats = lstatSync(copy);
   if (stats.isSymbolicLink()) {
     const link = readlinkSync(copy);
     const meant = resolve(dirname(original), link);
-    const target = moved(meant, moves) ?? meant;
+    const target = moved(meant, withAliases(moves, [meant])) ?? meant;
     if (resolve(dirname(copy), link) === target) return;
     rmSync(copy);
     symlinkSync(target, copy);
     return;
   }
   const text = stats.size <= LARGEST_SCRIPT ? readFileSync(copy, "utf8") : "";
-  const changed = text.includes("\0") ? text : relocateText(text, moves);
+  const changed = text.includes("\0") ? text : relocateText(text, withAliases(moves, text.match(ABSOLUTE_PATH) ?? []));
   if (changed === text) return;
   rmSync(copy);
   writeFileSync(copy, withUsableShebang(changed, moves), { mode: stats.mode });
