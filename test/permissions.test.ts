@@ -209,3 +209,10 @@ test("a deny rule that is added during a job reaches a coordination tool", async
   await w.run();
   expect(w.request("lead", 1).results).toMatch(/rule team_status/);
 });
+
+test.runIf(hasProgram("bwrap"))("a folder that the sandbox cannot rename is explained", async () => {
+  const rename = bash(`node -e 'fs.renameSync("lib", "old")'`);
+  const w = await setUp({ a: [rename, complete("Done.")] }, { files: { "src/a": "", "lib/a": "" }, git: true });
+  await w.run(plan([assign("a", { roots: ["src"] })]));
+  expect(w.request("a", 1).results).toContain("cannot rename an existing folder outside your roots");
+});

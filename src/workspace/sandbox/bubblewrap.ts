@@ -17,7 +17,7 @@ import {
 } from "./confinement.js";
 import { ISOLATION, joinNamespace } from "./namespace.js";
 import { isOwn, type Overlay, Overlays } from "./overlay.js";
-import { stage, unstage } from "./stages.js";
+import { outputAbove, stage, unstage } from "./stages.js";
 import { repositoryOf } from "./survey.js";
 
 /** Where the host keeps sockets and other people's files. */
@@ -149,7 +149,7 @@ async function viewOf(
     };
   }
 
-  const { stages, direct, closed } = stage(writable, output, work);
+  const { stages, direct, closed } = stage([...writable, ...(await outputAbove(author.dir, output))], output, work);
   const crowded = (path: string): string =>
     `${relative(author.dir, path)} is in a folder so large that a command cannot create it. Use the write tool first.`;
   return {

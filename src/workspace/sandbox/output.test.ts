@@ -89,6 +89,7 @@ describe.runIf(hasProgram("bwrap")).each([true, false])("narrow roots (overlay: 
     const { output } = await sh(scope, "mkdir ../../target && touch g ../../{target/a,.env,.pnp.cjs}");
     expect(output).toContain("outside the job's folder was not kept: ../../.env. If you need such a change, say so");
     expect(["g", "../../target/a", "../../.pnp.cjs", "../../.env"].map(has)).toEqual([true, true, true, false]);
+    expect([(await sh(scope, "touch ../../target/b")).output, has("../../target/b")]).toEqual(["", true]);
   });
 
   test("git finds the repository from inside a root", async () => {

@@ -25,6 +25,18 @@ export interface Stage {
   mounted: string[];
 }
 
+/** The dependencies and output that exist in the folders above the workspace, which no survey of it finds. */
+export async function outputAbove(dir: string, output: Output): Promise<string[]> {
+  const found: string[] = [];
+  for (let folder = dir; folder !== output.top && contains(output.top, folder); ) {
+    folder = dirname(folder);
+    for (const entry of entriesOf(folder)) if (entry.isDirectory()) found.push(join(folder, entry.name));
+  }
+  const ignored = found.filter((path) => !contains(path, dir) && output.kindOf(path, true) === "ignored");
+  const source = await output.sourceAmong(ignored);
+  return ignored.filter((path) => !source.includes(path));
+}
+
 /** Stages the folders above the writable paths. Those in a folder too large for that are `direct`, or else `closed`. */
 export function stage(
   writable: string[],
