@@ -201,6 +201,20 @@ describe("undo", () => {
 describe("a person's ignored files", () => {
   const files = { ".gitignore": ".env\ndata/\nnode_modules/\n*.tmp\n", "src/a": "" };
 
+  test("one in a folder of source code that is named like build output is kept", async () => {
+    const lead = [
+      bash("rm tools/build/.env tools/build/a.tmp build/a.tmp"),
+      complete("Done.", [], { no_changes: true }),
+    ];
+    const world = await setUp({ lead }, { files: { ...files, "tools/build/a": "", "build/.gitkeep": "" }, git: true });
+    putFiles(world.dir, { "tools/build/.env": "SECRET\n", "build/a.tmp": "" });
+    lead.unshift(() => putFiles(world.dir, { "tools/build/a.tmp": "later" }) ?? bash("true"));
+    const job = await world.start();
+    await job.result();
+    expect(await job.undo()).toEqual(["tools/build/.env", "tools/build/a.tmp"]);
+    expect(["tools/build/.env", "tools/build/a.tmp"].map(world.text)).toEqual(["SECRET\n", "later"]);
+  });
+
   test("are named, kept out of the patch and restored, unlike what can be made again", async () => {
     const part = [bash("rm -r data/* node_modules/*; echo x > src/a; echo x > src/a.tmp"), complete("Done.")];
     const world = await setUp({ part, lead: [bash("echo NEW > .env"), complete("Done.")] }, { files, git: true });

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { statOf } from "./files.js";
+import { join, posix } from "node:path";
+import { ancestorsOf, statOf } from "./files.js";
 
 // Which of the files that git ignores are the person's own, and which can be made again.
 
@@ -12,6 +12,8 @@ const CACHES = `.cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypoth
   .pnp.cjs .pnp.loader.mjs .pnp.data.json`;
 
 const DEPENDENCY_NAMES = new Set(DEPENDENCIES.split(" "));
+const OUTPUT_NAMES = new Set(OUTPUT.split(/\s+/));
+const PLACEHOLDER = /\/\.(gitkeep|keep|gitignore)$/;
 export const REBUILT_NAMES = new Set(`${DEPENDENCIES} ${OUTPUT} ${CACHES}`.split(/\s+/));
 const REBUILT_PATTERN = /\.(o|a|so|dylib|class|pyc|tsbuildinfo|egg-info|log|sw[op])$|^(cmake-build|bazel)-/;
 
@@ -20,9 +22,22 @@ export function isDependency(path: string): boolean {
   return path.split("/").some((name) => DEPENDENCY_NAMES.has(name));
 }
 
-/** For an ignored path: whether an install or a build makes it again. */
-export function isRebuilt(path: string): boolean {
-  return path.split("/").some((name) => REBUILT_NAMES.has(name) || REBUILT_PATTERN.test(name));
+/** For an ignored path: whether an install or a build makes it again. The names of `sourceFolders` do not count. */
+export function isRebuilt(path: string, sourceFolders?: ReadonlySet<string>): boolean {
+  return path
+    .split("/")
+    .some(
+      (name, at, names) =>
+        (REBUILT_NAMES.has(name) || REBUILT_PATTERN.test(name)) &&
+        !sourceFolders?.has(names.slice(0, at + 1).join("/")),
+    );
+}
+
+/** The folders that are only named like output, such as `tools/build`: they hold `files` that git does not ignore. */
+export function sourceFoldersOf(files: readonly string[]): Set<string> {
+  const folders = new Set(files.filter((path) => !PLACEHOLDER.test(path)).map((path) => posix.dirname(path)));
+  const all = [...folders].flatMap((folder) => [folder, ...ancestorsOf(folder)]);
+  return new Set(all.filter((folder) => OUTPUT_NAMES.has(posix.basename(folder))));
 }
 
 /** These tools write an ignore file into their own folder, so a project's rules rarely name it. */
@@ -70,16 +85,21 @@ export interface IgnoredFiles {
 }
 
 /** Sorts what lies in the topmost ignored paths. The smallest files are kept first. */
-export function sortIgnored(top: string, ignored: readonly string[], hidden: readonly string[]): IgnoredFiles {
+export function sortIgnored(
+  top: string,
+  ignored: readonly string[],
+  hidden: readonly string[],
+  sourceFolders: ReadonlySet<string>,
+): IgnoredFiles {
   const result: IgnoredFiles = { kept: [], rebuilt: [], large: [] };
   const found: { path: string; size: number; under: string }[] = [];
   for (const under of ignored) {
     const passed: string[] = [];
     const skips = (path: string): boolean =>
-      hidden.includes(path) || ((isRebuilt(path) || path.endsWith("/.git")) && passed.push(path) > 0);
+      hidden.includes(path) || ((isRebuilt(path, sourceFolders) || path.endsWith("/.git")) && passed.push(path) > 0);
     const files = filesAt(top, under, skips, KEPT.filesInFolder);
     if (!files) result.large.push(under);
-    else for (const path of passed) (isRebuilt(path) ? result.rebuilt : result.large).push(path);
+    else for (const path of passed) (isRebuilt(path, sourceFolders) ? result.rebuilt : result.large).push(path);
     for (const [path, size] of files ?? []) found.push({ path, size, under });
   }
 

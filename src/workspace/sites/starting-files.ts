@@ -12,7 +12,7 @@ import { diskView, foldersInside, isStorable } from "../files.js";
 import { readEntries, runGit, SUBMODULE } from "../git/git.js";
 import { listFiles } from "../git/listing.js";
 import { type Checkout, findCheckout } from "../git/repository.js";
-import { sortIgnored } from "../ignored.js";
+import { sortIgnored, sourceFoldersOf } from "../ignored.js";
 import { fold } from "../snapshots/changes.js";
 import type { Snapshot, Snapshots } from "../snapshots/snapshots.js";
 import { checkOut } from "../worktree/contents.js";
@@ -67,7 +67,7 @@ export async function copyStartingFiles(view: JobView, scratch: string): Promise
   // A folder that is under no git can be listed only through some repository.
   await runGit({ cwd: scratch, env }, ["init", "--bare", "--template=", "empty"]);
   const { files, ignored } = await listFiles({ cwd: source, env, gitDir: join(scratch, "empty") }, ["."], hidden);
-  const { kept, rebuilt, large } = sortIgnored(source, ignored, hidden);
+  const { kept, rebuilt, large } = sortIgnored(source, ignored, hidden, sourceFoldersOf(files));
 
   if (job.setup.branch) {
     if (!checkout) throw new Error(`${job.dir} is no longer in a git repository.`);

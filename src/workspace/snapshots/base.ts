@@ -5,7 +5,7 @@ import type { FileState } from "../../types/delivery.js";
 import { ancestorsOf, diskView, replaceFile, textOf, withScratch } from "../files.js";
 import { copyIndex, dropEntries, type Git, gitFields, runGit, stageFiles, staleEntries } from "../git/git.js";
 import { listFiles } from "../git/listing.js";
-import { sortIgnored } from "../ignored.js";
+import { sortIgnored, sourceFoldersOf } from "../ignored.js";
 import { digestOf } from "../paths.js";
 
 /** A whole directory as a git tree. A snapshot names one, and lists the few files that differ from it. */
@@ -18,6 +18,8 @@ export interface Base {
   /** Ignored paths that the tree leaves out: those that can be made again, and those too large to keep. */
   rebuilt: Set<string>;
   large: Set<string>;
+  /** Folders of source code that are named like build output. */
+  sources: Set<string>;
   /** Git knows only whether a file is executable, so permissions other than the umask gives are listed here. */
   umask: number;
   permissions: Map<string, number>;
@@ -64,7 +66,12 @@ export class Bases {
     const stored = isOld
       ? { tree, count: 0, ignored, rebuilt: ignored, umask: -1 }
       : JSON.parse(readFileSync(join(this.folder, `${id}.json`), "utf8"));
-    const sets = { ignored: new Set(stored.ignored), rebuilt: new Set(stored.rebuilt), large: new Set(stored.large) };
+    const sets = {
+      ignored: new Set(stored.ignored),
+      rebuilt: new Set(stored.rebuilt),
+      large: new Set(stored.large),
+      sources: new Set(stored.sources),
+    };
     this.last = { ...stored, ...sets, id, permissions: new Map(stored.permissions) } as Base;
     return this.last;
   }
@@ -87,7 +94,8 @@ export class Bases {
         gitFields(git, ["ls-files", "-z"]),
         staleEntries(git),
       ]);
-      const { kept, rebuilt, large } = sortIgnored(cwd, ignored, hidden);
+      const sources = sourceFoldersOf(files);
+      const { kept, rebuilt, large } = sortIgnored(cwd, ignored, hidden, sources);
       const unknown = new Set([...files, ...kept]);
       const count = unknown.size;
       const unlisted = new Set(known.filter((path) => !unknown.delete(path)));
@@ -112,7 +120,16 @@ export class Bases {
       await stageFiles(git, [...stats.keys()]);
 
       const tree = await runGit(git, ["write-tree"]);
-      const text = JSON.stringify({ tree, count, ignored, rebuilt, large, umask, permissions: [...permissions] });
+      const text = JSON.stringify({
+        tree,
+        count,
+        ignored,
+        rebuilt,
+        large,
+        sources: [...sources],
+        umask,
+        permissions: [...permissions],
+      });
       return { base: await this.publish(text, git.index), recent };
     });
   }

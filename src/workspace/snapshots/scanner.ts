@@ -89,7 +89,7 @@ export class Scanner {
     const ignored = await ignoredAmong({ ...git, index: `${git.index}.none` }, unknown);
     for (const path of unknown) this.isIgnored.set(path, ignored.has(path));
     const isIgnored = (path: string): boolean => this.isIgnored.get(path) || isUnder(path, base.ignored);
-    for (const path of added) if (!isIgnored(path) || !isRebuilt(path)) differing.set(path, null);
+    for (const path of added) if (!isIgnored(path) || !isRebuilt(path, base.sources)) differing.set(path, null);
 
     const look = diskView(git.cwd);
     const found = [...differing].map(([path, before]) => ({ path, before, stats: look(path) }));
