@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { putFiles } from "./support/folders.js";
 import { assign, eventsOf, plan, read, setUp, subagent, taskOf, team, verdictsOf, type World } from "./support/jobs.js";
 import { bash, call, complete, never, write } from "./support/model.js";
 
@@ -90,4 +91,19 @@ test("a change outside a task's roots is refused, though no sandbox stopped it",
   const status = await w.run({ ...plan([assign("a", { roots: ["a"] })]), isolation });
   expect(w.request("a", 2).results).toMatch(/outside your roots \(a\): out/);
   expect(w.git("diff", "--name-only", "main", status.branch ?? "")).toBe("a/in");
+});
+
+test("a member and the person hear what a worktree has and lacks, and how to see the job's changes", async () => {
+  const files = { ".gitignore": ".venv\n", "package-lock.json": "{}" };
+  const w = await setUp({ lead: [subagent("m"), complete("Done.")], m: [complete("Done.")] }, { git: true, files });
+  putFiles(w.dir, { ".venv/pyvenv.cfg": "" });
+  const job = await w.start({ isolation });
+  await job.result();
+  const lack = "The dependencies of package-lock.json are not installed";
+  for (const part of [lack, "installed dependencies (.venv)", `git diff ${w.git("rev-parse", "HEAD").slice(0, 12)}`]) {
+    expect(w.request("m", 0).text).toContain(part);
+  }
+  expect(
+    (await eventsOf(job)).filter((event) => event.type === "job.notice" && event.text.includes(lack)),
+  ).toHaveLength(1);
 });

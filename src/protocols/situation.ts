@@ -116,6 +116,14 @@ export function placeNote(member: string, dir: string, worktree: PreparedWorktre
   return lines(here, "That is a git worktree, apart from the person's checkout.", !setup && contents, ...problems);
 }
 
+/** For a job's own branch, or the name of the person's: empty on a detached HEAD, and `null` with no repository. */
+export function gitNote(branch: { name: string; base: string } | string | null): string {
+  if (branch === null) return "not a repository";
+  if (typeof branch === "string") return branch ? `branch ${branch}` : "detached HEAD";
+  const review = branch.base && `, so \`git diff ${branch.base.slice(0, 12)}\` shows the job's changes`;
+  return `accepted work is committed to ${branch.name}${review}`;
+}
+
 export function machineNote({ system, shell, date, git, hasSandbox }: Machine): string {
   const sandbox = hasSandbox ? "" : " There is no sandbox: commands act on the person's machine itself.";
   return `System: ${system}. Shell: ${shell}. Date: ${date}. Git: ${git}.${sandbox}`;

@@ -19,6 +19,7 @@ import { issueRunToken } from "../../people/tokens.js";
 import {
   amendedInstructions,
   checksNote,
+  gitNote,
   instructionsOf,
   type Machine,
   machineNote,
@@ -216,11 +217,11 @@ async function surroundingsOf(
 }
 
 async function describeMachine({ dir, setup }: Readonly<JobRow>, env: Environment): Promise<Omit<Machine, "date">> {
-  const [branch, sandbox] = await Promise.all([setup.branch?.name ?? currentBranch(dir, env), sandboxStatus(env)]);
+  const [branch, sandbox] = await Promise.all([setup.branch ?? currentBranch(dir, env), sandboxStatus(env)]);
   return {
     system: `${process.platform === "darwin" ? "macOS" : "Linux"} ${process.arch}`,
     shell: basename(shellIn(env)),
-    git: branch === null ? "not a repository" : branch ? `branch ${branch}` : "detached HEAD",
+    git: gitNote(branch),
     hasSandbox: sandbox.available,
   };
 }
