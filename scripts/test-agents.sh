@@ -20,7 +20,7 @@ fi
 mkdir -p .cache
 BUILD="$(mktemp -d "$PWD/.cache/test-agents.XXXXXX")"
 trap 'rm -rf "$BUILD"' EXIT
-npx tsc --noCheck --declaration false --outDir "$BUILD/dist" --tsBuildInfoFile "$BUILD/tsbuildinfo"
+npx tsc --noCheck --composite false --incremental --declaration false --outDir "$BUILD/dist" --tsBuildInfoFile "$BUILD/tsbuildinfo"
 cp package.json "$BUILD/"
 
 # Root needs no user namespace, and inside one it could not enter other users' folders.

@@ -123,7 +123,7 @@ test("the first message gives the machine, the branch, the project's checks and 
     /PROJECT-CHECK.*Shell: bash\. Date: \d{4}-\d\d-\d\d\. Git: branch topic\. There is no sandbox/s,
   );
   expect(shared).not.toContain("worktree");
-  expect(isolated).toMatch(new RegExp(`git worktree.*without the files that git ignores.*branch ${branch}`, "s"));
+  expect(isolated).toMatch(new RegExp(`git worktree.*without the files that git ignores.*committed to ${branch}`, "s"));
 });
 
 test("a solo job is told nothing of delegation, and cannot delegate", async () => {

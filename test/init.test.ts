@@ -22,6 +22,13 @@ test("init writes what passes, says why not the rest, and the next job is checke
   expect(read("muster.yaml")).toBe(WRITTEN);
 });
 
+test("init falls back to the unit tests", async () => {
+  const manifest = JSON.stringify({ scripts: { test: "node -e 'throw 1'", "test-unit": "node -e 0" } });
+  const { exits, read } = await cliProject({}, { files: { "package.json": manifest } });
+  await exits(0, "init");
+  expect(read("muster.yaml")).toBe(WRITTEN.replace("make test", "npm run test-unit"));
+});
+
 test("init adds to a person's file, keeps the trust that was given, and gives no more", async () => {
   const trusted = '\uFEFF# Mine\r\npermissions: { allow: ["Bash(ls)"] } # too\r\n';
   const { exits, read, dir } = await cliProject({}, { files: { Makefile: MAKEFILE, "muster.yaml": trusted } });

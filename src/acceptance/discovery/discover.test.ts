@@ -27,6 +27,12 @@ const PROJECTS: [string, Files, string[]][] = [
     node({ test: "jest", lint: "eslint .", typecheck: "tsc" }),
     ["npm test", "npm run lint", "npm run typecheck"],
   ],
+  [
+    "names joined otherwise",
+    node({ "test-unit": "jest", check: "tsc --noEmit" }),
+    ["npm run test-unit", "npm run check"],
+  ],
+  ["a check that is no type check", node({ test: "jest", "test:unit": "jest u", check: "prettier -c" }), ["npm test"]],
   ["pnpm", { ...jest, "pnpm-lock.yaml": "" }, ["pnpm test"]],
   ["Yarn", { ...jest, "yarn.lock": "" }, ["yarn test"]],
   [

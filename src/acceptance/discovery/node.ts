@@ -51,20 +51,30 @@ export function nodeChecks(folder: Folder): Candidate[] {
   const packages = scriptsOfPackages(folder, workspaces);
 
   return NAMES.flatMap(([kind, names]) => {
-    const own = names
-      .filter((name) => Object.hasOwn(scripts, name))
-      .map((name): Candidate => {
-        const command = name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`;
-        if (PLACEHOLDER.test(scripts[name] ?? "")) return { kind, command, objection: "it is only a placeholder" };
-        return candidateOf(kind, command, reachedFrom(name, scripts, packages));
-      });
+    const own = scriptsNamed(
+      kind === "types" && /^(vue-)?tsc\b/.test(scripts.check ?? "") ? [...names, "check"] : names,
+      scripts,
+    ).map((name): Candidate => {
+      const command = name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`;
+      if (PLACEHOLDER.test(scripts[name] ?? "")) return { kind, command, objection: "it is only a placeholder" };
+      return candidateOf(kind, command, reachedFrom(name, scripts, packages));
+    });
     const shared = names.find((name) => packages.some((each) => !PLACEHOLDER.test(each[name] ?? "")));
     const command = shared && inEveryPackage(manager, shared, folder);
     const reached = packages.flatMap((each) => (shared ? reachedFrom(shared, each, []) : []));
     const all = [...own, ...(command ? [candidateOf(kind, command, reached)] : [])];
     const best = all.findIndex(({ objection }) => !objection);
-    return best < 0 ? all : all.slice(0, best + 1);
+    if (best < 0) return all;
+    // `test` may need a browser or a database, where `test:unit` does not.
+    const others = own.slice(best + 1).filter(({ objection }) => !objection);
+    return [...all.slice(0, best + 1), ...others.map((each) => ({ ...each, isFallback: true }))];
   });
+}
+
+/** Projects join the words of a name with a colon, a hyphen or an underscore. */
+function scriptsNamed(names: string[], scripts: Scripts): string[] {
+  const plain = (name: string): string => name.replace(/[-_]/g, ":");
+  return names.flatMap((name) => Object.keys(scripts).filter((each) => plain(each) === plain(name)));
 }
 
 function candidateOf(kind: Candidate["kind"], command: string, reached: string[]): Candidate {
