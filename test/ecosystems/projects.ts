@@ -130,7 +130,7 @@ export const PROJECTS: Record<string, Project> = {
     reinstall: "pip uninstall -y core six && pip install --no-index --find-links ~/wheels -e .",
     test: "pytest",
     installed: [".venv"],
-    caches: [".cache/pip"],
+    caches: ["wheels"],
   },
   uv: {
     tool: "uv",
