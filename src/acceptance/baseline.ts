@@ -4,7 +4,8 @@ import { SHARED_SITE } from "../kernel/rules/placement.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { CheckResult } from "../types/delivery.js";
 import type { Environment } from "../types/json.js";
-import { inTurn, replaceFile, textOf, withScratch } from "../workspace/files.js";
+import { withLock } from "../types/lock.js";
+import { replaceFile, textOf, withScratch } from "../workspace/files.js";
 import { contains, digestOf, jobFolder, type Scope } from "../workspace/paths.js";
 import { isSandboxed } from "../workspace/sandbox/sandbox.js";
 import {
@@ -39,7 +40,7 @@ export async function markEarlierFailures(results: CheckResult[], call: JobCall)
     const folder = join(jobFolder(scope.home, job.id), "baseline");
     // A person's check has more rights, so it may end otherwise.
     const record = join(folder, digestOf(JSON.stringify([command, setBy === "person"])));
-    await inTurn(record, async () => {
+    await withLock(record, async () => {
       if (textOf(record) !== "") return;
       const view = { job, home: scope.home, env: scope.env, query: call.query };
       const hasFailed = await failsAtStart(result, view, scope, call, folder).catch(() => false);

@@ -33,7 +33,7 @@ export async function judge(given: Completion, call: JobCall, appoint: Appoint):
       return readFacts(tx, state);
     });
   const first = await read();
-  return call.workspace.inTurn(async () => {
+  return call.workspace.withLandingLock(async () => {
     const tips: string[] = [];
     for (let facts = first; ; facts = await read()) {
       const { landing, assignment } = facts.task;

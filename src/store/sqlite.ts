@@ -1,8 +1,9 @@
-import { closeSync, type FSWatcher, mkdirSync, openSync, watch, writeSync } from "node:fs";
+import { closeSync, type FSWatcher, mkdirSync, openSync, realpathSync, watch, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { type LimitNode, SqliteQueryCompiler } from "kysely";
+import { withLock } from "../types/lock.js";
 import { messageOf, Refusal } from "../types/refusal.js";
 import type { JobRow } from "./schema.js";
 import { type Compiled, compile, type Decoder, decoderOf, type Statement, statement } from "./statement.js";
@@ -63,12 +64,15 @@ class SqliteStore implements Store {
   private readonly control: Record<"write" | "read" | "commit" | "rollback" | "version", Database.Statement>;
   /** There is one connection, so transactions run one at a time. */
   private queue: Promise<unknown> = Promise.resolve();
+  /** The same for every connection to one file. */
+  private readonly lockKey: string | null;
 
   constructor(
     private readonly db: Database.Database,
     private readonly clock: () => number,
     private readonly notifier: Notifier | null,
   ) {
+    this.lockKey = db.memory ? null : `writing ${realpathSync(db.name)}`;
     this.control = {
       write: db.prepare("begin immediate"),
       read: db.prepare("begin"),
@@ -79,7 +83,10 @@ class SqliteStore implements Store {
   }
 
   write<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    return this.enqueue(() => this.transact(this.control.write, work));
+    const { lockKey } = this;
+    const write = (): Promise<T> => this.transact(this.control.write, work);
+    // SQLite waits by blocking the thread, so it must never wait for another connection of this process.
+    return this.enqueue(lockKey ? () => withLock(lockKey, write) : write);
   }
 
   read<T>(work: (session: Session) => Promise<T>): Promise<T> {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import { describeStores, testStore } from "../../test/support/stores.js";
 import { insertRows, statement } from "./statement.js";
@@ -42,6 +43,19 @@ describeStores((fresh) => {
     });
     expect(seen).toEqual([]);
     expect(await reader.read((session) => session.run(messages, {}))).toHaveLength(1);
+  });
+
+  test("two connections of one process write at the same time", async () => {
+    const options = await fresh();
+    const stores = [await testStore(options), await testStore(options)];
+    const writes = stores.map((store, id) =>
+      store.write(async (session) => {
+        await setImmediate();
+        await insertRows(session, "messages", [message(id)]);
+      }),
+    );
+    await Promise.all(writes);
+    expect(await stores[0]?.read((session) => session.run(messages, {}))).toHaveLength(2);
   });
 
   test("another connection hears an announcement", async () => {

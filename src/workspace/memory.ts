@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
 import { lstat, mkdir, readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
+import { withLock } from "../types/lock.js";
 import { Refusal } from "../types/refusal.js";
-import { inTurn, replaceFile } from "./files.js";
+import { replaceFile } from "./files.js";
 
 export type MemoryScope = "team" | "own";
 
@@ -83,7 +84,7 @@ export function openMemory(folders: Record<MemoryScope, string>): Memory {
     read,
     index: async () => withinBudget(await list()),
     // One at a time, so that calls made side by side cannot pass the limit together.
-    write: (scope, note) => inTurn(`memory ${folders[scope]}`, () => write(scope, note)),
+    write: (scope, note) => withLock(`memory ${folders[scope]}`, () => write(scope, note)),
   };
 }
 

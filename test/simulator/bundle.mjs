@@ -20,7 +20,7 @@ const STAND_INS = {
   "config/project.ts": "settings",
   "runtime/mailbox.ts": "mailbox",
   "store/open.ts": "store",
-  "workspace/files.ts": "files",
+  "types/lock.ts": "lock",
   "workspace/git/repository.ts": "repository",
   "workspace/memory.ts": "memory",
   "workspace/process.ts": "processes",

@@ -12,8 +12,8 @@ import { musterOf } from "../../runtime/muster.js";
 import { projectOf } from "../../runtime/project.js";
 import { draftJob } from "../../runtime/start.js";
 import type { JobEvent } from "../../types/event.js";
+import { withLock } from "../../types/lock.js";
 import { Refusal } from "../../types/refusal.js";
-import { inTurn } from "../../workspace/files.js";
 import { jobFolder } from "../../workspace/paths.js";
 import { hasLiveProcess, startBackground } from "../running/detach.js";
 import { paint } from "../terminal/line.js";
@@ -63,7 +63,7 @@ export class ClientJobs {
   /** A job's process leaves when the job pauses, and may crash. This starts another if there is work for one. */
   keepGoing(id: string): Promise<void> {
     const { kernel, home, dir, env, options } = this.host;
-    return inTurn(`background ${id}`, async () => {
+    return withLock(`background ${id}`, async () => {
       const canAdvance = await kernel.query(id, async ({ job }) => job.endedAt === null && job.paused === null);
       if (!canAdvance || hasLiveProcess(jobFolder(home, id))) return;
       const work = { kind: "resume" as const, job: id, options: {} };

@@ -2,8 +2,8 @@ import { commandEnvironment } from "../../config/environment.js";
 import { notice } from "../../kernel/commands/messages.js";
 import { handOver } from "../../kernel/commands/runs.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
+import { withLock } from "../../types/lock.js";
 import { messageOf } from "../../types/refusal.js";
-import { inTurn } from "../../workspace/files.js";
 import type { Context } from "../context.js";
 import { reapJob } from "../reaper.js";
 import type { Run } from "../run/run.js";
@@ -94,7 +94,7 @@ export class Panes {
 
   private async start({ started: { member }, signal }: Run): Promise<PaneProcess> {
     await this.tidy(1);
-    const open: Terminal["open"] = (command) => inTurn(`panes ${this.jobId}`, () => this.terminal.open(command));
+    const open: Terminal["open"] = (command) => withLock(`panes ${this.jobId}`, () => this.terminal.open(command));
     const pane = await launch(this.context, open, member, signal);
     this.hasOpened = true;
     this.open.set(member.id, pane);

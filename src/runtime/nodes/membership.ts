@@ -5,7 +5,7 @@ import type { Advert, NodeRow } from "../../store/cluster-schema.js";
 import type { ProjectRow } from "../../store/people-schema.js";
 import type { MemberRow } from "../../store/schema.js";
 import { insertRows, statement } from "../../store/statement.js";
-import { inTurn } from "../../workspace/files.js";
+import { withLock } from "../../types/lock.js";
 import type { Context } from "../context.js";
 import { takeJob } from "./taking.js";
 
@@ -45,7 +45,7 @@ export class Membership {
 
   /** Renews the advert. One renewal never overtakes another. */
   beat(): Promise<void> {
-    return inTurn(`advert ${this.id}`, () => this.renew());
+    return withLock(`advert ${this.id}`, () => this.renew());
   }
 
   /** From now on, other hosts may take the jobs that were here. */

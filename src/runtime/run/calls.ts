@@ -17,11 +17,11 @@ import { withNotes } from "../../tools/output.js";
 import { intersect } from "../../tools/policy.js";
 import { type Access, type Tool, untilAborted } from "../../tools/tool.js";
 import type { Json } from "../../types/json.js";
+import { withLock } from "../../types/lock.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
 import type { WaitingFor } from "../../types/task.js";
 import { head, listed, paragraphs } from "../../types/text.js";
 import type { ToolCall, ToolResult } from "../../types/transcript.js";
-import { inTurn } from "../../workspace/files.js";
 import { resolvePath, type Scope } from "../../workspace/paths.js";
 import { isSandboxed } from "../../workspace/sandbox/sandbox.js";
 import type { Writes } from "../../workspace/sites/workspace.js";
@@ -174,7 +174,7 @@ class Attempt {
     const extra = await extraWrites(access, workspace.dir);
     const start = (): Promise<ToolResult> => this.start(tool, meant, access, extra);
     // Members that each borrow a lock file for one command take turns, where they would otherwise be refused.
-    return extra.length > 0 ? untilAborted(inTurn(`borrowing ${workspace.dir}`, start), signal) : start();
+    return extra.length > 0 ? untilAborted(withLock(`borrowing ${workspace.dir}`, start), signal) : start();
   }
 
   /** Stores the call's result in the same command as `work`. */

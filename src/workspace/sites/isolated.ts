@@ -2,9 +2,9 @@ import { addSegment } from "../../kernel/commands/segments.js";
 import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
+import { withLock } from "../../types/lock.js";
 import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/task.js";
-import { inTurn } from "../files.js";
 import { isProtected } from "../paths.js";
 import type { ChangeTracker } from "./tracker.js";
 import type { Submission, Workspace, WorkspaceUser } from "./workspace.js";
@@ -61,7 +61,7 @@ export function isolatedWorkspace(
     unsaved: async () => [],
     checkpoint: async () => {},
     hasChanges: async () => (await worktree.changes()).length > 0,
-    inTurn: (work) => inTurn(`landing ${folder}`, work),
+    withLandingLock: (work) => withLock(`landing ${folder}`, work),
     async submit(cut) {
       if (cut) await worktree.tidy();
       await startBranch();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { notice } from "../../kernel/commands/messages.js";
+import { withLock } from "../../types/lock.js";
 import { Refusal } from "../../types/refusal.js";
-import { inTurn } from "../files.js";
 import { isAncestor } from "../git/commits.js";
 import { fetchTip, REMOTE_FAILED, type Remote, reconcile, swapTip } from "../git/remote.js";
 import { type Preparation, prepare } from "../worktree/prepare.js";
@@ -39,7 +39,7 @@ export class Mirror {
   /** Makes the worktree from what the remote holds, unless this host has it already. */
   adopt(preparation: Preparation): Promise<void> {
     return this.withRetries((remote, site) =>
-      inTurn(site.git.cwd, async () => {
+      withLock(site.git.cwd, async () => {
         if (await custodyOf(site, this.place.stay)) return;
         const [packed, hidden] = [await fetchTip(remote, site.branch), await this.sites.branch.hidden()];
         await unpack(site, this.place.stay, packed, () => prepare(site, { ...preparation, staysBehind: true }, hidden));
@@ -90,7 +90,7 @@ export class Mirror {
   }
 
   private push(site: Site, swap: (seen: string | null, packed: string) => Promise<boolean>): Promise<void> {
-    return inTurn(site.git.cwd, async () => {
+    return withLock(site.git.cwd, async () => {
       const custody = await custodyOf(site, this.place.stay);
       if (!custody) return;
       const packed = await pack(site);

@@ -4,9 +4,9 @@ import { segmentsOf } from "../../kernel/commands/segments.js";
 import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
 import type { Environment } from "../../types/json.js";
+import { withLock } from "../../types/lock.js";
 import { HOST } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
-import { inTurn } from "../files.js";
 import { fold, ontoPresent, reverse } from "../snapshots/changes.js";
 import { namePaths } from "../snapshots/restore.js";
 import type { Preparation } from "../worktree/prepare.js";
@@ -38,7 +38,7 @@ export function openWorkspace(
 
   async function catchUp(): Promise<void> {
     const worktree = sites.worktree(site);
-    await inTurn(`following ${place.dir}`, async () => {
+    await withLock(`following ${place.dir}`, async () => {
       if (site === TIP_SITE) await worktree.tidy();
       if ("commit" in (await worktree.sync())) await update();
     });

@@ -5,9 +5,10 @@ import { SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
 import type { JobRow, Span, TaskRow } from "../../store/schema.js";
 import type { Change, FileState } from "../../types/delivery.js";
+import { withLock } from "../../types/lock.js";
 import { Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/task.js";
-import { inTurn, statOf } from "../files.js";
+import { statOf } from "../files.js";
 import { isRebuilt, KEPT } from "../ignored.js";
 import { blobOf } from "../snapshots/objects.js";
 import { type Snapshot, stampOf } from "../snapshots/snapshots.js";
@@ -46,7 +47,7 @@ export function sharedWorkspace(
 
   /** Ends the standing segment, and opens another unless `reach` is null. */
   function renew(reach: Span["reach"] | null): Promise<{ changes: Change[]; after: Snapshot } | undefined> {
-    return inTurn(`standing ${job.id} ${runId}`, async () => {
+    return withLock(`standing ${job.id} ${runId}`, async () => {
       const watched = standing;
       standing = undefined;
       const ended = watched && (await tracker.end(watched));
@@ -168,7 +169,7 @@ export function sharedWorkspace(
       if (standing) await renew(ownReach);
       return (await submit()).changes.length > 0;
     },
-    inTurn: (work) => work(),
+    withLandingLock: (work) => work(),
     submit,
     stampOf: stamp,
     undelivered: async () => [],

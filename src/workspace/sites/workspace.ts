@@ -73,7 +73,7 @@ export interface Workspace {
   /** Whether the task has changed a file since its last accepted delivery. */
   hasChanges(): Promise<boolean>;
   /** Runs a judgement, after those that have to land first. */
-  inTurn<T>(work: () => Promise<T>): Promise<T>;
+  withLandingLock<T>(work: () => Promise<T>): Promise<T>;
   /** `cut`: an earlier submission was being checked when its process died. */
   submit(cut: boolean): Promise<Submission | { conflicts: string[] }>;
   /** Equal while the files are. */

@@ -4,7 +4,8 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
-import { diskView, foldersInside, inTurn, replaceFile, withScratch } from "../files.js";
+import { withLock } from "../../types/lock.js";
+import { diskView, foldersInside, replaceFile, withScratch } from "../files.js";
 import { diffTrees, type Git, gitFields, type PatchOptions, patchOf, readBlob, runGit } from "../git/git.js";
 import { ignoredAmong } from "../git/listing.js";
 import { isRebuilt } from "../ignored.js";
@@ -83,7 +84,7 @@ export function openSnapshots({ dir, folder, env, home = env.MUSTER_HOME }: Opti
 
   /** All who ask during one scan share the next. */
   function take(): Promise<Snapshot> {
-    next ??= inTurn(`scanning ${folder}`, async () => {
+    next ??= withLock(`scanning ${folder}`, async () => {
       next = undefined;
       await create();
       const { base, files } = await scanner.scan();

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { diskView, inTurn } from "../files.js";
+import { withLock } from "../../types/lock.js";
+import { diskView } from "../files.js";
 import { isAncestor, moveRef, tipOf } from "../git/commits.js";
 import { gitFields, runGit, tryGit, withIndex } from "../git/git.js";
 import { isReady, type ReadyRecord, readRecord, type Site } from "./site.js";
@@ -18,7 +19,7 @@ export async function removeWorktree(site: Site): Promise<boolean> {
   await rm(trash, { recursive: true, force: true });
   if (existsSync(top)) await rename(top, trash);
   const { checkout } = site;
-  await inTurn(checkout.commonDir, () => tryGit(checkout.git, ["worktree", "remove", "--force", "--force", top]));
+  await withLock(checkout.commonDir, () => tryGit(checkout.git, ["worktree", "remove", "--force", "--force", top]));
 
   const [head, tip] = [await tipOf(checkout, site.branch), await tipOf(checkout, site.jobBranch)];
   if (head && tip && (await isAncestor(checkout.git, head, tip)) && !(await isCheckedOut(site))) {

@@ -4,8 +4,9 @@ import { readdir, rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import type { Change } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
+import { withLock } from "../../types/lock.js";
 import { Refusal } from "../../types/refusal.js";
-import { foldersInside, inTurn } from "../files.js";
+import { foldersInside } from "../files.js";
 import { freeBranchName, musterBranches } from "../git/branch-names.js";
 import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type Git, type PatchOptions, patchOf, runGit, withIndex } from "../git/git.js";
@@ -100,7 +101,7 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
     const stayed: string[] = [];
     for (const name of names ?? new Set([...(await namesIn(folder)), ...(await namesIn(join(folder, STATE_FOLDER)))])) {
       const top = join(folder, checkName(name));
-      const removed = await inTurn(top, async () => removeWorktree(await site(name))).catch(() => !existsSync(top));
+      const removed = await withLock(top, async () => removeWorktree(await site(name))).catch(() => !existsSync(top));
       if (!removed) stayed.push(top);
     }
     if (!names) await rm(join(temp, "capture-index"), { force: true });

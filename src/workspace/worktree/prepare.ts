@@ -3,9 +3,10 @@ import { cp, mkdir, readFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Change } from "../../types/delivery.js";
+import { withLock } from "../../types/lock.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
 import { isInside } from "../../types/task.js";
-import { inTurn, textOf } from "../files.js";
+import { textOf } from "../files.js";
 import { forkPoint, isAncestor, moveRef, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, gitFailure, tryGit, withIndex } from "../git/git.js";
 import { listFiles } from "../git/listing.js";
@@ -54,7 +55,7 @@ export async function prepare(site: Site, preparation: Preparation, hidden: read
   const head = await requireTip(site.checkout, site.branch);
   const taken = await forkPoint(site.checkout.git, head, tip);
   await writeRecord(site, { taken, prepared: [] });
-  const gitDir = await inTurn(site.checkout.commonDir, () => register(site));
+  const gitDir = await withLock(site.checkout.commonDir, () => register(site));
   await rm(site.index, { force: true });
   const problems = await withIndex(site.git, site.index, async (git) => {
     await checkOut(git, head);

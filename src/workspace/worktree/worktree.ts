@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Change, FileState } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
-import { inTurn } from "../files.js";
+import { withLock } from "../../types/lock.js";
 import { forkPoint, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
 import { type Preparation, prepare, update } from "./prepare.js";
@@ -54,7 +54,7 @@ interface Options {
 }
 
 export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
-  const step = <T>(run: (site: Site) => Promise<T>): Promise<T> => inTurn(top, async () => run(await site()));
+  const step = <T>(run: (site: Site) => Promise<T>): Promise<T> => withLock(top, async () => run(await site()));
   return {
     get dir() {
       return resolve(top, prefix());
