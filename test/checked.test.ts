@@ -83,6 +83,25 @@ describe.each(ISOLATIONS)("with %s isolation", (isolation) => {
   });
 });
 
+test.each(["is still running", "has ended"])("a teammate's install that %s is not a member's edit", async (state) => {
+  const after = (file: string) => `until [ -f ${file} ]; do sleep 0.05; done`;
+  const npm = `${after("b/began")}; echo 1 > a/node_modules/i.js; touch a/installed; ${after("a/go")}`;
+  const finish = async () => {
+    if (state === "is still running") return done;
+    putFiles(world.dir, { "a/go": "" });
+    await world.rested("a");
+    return done;
+  };
+  const world = await setUp(
+    { a: [bash("sh a/npm install"), done], b: [bash(`touch b/began; ${after("a/installed")}`), finish] },
+    { files: { ".gitignore": "node_modules\n", "a/npm": npm, "a/node_modules/i.js": "", "b/old": "" }, git: true },
+  );
+  const job = await world.start(plan([assign("a", { roots: ["a"] }), assign("b", { roots: ["b"] })]));
+  await world.rested("b");
+  putFiles(world.dir, { "a/go": "" });
+  expect(taskOf(await job.result(), "b").deliveries).toMatchObject([{ risk: "D2", riskReasons: [] }]);
+});
+
 describe("when later work breaks an accepted task's check", () => {
   const one = assign("one", { roots: ["a"], checks: ["! test -f b"] });
   const script = { one: [write("a"), done] };

@@ -2,13 +2,14 @@ import { existsSync, mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { RunState } from "../kernel/commands/runs.js";
 import { eventsAfter } from "../kernel/queries/log.js";
-import { acceptedDelivery } from "../kernel/queries/tasks.js";
+import { acceptedDelivery, allTasks, ownerOf } from "../kernel/queries/tasks.js";
 import { isOutsider } from "../kernel/rules/placement.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { TaskRow } from "../store/schema.js";
+import type { MemberRow, OpenCall, TaskRow } from "../store/schema.js";
 import { toolMeant } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
-import { callsOf } from "../types/transcript.js";
+import type { JobEvent } from "../types/event.js";
+import { callsOf, type ToolCall } from "../types/transcript.js";
 import { statOf } from "../workspace/files.js";
 import { isDependency } from "../workspace/ignored.js";
 import { realOrSame } from "../workspace/paths.js";
@@ -33,6 +34,7 @@ interface CallTime {
   from: number;
   to: number;
   isInstall: boolean;
+  namesFolder: boolean;
 }
 
 /** The files of installed dependencies that a task's own calls have changed, other than by an install. */
@@ -70,36 +72,66 @@ export async function editedDependencies(task: TaskRow, call: JobCall): Promise<
 
   const timeOf = (path: string): number => Number(statOf(join(dir, path))?.ctimeNs ?? 0) / 1e6;
   const receipts = changed.filter((path) => RECEIPT.test(path)).map(timeOf);
-  const calls = (await call.act((tx, state) => callTimes(tx, state, since))).filter(({ isInstall }) => !isInstall);
-  const edits = calls.map(({ from, to }) => ({ to, from: Math.max(from, ...receipts.filter((at) => at <= to)) }));
+  const { own, installs } = await call.act((tx, state) => callTimes(tx, state, call.workspace.site, since));
+  const edits = own
+    .filter(({ isInstall }) => !isInstall)
+    .map((edit) => ({ ...edit, from: Math.max(edit.from, ...receipts.filter((at) => at <= edit.to)) }));
   return changed.filter((path) => {
     const at = CACHE.test(path) ? 0 : timeOf(path);
-    return edits.some(({ from, to }) => from < at && at <= to);
+    const covers = ({ from, to }: CallTime): boolean => from < at && at <= to;
+    // While a teammate installs, every file there changes, so only a call that names the folder is suspected.
+    return edits.some((edit) => covers(edit) && (edit.namesFolder || !installs.some(covers)));
   });
 }
 
-/** When the member's calls that can write were running. What an outside agent runs is not on record. */
-async function callTimes(tx: JobTransaction, { member }: RunState, since: number): Promise<CallTime[]> {
-  if (isOutsider(member.profile)) return [{ from: since, to: Infinity, isInstall: false }];
-  const times: CallTime[] = [];
-  const commands = new Map<string, string>();
-  let from = since;
-  for (const event of await eventsAfter(tx, 0, tx.job.seq)) {
-    if (!("member" in event) || event.member !== member.name || event.at < since) continue;
-    if (event.type === "step.reply") {
-      for (const [index, { args }] of callsOf(event).entries())
-        commands.set(`${event.seq}.${index}`, JSON.stringify(args));
-    }
-    const tool = event.type === "step.result" && toolMeant(event.tool, ["bash", "write", "edit"]);
-    if (tool) {
-      const command = tool === "bash" ? (commands.get(`${event.reply}.${event.index}`) ?? "") : "";
-      times.push({
-        from: from - LAG_MS,
-        to: event.at + 1,
-        isInstall: INSTALL.test(command) && !NAMES_FOLDER.test(command),
-      });
-    }
-    if (event.type === "step.reply" || event.type === "step.result") from = event.at;
+/** The member's calls that can write, and its teammates' installs in the same directory. */
+async function callTimes(
+  tx: JobTransaction,
+  { member }: RunState,
+  site: number,
+  since: number,
+): Promise<{ own: CallTime[]; installs: CallTime[] }> {
+  const events = await eventsAfter(tx, 0, tx.job.seq);
+  const installs: CallTime[] = [];
+  for (const task of await allTasks(tx)) {
+    const owner = task.site === site && (task.endedAt ?? Infinity) >= since ? await ownerOf(tx, task) : null;
+    if (owner && owner.id !== member.id) installs.push(...writesOf(owner, events).filter(({ isInstall }) => isInstall));
   }
+  // What an outside agent runs is not on record.
+  const own = isOutsider(member.profile)
+    ? [{ from: since, to: Infinity, isInstall: false, namesFolder: false }]
+    : writesOf(member, events).filter(({ to }) => to > since);
+  return { own, installs };
+}
+
+/** When a member's calls that can write were running. One that is still running has no end. */
+function writesOf(member: MemberRow, events: JobEvent[]): CallTime[] {
+  const times: CallTime[] = [];
+  const calls = new Map<string, ToolCall>();
+  let last = 0;
+
+  function add(open: Pick<OpenCall, "reply" | "index">, to: number): void {
+    const call = calls.get(`${open.reply}.${open.index}`);
+    const tool = call && toolMeant(call.name, ["bash", "write", "edit"]);
+    if (!tool) return;
+    const args = JSON.stringify(call.args);
+    const namesFolder = NAMES_FOLDER.test(args);
+    times.push({
+      from: last - LAG_MS,
+      to,
+      namesFolder,
+      isInstall: tool === "bash" && INSTALL.test(args) && !namesFolder,
+    });
+  }
+
+  for (const event of events) {
+    if (!("member" in event) || event.member !== member.name) continue;
+    if (event.type === "step.reply") {
+      for (const [index, call] of callsOf(event).entries()) calls.set(`${event.seq}.${index}`, call);
+    }
+    if (event.type === "step.result") add(event, event.at + 1);
+    if (event.type === "step.reply" || event.type === "step.result") last = event.at;
+  }
+  for (const open of member.turn.calls) if (open.started) add(open, Infinity);
   return times;
 }
