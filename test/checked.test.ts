@@ -93,7 +93,10 @@ test.each(["is still running", "has ended"])("a teammate's install that %s is no
     return done;
   };
   const world = await setUp(
-    { a: [bash("sh a/npm install"), done], b: [bash(`touch b/began; ${after("a/installed")}`), finish] },
+    {
+      a: [bash("sh a/npm install", { writes: ["a/node_modules"] }), done],
+      b: [bash(`touch b/began; ${after("a/installed")}`), finish],
+    },
     { files: { ".gitignore": "node_modules\n", "a/npm": npm, "a/node_modules/i.js": "", "b/old": "" }, git: true },
   );
   const job = await world.start(plan([assign("a", { roots: ["a"] }), assign("b", { roots: ["b"] })]));

@@ -114,7 +114,8 @@ function writesOf(member: MemberRow, events: JobEvent[]): CallTime[] {
     const call = calls.get(`${open.reply}.${open.index}`);
     const tool = call && toolMeant(call.name, ["bash", "write", "edit"]);
     if (!tool) return;
-    const args = JSON.stringify(call.args);
+    // An install asks for leave to write the folder, which does not make it an edit.
+    const args = JSON.stringify(call.args, (key, value) => (key === "writes" ? undefined : value));
     const namesFolder = NAMES_FOLDER.test(args);
     times.push({
       from: last - LAG_MS,
