@@ -15,7 +15,7 @@ async function inThreeProcesses(options: object, body: string) {
     import { failTask } from "${DIST}kernel/commands/tasks.js";
     import { endRun, fence } from "${DIST}kernel/commands/runs.js";
     const store = await openStore({ ...${JSON.stringify(options)}, clock: Date.now });
-    const kernel = new Kernel(store, () => "id");
+    const kernel = new Kernel(store, () => crypto.randomUUID());
     ${body}
     await store.close();`;
   const run = () => promisify(execFile)(process.execPath, ["--input-type=module", "-e", script], { env: {} });

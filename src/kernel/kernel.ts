@@ -44,6 +44,7 @@ export class Kernel {
 
   constructor(
     readonly store: Store,
+    /** Never gives two processes the same id, or each would trust its kept rows after the other's commit. */
     private readonly newId: () => string,
     /** Hides secrets in every event, and so in every transcript. */
     private readonly redact: (text: string) => string = String,
