@@ -1,5 +1,5 @@
-import { BYTES_PER_TOKEN, estimate } from "../../src/runners/model/call.js";
 import type { CallOptions, ModelObject } from "../../src/runners/model/sdk.js";
+import { BYTES_PER_TOKEN, estimate } from "../../src/runners/model/usage.js";
 import { helpfulMove } from "./helpful-moves.js";
 import { cutReplies } from "./invariants/budget.js";
 import type { Call, Seat } from "./moves.js";

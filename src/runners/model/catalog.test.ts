@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { usageOf } from "./call.js";
 import { tariffOf, windowOf } from "./catalog.js";
+import { usageOf } from "./usage.js";
 
 const costOf = (id: string, input: number, prices = {}) =>
   usageOf({ input, output: 1000, cached: 0, cacheWrite: 0 }, tariffOf("openai", id, prices)).costUsd;

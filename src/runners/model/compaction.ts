@@ -1,10 +1,11 @@
 import type { Summary } from "../../types/transcript.js";
-import { BYTES_PER_TOKEN, type Connection, callModel } from "./call.js";
+import { type Connection, callModel } from "./call.js";
 import type { Conversation, Turn } from "./conversation.js";
 import { clip, digest } from "./digest.js";
 import { faultOf, Rejection } from "./faults.js";
 import { SUMMARY_INSTRUCTIONS, summaryRequest } from "./prompts.js";
 import { userMessage } from "./replay.js";
+import { BYTES_PER_TOKEN } from "./usage.js";
 
 // Shares of the context window.
 const NEARLY_FULL = 0.8;

@@ -1,11 +1,11 @@
 import type { Entry, Stored } from "../../types/transcript.js";
 import { withCacheMarks } from "./cache-marks.js";
-import { estimate } from "./call.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
 import { outputOf, type ResultPart, replay, userMessage } from "./replay.js";
 import type { Message } from "./sdk.js";
 import type { Target } from "./target.js";
+import { estimate } from "./usage.js";
 
 /** What compaction keeps or cuts as one: a summary, an input, or a reply with its results. */
 export interface Turn {

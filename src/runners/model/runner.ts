@@ -3,13 +3,14 @@ import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Reply } from "../../types/transcript.js";
 import { RunFault, type RunHandle, type Runner } from "../runner.js";
-import { BudgetSpent, type Connection, callModel, estimate } from "./call.js";
+import { BudgetSpent, type Connection, callModel } from "./call.js";
 import { type Cut, cutAfterRefusal, cutAhead, summarise } from "./compaction.js";
 import { Conversation } from "./conversation.js";
 import { modelFault, Rejection, TOOLS_REMEDY, windowFault } from "./faults.js";
 import { forgetLocalServers } from "./local-server.js";
 import { optionsFor } from "./options.js";
 import { type ModelSettings, providerOf, reach, type Target } from "./target.js";
+import { estimate } from "./usage.js";
 
 /** A local model may need many minutes to read a long prompt, and Ollama sends a call only once it is whole. */
 const SILENCE_MS = { hosted: 300_000, local: 1_800_000 };
