@@ -2,10 +2,10 @@ import type { LanguageModel } from "ai";
 import type { z } from "zod";
 import type { Plan } from "./config/plan.js";
 import type { Isolation, TaskFunction } from "./types/assignment.js";
-import type { JobEvent } from "./types/event.js";
+import type { Fragment, JobEvent } from "./types/event.js";
 import type { Environment } from "./types/json.js";
 import type { OutsideRunner } from "./types/profile.js";
-import type { Backend, Budget, Diff, JobStatus, JobSummary } from "./types/status.js";
+import type { Backend, Budget, Diff, JobState, JobStatus, JobSummary } from "./types/status.js";
 
 /** A tool of the caller's own. Whatever `execute` returns reaches the model as text or JSON. */
 // biome-ignore lint/suspicious/noExplicitAny: tools with different arguments share one list.
@@ -49,7 +49,13 @@ export interface ResumeOptions extends JobLimits {
   now?: boolean;
 }
 
-export interface ContinueOptions extends JobLimits, Pick<ResumeOptions, "model"> {
+/** A file by its content, which is in base64. */
+export interface Upload {
+  name: string;
+  data: string;
+}
+
+export interface ContinueOptions extends JobLimits, Pick<ResumeOptions, "model">, Pick<StartOptions, "attach"> {
   /** These join the job's checks. */
   checks?: string[];
 }
@@ -66,6 +72,12 @@ export interface StartOptions extends JobLimits {
   solo?: boolean;
   /** Nothing is written, and the lead answers in words. */
   readOnly?: boolean;
+  /** Nothing is written until a person has approved the lead's plan. */
+  planFirst?: boolean;
+  /** The lead's words end a turn, and `continue` starts the next. A turn that changes nothing runs no check. */
+  conversation?: boolean;
+  /** Images or text files for the lead, each by its path from `dir` or by its content. */
+  attach?: (string | Upload)[];
   /** The lead's profile. */
   profile?: string;
   /** An outside agent as the lead, and as every member whose profile names no runner. */
@@ -101,13 +113,13 @@ export interface Job {
   deny(id: string, reason?: string): Promise<void>;
   /** Cancels the job, or one task with whatever depends on it. */
   stop(options?: { task?: string }): Promise<void>;
-  /** What the job, or one task of it, has changed. */
-  diff(options?: { task?: string }): Promise<Diff>;
+  /** What the job, or one task or turn of it, has changed. The `last` turn is the newest whose changes are in place. */
+  diff(options?: { task?: string; turn?: number | "last" }): Promise<Diff>;
   /**
-   * Takes back a finished job's changes to the directory, and resolves to the paths restored. `redo` puts back what the
-   * last undo or apply replaced. `force` also replaces a file whose later changes do not merge.
+   * Takes back a finished job's changes to the directory, or one turn's, and resolves to the paths restored. `redo` puts
+   * back what the last undo or apply replaced. `force` also replaces a file whose later changes do not merge.
    */
-  undo(options?: { redo?: boolean; force?: boolean }): Promise<string[]>;
+  undo(options?: { redo?: boolean; force?: boolean; turn?: number | "last" }): Promise<string[]>;
   /** Brings a worktree job's changes into the checkout. Resolves to the paths changed. */
   apply(): Promise<string[]>;
   /** Copies out every version of a file that the job, an apply or an undo has replaced. Resolves to the copies' paths. */
@@ -118,8 +130,45 @@ export interface Muster extends AsyncDisposable {
   start(options: StartOptions): Promise<Job>;
   /** A job by its id or a unique prefix of it; with neither, the directory's newest. */
   job(id?: string): Promise<Job>;
-  /** The directory's jobs, or with `all` every directory's, newest first. */
-  jobs(options?: { all?: boolean; limit?: number }): Promise<JobSummary[]>;
+  /** The directory's jobs, or with `all` every directory's, newest first. `search` looks in what was asked and answered. */
+  jobs(options?: { all?: boolean; limit?: number; search?: string; state?: JobState }): Promise<JobSummary[]>;
   /** Parks the jobs that run in this process, so that any process can resume them. */
   close(): Promise<void>;
+}
+
+// The rest serves Muster's own conversation screens, and is not exported from the package.
+
+export interface SayOptions extends Pick<StartOptions, "attach" | "planFirst"> {
+  /** Default: the lead. */
+  to?: string;
+  /** Only the attachments are handed over. They wait for the lead's next step. */
+  quiet?: boolean;
+}
+
+export interface CheckRun {
+  command: string;
+  passed: boolean;
+  output: string;
+}
+
+export interface LiveJob extends Job {
+  /** Events after `after`, through every pause and turn, until `signal` aborts. */
+  follow(after: number, signal: AbortSignal): AsyncIterable<JobEvent>;
+  /** Starts a turn if the job has ended, and is otherwise a message for the next step. Either way the job then runs. */
+  say(text: string, options?: SayOptions): Promise<void>;
+  /** Cuts the lead's step short, and pauses the job until the person speaks. */
+  interrupt(): Promise<void>;
+  /** Changes how the next steps are taken. `compact`: the lead's history is summarised first. */
+  adjust(changes: { model?: string; checks?: string[]; compact?: boolean }): Promise<void>;
+  /** Runs the job's checks now, between turns. */
+  check(signal: AbortSignal): Promise<CheckRun[]>;
+  /** Calls `listener` with each fragment from now on, until `signal` aborts. */
+  watch(listener: (fragment: Fragment) => void, signal: AbortSignal): void;
+  /** The person has left the conversation, so its background commands end. */
+  leave(): Promise<void>;
+}
+
+export interface LiveMuster extends Muster {
+  start(options: StartOptions): Promise<LiveJob>;
+  job(id?: string): Promise<LiveJob>;
 }

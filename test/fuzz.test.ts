@@ -150,7 +150,7 @@ test("a damaged plan starts a job, or is refused and leaves none", async () => {
   });
   await fc.assert(property, runs(500));
   expect(started).toBeGreaterThan(50);
-  expect(await host.kernel.store.read((session) => listJobs(session, null, 1e6))).toHaveLength(started);
+  expect(await host.kernel.store.read((session) => listJobs(session, null, { limit: 1e6 }))).toHaveLength(started);
 });
 
 test("a dropped file becomes one message, is set aside, or waits to be finished", async () => {

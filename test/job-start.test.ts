@@ -40,7 +40,7 @@ async function giveIssue({ options, dir, muster }: World) {
     const { id } = await createAgent(tx, owner, { name: "coder" });
     await createIssue(tx, userPrincipal(owner.userId), { title: "Fix it", assignee: { type: "agent", id } });
   });
-  expect(await store.read((session) => listJobs(session, null, 10))).toHaveLength(1);
+  expect(await store.read((session) => listJobs(session, null, { limit: 10 }))).toHaveLength(1);
   return { starts, status: await (await muster.job()).status() };
 }
 

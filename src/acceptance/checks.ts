@@ -6,6 +6,7 @@ import { recordCheck } from "../kernel/commands/deliveries.js";
 import { notice } from "../kernel/commands/messages.js";
 import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
+import type { ToolContext } from "../tools/tool.js";
 import type { Check } from "../types/assignment.js";
 import type { CheckResult } from "../types/delivery.js";
 import type { JsonObject } from "../types/json.js";
@@ -56,7 +57,11 @@ export async function runChecks(
     const { command, setBy } = check;
     const startedAt = await call.act(async (tx) => recordCheck(tx, task, command));
     const before = await call.scope();
-    const { exitCode, output } = await runCheck(check, { ...before, unsaved }, call);
+    const { exitCode, output } = await runCheck(
+      check,
+      { ...before, unsaved },
+      { ...call, onOutput: call.outputStream() },
+    );
     for (const other of [...before.busy, ...(await call.scope()).busy]) others.add(other.task);
 
     const passed = exitCode === 0;
@@ -70,7 +75,7 @@ export async function runChecks(
 export async function runCheck(
   { command, setBy, refusal }: PlannedCheck,
   scope: Scope,
-  { signal, processes }: Pick<JobCall, "signal" | "processes">,
+  { signal, processes, onOutput }: Pick<ToolContext, "signal" | "processes" | "onOutput">,
 ): Promise<Pick<CheckResult, "exitCode" | "output">> {
   if (refusal) return { exitCode: null, output: `It was not allowed to run. ${refusal}` };
   const timeoutMs = scope.commandSeconds * 1000;
@@ -83,6 +88,7 @@ export async function runCheck(
       timeoutMs,
       signal,
       processes,
+      onOutput,
     });
     return { exitCode, output: timedOut ? `${output}\nTimed out after ${scope.commandSeconds} seconds.` : output };
   } catch (error) {
@@ -148,7 +154,7 @@ export async function runHooks(
 }
 
 /** Whether a file that the hook runs in `dir` is not as it was in the checkout when the job began. */
-async function hasChanged(command: string, checkout: string, dir: string, since: number): Promise<boolean> {
+export async function hasChanged(command: string, checkout: string, dir: string, since: number): Promise<boolean> {
   for (const path of filesRunBy(command)) {
     const [original, present] = await Promise.all(
       [checkout, dir].map((top) => stat(join(top, path)).catch(() => null)),

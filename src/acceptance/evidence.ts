@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { withWorkspacePaths } from "../config/rebase.js";
 import { checkOutput } from "../config/validation.js";
+import { NEW_ROUND } from "../kernel/commands/tasks.js";
 import type { TaskRow } from "../store/schema.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
@@ -32,6 +33,8 @@ export interface TaskFacts {
   rechecks: Recheck[];
   /** False for the root of a job with no lead, which has no work of its own to be judged on. */
   authored: boolean;
+  /** It is a turn of a conversation, and nothing on record has changed in it. */
+  isQuiet: boolean;
 }
 
 interface Checked {
@@ -55,6 +58,8 @@ export interface Evidence extends Omit<Checked, "results" | "stamps"> {
   /** The changes that no child has answered for. */
   own: Change[];
   faults: string[];
+  /** A turn of a conversation has changed nothing, so there is nothing to check. */
+  isAnswer: boolean;
 }
 
 /** Gathers what the host can see of a submission. Checks take long, so none runs for work that is `doomed` already. */
@@ -68,12 +73,15 @@ export async function gather(
   const { task, passed, roots, laterChecks, authored } = facts;
   const { settings } = call.project;
   const dependencies = authored && task.writes ? await editedDependencies(task, call) : [];
-  const changed = first.changes.length + passed.length + dependencies.length > 0;
-  const checks = checksFor(task.assignment.checks, settings.checks, changed, claim.checks);
+  const isAnswer = facts.isQuiet && dependencies.length === 0 && !(first.synced && first.changes.length > 0);
+  // What an earlier turn has left unaccepted is judged with the next one that changes something.
+  const given = isAnswer ? { ...first, changes: [] } : first;
+  const changed = !isAnswer && first.changes.length + passed.length + dependencies.length > 0;
+  const checks = checksFor(isAnswer ? [] : task.assignment.checks, settings.checks, changed, claim.checks);
   const faultsIn = ({ changes }: Submission): string[] =>
     authored ? faultsOf(changes, task, roots, claim.no_changes || changed) : [];
-  const isWorthChecking = !doomed && faultsIn(first).length === 0;
-  const { results, stamps, ...ran } = isWorthChecking ? await check(checks, first, facts, call) : unchecked(first);
+  const isWorthChecking = !doomed && faultsIn(given).length === 0;
+  const { results, stamps, ...ran } = isWorthChecking ? await check(checks, given, facts, call) : unchecked(given);
   const { submission, reliesOn, unsettled } = ran;
 
   const own = authored ? ownChanges(submission.changes, passed) : [];
@@ -82,7 +90,7 @@ export async function gather(
   const hooks = Object.values(settings.hooks).flat().map(fromHere);
   const judges = [...task.assignment.checks.map(({ command }) => command), ...laterChecks, ...settings.checks];
   const { risk, reasons } = gradeRisk({
-    ...task.round,
+    ...(isAnswer ? NEW_ROUND : task.round),
     declared: task.assignment.risk,
     touched: await inspect([...own, ...ignored], [...judges.map(fromHere), ...hooks], call.workspace),
     dependencies,
@@ -108,7 +116,7 @@ export async function gather(
     changedPaths: submission.changes.map(({ path }) => path),
   };
   const stamp = stamps && stamps[0] === stamps[1] ? stamps[0] : null;
-  return { ...ran, observed, stamp, own, faults: faultsIn(submission) };
+  return { ...ran, observed, stamp, own, isAnswer, faults: faultsIn(submission) };
 }
 
 function unchecked(submission: Submission): Checked {

@@ -6,6 +6,7 @@ import { changesPassedUnder, segmentsOf } from "../kernel/commands/segments.js";
 import { restUntilWoken } from "../kernel/commands/turns.js";
 import { reviewOf } from "../kernel/notices.js";
 import { lineOf, taskNamed } from "../kernel/queries/tasks.js";
+import { isQuietTurn } from "../kernel/queries/turn.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import { RunFault } from "../runners/runner.js";
 import type { TaskRow } from "../store/schema.js";
@@ -102,7 +103,12 @@ async function decide(claim: Completion, facts: TaskFacts, call: JobCall, appoin
   }
 
   // A job with no lead is done when its tasks are and its checks pass: its root delivers nothing for a hook to hold.
-  if (facts.authored && project.settings.hooks.TaskCompleted.length > 0 && !memo.delete(`hooked ${call.key}`)) {
+  if (
+    facts.authored &&
+    !evidence.isAnswer &&
+    project.settings.hooks.TaskCompleted.length > 0 &&
+    !memo.delete(`hooked ${call.key}`)
+  ) {
     const input = {
       task_id: `${task.jobId}-${task.id}`,
       task_subject: task.name,
@@ -156,7 +162,8 @@ async function readFacts(tx: JobTransaction, state: RunState): Promise<TaskFacts
   await checkNothingIsOpen(tx, state);
   const authored = task.kind !== "root" || tx.job.setup.led;
   const rechecks = await rechecksOf(tx, task);
-  if (!task.writes) return { task, passed: [], roots: [], laterChecks: [], rechecks, authored };
+  const isQuiet = await isQuietTurn(tx, task);
+  if (!task.writes) return { task, passed: [], roots: [], laterChecks: [], rechecks, authored, isQuiet };
 
   const approved = (await segmentsOf(tx, task.id)).flatMap(({ roots }) => roots);
   const above = (await lineOf(tx, task)).slice(1);
@@ -167,5 +174,6 @@ async function readFacts(tx: JobTransaction, state: RunState): Promise<TaskFacts
     laterChecks: above.flatMap(({ assignment }) => assignment.checks.map(({ command }) => command)),
     rechecks,
     authored,
+    isQuiet,
   };
 }

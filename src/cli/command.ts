@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from "commander";
+import { parseTurn } from "./values.js";
 
 /** A subcommand with what nearly all of them share. Each example is what follows `muster NAME`. */
 export function command(parent: Command, name: string, description: string, examples: string[]): Command {
@@ -30,6 +31,13 @@ export function jobArgument(): Argument {
 
 export function jobOption(): Option {
   return new Option("--job <job>", WHICH_JOB);
+}
+
+export function turnOption(): Option {
+  return new Option(
+    "--turn <n>",
+    "only this turn of a conversation, or last for the newest that has changes in place",
+  ).argParser(parseTurn);
 }
 
 export function jsonOption(): Option {

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Job, Muster, MusterOptions } from "../api.js";
+import type { Job, LiveMuster, MusterOptions } from "../api.js";
 import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
 import { type Client, clientOf, connect } from "./remote/client.js";
@@ -22,16 +22,16 @@ export function projectDir(flags: OpenFlags): string {
   throw new Refusal("bad_dir", `${dir} is not a directory. Give --dir the folder of a project.`);
 }
 
-async function open(cli: Cli, flags: OpenFlags): Promise<Muster> {
+async function open(cli: Cli, flags: OpenFlags): Promise<LiveMuster> {
   const { model, approve, trust, server, project } = flags;
   if (server) return (await import("./remote/muster.js")).remoteMuster(cli, server, project);
   const dir = projectDir(flags);
-  const { openMuster } = await import("../index.js");
-  return openMuster({ dir, model, approve, trust, env: cli.env });
+  const [{ openHost }, { musterOf }] = await Promise.all([import("../open.js"), import("../runtime/muster.js")]);
+  return musterOf(await openHost({ dir, model, approve, trust, env: cli.env }));
 }
 
 /** The one place where the command line opens a Muster. It is closed, and its jobs parked, after `use`. */
-export async function withMuster<T>(cli: Cli, flags: OpenFlags, use: (muster: Muster) => Promise<T>): Promise<T> {
+export async function withMuster<T>(cli: Cli, flags: OpenFlags, use: (muster: LiveMuster) => Promise<T>): Promise<T> {
   const muster = await open(cli, flags);
   try {
     return await use(muster);

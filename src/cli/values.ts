@@ -6,6 +6,12 @@ export function parseCount(text: string): number {
   throw new InvalidArgumentError("Give a whole number above 0.");
 }
 
+export function parseTurn(text: string): number | "last" {
+  if (text.toLowerCase() === "last") return "last";
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a turn's number, or last.");
+}
+
 export function parseTokens(text: string): number {
   const [, digits, unit = ""] = /^(\d+|\d+\.\d+(?=[km]))([km]?)$/.exec(text.toLowerCase()) ?? [];
   const value = Math.round(Number(digits) * ({ k: 1e3, m: 1e6 }[unit] ?? 1));

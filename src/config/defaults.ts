@@ -46,7 +46,7 @@ export function defaultSettings(env: Environment): Settings {
     permissions: { allow: [], ask: [], deny: [] },
     sandbox: "auto",
     checks: [],
-    hooks: { TaskCompleted: [], TeammateIdle: [] },
+    hooks: { TaskCompleted: [], TeammateIdle: [], Notification: [] },
     reviewPaths: [...REVIEW_PATHS],
     worktree: { copy: [] },
     env: { pass: [] },

@@ -59,6 +59,7 @@ function grantedParts(file: SettingsFile, user: Settings, isGranted: IsGranted):
     hooks: {
       TaskCompleted: each("hooks.TaskCompleted", file.hooks?.TaskCompleted, user.hooks.TaskCompleted, true),
       TeammateIdle: each("hooks.TeammateIdle", file.hooks?.TeammateIdle, user.hooks.TeammateIdle, true),
+      Notification: each("hooks.Notification", file.hooks?.Notification, user.hooks.Notification),
     },
     permissions: {
       ...file.permissions,

@@ -38,7 +38,11 @@ export function commandsFromBelow(file: SettingsFile, up: string): SettingsFile 
   return {
     ...file,
     ...(checks && { checks: checks.map(there) }),
-    hooks: { TaskCompleted: hooks?.TaskCompleted?.map(there), TeammateIdle: hooks?.TeammateIdle?.map(there) },
+    hooks: {
+      TaskCompleted: hooks?.TaskCompleted?.map(there),
+      TeammateIdle: hooks?.TeammateIdle?.map(there),
+      Notification: hooks?.Notification?.map(there),
+    },
     worktree: {
       ...worktree,
       ...(worktree?.setup && { setup: there(worktree.setup) }),

@@ -34,6 +34,7 @@ export function overlay(base: Settings, { $schema: _, ...file }: SettingsFile): 
     hooks: {
       TaskCompleted: union(base.hooks.TaskCompleted, file.hooks?.TaskCompleted),
       TeammateIdle: union(base.hooks.TeammateIdle, file.hooks?.TeammateIdle),
+      Notification: union(base.hooks.Notification, file.hooks?.Notification),
     },
     worktree: { ...base.worktree, ...file.worktree },
     env: { pass: union(base.env.pass, file.env?.pass) },

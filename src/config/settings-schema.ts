@@ -115,6 +115,7 @@ export const settingsSchema = closedObject({
   hooks: closedObject({
     TaskCompleted: texts.describe("Run before a delivery is accepted. Exit 2 holds it back."),
     TeammateIdle: texts.describe("Run before a member rests. Exit 2 keeps it working."),
+    Notification: texts.describe("Run when a job needs a person, or has ended."),
   }).partial(),
   reviewPaths: texts.describe("Globs of the paths whose change needs an independent review. Replaces the defaults."),
   worktree: closedObject({

@@ -78,7 +78,7 @@ export interface Settings {
   sandbox: SandboxMode;
   isolation?: Isolation;
   checks: string[];
-  hooks: { TaskCompleted: string[]; TeammateIdle: string[] };
+  hooks: { TaskCompleted: string[]; TeammateIdle: string[]; Notification: string[] };
   /** Globs of the paths whose change needs an independent review. */
   reviewPaths: string[];
   worktree: { setup?: string; copy: string[]; remote?: string };

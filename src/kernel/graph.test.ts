@@ -136,7 +136,7 @@ describeStores((fresh) => {
     await startJob(store, [], { key: "k", dir: "/two" });
     await store.read(async (session) => {
       expect([await jobIdByKey(session, "k\0"), await jobIdByPrefix(session, job.id)]).toEqual([job.id, job.id]);
-      expect(await listJobs(session, "/one", 10)).toMatchObject([{ id: job.id, status: "claimable" }]);
+      expect(await listJobs(session, "/one", { limit: 10 })).toMatchObject([{ id: job.id, status: "claimable" }]);
       await expect(jobIdByPrefix(session, "000")).rejects.toMatchObject({ code: "ambiguous_job" });
     });
     await expect(startJob(store, [], { key: "k".repeat(513) })).rejects.toMatchObject({ code: "over_limit" });

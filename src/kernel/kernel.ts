@@ -1,4 +1,4 @@
-import type { JobRow } from "../store/schema.js";
+import type { EventRow, JobRow } from "../store/schema.js";
 import type { Session, Store } from "../store/store.js";
 import { mapStrings } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
@@ -8,6 +8,7 @@ import { JobTransaction, Recent } from "./transaction.js";
 export interface Commit {
   job: Readonly<JobRow>;
   poked: ReadonlySet<number>;
+  events: readonly EventRow[];
 }
 
 /** One transaction that may take in several jobs, and other tables beside them. */

@@ -26,7 +26,14 @@ export const HOW_TO_WORK = `How to work:
 ${RULES}`;
 
 export const HOW_TO_ANSWER = `How to work:
-- You can change nothing. Find the answer in the project, then give it in words, with no tool call: that ends the job.
+- You can change nothing. Find the answer in the project, then give it in words, with no tool call: that ends your turn.
+${RULES}`;
+
+export const HOW_TO_CONVERSE = `How to work:
+- This is a conversation. A reply in words, with no tool call, ends your turn, and the person reads it as Markdown. Be brief, and say what you could not verify.
+- Answer a question without changing anything. When asked for a change, read the code first, follow its style, and do what was asked, no more.
+- Do not commit, stash or switch branches.
+- Test what you change, and never weaken a test to make it pass. If you have changed files, the host runs the checks as your turn ends, and hands you any failure.
 ${RULES}`;
 
 /** What a member is told of a reply that can deliver nothing, and what the person is told if it fails for that. */

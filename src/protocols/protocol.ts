@@ -24,6 +24,9 @@ export interface JobRequest extends Budget {
   concurrency?: number;
   solo?: boolean;
   readOnly?: boolean;
+  planFirst?: boolean;
+  conversation?: boolean;
+  attach?: (string | { name: string; data: string })[];
   /** The lead's profile, and the name that it goes by in place of `lead`. */
   profile?: string;
   leadName?: string;

@@ -84,6 +84,33 @@ export function taskParts(task: TaskRow | null, inputs: Record<string, TaskInput
   };
 }
 
+/** The same for the root task of a conversation, whose `turn` is all that changes from one version to the next. */
+export function turnParts(task: TaskRow): Situation {
+  return { task: termsOf(task), turn: fromPerson(task.instructions ?? task.assignment.goal) };
+}
+
+export const PLAN_FIRST =
+  "The person wants a plan first. Until they approve one, nothing can be written, whatever your roots. Read what you need, then call propose_plan.";
+
+export function attachedImage(name: string): string {
+  return `The person has attached the image ${JSON.stringify(name)}.`;
+}
+
+export function attachedFile(name: string, text: string): string {
+  return `The person has attached ${JSON.stringify(name)}:\n<attachment>\n${text.trimEnd()}\n</attachment>`;
+}
+
+export function checkedByPerson(runs: { command: string; passed: boolean; output: string }[]): string {
+  const outcomes = runs.map(
+    ({ command, passed, output }) => `\`${command}\` ${passed ? "passed." : `failed:\n${output}`}`,
+  );
+  return lines("The person has run the checks.", ...outcomes);
+}
+
+function fromPerson(text: string): string {
+  return `Message from the person you work for:\n${text}`;
+}
+
 export function rosterNote(names: string[]): string {
   const more = names.length > ROSTER_NAMES ? " and others" : "";
   return names.length > 0 ? `The team: ${names.slice(0, ROSTER_NAMES).join(", ")}${more}.` : "";
@@ -152,7 +179,7 @@ export function memoryNote(index: string): string {
 /** Each line of an agent's message is quoted, so that none can pass for a person's or the host's. */
 export function messageText({ sender, fromId, text }: MessageRow): string {
   if (fromId === null && sender === HOST) return text;
-  if (fromId === null && sender === PERSON) return `Message from the person you work for:\n${text}`;
+  if (fromId === null && sender === PERSON) return fromPerson(text);
   const source = fromId === null ? "outside this job" : "an agent";
   return `Message from "${sender}" (${source}):\n${text.replace(/^/gm, "> ")}`;
 }

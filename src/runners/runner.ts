@@ -1,10 +1,9 @@
 import type { Access, ToolSpec } from "../tools/tool.js";
 import type { TaskInput } from "../types/assignment.js";
-import type { Fragment } from "../types/event.js";
 import type { Environment, Json } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { Profile } from "../types/profile.js";
-import type { Activity, Entry, Reply, Summary, ToolCall, ToolResult, Usage } from "../types/transcript.js";
+import type { Activity, Entry, Image, Reply, Summary, ToolCall, ToolResult, Usage } from "../types/transcript.js";
 import type { Scope } from "../workspace/paths.js";
 
 /** The go-ahead for one model call, or for one turn of an outside agent. */
@@ -13,6 +12,8 @@ export interface Step {
   entries: Entry[];
   /** The task in hand, for runners that do not read prose. */
   task: { name: string; goal: string; brief: string; inputs: Record<string, TaskInput> } | null;
+  /** A person wants the history summarised first. */
+  compact?: boolean;
 }
 
 /** Messages that wait for a busy member. They count as read only once `consume` is called. */
@@ -52,8 +53,8 @@ export interface RunHandle {
   summarise(summary: Summary): Promise<boolean>;
   /** Whether a reply that is still coming, and has used this much so far, has run so far past the budget that it must stop. */
   overBudget(usage: Usage): boolean;
-  /** Shows a piece of a reply that is still coming to whoever is watching. It is never stored. */
-  stream(kind: Fragment["kind"], text: string): void;
+  /** Gives a function that shows one reply, piece by piece as it comes, to whoever is watching. Nothing is stored. */
+  stream(): (kind: "text" | "reasoning", text: string) => void;
   /** Tells the person something, once in a job. */
   notice(text: string): Promise<void>;
 
@@ -62,7 +63,7 @@ export interface RunHandle {
   /** Who the member is, its roster and its task, for an agent that has lost its session. */
   situation(): Promise<string>;
   /** Stores and runs one call, for as long as it has to wait. `endsTurn`: stop the agent and go back to `nextStep`. */
-  call(call: ToolCall): Promise<ToolResult & { endsTurn: boolean }>;
+  call(call: ToolCall): Promise<ToolResult & { images?: Image[]; endsTurn: boolean }>;
   /** Puts a call of the agent's own tool to the gate, and to a person if need be. Resolves to why not, or to `null`. */
   permit(call: ToolCall, access: Access[]): Promise<string | null>;
   /** Stores what the agent said or did in mid-turn. */

@@ -1,9 +1,11 @@
-import { openSegments, segmentsOf } from "../kernel/commands/segments.js";
+import type { Job } from "../api.js";
+import { landedSegments, openSegments, segmentsOf } from "../kernel/commands/segments.js";
 import { allTasks, taskNamed } from "../kernel/queries/tasks.js";
 import { SHARED_SITE } from "../kernel/rules/placement.js";
 import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
 import type { JobRow, SegmentRow, TaskRow } from "../store/schema.js";
 import type { Change } from "../types/delivery.js";
+import { Refusal } from "../types/refusal.js";
 import type { Diff } from "../types/status.js";
 import { isInside } from "../types/task.js";
 import { ChangeTracker } from "../workspace/sites/tracker.js";
@@ -50,8 +52,16 @@ interface Work {
   waitingIn?: TaskRow;
 }
 
-export async function diffOf(context: Context, jobId: string, name?: string): Promise<Diff> {
+export async function diffOf(
+  context: Context,
+  jobId: string,
+  { task: name, turn }: Parameters<Job["diff"]>[0] = {},
+): Promise<Diff> {
   const opened = await openJob(context, jobId);
+  if (turn !== undefined) {
+    if (name !== undefined) throw new Refusal("bad_usage", "Ask for the changes of a task or of a turn, not both.");
+    return diffOfTurn(opened, turn);
+  }
   const tasks = await opened.query(async (tx) => (name === undefined ? allTasks(tx) : [await taskNamed(tx, name)]));
   const subject = tasks[0] as TaskRow;
   const main = await (subject.id === ROOT_ID ? workOfJob(opened) : workOfTask(opened, subject));
@@ -78,6 +88,57 @@ export async function diffOf(context: Context, jobId: string, name?: string): Pr
     paths,
     patch: patch + sections.join(""),
     ...(unaccepted.length > 0 && { unaccepted }),
+    ...(ignored.length > 0 && { ignored }),
+  };
+}
+
+/** A turn's changes as it made them, and those that have not been undone since. */
+interface TurnWork {
+  number: number;
+  made: Change[];
+  inPlace: Change[];
+}
+
+/** `last` is the newest turn that has changes in place, or failing that the present one. */
+export async function workOfTurn({ job, tracker, query }: OpenedJob, turn: number | "last"): Promise<TurnWork> {
+  const { newest, byTurn } = await query(segmentsByTurn);
+  if (turn !== "last" && !(Number.isInteger(turn) && turn >= 1 && turn <= newest)) {
+    throw new Refusal("unknown_turn", `There is no turn ${turn}. Job ${job.id} has had ${newest}.`);
+  }
+  const net = (segments: SegmentRow[]): Promise<Change[]> | Change[] =>
+    job.setup.branch ? fold(segments.map(({ changes }) => changes ?? [])) : tracker.changesIn(segments, SHARED_SITE);
+  for (const number of turn === "last" ? [...byTurn.keys()].sort((a, b) => b - a) : [turn]) {
+    const segments = byTurn.get(number) ?? [];
+    const inPlace = await net(segments);
+    if (turn === "last" && inPlace.length === 0) continue;
+    return { number, inPlace, made: await net(segments.filter(({ span }) => !span?.cause)) };
+  }
+  return { number: newest, made: [], inPlace: [] };
+}
+
+async function segmentsByTurn(tx: JobTransaction): Promise<{ newest: number; byTurn: Map<number, SegmentRow[]> }> {
+  const newest = (await tx.root()).version;
+  const byTurn = new Map<number, SegmentRow[]>();
+  for (const segment of tx.job.setup.branch ? await landedSegments(tx) : await historyOf(tx)) {
+    const { version, span, deliveryId } = segment;
+    if (version === null && span?.cause) continue;
+    // Release 0.1.0 did not note the turn.
+    const number = version ?? (deliveryId ? (await tx.deliveries.get(deliveryId)).delivery.version : newest);
+    byTurn.set(number, [...(byTurn.get(number) ?? []), segment]);
+  }
+  return { newest, byTurn };
+}
+
+async function diffOfTurn(opened: OpenedJob, turn: number | "last"): Promise<Diff> {
+  const { number, made } = await workOfTurn(opened, turn);
+  const { sites } = opened.tracker;
+  const files = opened.job.setup.branch ? sites.worktree(ROOT_ID) : sites.snapshots(SHARED_SITE);
+  const visible = made.filter(({ kind }) => !kind);
+  const ignored = made.filter(({ kind }) => kind).map(({ path }) => path);
+  return {
+    paths: visible.map(({ path }) => path),
+    patch: visible.length > 0 ? await files.patch(visible, { binary: true }) : "",
+    turn: number,
     ...(ignored.length > 0 && { ignored }),
   };
 }

@@ -1,14 +1,13 @@
-import type { EventEmitter } from "node:events";
 import type { MusterOptions } from "../api.js";
 import type { Settings } from "../config/settings.js";
 import type { Kernel } from "../kernel/kernel.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
 import type { NodeId } from "../store/cluster-schema.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
-import type { Fragment } from "../types/event.js";
 import type { Environment } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
 import type { Backoffs } from "./backoffs.js";
+import type { Fragments } from "./fragments.js";
 
 /** What all of the runtime shares in one process. The scheduler, each dispatcher and each run are given this one. */
 export interface Context {
@@ -31,8 +30,7 @@ export interface Context {
   pending: Set<Promise<unknown>>;
   leaseMs: number;
   backoffs: Backoffs;
-  /** Replies as they arrive in this process. Nothing here is stored, and nothing depends on its being heard. */
-  fragments: EventEmitter<{ fragment: [Fragment] }>;
+  fragments: Fragments;
   newId(): string;
   /** Between 0 and 1. */
   random(): number;

@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { EventEmitter } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -17,6 +16,7 @@ import { isAlive } from "../workspace/process.js";
 import { Backoffs } from "./backoffs.js";
 import { openBridge } from "./bridge/peers.js";
 import type { Context } from "./context.js";
+import { Fragments } from "./fragments.js";
 import { thisNode } from "./nodes/identity.js";
 import type { Scheduler } from "./scheduler.js";
 
@@ -70,7 +70,7 @@ export async function createHost(
     pending: new Set(),
     leaseMs,
     backoffs: new Backoffs(),
-    fragments: new EventEmitter(),
+    fragments: new Fragments(store.channel),
     newId,
     random: Math.random,
     isGone: (other) => areNeighbours(other, node) && !isAlive(other),

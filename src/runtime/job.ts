@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Job, ResumeOptions } from "../api.js";
+import type { LiveJob, ResumeOptions } from "../api.js";
+import { attach, compactSoon, interruptTurn } from "../kernel/commands/conversation.js";
 import { addChecks, reopenJob, resumeJob, retryNow, switchModel } from "../kernel/commands/job.js";
 import { checkMessage } from "../kernel/commands/messages.js";
 import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../kernel/commands/people.js";
@@ -9,6 +10,7 @@ import { checkLimits } from "../kernel/rules/limits.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { JobRow } from "../store/schema.js";
 import type { JobEvent } from "../types/event.js";
+import { Refusal } from "../types/refusal.js";
 import type { JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
 import { requireFolder } from "../workspace/files.js";
@@ -19,11 +21,13 @@ import type { Host } from "./host.js";
 /** How long `stop` waits for runs in other processes to end. The job is cancelled either way. */
 const STOPPING_MS = 10_000;
 
-export function jobOf(host: Host, id: string): Job {
+export function jobOf(host: Host, id: string): LiveJob {
   const { kernel } = host;
   const command = (work: (tx: JobTransaction) => Promise<void>): Promise<void> => kernel.command(id, work);
   const changes = (): Promise<typeof import("./changes.js")> => import("./changes.js");
   const undoing = (): Promise<typeof import("./undo.js")> => import("./undo.js");
+  const conversing = (): Promise<typeof import("./conversation.js")> => import("./conversation.js");
+  const conclude = (): Promise<void> => bringToEnd(host, id);
   /** A revision has given an ended job more work, and nothing runs it yet. */
   let isReopened = false;
   const isOver = (): Promise<boolean> => kernel.query(id, async (tx) => isFinished((await tx.root()).status));
@@ -52,16 +56,6 @@ export function jobOf(host: Host, id: string): Job {
     requireFolder(job.dir);
     const { expandFollowUp, projectOf } = await import("./project.js");
     return expandFollowUp(text, await projectOf(host, job.dir, job.setup.trust), host.env);
-  }
-
-  /** A job whose last process died before it had ended is brought to its end here. */
-  async function conclude(): Promise<void> {
-    if (!(await isOver()) || (await kernel.query(id, async ({ job }) => job.endedAt)) !== null) return;
-    await (await host.scheduler()).attach(id);
-    const patience = AbortSignal.timeout(STOPPING_MS);
-    await until(host, id, (job) => job.endedAt !== null, patience).catch((error) => {
-      if (!patience.aborted) throw error;
-    });
   }
 
   async function run(given: ResumeOptions, first: (tx: JobTransaction) => Promise<void>): Promise<void> {
@@ -94,10 +88,12 @@ export function jobOf(host: Host, id: string): Job {
     async continue(typed, limits = {}) {
       await conclude();
       const text = await expanded(typed);
+      const files = limits.attach ? (await import("./attachments.js")).attachmentsOf(limits.attach, host.dir) : [];
       await run(limits, async (tx) => {
         await checkMayReopen(tx);
         checkMessage(tx, typed);
-        await reopenJob(tx, text, "lead");
+        await reopenJob(tx, text, "lead", typed);
+        await attach(tx, await tx.lead(), files);
         await addChecks(tx, limits.checks ?? []);
       });
     },
@@ -122,7 +118,7 @@ export function jobOf(host: Host, id: string): Job {
       await command((tx) => stopAsPerson(tx, options?.task));
       await conclude();
     },
-    diff: async (options) => (await changes()).diffOf(host, id, options?.task),
+    diff: async (options) => (await changes()).diffOf(host, id, options),
     async undo(options) {
       await conclude();
       return (await undoing()).undo(host, id, options);
@@ -132,7 +128,51 @@ export function jobOf(host: Host, id: string): Job {
       return (await undoing()).apply(host, id);
     },
     recover: async () => (await undoing()).recover(host, id),
+
+    follow: (after, signal) => followEvents(host, id, { after, signal, follow: "always" }),
+    async say(text, options = {}) {
+      const take = await (await conversing()).draftRemark(host, id, text, options);
+      await betweenTurns(host, id, () => command(take));
+      if (!options.quiet) await (await host.scheduler()).attach(id);
+    },
+    interrupt: () => command(interruptTurn),
+    async adjust({ model, checks = [], compact }) {
+      await checkProject(model);
+      await command(async (tx) => {
+        if (model !== undefined) await switchModel(tx, model);
+        if (compact) await compactSoon(tx);
+        await addChecks(tx, checks);
+      });
+    },
+    check: async (signal) => (await conversing()).checkNow(host, id, signal),
+    watch(listener, signal) {
+      if (!signal.aborted) signal.addEventListener("abort", host.fragments.listen(id, listener));
+    },
+    leave: async () => {},
   };
+}
+
+/** Waits for a job whose root task has finished to end. One whose last process has died is brought to its end here. */
+async function bringToEnd(host: Host, id: string): Promise<void> {
+  const isEnding = await host.kernel.query(
+    id,
+    async (tx) => tx.job.endedAt === null && isFinished((await tx.root()).status),
+  );
+  if (!isEnding) return;
+  await (await host.scheduler()).attach(id);
+  const patience = AbortSignal.timeout(STOPPING_MS);
+  await until(host, id, (job) => job.endedAt !== null, patience).catch((error) => {
+    if (!patience.aborted) throw error;
+  });
+}
+
+/** Runs a command that cannot be taken while a turn is being closed, and if it meets that, again once it is over. */
+export function betweenTurns<T>(host: Host, id: string, command: () => Promise<T>): Promise<T> {
+  return command().catch(async (error) => {
+    if (!(error instanceof Refusal && error.code === "job_ending")) throw error;
+    await bringToEnd(host, id);
+    return command();
+  });
 }
 
 // Following a job as it changes, in this process or in another.
@@ -180,7 +220,7 @@ async function* changesOf(
 export async function* followEvents(
   context: Context,
   jobId: string,
-  options: Parameters<Job["events"]>[0] = {},
+  options: { after?: number; follow?: boolean | "end" | "always"; signal?: AbortSignal } = {},
 ): AsyncGenerator<JobEvent> {
   const { follow = true, signal } = options;
   let { after = 0 } = options;
@@ -194,7 +234,7 @@ export async function* followEvents(
       yield* page;
       after = page.at(-1)?.seq ?? after;
       more = after < job.seq;
-      if (!more && (!follow || job.endedAt !== null || (follow === true && job.paused))) return;
+      if (!more && follow !== "always" && (!follow || job.endedAt !== null || (follow === true && job.paused))) return;
     }
     await sleep(GAP_MS);
   }

@@ -1,6 +1,6 @@
-import type { Muster } from "../api.js";
+import type { LiveMuster } from "../api.js";
 import { isInProject, rootOf } from "../config/project-root.js";
-import { jobIdByPrefix, listJobs, listJobsIn } from "../kernel/queries/jobs.js";
+import { type JobFilter, jobIdByPrefix, listJobs, listJobsIn } from "../kernel/queries/jobs.js";
 import type { Session } from "../store/store.js";
 import { Refusal } from "../types/refusal.js";
 import type { JobSummary } from "../types/status.js";
@@ -10,14 +10,14 @@ import { jobOf } from "./job.js";
 const JOBS_LISTED = 50;
 
 /** A host as the library's callers see it. */
-export function musterOf(host: Host): Muster {
+export function musterOf(host: Host): LiveMuster {
   const { kernel, dir } = host;
   const close = (): Promise<void> => host.close();
 
   /** Wherever in the project they started. */
-  function projectJobs(session: Session, limit: number): Promise<JobSummary[]> {
+  function projectJobs(session: Session, filter: JobFilter): Promise<JobSummary[]> {
     const root = rootOf(dir);
-    return listJobsIn(session, (each) => isInProject(each, root), limit);
+    return listJobsIn(session, (each) => isInProject(each, root), filter);
   }
 
   return {
@@ -34,7 +34,7 @@ export function musterOf(host: Host): Muster {
     },
     async job(given) {
       const id = await kernel.store.read(async (session) =>
-        given === undefined ? (await projectJobs(session, 1))[0]?.id : jobIdByPrefix(session, given),
+        given === undefined ? (await projectJobs(session, { limit: 1 }))[0]?.id : jobIdByPrefix(session, given),
       );
       if (id) return jobOf(host, id);
       throw new Refusal(
@@ -42,8 +42,11 @@ export function musterOf(host: Host): Muster {
         `No job has run in ${rootOf(dir)}. Start one with \`muster run\`, or see all with \`muster list --all\`.`,
       );
     },
-    jobs: ({ all, limit = JOBS_LISTED } = {}) =>
-      kernel.store.read((session) => (all ? listJobs(session, null, limit) : projectJobs(session, limit))),
+    jobs: ({ all, limit = JOBS_LISTED, search, state } = {}) =>
+      kernel.store.read((session) => {
+        const filter = { limit, search, state };
+        return all ? listJobs(session, null, filter) : projectJobs(session, filter);
+      }),
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -12,6 +12,7 @@ import type { Context } from "./context.js";
 import { Dispatcher } from "./dispatcher.js";
 import type { Membership } from "./nodes/membership.js";
 import { fetchJob, hasLiveNode } from "./nodes/moving.js";
+import { notify } from "./notifications.js";
 import { reap, reapJob, releaseDirectory, watchLeases } from "./reaper.js";
 import { renewLeases } from "./run/run.js";
 
@@ -130,7 +131,9 @@ export class Scheduler {
     else this.sweeper.unref();
   }
 
-  private onCommit({ job, poked }: Commit): void {
+  private onCommit(commit: Commit): void {
+    const { job, poked } = commit;
+    notify(this.context, commit);
     if (this.attached.has(job.id)) this.observe(job);
     const dispatcher = this.dispatchers.get(job.id);
     if (!dispatcher) {

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { discoverChecks, firstChoices } from "../acceptance/discovery/discover.js";
 import { parsePlan, toAssignment } from "../config/plan.js";
 import type { Project } from "../config/project.js";
+import { attach } from "../kernel/commands/conversation.js";
 import { createJob, letTeamStart } from "../kernel/commands/job.js";
 import { notice } from "../kernel/commands/messages.js";
 import { addToTeam } from "../kernel/commands/team.js";
@@ -25,6 +26,7 @@ import { freeBranchName, musterBranches } from "../workspace/git/branch-names.js
 import { findRepository } from "../workspace/git/repository.js";
 import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import { branchOf } from "../workspace/sites/sites.js";
+import { attachmentsOf } from "./attachments.js";
 import { chooseBackend } from "./backends/terminal.js";
 import type { Context } from "./context.js";
 import { expandGoal, fileNotices, givenModel, projectOf } from "./project.js";
@@ -42,7 +44,16 @@ export async function draftJob(
   request: JobRequest,
   outside: Outside = (_, work) => work(),
 ): Promise<(command: Command) => Promise<JobTransaction>> {
-  const { id = context.newId(), key = null, protocol = "team", leadName, solo, readOnly } = request;
+  const {
+    id = context.newId(),
+    key = null,
+    protocol = "team",
+    leadName,
+    solo,
+    readOnly,
+    planFirst,
+    conversation,
+  } = request;
   const roots = readOnly ? [] : (request.roots ?? ["."]);
   const project = await outside(`project ${request.dir}`, () => projectOf(context, request.dir, null));
   const { settings } = project;
@@ -80,6 +91,14 @@ export async function draftJob(
     throw new Refusal("bad_plan", `With lead: false, nobody would give the job's output. ${advice}`);
   }
 
+  if (planFirst && (readOnly || declared.length > 0)) {
+    const why = readOnly ? "A read-only job has nothing to plan" : "A plan file's team starts at once";
+    throw new Refusal("bad_plan", `${why}, so it cannot wait for a plan to be approved. Leave out one or the other.`);
+  }
+  const attachments = attachmentsOf(request.attach, context.dir);
+  if (!led && attachments.length > 0)
+    throw new Refusal("bad_plan", "With lead: false, nobody would read an attachment.");
+
   const runsLead = led && author === "person";
   const profiles = [...(runsLead ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
   const models = [...new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))];
@@ -106,7 +125,9 @@ export async function draftJob(
     protocol,
     led,
     ...(solo && { solo }),
-    ...(readOnly && !request.outputSchema && { inWords: true }),
+    ...((readOnly || conversation) && !request.outputSchema && { inWords: true }),
+    ...(conversation && { conversation }),
+    ...(planFirst && { planning: true }),
     ...placement,
     backend: chooseBackend(context, request.backend),
     model,
@@ -122,6 +143,7 @@ export async function draftJob(
 
     const fields = { id, key, dir, setup, concurrency, budget: { maxTokens: tokens, ...budget } };
     const tx = await createJob(command, { ...fields, assignment, lead, leadName });
+    await attach(tx, await tx.lead(), attachments);
     for (const text of [...fileNotices(project, context.env), ...aboutGoal, ...notices]) notice(tx, text);
     if (declared.length === 0) return tx;
     if ((await addToTeam(tx, declared)).length > 0 || !runsLead) await letTeamStart(tx);

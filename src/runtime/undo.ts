@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import { setFilesState } from "../kernel/commands/segments.js";
+import type { Job } from "../api.js";
+import { noteLanded, setFilesState } from "../kernel/commands/segments.js";
 import { SHARED_SITE } from "../kernel/rules/placement.js";
 import type { SegmentRow } from "../store/schema.js";
 import { type Change, sameState } from "../types/delivery.js";
@@ -10,7 +11,7 @@ import { ancestorsOf, requireFolder } from "../workspace/files.js";
 import { jobFolder } from "../workspace/paths.js";
 import { fold, ontoPresent, reverse } from "../workspace/snapshots/changes.js";
 import { namePaths } from "../workspace/snapshots/restore.js";
-import { historyOf, type OpenedJob, openJob } from "./changes.js";
+import { historyOf, type OpenedJob, openJob, workOfTurn } from "./changes.js";
 import type { Context } from "./context.js";
 
 // How a person takes a finished job's changes, and takes them back. Each of these saves what it replaces first.
@@ -31,11 +32,12 @@ async function setState(
   { job, tracker }: OpenedJob,
   files: FilesState,
   paths: string[],
+  turn?: number,
 ): Promise<string[]> {
   await tracker.settle();
   await context.kernel.command(job.id, async (tx) => {
-    if (tx.job.endedAt !== null && (paths.length > 0 || (tx.job.files ?? null) !== files))
-      setFilesState(tx, files, paths);
+    if (tx.job.endedAt !== null && (paths.length > 0 || (turn === undefined && (tx.job.files ?? null) !== files)))
+      await setFilesState(tx, files, paths, turn);
   });
   return paths;
 }
@@ -51,10 +53,19 @@ export async function apply(context: Context, jobId: string): Promise<string[]> 
   return setState(context, opened, "applied", paths);
 }
 
-export async function undo(context: Context, jobId: string, { redo = false, force = false } = {}): Promise<string[]> {
+export async function undo(
+  context: Context,
+  jobId: string,
+  options: Parameters<Job["undo"]>[0] = {},
+): Promise<string[]> {
+  const { redo = false, force = false, turn } = options;
+  if (redo && turn !== undefined) {
+    throw new Refusal("bad_usage", "A redo puts back what the last undo took, whichever turn that was. Name no turn.");
+  }
   const opened = await openEnded(context, jobId);
   const { job, tracker, history } = opened;
   const { branch } = job.setup;
+  if (turn !== undefined) return undoTurn(context, opened, turn, force);
   if (branch && history.length === 0) {
     const advice = "It has not been applied. To drop its work, delete that branch.";
     throw new Refusal("not_shared", `This job wrote only to the branch ${branch.name}. ${advice}`);
@@ -65,17 +76,39 @@ export async function undo(context: Context, jobId: string, { redo = false, forc
   // What an apply replaced is put back by undoing it.
   if (redo && (lastCause !== "apply" || job.files === "undone")) {
     if (job.files !== "undone" && lastCause !== "undo") return [];
-    const paths = await takeBack(opened, lastUndo(acts), "redo", force);
-    return setState(context, opened, branch ? "applied" : null, paths);
+    const undone = acts.findLast(({ span }) => span?.cause === "undo")?.version ?? undefined;
+    const paths = await takeBack(opened, lastUndo(acts, undone), "redo", force, undone);
+    return setState(context, opened, branch ? "applied" : null, paths, undone);
   }
   const changes = await tracker.changesIn(history, SHARED_SITE);
   if (job.files === "undone" ? lastCause !== "redo" : changes.length === 0 && lastCause !== "undo") return [];
   return setState(context, opened, "undone", await takeBack(opened, changes, "undo", force));
 }
 
+async function undoTurn(context: Context, opened: OpenedJob, turn: number | "last", force: boolean): Promise<string[]> {
+  const { number, inPlace } = await workOfTurn(opened, turn);
+  if (opened.job.files === "undone" || inPlace.length === 0) return [];
+  const paths = await (opened.job.setup.branch
+    ? takeOffBranch(context, opened, inPlace, number)
+    : takeBack(opened, inPlace, "undo", force, number));
+  return setState(context, opened, "undone", paths, number);
+}
+
+/** The work of a worktree job is on its branch, so a turn is undone by a commit there. */
+async function takeOffBranch(
+  { kernel }: Context,
+  { job, tracker }: OpenedJob,
+  changes: Change[],
+  turn: number,
+): Promise<string[]> {
+  await tracker.sites.branch.commitChanges(reverse(changes), `Undo turn ${turn}\n`);
+  await kernel.command(job.id, async (tx) => noteLanded(tx, reverse(changes), turn));
+  return changes.map(({ path }) => path);
+}
+
 /** What the latest undo did, in however many tries. */
-function lastUndo(acts: SegmentRow[]): Change[] {
-  const isUndo = ({ span }: SegmentRow): boolean => span?.cause === "undo";
+function lastUndo(acts: SegmentRow[], turn: number | undefined): Change[] {
+  const isUndo = ({ span, version }: SegmentRow): boolean => span?.cause === "undo" && version === (turn ?? null);
   const upTo = acts.slice(0, acts.findLastIndex((act) => act.span?.cause !== "redo") + 1);
   const tries = upTo.slice(upTo.findLastIndex((act) => !isUndo(act)) + 1);
   return fold(tries.map(({ changes }) => changes?.filter(({ kind }) => kind !== "unclear") ?? []));
@@ -86,19 +119,25 @@ async function takeBack(
   changes: Change[],
   cause: "undo" | "redo",
   force: boolean,
+  turn?: number,
 ): Promise<string[]> {
   if (changes.length === 0) return [];
   const snapshots = tracker.sites.snapshots(SHARED_SITE);
   const paths = changes.map(({ path }) => path);
-  return tracker.saving(paths, cause, async ({ files }) => {
-    const { fitted, conflicts } = await ontoPresent(reverse(changes), files, snapshots.merge);
-    if (force || conflicts.length === 0) return snapshots.write(fitted);
-    const advice = `Nothing was written. --force replaces them all the same, and \`muster recover ${job.id}\` then gives you copies.`;
-    throw new Refusal(
-      "changed_since",
-      `These files have changed since, in ways that do not merge: ${namePaths(conflicts)}. ${advice}`,
-    );
-  });
+  return tracker.saving(
+    paths,
+    cause,
+    async ({ files }) => {
+      const { fitted, conflicts } = await ontoPresent(reverse(changes), files, snapshots.merge);
+      if (force || conflicts.length === 0) return snapshots.write(fitted);
+      const advice = `Nothing was written. --force replaces them all the same, and \`muster recover ${job.id}\` then gives you copies.`;
+      throw new Refusal(
+        "changed_since",
+        `These files have changed since, in ways that do not merge: ${namePaths(conflicts)}. ${advice}`,
+      );
+    },
+    turn,
+  );
 }
 
 /**

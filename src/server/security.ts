@@ -53,11 +53,14 @@ export const pageHeaders: MiddlewareHandler = secureHeaders({
   xFrameOptions: "DENY",
 });
 
-const MOST_BYTES = 1024 * 1024;
+const MIB = 1024 * 1024;
+/** Only these carry images, which alone may have 5 MiB in base64. */
+const TAKES_FILES = /^\/api\/v1\/(conversations|jobs\/\w+\/say)$/;
 
-function checkSize(bytes: number): void {
-  if (bytes <= MOST_BYTES) return;
-  throw new Refusal("body_too_large", "The body is over 1 MiB. Put the detail in a file, and name its path.");
+function checkSize(bytes: number, path: string): void {
+  const most = TAKES_FILES.test(path) ? 24 : 1;
+  if (bytes <= most * MIB) return;
+  throw new Refusal("body_too_large", `The body is over ${most} MiB. Put the detail in a file, and name its path.`);
 }
 
 /**
@@ -65,13 +68,13 @@ function checkSize(bytes: number): void {
  * Hono's own limit needs the global `Request` replaced, in a process that also calls models.
  */
 export const bodyLimit: MiddlewareHandler = ({ req }, next) => {
-  checkSize(Number(req.header("content-length") ?? 0));
+  checkSize(Number(req.header("content-length") ?? 0), req.path);
   if (req.header("transfer-encoding") && req.raw.body) {
     let bytes = 0;
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, controller) {
         bytes += chunk.length;
-        checkSize(bytes);
+        checkSize(bytes, req.path);
         controller.enqueue(chunk);
       },
     });

@@ -6,6 +6,7 @@ import { squads } from "./migrations/003-squads.js";
 import { cluster } from "./migrations/004-cluster.js";
 import { prompts } from "./migrations/005-prompts.js";
 import { files } from "./migrations/006-files.js";
+import { conversation } from "./migrations/007-conversation.js";
 import { openSqlite } from "./sqlite.js";
 import { builder, insertRows, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
@@ -34,7 +35,7 @@ export async function openStore({ home, database, clock, leaseMs = 30_000 }: Sto
 }
 
 /** A migration's number is its place here. Once released, one is never changed. */
-const MIGRATIONS: (() => Query[])[] = [kernel, people, squads, cluster, prompts, files];
+const MIGRATIONS: (() => Query[])[] = [kernel, people, squads, cluster, prompts, files, conversation];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
 

@@ -15,7 +15,7 @@ import type {
   Trigger,
 } from "../types/status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../types/task.js";
-import type { Prompt, Usage } from "../types/transcript.js";
+import type { Image, ImageRef, Prompt, Usage } from "../types/transcript.js";
 import type { ClusterTables, NodeId, Place } from "./cluster-schema.js";
 import type { PeopleTables } from "./people-schema.js";
 import type { SquadTables } from "./squad-schema.js";
@@ -30,6 +30,12 @@ export interface JobSetup {
   solo?: boolean;
   /** Words are what was asked for, so the lead's words deliver the job. */
   inWords?: boolean;
+  /** A person talks with the lead, turn by turn. A turn that has changed nothing is not checked. */
+  conversation?: boolean;
+  /** True while nobody may write until a person has approved a plan, and false once they have. */
+  planning?: boolean;
+  /** The root task's version, and what the job had spent and observed when that began. Unset in release 0.1.0. */
+  turn?: { number: number; usage: Usage; segments: number };
   isolation: Isolation;
   /** Whether a writing outside agent gets a worktree unless its assignment says otherwise. */
   isolatesOutsiders: boolean;
@@ -221,6 +227,8 @@ export interface Turn {
   shown?: string[];
   /** What the host has to say about its last reply. It joins the news of its next step. */
   note?: string;
+  /** A person wants its history summarised before its next step. */
+  compact?: boolean;
   /** The first transcript entry that no summary stands in for. */
   keepFrom: number;
   /** Messages up to this one came before its last delivery. */
@@ -272,6 +280,7 @@ export interface MessageRow extends OfJob {
   fromId: number | null;
   sender: string;
   text: string;
+  images?: ImageRef[] | null;
   /** It waits for the recipient's next step and wakes nobody. */
   quiet: boolean;
   /** The transcript entry that took it in. */
@@ -326,11 +335,18 @@ export interface SegmentRow extends OfJob {
   changes: Change[] | null;
   /** The accepted delivery that covers it. */
   deliveryId: number | null;
+  /** The turn that it belongs to or undoes. `null` for a command on the whole job, and in release 0.1.0. */
+  version: number | null;
 }
 
 /** What every request of the member with this id begins with. */
 export interface PromptRow extends OfJob {
   body: Prompt;
+}
+
+export interface ImageRow extends Image {
+  jobId: string;
+  id: string;
 }
 
 export interface EventRow {
@@ -354,5 +370,6 @@ export interface Tables extends PeopleTables, SquadTables, ClusterTables {
   approvals: ApprovalRow;
   segments: SegmentRow;
   prompts: PromptRow;
+  images: ImageRow;
   events: EventRow;
 }

@@ -5,9 +5,10 @@ import Database from "better-sqlite3";
 import { type LimitNode, SqliteQueryCompiler } from "kysely";
 import { withLock } from "../types/lock.js";
 import { messageOf, Refusal } from "../types/refusal.js";
+import { localChannel } from "./channel.js";
 import type { JobRow } from "./schema.js";
 import { type Compiled, compile, type Decoder, decoderOf, type Statement, statement } from "./statement.js";
-import { closed, type Session, type Store } from "./store.js";
+import { type Channel, closed, type Session, type Store } from "./store.js";
 
 const BUSY_TIMEOUT_MS = 60_000;
 
@@ -23,7 +24,9 @@ export async function openSqlite(path: string, clock: () => number): Promise<Sto
     db.pragma("page_size = 2048");
     await switchToWal(db);
     db.pragma("synchronous = NORMAL");
-    return new SqliteStore(db, clock, onDisk ? new Notifier(`${path}-bell`) : null);
+    return onDisk
+      ? new SqliteStore(db, clock, new Notifier(`${path}-bell`), localChannel(`${path}-live`))
+      : new SqliteStore(db, clock, null);
   } catch (error) {
     const why = /bindings file|NODE_MODULE_VERSION/.test(messageOf(error))
       ? "better-sqlite3 is not built for this Node. Install Muster again, and let that package's install script run."
@@ -71,6 +74,7 @@ class SqliteStore implements Store {
     private readonly db: Database.Database,
     private readonly clock: () => number,
     private readonly notifier: Notifier | null,
+    readonly channel?: Channel,
   ) {
     this.lockKey = db.memory ? null : `writing ${realpathSync(db.name)}`;
     this.control = {
@@ -109,6 +113,7 @@ class SqliteStore implements Store {
     return this.enqueue(async () => {
       if (!this.db.open) return;
       this.notifier?.close();
+      this.channel?.close();
       this.db.close();
     });
   }

@@ -140,7 +140,7 @@ const JSON_COLUMNS: ReadonlySet<string> = new Set([
   ...["setup", "budget", "usage", "counts", "locks", "holder", "halt", "backoffs", "granted", "paused"],
   ...["assignment", "inputs", "instructions", "landing", "failure", "cancelReason", "round", "totals"],
   ...["profile", "policy", "wait", "turn", "session", "node", "processes"],
-  ...["text", "delivery", "request", "answer", "roots", "span", "changes", "body"],
+  ...["text", "delivery", "request", "answer", "roots", "span", "changes", "body", "images"],
   ...SQUAD_COLUMNS.json,
   ...CLUSTER_COLUMNS.json,
 ]);

@@ -8,7 +8,7 @@ const versions = statement((db) => db.selectFrom("migrations").select("version")
 
 const message = (id: number, text = "hello") => ({
   ...{ jobId: "job", id, toId: 1, fromId: null, sender: text, text },
-  ...{ quiet: true, consumedBy: null, createdAt: 2 ** 45 },
+  ...{ images: null, quiet: true, consumedBy: null, createdAt: 2 ** 45 },
 });
 
 describeStores((fresh) => {

@@ -17,6 +17,14 @@ export interface Session extends Executor {
   announce(jobId: string, dueAt: number | null): Promise<void>;
 }
 
+/** Passes lines of under 7,000 bytes to other processes. Nothing is stored, and any line may be lost. */
+export interface Channel {
+  send(topic: string, line: string): void;
+  /** Returns a function that stops it. */
+  listen(topic: string, listener: (line: string) => void): () => void;
+  close(): void;
+}
+
 /** `work` is run again if its transaction was lost, so it must have no effect outside its session. */
 export interface Store {
   /** Name a job if `work` locks it before all else. That saves a trip to a server. */
@@ -27,6 +35,8 @@ export interface Store {
   listen(listener: (jobId?: string) => void): () => void;
   /** Where nodes share a database: hands each due job to one node that serves, as a hint. Returns what stops it. */
   serveDue?(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>>;
+  /** Unset where no other process can open the store. */
+  readonly channel?: Channel;
   close(): Promise<void>;
 }
 

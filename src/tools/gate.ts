@@ -26,6 +26,7 @@ export async function decide(accesses: Access[], scope: Scope): Promise<Decision
 
 async function decideOne(access: Access, scope: Scope): Promise<Decision> {
   if (access.kind === "delegate") return decideDelegation(access.profile, scope);
+  if (access.kind === "person") return ask(access.reason, []);
   if (access.kind === "tool") return decideTool(access.name, access.asks, scope);
   if (!TOOLS_FOR[access.kind].some((tool) => offers(scope.policy, tool))) {
     const doing = access.kind === "command" ? "run commands" : `${access.kind} files`;

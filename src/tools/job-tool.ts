@@ -16,6 +16,8 @@ export interface Request {
   access: Access[];
   /** Whoever delegated the task wrote it, so the member need not have the tool itself. */
   delegated?: boolean;
+  /** What the member is told if a person says no, given their reason. */
+  ifDenied?(reason: string): string;
 }
 
 /** One call of a tool that acts on the job itself. */
@@ -31,6 +33,8 @@ export interface JobCall {
   scope(): Promise<Scope>;
   /** Hides the secrets of the environment. */
   redact(text: string): string;
+  /** Gives a function that shows one command's output to whoever is watching. */
+  outputStream(): (text: string) => void;
   /** For each request, why the gate or a person says no, or `null`. Throws `Waiting` until a person has answered. */
   permit(requests: Request[]): Promise<(string | null)[]>;
   /** Whether an earlier try of this call got as far as `markStarted`. */

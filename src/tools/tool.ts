@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
+import type { Image } from "../types/transcript.js";
 import type { Scope } from "../workspace/paths.js";
 import type { Reading } from "../workspace/sites/workspace.js";
 
@@ -11,6 +12,8 @@ export type Access =
   /** `unconfined`: an outside agent runs it itself, so Muster's sandbox does not hold it. */
   | { kind: "command"; command: string; network?: boolean; writes?: string[]; unconfined?: boolean }
   | { kind: "delegate"; profile: string }
+  /** Only a person can say, whatever the rules allow. */
+  | { kind: "person"; reason: string }
   /** Any other tool; `asks` is what happens when no rule names it. */
   | { kind: "tool"; name: string; asks: boolean };
 
@@ -22,7 +25,12 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Tells the host what the member has been shown of a file in the workspace. */
   noteRead?(reading: Reading): void;
+  /** Shows a command's output, as it comes, to whoever is watching. */
+  onOutput?(text: string): void;
 }
+
+/** A result's text, with any images that the model is to see. */
+export type ToolOutput = string | { text: string; images: Image[] };
 
 export type { ToolSpec } from "../types/transcript.js";
 
@@ -41,7 +49,7 @@ export interface Tool<Args = unknown> {
   effect: "read" | "idempotent" | "write";
   /** What the gate must allow before `run`. */
   access(args: Args): Access[];
-  run(args: Args, context: ToolContext): Promise<string>;
+  run(args: Args, context: ToolContext): Promise<ToolOutput>;
 }
 
 /** Infers a tool's arguments from its schema, then forgets them so that tools fit in one list. */

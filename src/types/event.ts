@@ -3,15 +3,34 @@ import type { Verdict } from "./delivery.js";
 import type { Json } from "./json.js";
 import type { Budget, FilesState, FinishReason, Trigger } from "./status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "./task.js";
-import type { EntryBody } from "./transcript.js";
+import type { EntryBody, ImageRef, Usage } from "./transcript.js";
+
+/** A file that a person has attached. */
+export interface Attached {
+  name: string;
+  image?: ImageRef;
+}
+
+/** What one turn of a conversation came to. */
+export interface TurnResult {
+  number: number;
+  /** The files that it changed. */
+  paths: string[];
+  checks: { command: string; passed: boolean }[];
+  /** A check that someone other than the lead set has passed on its result. */
+  checked: boolean;
+  usage: Usage;
+}
 
 export type EventBody =
   | { type: "job.created"; goal: string; dir: string; model: string | null }
   | { type: "job.notice"; text: string }
   | { type: "job.paused"; waitingFor: WaitingFor }
   | { type: "job.resumed"; budget: Budget }
-  | { type: "job.finished"; status: TaskStatus; summary: string | null }
-  | { type: "job.files"; files: FilesState; paths: string[] }
+  | { type: "job.finished"; status: TaskStatus; summary: string | null; turn?: TurnResult }
+  | { type: "job.files"; files: FilesState; paths: string[]; turn?: number }
+  /** A person has given a finished job more work. The first turn begins with `job.created`. */
+  | { type: "turn.started"; turn: number; text: string }
   | { type: "task.created"; task: string; kind: TaskKind; status: TaskStatus; dependsOn: string[] }
   | { type: "task.moved"; task: string; status: TaskStatus; version: number; failure?: Failure; reason?: string }
   | { type: "task.amended"; task: string }
@@ -31,6 +50,7 @@ export type EventBody =
   | { type: "run.started"; member: string; run: string; trigger: Trigger }
   | { type: "run.ended"; member: string; run: string; finishReason: FinishReason; waitingFor?: WaitingFor }
   | { type: "message.sent"; from: string; to: string; text: string }
+  | { type: "message.attached"; to: string; files: Attached[] }
   | { type: "approval.requested"; id: string; member: string; tool: string; args: Json; reason: string }
   | { type: "approval.decided"; id: string; member: string; status: "approved" | "denied" | "withdrawn" }
   | (EntryBody & { member: string });
@@ -42,6 +62,11 @@ export type JobEvent = EventBody & { seq: number; jobId: string; at: number };
 export interface Fragment {
   jobId: string;
   member: string;
-  kind: "text" | "reasoning";
+  /** `output` is a running command's or check's. */
+  kind: "text" | "reasoning" | "output";
+  /** The job's last event as the reply or the command began. A later one of the member's takes its place. */
+  after: number;
+  /** How many characters of this kind came before. A reply that is tried again starts over at 0. */
+  offset: number;
   text: string;
 }

@@ -108,6 +108,10 @@ export interface ApprovalRecord {
 /** What a person has last done with a finished job's changes. */
 export type FilesState = "applied" | "undone" | null;
 
+export const JOB_STATES = ["running", "paused", "completed", "failed", "cancelled"] as const;
+/** What lists of jobs are filtered by. */
+export type JobState = (typeof JOB_STATES)[number];
+
 /** One line of a list of jobs. */
 export interface JobSummary {
   id: string;
@@ -119,6 +123,8 @@ export interface JobSummary {
   checked: boolean;
   /** Whether its changes have been brought into the checkout, or taken back, since it ended. */
   files: FilesState;
+  /** Set if a person talks with it turn by turn. */
+  conversation?: true;
   /** Set while nothing can advance until a person acts. */
   paused: WaitingFor | null;
   usage: TotalUsage;
@@ -134,6 +140,8 @@ export interface JobStatus extends JobSummary {
   branch: string | null;
   /** The job's own folder, outside the project. */
   folder: string;
+  /** Set while nothing may be written until a person has approved a plan. */
+  planning?: true;
   budget: Budget;
   /** The last event that this record reflects. */
   seq: number;
@@ -147,6 +155,8 @@ export interface JobStatus extends JobSummary {
 export interface Diff {
   paths: string[];
   patch: string;
+  /** The turn whose changes these are, if one was asked for. */
+  turn?: number;
   /** The tasks whose work in `patch` has not been accepted, if there are any. */
   unaccepted?: { task: string; status: TaskStatus; paths: string[] }[];
   /** The person's ignored files that it changed or deleted, if there are any. They are not in `patch`. */

@@ -68,37 +68,33 @@ export interface Summary {
 
 /** A member's transcript is these events of the job's log. */
 export type EntryBody =
-  | { type: "step.input"; text: string }
+  | { type: "step.input"; text: string; images?: ImageRef[] }
   | ({ type: "step.reply" } & Reply)
   /** Answers call number `index` of the reply at `reply`. Results of one reply may be stored in any order. */
-  | ({ type: "step.result"; reply: number; index: number; tool: string } & ToolResult)
+  | ({ type: "step.result"; reply: number; index: number; tool: string; images?: ImageRef[] } & ToolResult)
   | ({ type: "step.activity" } & Activity)
   | ({ type: "step.summary" } & Summary);
 
 /** `data` is in base64. */
-export type ContentPart = { type: "text"; text: string } | { type: "image"; mediaType: string; data: string };
+export interface Image {
+  mediaType: string;
+  data: string;
+}
 
-/** What an input or a result holds. Plain text stands for one part. */
-export type Content = string | ContentPart[];
+/** Names an image that its job has stored. */
+export interface ImageRef {
+  id: string;
+  mediaType: string;
+}
 
-/** Content as an entry keeps it: its words, and all its parts only if some are not text. */
-export interface Stored {
+/** What an input or a result holds, as a runner gets it. */
+export interface Content {
   text: string;
-  content?: ContentPart[];
+  /** The images that it names, in that order. */
+  loaded?: Image[];
 }
 
-export type Entry = EntryBody & Pick<Stored, "content"> & { seq: number };
-
-export function toStored(given: Content): Stored {
-  if (typeof given === "string") return { text: given };
-  const content = given.filter((part) => part.type !== "text" || part.text !== "");
-  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  return content.every(({ type }) => type === "text") ? { text } : { text, content };
-}
-
-export function contentOf({ text, content }: Stored): ContentPart[] {
-  return content ?? [{ type: "text", text }];
-}
+export type Entry = EntryBody & Pick<Content, "loaded"> & { seq: number };
 
 export function callsOf(reply: Reply): ToolCall[] {
   return reply.parts.filter((part) => part.type === "call");

@@ -83,7 +83,7 @@ export async function startProcess({ program, args, cwd, env, processes }: Launc
 
 /** Runs a program to its end. Nothing of its group is left afterwards, however it ends. */
 export async function runProcess(
-  options: Launch & { input?: string; timeoutMs: number; signal: AbortSignal },
+  options: Launch & { input?: string; timeoutMs: number; signal: AbortSignal; onOutput?(text: string): void },
 ): Promise<ProcessResult> {
   const { signal } = options;
   signal.throwIfAborted();
@@ -94,6 +94,7 @@ export async function runProcess(
     child[name].setEncoding("utf8").on("data", (text: string) => {
       captured[name].add(text);
       captured.output.add(text);
+      options.onOutput?.(text);
     });
   }
   child.stdin.end(options.input);

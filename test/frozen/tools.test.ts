@@ -6,6 +6,7 @@ import { catalogSearch } from "../../src/protocols/catalog.js";
 import { finishTools } from "../../src/protocols/finish-tools.js";
 import { subagentTools } from "../../src/protocols/subagent/tools.js";
 import { planTools } from "../../src/protocols/team/plan-tools.js";
+import { proposePlan } from "../../src/protocols/team/propose-plan.js";
 import { askUser, talkTools } from "../../src/protocols/team/talk-tools.js";
 import { specOf } from "../../src/tools/arguments.js";
 import { memoryTools } from "../../src/tools/memory-tools.js";
@@ -32,7 +33,7 @@ test("the tools' names and arguments", async () => {
   const unused = null as never;
   const { onIssue, quickCreate, record } = issueTools(unused);
   const groups = {
-    coordination: [...finishTools, ...subagentTools, ...planTools, askUser, ...talkTools, verdict],
+    coordination: [...finishTools, ...subagentTools, ...planTools, askUser, proposePlan, ...talkTools, verdict],
     "on an issue": [...onIssue, ...record],
     "in a quick create": quickCreate,
     "files, commands and memory": [...workspaceTools, ...memoryTools(unused, "lead")],

@@ -69,7 +69,7 @@ export function memoryRun({
       over = poor === true;
       return !poor;
     },
-    stream: (kind, text) => void fragments.push([kind, text]),
+    stream: () => (kind, text) => void fragments.push([kind, text]),
     overBudget: () => false,
     session: null,
     async saveSession(session) {

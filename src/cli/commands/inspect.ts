@@ -1,26 +1,36 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { JobEvent } from "../../types/event.js";
 import { figuresOf } from "../../types/figures.js";
 import { mapStrings } from "../../types/json.js";
 import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
+import { JOB_STATES, type JobState } from "../../types/status.js";
 import type { Cli } from "../cli.js";
-import { command, jobArgument, jobOption, jsonOption } from "../command.js";
+import { command, jobArgument, jobOption, jsonOption, turnOption } from "../command.js";
 import { type ReadFlags, withJob, withMuster } from "../open.js";
-import { type Line, type Tone, toned } from "../terminal/line.js";
 import { parseCount } from "../values.js";
 import { some } from "../views/figures.js";
+import { patchLines } from "../views/patch.js";
 
 export function addList(program: Command, cli: Cli): void {
-  command(program, "list", "List the project's jobs, newest first", ["", "--all --limit 100 --json"])
+  command(program, "list", "List the project's jobs, newest first", [
+    "",
+    '--search "paging" --status failed',
+    "--all --limit 100 --json",
+  ])
+    .option("--search <text>", "only jobs that were asked, or have answered, all these words")
+    .addOption(new Option("--status <status>", "only jobs that stand so").choices(JOB_STATES))
     .option("--all", "every project's jobs")
     .option("--limit <n>", "at most this many", parseCount, 50)
     .addOption(jsonOption())
-    .action(async (flags: ReadFlags & { all?: boolean; limit: number }) => {
-      const { all = false, limit } = flags;
-      const found = await withMuster(cli, flags, (muster) => muster.jobs({ all, limit: limit + 1 }));
+    .action(async (flags: ReadFlags & { all?: boolean; limit: number; search?: string; status?: JobState }) => {
+      const { all = false, limit, search, status: state } = flags;
+      const found = await withMuster(cli, flags, (muster) =>
+        muster.jobs({ all, limit: limit + 1, search: search?.trim() || undefined, state }),
+      );
       const jobs = found.slice(0, limit);
       if (flags.json) cli.out.json(jobs, { pretty: true });
+      else if (jobs.length === 0 && (search || state)) cli.out.line("No job matches.");
       else if (jobs.length === 0)
         cli.out.line(`No jobs ${all ? "yet" : "in this project"}. Start one: muster run "GOAL"`);
       else cli.out.lines((await import("../views/status.js")).listLines(jobs, all));
@@ -76,13 +86,14 @@ function concerns(event: JobEvent, member: string): boolean {
 }
 
 export function addDiff(program: Command, cli: Cli): void {
-  command(program, "diff", "Show what a job changed, as a patch", ["", "--task api", "> job.patch"])
+  command(program, "diff", "Show what a job changed, as a patch", ["", "--task api", "--turn last", "> job.patch"])
     .addArgument(jobArgument())
     .option("--task <name>", "only this task's changes")
+    .addOption(turnOption())
     .addOption(jsonOption())
-    .action(async (id: string | undefined, flags: ReadFlags & { task?: string }) => {
+    .action(async (id: string | undefined, flags: ReadFlags & { task?: string; turn?: number | "last" }) => {
       const [diff, status] = await withJob(cli, flags, id, (job) =>
-        Promise.all([job.diff({ task: flags.task }), job.status()]),
+        Promise.all([job.diff({ task: flags.task, turn: flags.turn }), job.status()]),
       );
       if (flags.json) return cli.out.json(diff, { pretty: true });
       if (!cli.out.isTerminal) cli.out.raw(diff.patch);
@@ -159,22 +170,4 @@ function named<T extends { name: string }>(noun: "task" | "member", list: readon
     `unknown_${noun}`,
     `This job has no ${noun} named "${name}". It has: ${some(names, 30) || "none"}.`,
   );
-}
-
-const TONES: [RegExp, Tone][] = [
-  [/^(diff |\+\+\+ |--- )/, "strong"],
-  [/^# /, "warn"],
-  [/^@@/, "busy"],
-  [/^\+/, "good"],
-  [/^-/, "bad"],
-];
-
-function patchLines(patch: string): Line[] {
-  return patch
-    .replace(/\r?\n$/, "")
-    .split(/\r?\n/)
-    .map((line) => {
-      const tone = TONES.find(([pattern]) => pattern.test(line))?.[1];
-      return tone ? toned(tone, line) : line;
-    });
 }

@@ -8,15 +8,18 @@ import { Refusal } from "../../types/refusal.js";
 import { type Cli, interruptible } from "../cli.js";
 import { command, jobArgument, jobOption } from "../command.js";
 import { projectDir, withMuster } from "../open.js";
-import { addRunningFlags, begin, limitsOf, type RunningFlags, type Work } from "../running/work.js";
+import {
+  addRunningFlags,
+  addStartFlags,
+  attachOption,
+  begin,
+  limitsOf,
+  type RunningFlags,
+  type StartFlags,
+  startOptionsOf,
+  type Work,
+} from "../running/work.js";
 import { append, parseCount, parseDollars, parseTokens } from "../values.js";
-
-interface RunFlags
-  extends RunningFlags,
-    Pick<StartOptions, "solo" | "readOnly" | "profile" | "runner" | "isolation" | "backend"> {
-  plan?: string;
-  check?: string[];
-}
 
 export function addRun(program: Command, cli: Cli): void {
   const run = command(program, "run", "Start a job from a goal or a plan", [
@@ -26,47 +29,24 @@ export function addRun(program: Command, cli: Cli): void {
     "- --approve none --json < goal.md",
   ])
     .argument("[goal]", "what to do, in quotes, or - to read it from standard input")
-    .option("--plan <file>", "start at once from this YAML or JSON plan")
-    .option("--check <command>", "a command that must pass before the job is done (repeatable)", append)
-    .option("--model <provider/id>", "the model (default: from the settings, or the API key that is set)")
-    .addOption(
-      new Option("--runner <agent>", "use an outside agent").choices(["claude", "codex", "opencode", "gemini"]),
-    )
-    .option("--solo", "one agent, whose requests leave out the tools for delegation")
-    .option("--read-only", "change nothing, and answer in words")
-    .option("--profile <name>", "the lead's profile")
-    .addOption(
-      new Option("--isolation <mode>", "work in the project itself, or on a branch").choices(["shared", "worktree"]),
-    )
-    .addOption(new Option("--backend <where>", "where members run").choices(["auto", "in-process", "tmux", "iterm2"]));
+    .option("--plan <file>", "start at once from this YAML or JSON plan");
 
-  addRunningFlags(run).action(async (given: string | undefined, flags: RunFlags) => {
-    const goal = given === "-" ? await text(process.stdin) : given;
-    if (goal === undefined ? flags.plan === undefined : !goal.trim()) {
-      throw new Refusal("no_goal", 'Say what to do: muster run "GOAL", or muster run --plan FILE.');
-    }
-    const file = flags.plan === undefined ? undefined : await planAt(resolve(flags.plan), cli);
-    const { check: checks, solo, readOnly, profile, runner, isolation } = flags;
-    const backend = flags.backend ?? (flags.server || flags.detach ? undefined : "auto");
-    const options = {
-      goal,
-      plan: file?.plan,
-      checks,
-      solo,
-      readOnly,
-      profile,
-      runner,
-      isolation,
-      backend,
-      ...limitsOf(flags),
-    };
-    try {
-      await launch(cli, flags, { kind: "start", options });
-    } catch (error) {
-      if (!(file && error instanceof Refusal && error.place)) throw error;
-      throw new Refusal(error.code, `${file.locate(error.place)}: ${error.message}`);
-    }
-  });
+  addRunningFlags(addStartFlags(run)).action(
+    async (given: string | undefined, flags: StartFlags & { plan?: string }) => {
+      const goal = given === "-" ? await text(process.stdin) : given;
+      if (goal === undefined ? flags.plan === undefined : !goal.trim()) {
+        throw new Refusal("no_goal", 'Say what to do: muster run "GOAL", or muster run --plan FILE.');
+      }
+      const file = flags.plan === undefined ? undefined : await planAt(resolve(flags.plan), cli);
+      const options = { goal, plan: file?.plan, ...startOptionsOf(flags) };
+      try {
+        await launch(cli, flags, { kind: "start", options });
+      } catch (error) {
+        if (!(file && error instanceof Refusal && error.place)) throw error;
+        throw new Refusal(error.code, `${file.locate(error.place)}: ${error.message}`);
+      }
+    },
+  );
 }
 
 async function planAt(path: string, { env }: Cli): ReturnType<typeof ReadPlan> {
@@ -101,11 +81,12 @@ export function addContinue(program: Command, cli: Cli): void {
     .argument("<text>", "what to do next, or - to read it from standard input")
     .addOption(jobOption())
     .option("--model <provider/id>", "go on with this model")
-    .option("--check <command>", "one more command that must pass before the job is done (repeatable)", append);
-  addRunningFlags(more).action(async (given: string, flags: RunningFlags & { job?: string; check?: string[] }) => {
+    .option("--check <command>", "one more command that must pass before the job is done (repeatable)", append)
+    .addOption(attachOption());
+  addRunningFlags(more).action(async (given: string, flags: StartFlags & { job?: string }) => {
     const work = given === "-" ? await text(process.stdin) : given;
     if (!work.trim()) throw new Refusal("no_goal", 'Say what to do next: muster continue "TEXT".');
-    const options = { ...limitsOf(flags), model: flags.model, checks: flags.check };
+    const options = { ...limitsOf(flags), model: flags.model, checks: flags.check, attach: flags.attach };
     await launch(cli, flags, { kind: "continue", job: flags.job, text: work, options });
   });
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Job } from "../../api.js";
 import { isFinished } from "../../types/task.js";
 import type { Cli } from "../cli.js";
-import { command, jobArgument, jobOption } from "../command.js";
+import { command, jobArgument, jobOption, turnOption } from "../command.js";
 import { type OpenFlags, withJob } from "../open.js";
 import { count } from "../views/figures.js";
 
@@ -78,17 +78,18 @@ export function addApply(program: Command, cli: Cli): void {
 }
 
 export function addUndo(program: Command, cli: Cli): void {
-  command(program, "undo", "Take back a finished job's changes to your files", ["", "JOB", "--redo"])
+  command(program, "undo", "Take back a finished job's changes to your files", ["", "JOB", "--turn last", "--redo"])
     .addArgument(jobArgument())
+    .addOption(turnOption())
     .option("--redo", "put back what the last undo or apply replaced")
     .option("--force", "also replace files whose later changes do not merge; they are saved first")
-    .action(async (id: string | undefined, flags: OpenFlags & { redo?: boolean; force?: boolean }) => {
-      const { redo, force } = flags;
+    .action(async (id: string | undefined, flags: OpenFlags & Parameters<Job["undo"]>[0] & object) => {
+      const { redo, force, turn } = flags;
       const [jobId, paths] = await withJob(
         cli,
         flags,
         id,
-        async (job) => [job.id, await job.undo({ redo, force })] as const,
+        async (job) => [job.id, await job.undo({ redo, force, turn })] as const,
       );
       if (paths.length === 0) return cli.out.line(`Nothing to ${redo ? "redo" : "undo"}.`);
       cli.out.lines([

@@ -1,13 +1,9 @@
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
-import { runCheck } from "../../acceptance/checks.js";
-import { personEnvironment, redactor } from "../../config/environment.js";
 import type { Project } from "../../config/project.js";
-import { basePolicy } from "../../tools/policy.js";
+import { runPersonsCheck } from "../../runtime/trial.js";
 import type { Environment } from "../../types/json.js";
 import { listed } from "../../types/text.js";
-import { withScratch } from "../../workspace/files.js";
-import { projectFolder, type Scope } from "../../workspace/paths.js";
+import { projectFolder } from "../../workspace/paths.js";
 import { openSnapshots } from "../../workspace/snapshots/snapshots.js";
 
 export interface Trial {
@@ -17,9 +13,6 @@ export interface Trial {
   durationMs: number;
 }
 
-/** No job exists whose next run could end a command that this process leaves behind. */
-const UNRECORDED = { started: async () => {}, ended: async () => {} };
-
 /** Runs a command once, as a job would run a person's check. */
 export async function tryCheck(
   command: string,
@@ -27,27 +20,19 @@ export async function tryCheck(
   env: Environment,
   signal: AbortSignal,
 ): Promise<Trial> {
-  const { dir, home, settings } = project;
+  const { dir, home } = project;
   const folder = projectFolder(home, dir);
   const snapshots = openSnapshots({ dir, folder: join(folder, "snapshots"), env, home });
   const before = await snapshots.take();
   const startedAt = Date.now();
-  const { exitCode, output } = await withScratch(join(folder, "init"), (scratch) => {
-    const scope: Scope = {
-      ...{ dir, home, scratch, cache: join(folder, "cache"), outerRoots: ["."], busy: [], granted: [], readable: [] },
-      policy: basePolicy(settings),
-      env: personEnvironment(env, settings),
-      commandSeconds: settings.limits.commandSeconds,
-    };
-    return runCheck({ command, setBy: "person" }, scope, { signal, processes: UNRECORDED });
-  });
+  const { exitCode, output } = await runPersonsCheck(command, project, env, signal);
   const durationMs = Date.now() - startedAt;
 
   // The text of a script does not always show that it rewrites files.
   const changes = await snapshots.changes(before, await snapshots.take());
   const rewritten = changes.filter((change) => change.before && !change.kind).map(({ path }) => path);
   const fault = rewritten.length > 0 ? `it changed ${listed(rewritten, 10)}` : faultOf(exitCode);
-  return { fault, output: redactor(env, settings)(stripVTControlCharacters(output)), durationMs };
+  return { fault, output, durationMs };
 }
 
 function faultOf(exitCode: number | null): string | undefined {

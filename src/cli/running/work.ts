@@ -1,8 +1,9 @@
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { ContinueOptions, Job, JobLimits, Muster, ResumeOptions, StartOptions } from "../../api.js";
 import { isFinished } from "../../types/task.js";
 import type { OpenFlags } from "../open.js";
-import { parseCount, parseDollars, parseDuration, parseTokens } from "../values.js";
+import { append, parseCount, parseDollars, parseDuration, parseTokens } from "../values.js";
 
 /** The flags of every command that runs a job. */
 export interface RunningFlags extends OpenFlags {
@@ -15,7 +16,52 @@ export interface RunningFlags extends OpenFlags {
   json?: boolean;
 }
 
+/** The flags that say what kind of job to start. */
+export interface StartFlags
+  extends RunningFlags,
+    Pick<StartOptions, "solo" | "readOnly" | "planFirst" | "profile" | "runner" | "isolation" | "backend"> {
+  check?: string[];
+  attach?: string[];
+}
+
+export function attachOption(): Option {
+  return new Option("--attach <file>", "an image or a text file for the lead to see (repeatable)").argParser<string[]>(
+    (path, earlier) => append(resolve(path), earlier),
+  );
+}
+
+export function addStartFlags(command: Command): Command {
+  return command
+    .option("--check <command>", "a command that must pass before the job is done (repeatable)", append)
+    .option("--model <provider/id>", "the model (default: from the settings, or the API key that is set)")
+    .addOption(
+      new Option("--runner <agent>", "use an outside agent").choices(["claude", "codex", "opencode", "gemini"]),
+    )
+    .option("--solo", "one agent, whose requests leave out the tools for delegation")
+    .option("--read-only", "change nothing, and answer in words")
+    .option("--plan-first", "change nothing until you have approved a plan")
+    .addOption(attachOption())
+    .option("--profile <name>", "the lead's profile")
+    .addOption(
+      new Option("--isolation <mode>", "work in the project itself, or on a branch").choices(["shared", "worktree"]),
+    )
+    .addOption(new Option("--backend <where>", "where members run").choices(["auto", "in-process", "tmux", "iterm2"]));
+}
+
+export function startOptionsOf(flags: StartFlags): StartOptions {
+  const { check: checks, solo, readOnly, planFirst, attach, profile, runner, isolation } = flags;
+  const backend = flags.backend ?? (flags.server || flags.detach ? undefined : "auto");
+  return { checks, solo, readOnly, planFirst, attach, profile, runner, isolation, backend, ...limitsOf(flags) };
+}
+
 export function addRunningFlags(command: Command): Command {
+  return addLimitFlags(command)
+    .option("--detach", "leave the job running in the background")
+    .option("--json", "print one event a line");
+}
+
+/** Who answers for a job, and how much it may spend. */
+export function addLimitFlags(command: Command): Command {
   return command
     .addOption(
       new Option("--approve <who>", "ask a person (default), or answer yes to all or to none").choices([
@@ -30,9 +76,7 @@ export function addRunningFlags(command: Command): Command {
     .option("--max-cost <usd>", "pause after this many US dollars", parseDollars)
     .option("--max-time <duration>", "pause after this much working time, such as 20m", parseDuration)
     .option("--max-runs <n>", "pause after members were woken this many times", parseCount)
-    .option("--concurrency <n>", "how many members work at once (default: 8)", parseCount)
-    .option("--detach", "leave the job running in the background")
-    .option("--json", "print one event a line");
+    .option("--concurrency <n>", "how many members work at once (default: 8)", parseCount);
 }
 
 /** Only the limits that were given, so that the others stay as they are. */

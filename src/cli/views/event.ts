@@ -41,7 +41,11 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
     case "job.finished":
       return aside("job", stateOf(event.status), event.summary ?? "");
     case "job.files":
-      return say("job", event.files ?? "redone", some(event.paths));
+      return say("job", `${event.turn ? `turn ${event.turn} ` : ""}${event.files ?? "redone"}`, some(event.paths));
+    case "turn.started":
+      return say("job", `turn ${event.turn} started`, event.text);
+    case "message.attached":
+      return say("user", `attached for ${event.to}`, some(event.files.map(({ name }) => name)));
     case "task.created":
       return (event.kind === "root" ? aside : say)(
         event.task,

@@ -1,5 +1,6 @@
 import type { TaskRow } from "../../store/schema.js";
 import type { Delivery } from "../../types/delivery.js";
+import { isQuietTurn } from "../queries/turn.js";
 import type { JobTransaction } from "../transaction.js";
 import { type RunState, taskInHand } from "./runs.js";
 import { deliverSegments } from "./segments.js";
@@ -64,7 +65,8 @@ export async function recordDelivery(
   if (verdict !== "accepted") return;
 
   await completeTask(tx, task, id);
-  await deliverSegments(tx, task.id, id);
+  // An answer in words vouches for nothing that a failed turn has left behind.
+  if (!(await isQuietTurn(tx, task))) await deliverSegments(tx, task.id, id);
 }
 
 /** Keeps a refused attempt, and returns how many tries are left, or `null` if it does not count. With none, the task fails. */

@@ -11,6 +11,7 @@ import { NO_USAGE } from "../../types/transcript.js";
 import type { Command } from "../kernel.js";
 import { allMembers, waitingMembers } from "../queries/members.js";
 import { acceptedDelivery, allTasks } from "../queries/tasks.js";
+import { resultOfTurn } from "../queries/turn.js";
 import { standstill } from "../rules/limits.js";
 import { isAt, isBound } from "../rules/placement.js";
 import { type JobTransaction, ROOT_ID } from "../transaction.js";
@@ -39,6 +40,7 @@ export async function createJob(command: Command, fields: NewJob): Promise<JobTr
   const ids = { tasks: 0, members: 0, runs: 0, messages: 0, deliveries: 0, approvals: 0, segments: 0 };
   const job: JobRow = {
     ...given,
+    setup: { ...given.setup, turn: { number: 1, usage: NO_USAGE, segments: 0 } },
     usage: NO_USAGE,
     counts: { ...ids, teammates: 0, liveRuns: 0, working: 0, workedMs: 0, tickAt: now, personSpoke: 0 },
     seq: 0,
@@ -71,19 +73,27 @@ export async function letTeamStart(tx: JobTransaction): Promise<void> {
   tx.members.update(await tx.lead(), { wake: null, wakeAt: null });
 }
 
-/** Gives a finished job more work, which either its lead or its team starts on. */
-export async function reopenJob(tx: JobTransaction, instructions: string, first: "lead" | "team"): Promise<void> {
+/** Gives a finished job more work, which either its lead or its team starts on. `typed`: as the person put it. */
+export async function reopenJob(
+  tx: JobTransaction,
+  instructions: string,
+  first: "lead" | "team",
+  typed = instructions,
+): Promise<void> {
   if (tx.job.endedAt === null) {
     throw new Refusal(
       "job_unfinished",
       "This job has not ended. Tell its lead with `muster send lead TEXT`, or resume it.",
     );
   }
+  const { setup, usage, counts } = tx.job;
+  const turn = { number: (await tx.root()).version + 1, usage, segments: counts.segments };
+  tx.emit({ type: "turn.started", turn: turn.number, text: typed });
   tx.updateJob({
     endedAt: null,
     halt: null,
     files: null,
-    setup: { ...tx.job.setup, led: tx.job.setup.led || first === "lead" },
+    setup: { ...setup, led: setup.led || first === "lead", turn },
   });
   await move(tx, await tx.root(), "continue", { instructions });
   if (first === "team") await letTeamStart(tx);
@@ -177,7 +187,8 @@ export async function endJob(tx: JobTransaction): Promise<void> {
   releaseAllLocks(tx);
   tx.updateJob({ endedAt: tx.now, dueAt: null, paused: null });
   const summary = root.status === "completed" ? ((await acceptedDelivery(tx, root))?.summary ?? null) : null;
-  tx.emit({ type: "job.finished", status: root.status, summary });
+  const turn = tx.job.setup.conversation && (await resultOfTurn(tx));
+  tx.emit({ type: "job.finished", status: root.status, summary, ...(turn && { turn }) });
 }
 
 /** Puts a job on a node's machine, with `dir` as its directory. False if it is no longer as it was `seen`. */
@@ -223,6 +234,7 @@ const TABLES = [
   "dependencies",
   "tasks",
   "prompts",
+  "images",
 ] as const;
 const deletions = [
   ...TABLES.map((table) =>

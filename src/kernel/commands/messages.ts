@@ -1,7 +1,7 @@
 import type { MemberRow, MessageRow } from "../../store/schema.js";
 import { HOST } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
-import { type Content, toStored } from "../../types/transcript.js";
+import type { ImageRef } from "../../types/transcript.js";
 import { chatter } from "../notices.js";
 import { recipientNamed, teamOf } from "../queries/members.js";
 import { exchanged } from "../queries/messages.js";
@@ -12,10 +12,17 @@ import { fingerprintOf } from "./approvals.js";
 const EXCHANGE_LIMIT = 20;
 
 /** Stores a message and wakes its recipient, unless that waits for something that a message does not change. */
-export function post(tx: JobTransaction, from: MemberRow | string, to: MemberRow, text: string, quiet = false): void {
+export function post(
+  tx: JobTransaction,
+  from: MemberRow | string,
+  to: MemberRow,
+  text: string,
+  quiet = false,
+  images: ImageRef[] | null = null,
+): void {
   const [fromId, sender] = typeof from === "string" ? [null, from] : [from.id, from.name];
   const key = tx.nextKey("messages");
-  tx.messages.add({ ...key, toId: to.id, fromId, sender, text, quiet, consumedBy: null, createdAt: tx.now });
+  tx.messages.add({ ...key, toId: to.id, fromId, sender, text, images, quiet, consumedBy: null, createdAt: tx.now });
   if (quiet) return;
   tx.emit({ type: "message.sent", from: sender, to: to.name, text });
   if (to.runId !== null) tx.poked.add(to.id);
@@ -81,13 +88,14 @@ async function mayTalk(tx: JobTransaction, one: MemberRow, other: MemberRow): Pr
 }
 
 /** Adds to a member's context, together with the messages that this renders, and so opens its turn. */
-export function takeIn(tx: JobTransaction, member: MemberRow, content: Content, messages: MessageRow[] = []): void {
-  markRead(tx, member, content, messages);
+export function takeIn(tx: JobTransaction, member: MemberRow, text: string, messages: MessageRow[] = []): void {
+  markRead(tx, member, text, messages);
   tx.updateTurn(member, { open: true, replyFrom: null });
 }
 
 /** The same for an agent that keeps a loop of its own, whose turn may have ended while the mail was on its way. */
-export function markRead(tx: JobTransaction, member: MemberRow, content: Content, messages: MessageRow[]): void {
-  const seq = tx.append(member, { type: "step.input", ...toStored(content) });
+export function markRead(tx: JobTransaction, member: MemberRow, text: string, messages: MessageRow[]): void {
+  const images = messages.flatMap((message) => message.images ?? []);
+  const seq = tx.append(member, { type: "step.input", text, ...(images.length > 0 && { images }) });
   for (const message of messages) tx.messages.update(message, { consumedBy: seq });
 }

@@ -1,4 +1,5 @@
 import type { MemberRow } from "../../store/schema.js";
+import { HALTED_BY_PERSON } from "../../types/alert.js";
 import { PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";
@@ -28,7 +29,19 @@ export async function sendAsPerson(tx: JobTransaction, to: string, text: string,
   if (address) return sendOut(tx, null, address, text);
 
   checkMessage(tx, text);
-  const member = await recipientNamed(tx, to, "person");
+  await tellMember(tx, await recipientNamed(tx, to, "person"), text, interrupt);
+}
+
+export async function tellMember(
+  tx: JobTransaction,
+  member: MemberRow,
+  text: string,
+  interrupt = false,
+): Promise<void> {
+  if (tx.job.halt === HALTED_BY_PERSON) {
+    tx.updateJob({ halt: null });
+    tx.stir();
+  }
   const question = (await openApprovals(tx, member)).find(
     ({ status, request }) => status === "pending" && request.tool === QUESTION,
   );
@@ -42,7 +55,7 @@ export async function sendAsPerson(tx: JobTransaction, to: string, text: string,
   tx.count({ personSpoke: tx.job.counts.messages });
 }
 
-async function interruptStep(tx: JobTransaction, member: MemberRow): Promise<void> {
+export async function interruptStep(tx: JobTransaction, member: MemberRow): Promise<void> {
   for (const call of member.turn.calls.filter(({ implied }) => !implied)) {
     const { name: tool } = await storedCall(tx, call);
     const text = call.started ? INTERRUPTED : NOT_RUN;

@@ -3,9 +3,11 @@ import { statement } from "../../store/statement.js";
 import { type Change, sameState } from "../../types/delivery.js";
 import type { FilesState } from "../../types/status.js";
 import { isInside } from "../../types/task.js";
+import { takenBack } from "../notices.js";
 import { childrenOf, lineOf } from "../queries/tasks.js";
 import { SHARED_SITE } from "../rules/placement.js";
 import { type JobTransaction, oldestFirst, ROOT_ID } from "../transaction.js";
+import { tellLead } from "./messages.js";
 
 // A segment is what changed while one call could write. A task's segments include those of the tasks under it, so the
 // root task's are all that the job has done in the person's directory. A delivery covers those before it.
@@ -31,6 +33,19 @@ export async function openSegments(tx: JobTransaction): Promise<SegmentRow[]> {
   return tx.job.counts.segments === 0 ? [] : tx.segments.where(open, {});
 }
 
+/** Holds what has reached a worktree job's branch. No task has this id. */
+const BRANCH = 0;
+
+export function landedSegments(tx: JobTransaction): Promise<SegmentRow[]> {
+  return segmentsOf(tx, BRANCH);
+}
+
+/** Notes changes that have reached the job's branch in this turn, or with `undone`, that take an earlier one back. */
+export function noteLanded(tx: JobTransaction, changes: Change[], undone?: number): void {
+  const undo = { version: undone, span: { site: BRANCH, at: tx.now, reach: "files", cause: "undo" } } as const;
+  if (changes.length > 0) addSegment(tx, BRANCH, { changes, ...(undone !== undefined && undo) });
+}
+
 /** What a task's children have had accepted, in the order in which they wrote it. */
 export async function changesPassedUnder(tx: JobTransaction, parentId: number): Promise<Change[]> {
   if (tx.job.counts.segments === 0) return [];
@@ -44,14 +59,15 @@ export async function changesPassedUnder(tx: JobTransaction, parentId: number): 
 /** Without `changes` it is open. */
 export function addSegment(tx: JobTransaction, taskId: number, fields: Partial<SegmentRow>): SegmentRow {
   const { roots = [], base = "", span = null, changes = null } = fields;
-  return tx.segments.add({ ...tx.nextKey("segments"), taskId, roots, base, span, changes, deliveryId: null });
+  const { version = span?.cause ? null : (tx.job.setup.turn?.number ?? null) } = fields;
+  return tx.segments.add({ ...tx.nextKey("segments"), taskId, roots, base, span, changes, deliveryId: null, version });
 }
 
 /** Ends an open segment, during which `seen` changed in its directory. Returns the changes that are laid to its call. */
 export async function closeSegment(tx: JobTransaction, id: number, seen: Change[]): Promise<Change[]> {
   const segment = await tx.segments.get(id);
   if (segment.changes !== null) return [];
-  const { span, taskId } = segment;
+  const { span, taskId, version } = segment;
   const { own, strays } = await attribute(tx, segment, seen);
   // The order of segments is that in which they ended.
   const holdsThem = !span || (id === tx.job.counts.segments && segment.deliveryId === null);
@@ -61,10 +77,10 @@ export async function closeSegment(tx: JobTransaction, id: number, seen: Change[
   if (own.length > 0) {
     for (const task of await lineOf(tx, await tx.tasks.get(taskId))) {
       const isDue = task.id === taskId ? !holdsThem : answersFor(task, span);
-      if (isDue) addSegment(tx, task.id, { span, changes: own });
+      if (isDue) addSegment(tx, task.id, { span, version, changes: own });
     }
   }
-  if (strays.length > 0 && span.site === SHARED_SITE) addSegment(tx, ROOT_ID, { span, changes: strays });
+  if (strays.length > 0 && span.site === SHARED_SITE) addSegment(tx, ROOT_ID, { span, version, changes: strays });
   return [...own, ...strays];
 }
 
@@ -125,8 +141,16 @@ export async function deliverSegments(tx: JobTransaction, taskId: number, delive
   }
 }
 
-/** Records what a person has done with a finished job's changes. */
-export function setFilesState(tx: JobTransaction, files: FilesState, paths: string[]): void {
-  tx.updateJob({ files });
-  tx.emit({ type: "job.files", files, paths });
+/** Records what a person has done with a finished job's changes, or with one turn's, and tells the lead. */
+export async function setFilesState(
+  tx: JobTransaction,
+  files: FilesState,
+  paths: string[],
+  turn?: number,
+): Promise<void> {
+  if (turn === undefined) tx.updateJob({ files });
+  tx.emit({ type: "job.files", files, paths, ...(turn !== undefined && { turn }) });
+  // The lead of a worktree job works on its branch, where nothing has changed.
+  const isInItsFiles = !tx.job.setup.branch || turn !== undefined;
+  if (paths.length > 0 && isInItsFiles) await tellLead(tx, takenBack(files === "undone", paths, turn), true);
 }

@@ -6,20 +6,20 @@ import {
   type Activity,
   addUsage,
   callsOf,
-  contentOf,
+  type Image,
+  type ImageRef,
   type Prompt,
   type Reply,
-  type Stored,
   type Summary,
   type ToolCall,
   type ToolResult,
-  toStored,
   type Usage,
 } from "../../types/transcript.js";
 import { repeated, WORDS_TAKEN } from "../notices.js";
 import { countRepeats, standstill } from "../rules/limits.js";
 import type { JobTransaction } from "../transaction.js";
 import { fingerprintOf } from "./approvals.js";
+import { storeImage } from "./images.js";
 import { takeIn } from "./messages.js";
 import { countWorking, type RunState } from "./runs.js";
 import { endTurn, failTask, keyOfCall } from "./tasks.js";
@@ -84,7 +84,7 @@ export async function recordReply(
     tx.tasks.update(task, { totals: { ...task.totals, steps: steps + 1, firstActivityAt: firstActivityAt ?? tx.now } });
   }
   const calls = callsOf(reply).map((_, index) => ({ reply: seq, index, started: false }));
-  tx.updateTurn(member, { retries: 0, resumes: 0, calls: [...member.turn.calls, ...calls] });
+  tx.updateTurn(member, { retries: 0, resumes: 0, compact: undefined, calls: [...member.turn.calls, ...calls] });
   if (calls.length > 0) tx.updateTurn(member, { reminders: 0 });
   return { seq, calls };
 }
@@ -107,7 +107,7 @@ export async function recordResult(
   state: RunState,
   open: OpenCall,
   call: ToolCall,
-  result: ToolResult & Stored,
+  result: ToolResult & { images?: Image[] },
 ): Promise<ToolResult> {
   const { member, task } = state;
   const { isError } = result;
@@ -117,14 +117,19 @@ export async function recordResult(
     return result;
   }
 
+  const images: ImageRef[] = [];
+  for (const image of result.images ?? []) images.push(await storeImage(tx, image));
+
   // A lead that waits for its team is woken again, and may go round in circles as well as one that does not.
   const goesOn = member.turn.open || (task?.kind === "root" && task.status === "in_progress" && !member.turn.replyFrom);
-  const fingerprint = goesOn ? fingerprintOf(call.name, call.args, result.text).slice(0, 12) : null;
+  const fingerprint = goesOn
+    ? fingerprintOf(call.name, call.args, result.text, ...images.map(({ id }) => id)).slice(0, 12)
+    : null;
   const { repeats, times, calls } = countRepeats(fingerprint ? member.turn.repeats : undefined, fingerprint ?? "");
   tx.updateTurn(member, { repeats: fingerprint ? repeats : undefined });
 
   const warning = times >= REPEATS_WARNED ? `\n\n${repeated(calls, times)}` : "";
-  const stored = toStored([...contentOf(result), { type: "text", text: warning }]);
+  const stored = { text: result.text + warning, ...(images.length > 0 && { images }) };
   tx.append(member, { type: "step.result", reply: open.reply, index: open.index, tool: call.name, ...stored, isError });
   if (times >= REPEATS_FATAL) {
     const what = calls === 1 ? `${call.name} call` : `${calls} calls in turn`;
@@ -141,7 +146,7 @@ export async function recordSummary(
   situation: string,
 ): Promise<boolean> {
   tx.append(state.member, { type: "step.summary", ...summary });
-  tx.updateTurn(state.member, { keepFrom: summary.keepFrom, shown: undefined });
+  tx.updateTurn(state.member, { keepFrom: summary.keepFrom, shown: undefined, compact: undefined });
   takeIn(tx, state.member, situation);
   if (summary.usage) await charge(tx, state, summary.usage);
   return standstill(tx.job, "step") === null;

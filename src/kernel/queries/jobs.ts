@@ -1,14 +1,17 @@
-import type { JobRow, TaskRow } from "../../store/schema.js";
+import { sql } from "kysely";
+import type { EventRow, JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import type { Delivery } from "../../types/delivery.js";
+import { nameKey, PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
-import type { JobSummary } from "../../types/status.js";
+import type { JobState, JobSummary } from "../../types/status.js";
+import { isFinished } from "../../types/task.js";
 import { head } from "../../types/text.js";
 import { totalOf } from "../../types/transcript.js";
 import { ROOT_ID } from "../transaction.js";
 
-type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "files" | "createdAt" | "endedAt"> &
+type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "files" | "setup" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status"> & { delivery: Delivery | null };
 
 export type DueJob = Pick<JobRow, "id" | "dir" | "dueAt" | "seq" | "counts" | "heldUpBy">;
@@ -20,13 +23,23 @@ const summaries = (db: Builder) =>
     .leftJoin("deliveries", (join) =>
       join.onRef("deliveries.jobId", "=", "jobs.id").onRef("deliveries.id", "=", "acceptedId"),
     )
-    .select(["jobs.id", "dir", "usage", "paused", "files", "jobs.createdAt", "jobs.endedAt"])
+    .select(["jobs.id", "dir", "usage", "paused", "files", "setup", "jobs.createdAt", "jobs.endedAt"])
     .select(["assignment", "status", "delivery"])
     .orderBy("jobs.createdAt", "desc");
 
 const everywhere = statement<{ limit: number }, SummaryRow>((db, p) => summaries(db).limit(p.limit));
 const inDir = statement<{ dir: string; limit: number }, SummaryRow>((db, p) =>
   summaries(db).where("dir", "=", p.dir).limit(p.limit),
+);
+const EVERY = 2 ** 31 - 1;
+/** An event's JSON begins with its type. */
+const exchanges = statement<{ jobId: string }, Pick<EventRow, "body">>((db, p) =>
+  db
+    .selectFrom("events")
+    .select("body")
+    .where("jobId", "=", p.jobId)
+    .where("memberId", "is", null)
+    .where(sql<string>`substr(body, 10, 4)`, "in", ["job.", "turn", "mess"]),
 );
 const dirs = statement<unknown, { dir: string }>((db) => db.selectFrom("jobs").select("dir").distinct());
 const fromId = statement<{ id: string }, { id: string }>((db, p) =>
@@ -49,13 +62,49 @@ const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =
 export function toSummary(row: SummaryRow): JobSummary {
   const { id, dir, usage, paused, files = null, createdAt, endedAt, assignment, status, delivery } = row;
   const checked = status === "completed" && delivery?.checked === true;
-  return { id, status, checked, files, paused, goal: assignment.goal, dir, usage: totalOf(usage), createdAt, endedAt };
+  const summary = { id, status, checked, files, paused, goal: assignment.goal, dir };
+  return {
+    ...summary,
+    usage: totalOf(usage),
+    createdAt,
+    endedAt,
+    ...(row.setup.conversation && { conversation: true }),
+  };
+}
+
+export interface JobFilter {
+  limit: number;
+  state?: JobState;
+  search?: string;
+}
+
+function stateOf({ status, paused }: JobSummary): string {
+  return isFinished(status) ? status : paused ? "paused" : "running";
+}
+
+/** Whether a job's id, or anything that a person asked of it or was answered at a turn's end, holds all these words. */
+export async function matchesSearch(session: Session, jobId: string, search: string): Promise<boolean> {
+  const texts = (await session.run(exchanges, { jobId })).map(({ body }) => {
+    if (body.type === "job.created") return body.goal;
+    if (body.type === "job.finished") return body.summary;
+    return body.type === "turn.started" || (body.type === "message.sent" && body.from === PERSON) ? body.text : "";
+  });
+  const all = nameKey([jobId, ...texts].join("\n"));
+  return search.split(/\s+/).every((word) => all.includes(nameKey(word)));
 }
 
 /** Newest first: those of one directory, or with `null`, all. */
-export async function listJobs(session: Session, dir: string | null, limit: number): Promise<JobSummary[]> {
+export async function listJobs(session: Session, dir: string | null, filter: JobFilter): Promise<JobSummary[]> {
+  const { state, search } = filter;
+  const limit = state || search ? EVERY : filter.limit;
   const rows = await (dir === null ? session.run(everywhere, { limit }) : session.run(inDir, { dir, limit }));
-  return rows.map(toSummary);
+  const found: JobSummary[] = [];
+  for (const job of rows.map(toSummary)) {
+    if (found.length === filter.limit) break;
+    if ((!state || stateOf(job) === state) && (!search || (await matchesSearch(session, job.id, search))))
+      found.push(job);
+  }
+  return found;
 }
 
 /** Every directory that a job has started in. */
@@ -67,11 +116,11 @@ export async function jobDirs(session: Session): Promise<string[]> {
 export async function listJobsIn(
   session: Session,
   isWanted: (dir: string) => boolean,
-  limit: number,
+  filter: JobFilter,
 ): Promise<JobSummary[]> {
   const found: JobSummary[] = [];
-  for (const dir of (await jobDirs(session)).filter(isWanted)) found.push(...(await listJobs(session, dir, limit)));
-  return found.sort((a, b) => b.createdAt - a.createdAt).slice(0, limit);
+  for (const dir of (await jobDirs(session)).filter(isWanted)) found.push(...(await listJobs(session, dir, filter)));
+  return found.sort((a, b) => b.createdAt - a.createdAt).slice(0, filter.limit);
 }
 
 export async function jobIdByPrefix(session: Session, given: string): Promise<string> {

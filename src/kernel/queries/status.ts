@@ -132,6 +132,7 @@ export async function jobStatus(
     output: delivery?.output ?? null,
     isolation: job.setup.isolation,
     branch: job.setup.branch?.name ?? null,
+    ...(job.setup.planning && { planning: true }),
     budget: job.budget,
     seq: job.seq,
     // A review is a step of acceptance: it shows in the delivery that it judged, and among the members.

@@ -35,6 +35,16 @@ export const TEAM_DISBAND = "Cancel all that is unfinished under you, and dismis
 export const TEAM_STATUS = "See the team's tasks and members, once for each time that you are woken.";
 export const ASK_USER = "Ask the person, only if the goal is unclear and the project cannot settle it.";
 
+export const PROPOSE_PLAN = {
+  tool: "Put your plan to the person, and wait for their answer. Once they approve it, you may write.",
+  plan: "In Markdown: what you will change and where, and how it will be checked.",
+  reason: "Nothing is written until you approve the plan.",
+  approved: "The person has approved the plan, and you may write now. Carry it out.",
+  needless: "No plan is asked for now. Go ahead.",
+  denied: (why: string): string =>
+    `The plan was not approved: ${why}\nYou still cannot write. Propose a plan that answers this, or say why there is none.`,
+};
+
 export const SEND = {
   tool: "Message a member of the team. It costs them a model call, so never just acknowledge.",
   to: 'A name, "*" for all, or peer:member@job in another Muster.',

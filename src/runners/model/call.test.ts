@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import { expect, test, vi } from "vitest";
 import { input, memoryRun, runnerAt } from "../../../test/support/model-run.js";
 import { APIS, eventsOf, refusal, sse, startWire } from "../../../test/support/model-wires.js";
-import { type EntryBody, toStored } from "../../types/transcript.js";
+import type { EntryBody } from "../../types/transcript.js";
 
 const says = eventsOf["openai-chat"];
 const READ = { name: "read", args: { path: "a" } };
@@ -155,14 +155,10 @@ test("a reply is passed on in fragments while it arrives, and stored whole", asy
 
 test("an image among an input's parts reaches the provider", async () => {
   const wire = await startWire(DONE);
-  const stored = toStored([
-    { type: "text", text: "Look." },
-    { type: "image", mediaType: "image/png", data: "AAAA" },
-  ]);
+  const stored = { text: "Look.", loaded: [{ mediaType: "image/png", data: "AAAA" }] };
   const { run } = memoryRun({ past: [{ type: "step.input", ...stored }] });
 
   await runnerAt(wire.url).run(run);
-  expect(stored.text).toBe("Look.");
   expect(wire.requests[0]?.body.messages.at(-1).content).toEqual([
     { type: "text", text: "Look." },
     { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } },

@@ -40,7 +40,7 @@ interface Attempt {
 export async function callModel(
   connection: Connection,
   request: CallOptions,
-  onDelta?: RunHandle["stream"],
+  onDelta?: ReturnType<RunHandle["stream"]>,
 ): Promise<{ draft: Draft; usage: Usage }> {
   const { run, target } = connection;
   let input: number | undefined;
@@ -88,7 +88,7 @@ async function stream(
   { run, target, silenceMs }: Connection,
   request: CallOptions,
   attempt: Attempt,
-  onDelta?: RunHandle["stream"],
+  onDelta?: ReturnType<RunHandle["stream"]>,
 ): Promise<void> {
   const client = await target.client();
   run.signal.throwIfAborted();

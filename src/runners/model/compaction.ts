@@ -31,6 +31,11 @@ export function cutAhead(conversation: Conversation, fixed: number, { target }: 
   return cutKeeping(conversation, limit - fixed, fixed + newest < window * FULL);
 }
 
+/** All but the newest input, for a person who has asked for it. */
+export function cutAll(conversation: Conversation): Cut | null {
+  return cutKeeping(conversation, 0, true);
+}
+
 /** What to summarise after the provider refused a request. Each call cuts more, until there is nothing left to cut. */
 export function cutAfterRefusal(conversation: Conversation, { target }: Connection): Cut | null {
   const newest = conversation.turns.at(-1)?.tokens ?? 0;

@@ -1,4 +1,4 @@
-import type { Entry, Stored } from "../../types/transcript.js";
+import type { Content, Entry } from "../../types/transcript.js";
 import { withCacheMarks } from "./cache-marks.js";
 import { type Dialect, dialectOf } from "./dialects.js";
 import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
@@ -91,7 +91,7 @@ export class Conversation {
     }
   }
 
-  private addInput(input: Stored, seq: number): void {
+  private addInput(input: Content, seq: number): void {
     const last = this.messages.at(-1);
     // A summary and the situation after it begin a new prefix, so nothing up to there has been sent in this form.
     if (
@@ -99,7 +99,7 @@ export class Conversation {
       last?.role === "user" &&
       last.content.length === 1 &&
       last.content[0]?.type === "text" &&
-      !input.content
+      !input.loaded
     ) {
       this.messages[this.messages.length - 1] = userMessage({ text: `${last.content[0].text}\n\n${input.text}` });
       return;

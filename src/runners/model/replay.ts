@@ -1,25 +1,21 @@
 /// <reference lib="es2024.string" />
 import { isObject, type Json } from "../../types/json.js";
-import { contentOf, type Reply, type ReplyPart, type Stored, type ToolResult } from "../../types/transcript.js";
+import type { Content, Reply, ReplyPart, ToolResult } from "../../types/transcript.js";
 import { EMPTY, NO_RESULT } from "./prompts.js";
 import type { Message, ProviderOptions } from "./sdk.js";
 
 type AssistantPart = Extract<Message, { role: "assistant" }>["content"][number];
 export type ResultPart = Extract<AssistantPart, { type: "tool-result" }>;
 
-export function userMessage(input: Stored): Message {
-  const content = contentOf(input).map((part) =>
-    part.type === "text" ? { ...part, text: sendable(part.text) } : { ...part, type: "file" as const },
-  );
-  return { role: "user", content };
+export function userMessage({ text, loaded = [] }: Content): Message {
+  const images = loaded.map((image) => ({ ...image, type: "file" as const }));
+  return { role: "user", content: [{ type: "text", text: sendable(text) }, ...images] };
 }
 
-export function outputOf({ text, content, isError }: ToolResult & Stored): ResultPart["output"] {
-  if (!content || isError) return { type: isError ? "error-text" : "text", value: sendable(text) };
-  const value = content.map((part) =>
-    part.type === "text" ? { ...part, text: sendable(part.text) } : { ...part, type: "image-data" as const },
-  );
-  return { type: "content", value };
+export function outputOf({ text, loaded, isError }: ToolResult & Content): ResultPart["output"] {
+  if (!loaded?.length || isError) return { type: isError ? "error-text" : "text", value: sendable(text) };
+  const images = loaded.map((image) => ({ ...image, type: "image-data" as const }));
+  return { type: "content", value: [{ type: "text", text: sendable(text) }, ...images] };
 }
 
 interface Replaying {

@@ -4,7 +4,7 @@ import { Refusal } from "../../types/refusal.js";
 import type { Reply } from "../../types/transcript.js";
 import { RunFault, type RunHandle, type Runner } from "../runner.js";
 import { BudgetSpent, type Connection, callModel } from "./call.js";
-import { type Cut, cutAfterRefusal, cutAhead, summarise } from "./compaction.js";
+import { type Cut, cutAfterRefusal, cutAhead, cutAll, summarise } from "./compaction.js";
 import { Conversation } from "./conversation.js";
 import { modelFault, Rejection, TOOLS_REMEDY, windowFault } from "./faults.js";
 import { forgetLocalServers } from "./local-server.js";
@@ -42,9 +42,9 @@ export function modelRunner({ model, settings, env, silenceMs }: ModelRunnerOpti
     async run(run: RunHandle): Promise<void> {
       let session: ModelSession | undefined;
       try {
-        while (await run.nextStep()) {
+        for (let step = await run.nextStep(); step; step = await run.nextStep()) {
           session ??= new ModelSession(run, await reach(model, settings, env).catch(forPerson), silenceMs);
-          const reply = await session.answer();
+          const reply = await session.answer(step.compact);
           if (reply) await run.reply(reply);
         }
       } catch (error) {
@@ -80,7 +80,7 @@ class ModelSession {
   }
 
   /** Resolves to `null` if a summary, or a reply that had to be stopped, spent the rest of the budget. */
-  async answer(): Promise<Reply | null> {
+  async answer(compact = false): Promise<Reply | null> {
     const { target } = this.connection;
     if (target.server?.tools === false) {
       throw modelFault(`The chat template of ${target.name} leaves out the tools`, TOOLS_REMEDY);
@@ -90,7 +90,7 @@ class ModelSession {
       throw windowFault(`The window of ${target.name} holds ${sizes}`, target);
     }
     try {
-      return await this.ask();
+      return await this.ask(compact);
     } catch (error) {
       if (error instanceof BudgetSpent) return null;
       if (!(error instanceof Rejection && error.of === "size")) throw error;
@@ -100,10 +100,10 @@ class ModelSession {
     }
   }
 
-  private async ask(): Promise<Reply | null> {
+  private async ask(compact: boolean): Promise<Reply | null> {
     const { run, target } = this.connection;
     await this.catchUp();
-    let cut = cutAhead(this.conversation, this.briefingTokens, this.connection);
+    let cut = compact ? cutAll(this.conversation) : cutAhead(this.conversation, this.briefingTokens, this.connection);
     while (true) {
       if (cut) {
         if (!(await run.summarise(await summarise(cut, this.connection)))) return null;
@@ -111,7 +111,7 @@ class ModelSession {
       }
       try {
         const prompt = this.conversation.prompt(run.instructions);
-        const { draft, usage } = await callModel(this.connection, { ...this.connection.options, prompt }, run.stream);
+        const { draft, usage } = await callModel(this.connection, { ...this.connection.options, prompt }, run.stream());
         return { parts: draft.parts(), usage, model: target.name, ...(draft.ending !== "whole" && { cut: true }) };
       } catch (error) {
         if (!(error instanceof Rejection)) throw error;

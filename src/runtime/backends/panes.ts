@@ -80,8 +80,10 @@ export class Panes {
     while (this.leaving.size > 0) await Promise.all(this.leaving);
   }
 
-  private suits({ setup }: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
-    return profile.runner !== "function" && (role !== "lead" || setup.led) && !needsThisProcess(this.context.options);
+  private suits({ setup, counts }: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
+    // A lead that is alone, or that talks with the person, is already on the screen that they look at.
+    if (role === "lead" && (!setup.led || setup.conversation || counts.members === 1)) return false;
+    return profile.runner !== "function" && !needsThisProcess(this.context.options);
   }
 
   /** A pane that is dead or frozen would lose the next run too, and its link tells of that late or never. */

@@ -15,13 +15,13 @@ import { accessByName } from "../../tools/gate.js";
 import type { JobCall, JobTool, Request } from "../../tools/job-tool.js";
 import { withNotes } from "../../tools/output.js";
 import { intersect } from "../../tools/policy.js";
-import { type Access, type Tool, untilAborted } from "../../tools/tool.js";
+import { type Access, type Tool, type ToolOutput, untilAborted } from "../../tools/tool.js";
 import type { Json } from "../../types/json.js";
 import { withLock } from "../../types/lock.js";
 import { messageOf, Refusal } from "../../types/refusal.js";
 import type { WaitingFor } from "../../types/task.js";
 import { head, listed, paragraphs } from "../../types/text.js";
-import type { ToolCall, ToolResult } from "../../types/transcript.js";
+import type { Image, ToolCall, ToolResult } from "../../types/transcript.js";
 import { resolvePath, type Scope } from "../../workspace/paths.js";
 import { isSandboxed } from "../../workspace/sandbox/sandbox.js";
 import type { Writes } from "../../workspace/sites/workspace.js";
@@ -153,6 +153,7 @@ class Attempt {
       ...{ project, workspace, redact, memo, signal, processes },
       key: keyOfCall(open),
       scope: () => scopeOf(run),
+      outputStream: () => run.context.fragments.output(run.source, redact),
       attended: (run.context.options.approve ?? "ask") === "ask",
       started: open.started,
       implied: open.implied ?? false,
@@ -178,12 +179,12 @@ class Attempt {
   }
 
   /** Stores the call's result in the same command as `work`. */
-  record(work: Act<string | ToolResult>, lock?: Protocol["lock"]): Promise<ToolResult> {
+  record(work: Act<string | (ToolResult & { images?: Image[] })>, lock?: Protocol["lock"]): Promise<ToolResult> {
     return this.run.act(async (tx, state, command) => {
       await this.spend(tx, state);
       const outcome = await work(tx, state, command);
-      const { text, isError } = typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
-      return recordResult(tx, state, this.open, this.call, { text: this.run.redact(text), isError });
+      const result = typeof outcome === "string" ? { text: outcome, isError: false } : outcome;
+      return recordResult(tx, state, this.open, this.call, { ...result, text: this.run.redact(result.text) });
     }, lock);
   }
 
@@ -205,7 +206,7 @@ class Attempt {
     const met = await instructionsMet(run, scope, access, readsWhole);
     const { noteRead } = workspace;
     let hasBegun = false;
-    const work = async (unsaved: string[]): Promise<string> => {
+    const work = async (unsaved: string[]): Promise<ToolOutput> => {
       hasBegun = true;
       if (tool.effect === "write") {
         await run.act(async (tx, state) => {
@@ -213,19 +214,26 @@ class Attempt {
           await this.spend(tx, state);
         });
       }
-      return tool.run(parsed, { callKey: keyOfCall(open), scope: { ...scope, unsaved }, processes, signal, noteRead });
+      const onOutput = run.context.fragments.output(run.source, run.redact);
+      const callKey = keyOfCall(open);
+      return tool.run(parsed, { callKey, scope: { ...scope, unsaved }, processes, signal, noteRead, onOutput });
     };
     const writes = await writesOf(tool, access, extra, scope);
     // Nothing is written until what it could replace has been saved.
-    const text = await (writes ? workspace.watch(writes, work) : work([])).catch((error) => {
+    const output = await (writes ? workspace.watch(writes, work) : work([])).catch((error) => {
       throw hasBegun ? error : asFault(error);
     });
+    const { text, images } = typeof output === "string" ? { text: output, images: [] } : output;
     const notes = ignored.length > 0 ? [`Ignored, as ${tool.name} has no such key: ${listed(ignored, 8)}.`] : [];
     return this.record(async (tx, { member }) => {
       const local = met?.(member.turn.shown ?? []);
       if (local?.shown.length) noteShown(tx, member, local.shown);
       for (const each of local?.notices ?? []) noticeOnce(tx, each);
-      return paragraphs(withNotes(text, ...notes), localInstructions(local?.text ?? ""));
+      return {
+        text: paragraphs(withNotes(text, ...notes), localInstructions(local?.text ?? "")),
+        images,
+        isError: false,
+      };
     });
   }
 

@@ -4,9 +4,18 @@ import type { News, StepDecision } from "../../kernel/commands/turns.js";
 import { teammateNames } from "../../kernel/queries/members.js";
 import { inputsOf } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import { messageText, ROSTER_NAMES, rosterNote, type Situation, taskParts } from "../../protocols/situation.js";
+import {
+  messageText,
+  PLAN_FIRST,
+  ROSTER_NAMES,
+  rosterNote,
+  type Situation,
+  taskParts,
+  turnParts,
+} from "../../protocols/situation.js";
 import type { Step } from "../../runners/runner.js";
-import type { MemberRow, MessageRow } from "../../store/schema.js";
+import type { MemberRow, MessageRow, TaskRow } from "../../store/schema.js";
+import type { TaskInput } from "../../types/assignment.js";
 import { paragraphs } from "../../types/text.js";
 
 // What joins a member's context as a step begins.
@@ -34,22 +43,37 @@ export async function newsFor(
   let [current, parts] = [known ?? null, {} as Situation];
   if (isFirst || isUnbriefed) {
     const inputs = task ? await inputsOf(tx, task) : {};
-    parts = taskParts(task, inputs);
+    parts = partsOf(tx, task, inputs);
     current = task && { name: task.name, goal: task.assignment.goal, inputs, brief: textOf(parts) };
   }
   const mail = mailOf(messages);
   // A lead knows whom it has added, so that alone is no news to it.
   const isQuiet = member.role === "lead" && !isUnbriefed && !mail.text;
+  const { turn, ...terms } = parts;
   const { situation, told } = surroundings
     ? untold(member, {
-        ...parts,
+        ...terms,
         ...(isFirst && surroundings),
         ...(!isQuiet && { roster: await rosterOf(tx, member) }),
       })
     : { situation: isUnbriefed ? current?.brief : "", told: undefined };
   const { note, briefed } = member.turn;
-  const text = paragraphs(situation, isUnbriefed && briefed === null && memory, note, mail.text);
+  // A person's latest words come last.
+  const said = [surroundings && isUnbriefed && turn, mail.text];
+  if (messages.every(({ quiet }) => quiet)) said.reverse();
+  const text = paragraphs(situation, isUnbriefed && briefed === null && memory, note, ...said);
   return { news: { text, messages: mail.messages, told }, task: current };
+}
+
+function partsOf(
+  tx: JobTransaction,
+  task: TaskRow | null,
+  inputs: Record<string, TaskInput>,
+  inShort = false,
+): Situation {
+  if (task?.kind !== "root") return taskParts(task, inputs, inShort);
+  const { conversation, planning } = tx.job.setup;
+  return { ...(conversation ? turnParts(task) : taskParts(task, inputs, inShort)), plan: planning ? PLAN_FIRST : "" };
 }
 
 /** The parts of its situation that a member has not been told as they now are, and the fingerprints of all. */
@@ -71,8 +95,8 @@ export async function wholeSituation(
   { member, task }: RunState,
   { surroundings }: Background,
 ): Promise<string> {
-  const parts = taskParts(task, task ? await inputsOf(tx, task) : {}, true);
-  return textOf({ ...parts, ...surroundings, roster: await rosterOf(tx, member) });
+  const { turn = "", ...parts } = partsOf(tx, task, task ? await inputsOf(tx, task) : {}, true);
+  return textOf({ ...parts, ...surroundings, roster: await rosterOf(tx, member), turn });
 }
 
 function textOf(parts: Situation): string {

@@ -36,7 +36,7 @@ export async function scopeOf(run: Run): Promise<Scope> {
     const [task, ...ancestors] = await lineOf(tx, state.task);
     const outerRoots = ancestors.reduce(
       (roots, { assignment }) => intersectRoots(roots, assignment.roots),
-      task?.writes ? own.roots : [],
+      task?.writes && !tx.job.setup.planning ? own.roots : [],
     );
     const line = new Set([task, ...ancestors].map((each) => each?.id));
     const busy: Lock[] = [];
@@ -65,8 +65,9 @@ export async function scopeOf(run: Run): Promise<Scope> {
 
 const NOBODY_APPROVES = "Nobody is there to approve calls in this job.";
 
-function denialOf({ answer, request }: ApprovalRow): string {
+function denialOf({ answer, request }: ApprovalRow, ifDenied: Request["ifDenied"]): string {
   const why = answer ?? "The person gave no reason.";
+  if (ifDenied) return ifDenied(why);
   return `This call needed approval (${request.reason}) and was denied. ${why} Go on without it, or report that the task needs it.`;
 }
 
@@ -113,9 +114,9 @@ export async function permit(run: Run, scope: Scope, requests: Request[]): Promi
     return answers;
   });
 
-  return answers.map((answer) => {
+  return answers.map((answer, index) => {
     if (answer === null || typeof answer === "string") return answer;
     if (answer.status === "pending") throw new Waiting(waitFor(answer));
-    return answer.status === "approved" ? null : denialOf(answer);
+    return answer.status === "approved" ? null : denialOf(answer, requests[index]?.ifDenied);
   });
 }

@@ -12,19 +12,18 @@ import {
   removeProcess,
   Waiting,
 } from "../../kernel/commands/runs.js";
-import { transcriptOf } from "../../kernel/queries/log.js";
 import { liveRuns } from "../../kernel/queries/members.js";
 import type { Protocol } from "../../protocols/protocol.js";
-import type { EventRow } from "../../store/schema.js";
 import type { JobTool } from "../../tools/job-tool.js";
 import type { Tool } from "../../tools/tool.js";
+import type { Fragment } from "../../types/event.js";
 import type { Environment } from "../../types/json.js";
 import type { ProcessId, ProcessLog } from "../../types/process.js";
 import { Refusal } from "../../types/refusal.js";
 import type { WaitingFor } from "../../types/task.js";
-import type { Entry } from "../../types/transcript.js";
 import type { Workspace } from "../../workspace/sites/workspace.js";
 import type { Context } from "../context.js";
+import { History } from "./history.js";
 
 /** Why a run was cut short: the store says that it is over, this process is closing, or a command broke. */
 export type Cut = { by: "store" } | { by: "closing" } | { by: "fault"; error: unknown };
@@ -75,9 +74,7 @@ export class Run {
     this.state = started;
     this.jobId = started.job.id;
     this.id = started.run.id;
-    this.history = new History(started.member.id, () =>
-      context.kernel.query(this.jobId, (tx) => transcriptOf(tx, this.state.member, this.state.member.turn.keepFrom)),
-    );
+    this.history = new History(context.kernel, this.jobId, () => this.state.member);
     setMaxListeners(0, this.signal);
   }
 
@@ -118,6 +115,11 @@ export class Run {
       await this.act(async (tx, state) => removeProcess(tx, state, child));
     },
   };
+
+  /** Whose a fragment is that begins now. */
+  get source(): Pick<Fragment, "jobId" | "member" | "after"> {
+    return { jobId: this.jobId, member: this.state.member.name, after: this.state.job.seq };
+  }
 
   /** Gives up the slot until the member is woken. `since`: `wakes` as it was before the reason to wait was read. */
   hold(wait: WaitingFor, since: number): Promise<void> {
@@ -196,39 +198,4 @@ export async function checkRuns({ kernel }: Context, jobId: string, runs: Run[])
 export async function renewLeases({ kernel, leaseMs }: Context, jobId: string, runs: Run[]): Promise<void> {
   const ids = runs.map(({ id }) => id);
   if (ids.length > 0) await kernel.command(jobId, (tx) => heartbeat(tx, ids, leaseMs));
-}
-
-/** A run's copy of its member's transcript. Only the run adds to that, so it is read from the store once at most. */
-class History {
-  private entries: Entry[] | undefined;
-  /** What has been stored since the runner was last given a step or a result. */
-  private unseen: Entry[] = [];
-
-  constructor(
-    private readonly memberId: number,
-    private readonly load: () => Promise<Entry[]>,
-  ) {}
-
-  /** Takes in the events of one of the run's commands. */
-  add(events: readonly EventRow[]): void {
-    for (const event of events) {
-      if (event.memberId !== this.memberId) continue;
-      const entry = { seq: event.seq, ...event.body } as Entry;
-      this.unseen.push(entry);
-      if (entry.type === "step.summary") this.entries = undefined;
-      else if (this.entries && entry.seq > (this.entries.at(-1)?.seq ?? 0)) this.entries.push(entry);
-    }
-  }
-
-  takeUnseen(): Entry[] {
-    return this.unseen.splice(0);
-  }
-
-  async all(): Promise<readonly Entry[]> {
-    if (this.entries) return this.entries;
-    const stored = await this.load();
-    const summary = stored.findLast(({ type }) => type === "step.summary");
-    this.entries ??= [...(summary ? [summary] : []), ...stored.filter(({ type }) => type !== "step.summary")];
-    return this.entries;
-  }
 }

@@ -66,7 +66,7 @@ export function handleOf(run: Run, setup: RunSetup): RunHandle {
     }
     if (next.hasMail && stepped && member.role === "lead") await run.workspace.refresh();
     [stepped, known] = [true, next.task];
-    return { entries: run.history.takeUnseen(), task: next.task };
+    return { entries: await run.history.takeUnseen(), task: next.task, compact: run.state.member.turn.compact };
   }
 
   return {
@@ -89,7 +89,12 @@ export function handleOf(run: Run, setup: RunSetup): RunHandle {
         recordSummary(tx, state, summary, paragraphs(RECALLED, await wholeSituation(tx, state, setup))),
       ),
     overBudget: (usage) => isRunaway(run.state.job, usage, Date.now()),
-    stream: (kind, text) => void context.fragments.emit("fragment", { jobId, member: member.name, kind, text }),
+    stream() {
+      const [text, reasoning] = (["text", "reasoning"] as const).map((kind) =>
+        context.fragments.stream({ ...run.source, kind }),
+      );
+      return (kind, piece) => (kind === "text" ? text : reasoning)?.(run.redact(piece));
+    },
     notice: (text) => run.act(async (tx) => noticeOnce(tx, text)),
     saveSession: (session) => run.act(async (tx, state) => saveSession(tx, state.member, session)),
 
@@ -145,11 +150,11 @@ async function takeCall(run: Run, given: ToolCall): ReturnType<RunHandle["call"]
     const current = run.state.member.turn.calls.find((each) => open && keyOfCall(each) === keyOfCall(open));
     return current ? answerCall(run, current, call) : { text: "Your turn has ended.", isError: true };
   });
-  run.history.takeUnseen();
+  const images = (await run.history.takeUnseen()).findLast(({ type }) => type === "step.result")?.loaded;
   const { state } = run;
   const isSpent =
     (state.task?.round ?? state.run).steps >= state.job.setup.limits.steps || standstill(state.job, "step") !== null;
-  return { ...result, endsTurn: isTurnOver(state) || isSpent || run.draining };
+  return { ...result, ...(images && { images }), endsTurn: isTurnOver(state) || isSpent || run.draining };
 }
 
 async function permitOwnTool(run: Run, call: ToolCall, access: Access[]): Promise<string | null> {
@@ -169,7 +174,7 @@ async function unreadMail(run: Run): Promise<Mail | null> {
       for (const { id } of messages) rows.push(await tx.messages.get(id));
       markRead(tx, member, text, rows);
     });
-    run.history.takeUnseen();
+    await run.history.takeUnseen();
   };
   return { text: run.redact(text), consume };
 }

@@ -5,7 +5,7 @@ import { eventsAfter } from "../../kernel/queries/log.js";
 import { findMember } from "../../kernel/queries/members.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { readableJob } from "../../people/job-access.js";
-import { jobOf } from "../../runtime/job.js";
+import { followEvents, jobOf } from "../../runtime/job.js";
 import type { EventRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { JobEvent } from "../../types/event.js";
@@ -20,7 +20,7 @@ const seqSchema = z
   .string()
   .regex(/^\d{1,9}$/, "not the `seq` of an event.")
   .transform(Number);
-const FOLLOW = { end: "end", pause: true, now: false } as const;
+const FOLLOW = { end: "end", pause: true, now: false, never: "always" } as const;
 
 const streamEvents = route({
   name: "streamJobEvents",
@@ -29,7 +29,7 @@ const streamEvents = route({
   summary: "Stream a job's events, each with its `seq` as the id",
   query: z.object({
     after: seqSchema.optional().describe("Start after this `seq`. A Last-Event-ID header beats it."),
-    until: z.enum(["end", "pause", "now"]).default("end").describe("When the stream closes."),
+    until: z.enum(["end", "pause", "now", "never"]).default("end").describe("When the stream closes."),
   }),
   reply: eventSchema,
   streams: true,
@@ -39,7 +39,7 @@ const streamEvents = route({
     const after = seqSchema.safeParse(http.req.header("last-event-id") || String(query.after ?? 0)).data;
     if (after === undefined) throw new Refusal("bad_request", "Last-Event-ID: give the id of an event of this job.");
     return eventStream(call, async function* (signal) {
-      for await (const event of jobOf(host, id).events({ after, follow: FOLLOW[query.until], signal })) {
+      for await (const event of followEvents(host, id, { after, follow: FOLLOW[query.until], signal })) {
         yield { id: event.seq, data: event };
       }
     });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JobEvent } from "../../types/event.js";
+import type { Fragment, JobEvent } from "../../types/event.js";
 import { timeSchema } from "../route.js";
 import {
   budgetSchema,
@@ -22,6 +22,19 @@ const usage = usageSchema.optional();
 const provider = z.record(text, jsonSchema.optional()).optional();
 const envelope = { seq: count, jobId: text, at: timeSchema };
 
+const image = z.object({ id: text, mediaType: text }).meta({ id: "ImageRef" });
+const images = z.array(image).optional();
+
+const turnResult = z
+  .object({
+    number: count,
+    paths: texts,
+    checks: z.array(z.object({ command: text, passed: flag })),
+    checked: flag,
+    usage: usageSchema,
+  })
+  .meta({ id: "TurnResult" });
+
 const partSchema = z.union([
   z.object({ type: z.enum(["text", "reasoning"]), text, provider }),
   z.object({ type: z.literal("call"), id: text, name: text, args: jsonSchema, provider }),
@@ -40,8 +53,9 @@ export const eventSchema = z
     event("job.notice", { text }),
     event("job.paused", { waitingFor }),
     event("job.resumed", { budget: budgetSchema }),
-    event("job.finished", { status, summary: text.nullable() }),
-    event("job.files", { files: filesSchema, paths: texts }),
+    event("job.finished", { status, summary: text.nullable(), turn: turnResult.optional() }),
+    event("job.files", { files: filesSchema, paths: texts, turn: count.optional() }),
+    event("turn.started", { turn: count, text }),
     event("task.created", { task: text, kind: taskKindSchema, status, dependsOn: texts }),
     event("task.moved", {
       task: text,
@@ -71,9 +85,10 @@ export const eventSchema = z
       waitingFor: waitingFor.optional(),
     }),
     event("message.sent", { from: text, to: text, text }),
+    event("message.attached", { to: text, files: z.array(z.object({ name: text, image: image.optional() })) }),
     event("approval.requested", { id: text, member: text, tool: text, args: jsonSchema, reason: text }),
     event("approval.decided", { id: text, member: text, status: z.enum(["approved", "denied", "withdrawn"]) }),
-    event("step.input", { member: text, text }),
+    event("step.input", { member: text, text, images }),
     event("step.reply", {
       member: text,
       parts: z.array(partSchema),
@@ -81,8 +96,19 @@ export const eventSchema = z
       model: text.optional(),
       cut: flag.optional(),
     }),
-    event("step.result", { member: text, reply: count, index: count, tool: text, text, isError: flag }),
+    event("step.result", { member: text, reply: count, index: count, tool: text, text, isError: flag, images }),
     event("step.activity", { member: text, title: text, input: jsonSchema.optional(), output: text, isError: flag }),
     event("step.summary", { member: text, text, keepFrom: count, usage }),
   ])
   .meta({ id: "Event" }) satisfies z.ZodType<JobEvent>;
+
+export const fragmentSchema = z
+  .object({
+    jobId: text,
+    member: text,
+    kind: z.enum(["text", "reasoning", "output"]),
+    after: count.describe("The job's last event as the reply or the command began."),
+    offset: count.describe("How many characters of this kind came before. A reply that is tried again starts at 0."),
+    text,
+  })
+  .meta({ id: "Fragment" }) satisfies z.ZodType<Fragment>;

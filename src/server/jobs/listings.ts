@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { toSummary } from "../../kernel/queries/jobs.js";
+import { matchesSearch, toSummary } from "../../kernel/queries/jobs.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
 import { type JobAccess, managesJob, visibleJobs } from "../../people/job-access.js";
 import type { Actor } from "../../people/users.js";
@@ -16,7 +16,7 @@ import type { JobIssue, JobListing } from "./schema.js";
 const FAILURE_SHOWN_MS = 7 * 86_400_000;
 
 type Row = JobAccess &
-  Pick<JobRow, "usage" | "budget" | "paused" | "files" | "createdAt" | "endedAt"> &
+  Pick<JobRow, "usage" | "budget" | "paused" | "files" | "setup" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status" | "failure"> & { delivery: Delivery | null };
 type PageParams = Actor & Position & { limit: number };
 
@@ -35,7 +35,7 @@ const page = (db: Builder) =>
       join.onRef("deliveries.jobId", "=", "visible.id").onRef("deliveries.id", "=", "acceptedId"),
     )
     .select(["visible.id", "visible.createdAt", "visible.endedAt", "dir", "projectId", "originatorId"])
-    .select(["usage", "budget", "paused", "files", "assignment", "status", "failure", "delivery"])
+    .select(["usage", "budget", "paused", "files", "setup", "assignment", "status", "failure", "delivery"])
     .where(({ eb, refTuple, tuple }) =>
       eb(
         refTuple("visible.createdAt", "visible.id"),
@@ -94,7 +94,7 @@ const pending = statement<{ jobId: string }, ApprovalRow & { name: string }>((db
 
 async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<JobListing[]> {
   const listings: JobListing[] = [];
-  for (const { assignment, delivery, ...job } of rows) {
+  for (const { assignment, delivery, setup, ...job } of rows) {
     const under = await session.run(tally, { jobId: job.id });
     const progress = { total: 0, completed: 0, failed: 0, cancelled: 0 };
     for (const { status, tally } of under.length > 0 ? under : [{ status: job.status, tally: 1 }]) {
@@ -103,7 +103,7 @@ async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<
     }
     listings.push({
       ...job,
-      ...toSummary({ ...job, assignment, delivery }),
+      ...toSummary({ ...job, assignment, delivery, setup }),
       progress,
       issue: await issueOfJob(session, job.id),
       canManage: managesJob(actor, job),
@@ -113,8 +113,18 @@ async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<
 }
 
 /** Newest first, from after the position. */
-export async function jobsMatching(session: Session, params: PageParams & JobFilter): Promise<JobListing[]> {
-  return toListings(session, params, await session.run(filtered, params));
+export async function jobsMatching(
+  session: Session,
+  params: PageParams & JobFilter,
+  search?: string,
+): Promise<JobListing[]> {
+  const found: Row[] = [];
+  for (let from: Position | undefined = params; from && found.length < params.limit; ) {
+    const rows: Row[] = await session.run(filtered, { ...params, createdAt: from.createdAt, id: from.id });
+    for (const row of rows) if (!search || (await matchesSearch(session, row.id, search))) found.push(row);
+    from = rows[params.limit - 1];
+  }
+  return toListings(session, params, found.slice(0, params.limit));
 }
 
 /** The jobs that wait for this person, or have lately failed on them. Newest first. */

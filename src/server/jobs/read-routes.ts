@@ -5,10 +5,11 @@ import type { Actor } from "../../people/users.js";
 import type { Host } from "../../runtime/host.js";
 import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
+import { JOB_STATES } from "../../types/status.js";
 import { pageFields, pageOf, pageSchema, positionOf } from "../paging.js";
 import { lineSchema, route } from "../route.js";
 import { issueOfJob, jobsInNeed, jobsMatching, pendingApprovals } from "./listings.js";
-import { approvalSchema, diffSchema, jobListingSchema, jobSchema } from "./schema.js";
+import { approvalSchema, diffSchema, jobListingSchema, jobSchema, turnSchema } from "./schema.js";
 
 const listJobs = route({
   name: "listJobs",
@@ -17,10 +18,11 @@ const listJobs = route({
   summary: "List the workspace's jobs, newest first",
   query: z.object({
     ...pageFields,
-    state: z.enum(["running", "paused", "completed", "failed", "cancelled"]).optional(),
+    state: z.enum(JOB_STATES).optional(),
     project: lineSchema.optional().describe("A project's id or name."),
     originatorId: lineSchema.optional(),
     idPrefix: lineSchema.optional(),
+    search: lineSchema.optional().describe("Words that are all in what the job was asked, or has answered."),
   }),
   reply: pageSchema(jobListingSchema),
   handle: ({ actor, query, read }) =>
@@ -28,7 +30,10 @@ const listJobs = route({
       const { state = "", originatorId = "", idPrefix = "", project } = query;
       const projectId = project ? (await projectNamed(session, actor.workspaceId, project)).id : "";
       const page = { ...actor, ...positionOf(query, "newest"), limit: query.limit + 1 };
-      return pageOf(await jobsMatching(session, { ...page, state, projectId, originatorId, idPrefix }), query);
+      return pageOf(
+        await jobsMatching(session, { ...page, state, projectId, originatorId, idPrefix }, query.search),
+        query,
+      );
     }),
 });
 
@@ -77,8 +82,8 @@ const getDiff = route({
   name: "getJobDiff",
   method: "get",
   path: "/jobs/{id}/diff",
-  summary: "Get what a job, or one task of it, has changed",
-  query: z.object({ task: lineSchema.optional() }),
+  summary: "Get what a job, or one task or turn of it, has changed",
+  query: z.object({ task: lineSchema.optional(), turn: turnSchema }),
   reply: diffSchema,
   async handle({ host, actor, params, query, read }) {
     const { id } = await read((session) => readableJob(session, actor, params.id));

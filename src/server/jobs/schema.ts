@@ -184,6 +184,7 @@ const jobFields = {
   status: taskStatusSchema,
   checked: z.boolean().describe("It has completed, and a check that someone other than its lead set has passed."),
   files: filesSchema.describe("Whether its changes have been applied or undone since it ended."),
+  conversation: z.literal(true).optional().describe("Set if a person talks with it turn by turn."),
   paused: z.union([waitingForSchema, z.null()]).describe("Set while nothing can advance until a person acts."),
   usage: totalUsageSchema,
   budget: budgetSchema,
@@ -215,6 +216,7 @@ export const jobSchema = z
     isolation: isolationSchema,
     branch: z.string().nullable(),
     folder: z.string(),
+    planning: z.literal(true).optional().describe("Set while nothing may be written until a plan is approved."),
     seq: z.number().describe("The last event that this record reflects."),
     tasks: z.array(taskSchema),
     members: z.array(memberSchema),
@@ -227,6 +229,7 @@ export const diffSchema: z.ZodType<Diff> = z
   .object({
     paths: texts,
     patch: z.string(),
+    turn: z.number().optional().describe("The turn whose changes these are, if one was asked for."),
     unaccepted: z
       .array(z.object({ task: z.string(), status: taskStatusSchema, paths: texts }))
       .optional()
@@ -234,3 +237,13 @@ export const diffSchema: z.ZodType<Diff> = z
     ignored: texts.optional().describe("The person's ignored files that it changed or deleted."),
   })
   .meta({ id: "Diff" });
+
+export const uploadsSchema = z
+  .array(z.object({ name: z.string().min(1).max(1000), data: z.base64().describe("Its content, in base64.") }))
+  .optional()
+  .describe("Images or text files for the member to see.");
+
+export const turnSchema = z
+  .union([z.literal("last"), z.coerce.number<number>().int().positive()])
+  .optional()
+  .describe("Only this turn's changes. `last` is the newest turn whose changes are in place.");

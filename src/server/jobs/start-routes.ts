@@ -5,6 +5,7 @@ import { planSchema } from "../../config/plan.js";
 import { loadProject } from "../../config/project.js";
 import { closedObject } from "../../config/validation.js";
 import { checkMayReopen, checkOwnsBudget } from "../../issues/access.js";
+import { attach } from "../../kernel/commands/conversation.js";
 import { addChecks, reopenJob, resumeJob, retryNow } from "../../kernel/commands/job.js";
 import { checkMessage } from "../../kernel/commands/messages.js";
 import type { Command } from "../../kernel/kernel.js";
@@ -20,23 +21,29 @@ import type { JsonObject } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import { head } from "../../types/text.js";
 import type { Scope } from "../../workspace/paths.js";
-import { doneSchema, lineSchema, projectField, route } from "../route.js";
-import { budgetSchema, isolationSchema, texts } from "./schema.js";
+import { type Call, doneSchema, lineSchema, projectField, route } from "../route.js";
+import { budgetSchema, isolationSchema, texts, uploadsSchema } from "./schema.js";
 
 const limitFields = { ...budgetSchema.shape, concurrency: z.int32().positive().optional() };
 
-/** Closed, and with nothing that names a directory, a model, a runner, trust or who answers approvals. */
-const newJobSchema = closedObject({
-  goal: z.string().optional().describe("Give a goal or a plan. With both, the goal replaces the plan's."),
-  plan: planSchema.optional(),
+/** Nothing here names a directory, a model, a runner, trust or who answers approvals. */
+export const jobFields = {
   project: projectField,
   checks: texts.optional().describe("Commands that must pass before the job is done."),
-  outputSchema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the job's `output`."),
   solo: z.boolean().optional().describe("The lead works alone, with no tools for delegation."),
   readOnly: z.boolean().optional().describe("Nothing is written, and the lead answers in words."),
+  planFirst: z.boolean().optional().describe("Nothing is written until a person has approved the lead's plan."),
+  attach: uploadsSchema,
   profile: lineSchema.optional().describe("The lead's profile."),
   isolation: isolationSchema.optional(),
   ...limitFields,
+};
+
+const newJobSchema = closedObject({
+  goal: z.string().optional().describe("Give a goal or a plan. With both, the goal replaces the plan's."),
+  plan: planSchema.optional(),
+  outputSchema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the job's `output`."),
+  ...jobFields,
 }).refine(({ goal, plan }) => goal !== undefined || plan, { path: ["goal"], error: "missing. Give a goal or a plan." });
 
 const startJob = route({
@@ -47,23 +54,28 @@ const startJob = route({
   body: newJobSchema,
   reply: z.object({ id: z.string() }),
   status: 201,
-  async handle({ host, actor, body: { project, outputSchema, ...request }, read, transact }) {
-    const { workspaceId, userId } = actor;
-    const { id: projectId, dir } = await read((session) => projectNamed(session, workspaceId, project));
-    await refuseLoosening(host, actor, dir, request);
-    // The project's files and git are read before the transaction, so that nobody waits for them.
-    const { draftJob } = await import("../../runtime/start.js");
-    const create = await draftJob(host, { ...request, outputSchema: outputSchema as JsonObject, dir });
-    return transact(async (command) => {
-      const { job } = await create(command);
-      await recordOrigin(command.session, { jobId: job.id, workspaceId, projectId, originatorId: userId });
-      return { id: job.id };
-    });
-  },
+  handle: (call) => createJob(call, { ...call.body, outputSchema: call.body.outputSchema as JsonObject }),
 });
 
+export async function createJob(
+  { host, actor, read, transact }: Pick<Call, "host" | "actor" | "read" | "transact">,
+  { project, ...request }: Omit<JobRequest, "dir"> & { project?: string },
+): Promise<{ id: string }> {
+  const { workspaceId, userId } = actor;
+  const { id: projectId, dir } = await read((session) => projectNamed(session, workspaceId, project));
+  await refuseLoosening(host, actor, dir, request);
+  // The project's files and git are read before the transaction, so that nobody waits for them.
+  const { draftJob } = await import("../../runtime/start.js");
+  const create = await draftJob(host, { ...request, dir });
+  return transact(async (command) => {
+    const { job } = await create(command);
+    await recordOrigin(command.session, { jobId: job.id, workspaceId, projectId, originatorId: userId });
+    return { id: job.id };
+  });
+}
+
 /** Opens a job for more work. One that was started on the host is from now on the server's to run. */
-async function takeOver(command: Command, actor: Actor, id: string): Promise<JobTransaction> {
+export async function takeOver(command: Command, actor: Actor, id: string): Promise<JobTransaction> {
   const { projectId, dir } = await manageableJob(command.session, actor, id);
   const tx = await command.job(id);
   if (await originOf(command.session, id)) return tx;
@@ -101,17 +113,20 @@ const giveMore = route({
   body: closedObject({
     text: z.string(),
     checks: texts.optional().describe("These join the job's checks."),
+    attach: uploadsSchema,
     ...limitFields,
   }),
   reply: doneSchema,
-  async handle({ host, actor, params, body: { text, checks = [], ...limits }, read, transact }) {
+  async handle({ host, actor, params, body: { text, checks = [], attach: files, ...limits }, read, transact }) {
     const { dir } = await read((session) => manageableJob(session, actor, params.id));
     await refuseLoosening(host, actor, dir, { checks });
+    const attachments = (await import("../../runtime/attachments.js")).attachmentsOf(files, dir);
     return transact(async (command) => {
       const tx = await takeOver(command, actor, params.id);
       await checkMayReopen(tx);
       checkMessage(tx, text);
       await reopenJob(tx, text, "lead");
+      await attach(tx, await tx.lead(), attachments);
       await addChecks(tx, checks);
       await resumeJob(tx, limits, false);
       return {};
@@ -122,7 +137,7 @@ const giveMore = route({
 export const startRoutes = [startJob, resume, giveMore];
 
 /** Refuses a request for a job that would get round the server's own rules. */
-async function refuseLoosening(
+export async function refuseLoosening(
   host: Host,
   actor: Actor,
   dir: string,

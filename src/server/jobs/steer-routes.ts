@@ -10,7 +10,7 @@ import { isAdmin } from "../../people/users.js";
 import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { type Call, doneSchema, lineSchema, route } from "../route.js";
-import { texts } from "./schema.js";
+import { texts, turnSchema } from "./schema.js";
 
 function steer(
   { actor, params, transact }: Call<"{id}">,
@@ -115,6 +115,7 @@ const undo = route({
   body: closedObject({
     redo: z.boolean().optional().describe("Puts back what the last undo or apply replaced."),
     force: z.boolean().optional().describe("Also replaces a file whose later changes do not merge. It is saved first."),
+    turn: turnSchema,
   }),
   reply: z.object({ paths: texts }),
   handle: async (request) => ({ paths: await (await jobForAdmin(request, "undo")).undo(request.body) }),

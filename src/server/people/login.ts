@@ -36,7 +36,7 @@ export function loginUrl({ publicUrl }: Site, ownUrl: string, secret: string): s
   return new URL(`${LOGIN_PATH}?token=${secret}`, publicUrl ?? ownUrl).href;
 }
 
-/** Exchanges a login link for a cookie, once. */
+/** Exchanges a login link for a cookie, once. With `job` it leads to that job's page. */
 export function signIn(store: Store, site: Site): Handler {
   return async (http, next) => {
     const given = http.req.query("token");
@@ -54,7 +54,8 @@ export function signIn(store: Store, site: Site): Handler {
     } else if (!(await findBearer(store, http))) {
       throw new Refusal("unauthorized", "This link has been used, or is too old. `muster login` makes another.");
     }
-    return http.redirect("/", 303);
+    const job = http.req.query("job") ?? "";
+    return http.redirect(/^\w+$/.test(job) ? `/jobs/${job}` : "/", 303);
   };
 }
 

@@ -11,11 +11,11 @@ const RECONNECT_MS = 250;
 const POLL_MS = 1000;
 const TAKEN_AT_ONCE = 2;
 
-/** Listens for other senders' announcements until `signal` aborts. Each new connection may have missed any of them. */
+/** Listens on a channel until `signal` aborts. A new connection may have missed anything, and gives no payload. */
 export async function listen(
   url: string,
-  self: string,
-  listener: (jobId?: string) => void,
+  channel: string,
+  listener: (payload?: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
   while (!signal.aborted) {
@@ -23,13 +23,10 @@ export async function listen(
     const lost = new Promise<unknown>((resolve) => client.on("error", resolve).on("end", () => resolve(null)));
     const hangUp = (): void => void client.connection.stream.destroy();
     signal.addEventListener("abort", hangUp);
-    client.on("notification", ({ payload = "" }) => {
-      const [sender, jobId] = payload.split(" ");
-      if (sender !== self) listener(jobId);
-    });
+    client.on("notification", ({ payload = "" }) => listener(payload));
     const listening = await client
       .connect()
-      .then(() => client.query(`listen ${CHANNEL}`))
+      .then(() => client.query(`listen ${channel}`))
       .catch(() => null);
     if (listening) {
       listener();

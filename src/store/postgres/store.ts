@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
-import { closed, type Session, type Store } from "../store.js";
-import { listen, takeDue } from "./hints.js";
+import { type Channel, closed, type Session, type Store } from "../store.js";
+import { LIVE_CHANNEL, notifyChannel } from "./channel.js";
+import { CHANNEL, listen, takeDue } from "./hints.js";
 import { install } from "./install.js";
 import { commandPool, isTransient } from "./pool.js";
 import { type Receipt, sign, wasCommitted } from "./receipts.js";
@@ -19,6 +20,7 @@ export async function openPostgres(url: string, leaseMs: number): Promise<Store>
 }
 
 class PostgresStore implements Store {
+  readonly channel: Channel;
   private readonly id = randomUUID();
   private readonly closing = new AbortController();
   /** What `close` waits for. */
@@ -31,6 +33,9 @@ class PostgresStore implements Store {
     private readonly pool: pg.Pool,
   ) {
     setMaxListeners(0, this.closing.signal);
+    this.channel = notifyChannel(pool, this.id, (heard) =>
+      this.subscribe(LIVE_CHANNEL, (payload) => payload && heard(payload)),
+    );
   }
 
   write<T>(work: (session: Session) => Promise<T>, jobId?: string): Promise<T> {
@@ -57,8 +62,10 @@ class PostgresStore implements Store {
   }
 
   listen(listener: (jobId?: string) => void): () => void {
-    const stop = this.start((signal) => listen(this.url, this.id, listener, signal));
-    return () => void stop();
+    return this.subscribe(CHANNEL, (payload) => {
+      const [sender, jobId] = payload?.split(" ") ?? [];
+      if (sender !== this.id) listener(jobId);
+    });
   }
 
   async serveDue(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>> {
@@ -67,9 +74,15 @@ class PostgresStore implements Store {
 
   close(): Promise<void> {
     this.closing.abort();
+    this.channel.close();
     for (const service of this.services) service.abort();
     this.ended ??= Promise.allSettled(this.busy).then(() => this.pool.end());
     return this.ended;
+  }
+
+  private subscribe(channel: string, listener: (payload?: string) => void): () => void {
+    const stop = this.start((signal) => listen(this.url, channel, listener, signal));
+    return () => void stop();
   }
 
   private start(serve: (signal: AbortSignal) => Promise<void>): () => Promise<void> {

@@ -28,9 +28,18 @@ export const bash = defineTool({
   effect: "write",
   access: ({ command, network, writes }) => [{ kind: "command", command, network, writes }],
   async run({ command, timeout_seconds, network, writes }, context) {
-    const { scope, signal, processes } = context;
+    const { scope, signal, processes, onOutput } = context;
     const seconds = Math.min(timeout_seconds || Infinity, scope.commandSeconds);
-    const result = await runShell({ command, scope, network, writes, timeoutMs: seconds * 1000, signal, processes });
+    const result = await runShell({
+      command,
+      scope,
+      network,
+      writes,
+      timeoutMs: seconds * 1000,
+      signal,
+      processes,
+      onOutput,
+    });
     const { shown, notes } = await capped(stripVTControlCharacters(result.output), context);
 
     if (result.timedOut) notes.push(`Timed out after ${seconds} seconds, and was ended.`);

@@ -59,13 +59,13 @@ export function shellIn(env: Environment): string {
 
 /** Runs a shell command in the workspace, confined as the scope says. Whether it may run is the gate's business. */
 export async function runShell(
-  call: Call & Grants & { command: string; input?: string; timeoutMs: number },
+  call: Call & Grants & { command: string; input?: string; timeoutMs: number; onOutput?(text: string): void },
 ): Promise<ProcessResult> {
-  const { command, scope, input, timeoutMs, signal, processes } = call;
+  const { command, scope, input, timeoutMs, signal, processes, onOutput } = call;
   if (command.includes("\0")) throw new Refusal("bad_command", "The command holds a NUL character. Remove it.");
   const shell = shellIn(scope.env);
   const run = (program: string, args: string[], env: Environment): Promise<ProcessResult> =>
-    runProcess({ program, args, cwd: scope.dir, env, input, timeoutMs, signal, processes }).catch((error) => {
+    runProcess({ program, args, cwd: scope.dir, env, input, timeoutMs, signal, processes, onOutput }).catch((error) => {
       if (error?.code !== "E2BIG") throw error;
       throw new Refusal("bad_command", "The command is too long to start. Write it to a file, and run that.");
     });

@@ -1,4 +1,4 @@
-import { addSegment } from "../../kernel/commands/segments.js";
+import { addSegment, noteLanded } from "../../kernel/commands/segments.js";
 import { type JobTransaction, ROOT_ID } from "../../kernel/transaction.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
 import type { Change } from "../../types/delivery.js";
@@ -105,7 +105,10 @@ export function isolatedWorkspace(
       await branch.retreat(synced);
       if (!job.setup.branch) await apply(synced.commit, synced.tip);
     },
-    record: (tx, task, { changes }) => note(tx, task, task.assignment.roots, changes),
+    record(tx, task, { changes }) {
+      note(tx, task, task.assignment.roots, changes);
+      if (job.setup.branch) noteLanded(tx, changes);
+    },
     async leave(task) {
       if (task?.status === "completed") await branch.cleanUp([nameOf(site)]);
     },

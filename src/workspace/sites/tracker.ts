@@ -30,6 +30,8 @@ export interface Watched {
 export interface WatchRequest extends Pick<Span, "site" | "reach" | "runId" | "cause"> {
   taskId: number;
   roots: string[];
+  /** The turn that an undo or a redo is about, if it is about one. */
+  version?: number;
   /** Opens the segment. A run's is refused once the run is over. */
   act?: <T>(work: (tx: JobTransaction) => Promise<T>) => Promise<T>;
 }
@@ -83,7 +85,7 @@ export class ChangeTracker {
   }
 
   /** `before`: a snapshot of the whole directory that has just been taken. */
-  async open({ taskId, roots, act, ...rest }: WatchRequest, before?: Snapshot): Promise<Watched> {
+  async open({ taskId, roots, version, act, ...rest }: WatchRequest, before?: Snapshot): Promise<Watched> {
     const { site, reach } = rest;
     if (reach === "files") await this.settle();
     const base = before ?? (await (reach === "files" ? this.sites.snapshots(site).takeFiles(roots) : this.take(site)));
@@ -91,7 +93,7 @@ export class ChangeTracker {
     try {
       const span = { ...rest, at: Date.now(), liveness: this.liveness.name };
       const add = async (tx: JobTransaction): Promise<SegmentRow> =>
-        addSegment(tx, taskId, { roots, span, base: JSON.stringify(base) });
+        addSegment(tx, taskId, { roots, span, version, base: JSON.stringify(base) });
       return { site, before: base, segment: await (act ? act(add) : this.kernel.command(this.jobId, add)) };
     } catch (error) {
       this.liveness.release();
@@ -145,8 +147,20 @@ export class ChangeTracker {
   }
 
   /** Does a write of single files on the job's own account, and keeps what it replaces. */
-  async saving<T>(paths: string[], cause: Span["cause"], write: (before: Snapshot) => Promise<T>): Promise<T> {
-    const watched = await this.open({ site: SHARED_SITE, taskId: ROOT_ID, roots: paths, reach: "files", cause });
+  async saving<T>(
+    paths: string[],
+    cause: Span["cause"],
+    write: (before: Snapshot) => Promise<T>,
+    version?: number,
+  ): Promise<T> {
+    const watched = await this.open({
+      site: SHARED_SITE,
+      taskId: ROOT_ID,
+      roots: paths,
+      reach: "files",
+      cause,
+      version,
+    });
     try {
       return await write(watched.before);
     } finally {

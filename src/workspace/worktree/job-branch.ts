@@ -2,14 +2,15 @@ import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import type { Change } from "../../types/delivery.js";
+import { type Change, sameState } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
 import { withLock } from "../../types/lock.js";
 import { Refusal } from "../../types/refusal.js";
+import { listed } from "../../types/text.js";
 import { foldersInside } from "../files.js";
 import { freeBranchName, musterBranches } from "../git/branch-names.js";
 import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
-import { diffTrees, type Git, type PatchOptions, patchOf, runGit, withIndex } from "../git/git.js";
+import { diffTrees, type Git, type PatchOptions, patchOf, putEntries, runGit, withIndex } from "../git/git.js";
 import { type Checkout, commitOf, findCheckout } from "../git/repository.js";
 import { applyBranch, applyRange, type Saving } from "./apply.js";
 import { removeWorktree } from "./clean-up.js";
@@ -30,6 +31,8 @@ export interface JobBranch {
   advance(synced: { commit: string; tip: string }): Promise<boolean>;
   /** Takes that back, if the branch is still at `commit`. */
   retreat(synced: { commit: string; tip: string }): Promise<boolean>;
+  /** Adds a commit with these changes. Refuses if the branch has another version of any of their files. */
+  commitChanges(changes: Change[], message: string): Promise<void>;
   changes(base: string): Promise<Change[]>;
   patch(base: string, options?: PatchOptions): Promise<string>;
   /** Starts or moves the branch to a commit of the directory as it is now, ignored files aside. */
@@ -97,6 +100,29 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
     return (await moveRef(checkout, ref, tip, commit)) ? commit : capture();
   }
 
+  async function commitChanges(wanted: Change[], message: string): Promise<void> {
+    const checkout = await open();
+    const { git, prefix } = checkout;
+    const tip = await requireTip(checkout, branch);
+    const tree = await withIndex(git, join(temp, "undo-index"), async (indexed) => {
+      await runGit(indexed, ["read-tree", tip]);
+      await putEntries(
+        indexed,
+        wanted.map(({ path, after }) => [prefix + path, after] as const),
+      );
+      return runGit(indexed, ["write-tree"]);
+    });
+    const found = new Map((await diffTrees(git, tip, tree, prefix)).map(({ path, before }) => [path, before]));
+    const moved = wanted.filter(({ path, before }) => found.has(path) && !sameState(found.get(path) ?? null, before));
+    if (moved.length > 0) {
+      const paths = listed(moved.map(({ path }) => path));
+      throw new Refusal("changed_since", `${branch} has later changes in ${paths}. Undo the later turns first.`);
+    }
+    if (found.size > 0 && !(await moveRef(checkout, ref, tip, await commitTree(git, tree, [tip], message)))) {
+      throw new Refusal("busy", `${branch} has just moved. Nothing was written, so try again.`);
+    }
+  }
+
   async function cleanUp(names?: readonly string[]): Promise<string[]> {
     const stayed: string[] = [];
     for (const name of names ?? new Set([...(await namesIn(folder)), ...(await namesIn(join(folder, STATE_FOLDER)))])) {
@@ -111,6 +137,7 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
   return {
     changes,
     capture,
+    commitChanges,
     cleanUp,
     site,
     hidden: async () => hiddenIn(await open()),

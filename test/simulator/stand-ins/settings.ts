@@ -19,7 +19,12 @@ const CAREFUL: Profile = {
 export async function loadUserSettings(): Promise<Settings> {
   const hooks = world.weather.hooks ? ["hook"] : [];
   const { maxResumes } = world.weather;
-  return { ...DEFAULTS, maxResumes, permissions: world.rules, hooks: { TaskCompleted: hooks, TeammateIdle: hooks } };
+  return {
+    ...DEFAULTS,
+    maxResumes,
+    permissions: world.rules,
+    hooks: { TaskCompleted: hooks, TeammateIdle: hooks, Notification: [] },
+  };
 }
 
 export const loadRules = async () => ({ permissions: world.rules, sandbox: DEFAULTS.sandbox });

@@ -1,0 +1,51 @@
+import type { SegmentRow, TaskRow } from "../../store/schema.js";
+import { statement } from "../../store/statement.js";
+import { type FileState, sameState } from "../../types/delivery.js";
+import type { TurnResult } from "../../types/event.js";
+import { NO_USAGE } from "../../types/transcript.js";
+import type { JobTransaction } from "../transaction.js";
+import { acceptedDelivery, refusedDeliveries } from "./tasks.js";
+
+// What the job's present turn has done: all since its root task was last revised.
+
+const since = statement<{ jobId: string; after: number }, SegmentRow>((db, p) =>
+  db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("id", ">", p.after).orderBy("id"),
+);
+
+/** The paths that differ from what they were as the turn began. Work in a worktree counts once it has landed. */
+export async function pathsOfTurn(tx: JobTransaction): Promise<string[]> {
+  const after = tx.job.setup.turn?.segments ?? 0;
+  const states = new Map<string, [FileState | null, FileState | null]>();
+  for (const { changes } of tx.job.counts.segments > after ? await tx.segments.where(since, { after }) : []) {
+    for (const { path, before, after, kind } of changes ?? []) {
+      if (!kind) states.set(path, [(states.get(path) ?? [before])[0], after]);
+    }
+  }
+  return [...states].flatMap(([path, [before, after]]) => (sameState(before, after) ? [] : [path])).sort();
+}
+
+/** Whether the task is a conversation's own, and its turn has changed nothing. */
+export async function isQuietTurn(tx: JobTransaction, { kind }: TaskRow): Promise<boolean> {
+  return kind === "root" && tx.job.setup.conversation === true && (await pathsOfTurn(tx)).length === 0;
+}
+
+export async function resultOfTurn(tx: JobTransaction): Promise<TurnResult> {
+  const root = await tx.root();
+  const delivery =
+    root.status === "completed"
+      ? await acceptedDelivery(tx, root)
+      : (await refusedDeliveries(tx, root)).at(-1)?.delivery;
+  const [now, then] = [tx.job.usage, tx.job.setup.turn?.usage ?? NO_USAGE];
+  return {
+    number: root.version,
+    paths: await pathsOfTurn(tx),
+    checks: delivery?.checks.map(({ command, passed }) => ({ command, passed })) ?? [],
+    checked: root.status === "completed" && delivery?.checked === true,
+    usage: {
+      inputTokens: now.inputTokens - then.inputTokens,
+      outputTokens: now.outputTokens - then.outputTokens,
+      cachedTokens: now.cachedTokens - then.cachedTokens,
+      costUsd: now.costUsd === null ? null : now.costUsd - (then.costUsd ?? 0),
+    },
+  };
+}

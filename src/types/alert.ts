@@ -1,0 +1,32 @@
+import type { EventBody } from "./event.js";
+import { head } from "./text.js";
+
+/** Why a job is paused once a person has cut its step short. */
+export const HALTED_BY_PERSON = "You interrupted it. Say what to do instead, or resume it.";
+
+/** What a person who is not looking should be told. */
+export interface Alert {
+  kind: "approval" | "question" | "paused" | "finished";
+  message: string;
+}
+
+const CHARS = 200;
+
+/** `null` unless the event means that the job needs a person, or has ended. */
+export function alertOf(event: EventBody): Alert | null {
+  if (event.type === "approval.requested") {
+    const { member, tool, reason } = event;
+    if (tool === "ask_user") return { kind: "question", message: `${member} asks: ${head(reason, CHARS)}` };
+    return { kind: "approval", message: `${member} asks for your approval to use ${tool}.` };
+  }
+  if (event.type === "job.paused") {
+    const wait = event.waitingFor;
+    // A request has had its own alert, and the person knows what they have interrupted.
+    if ("id" in wait || !("reason" in wait) || wait.reason === HALTED_BY_PERSON) return null;
+    return { kind: "paused", message: `The job is paused. ${head(wait.reason, CHARS)}` };
+  }
+  if (event.type !== "job.finished") return null;
+  const outcome = event.status === "cancelled" ? "was cancelled" : `has ${event.status}`;
+  const what = event.turn ? `Turn ${event.turn.number}` : "The job";
+  return { kind: "finished", message: `${what} ${outcome}. ${head(event.summary ?? "", CHARS)}`.trim() };
+}
