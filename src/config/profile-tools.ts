@@ -14,7 +14,7 @@ const VARIANTS = new Map([
 ]);
 
 /** The tools that need no translation: those of MCP servers, memory and coordination, and patterns for them. */
-const OTHER_NAMES = /^((mcp_|memory|task|team|issue|squad|catalog)_|(complete|fail|ask_user|verdict)$)|\*$/i;
+const OTHER_NAMES = /^((mcp_|memory|task|team|issue|squad|catalog)_|(complete|fail|ask_user|verdict|bash_stop)$)|\*$/i;
 
 export const READING_TOOLS = ["read", "grep", "find"];
 

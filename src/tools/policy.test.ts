@@ -30,6 +30,16 @@ test("a tool must be on every list and under no bare deny rule", () => {
   expect(offered({ deny: ["Edit", "Agent", "Grep", "mcp__a", "Bash(rm *)"] })).toEqual(["read", "bash", "mcp__ab__x"]);
 });
 
+test.each<[Partial<Policy>, boolean]>([
+  [{}, true],
+  [{ tools: [["bash"]] }, true],
+  [{ deny: ["Bash(rm *)"] }, true],
+  [{ tools: [["read", "bash_stop"]] }, false],
+  [{ deny: ["Bash"] }, false],
+])("bash_stop comes and goes with bash: %j", (more, isOffered) => {
+  expect(offers({ ...base, ...more }, "bash_stop")).toBe(isOffered);
+});
+
 const some = <T>(values: T[], maxLength = 2) => fc.subarray(values, { maxLength });
 const rule = some(["Bash", "Bash(npm *)", "Read(a)", "Read(//etc/**)", "Edit(a/b)", "Edit", "mcp__s", "Agent(w)"]);
 const rules = fc.record({ allow: rule, ask: rule, deny: rule });

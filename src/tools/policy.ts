@@ -42,6 +42,8 @@ export function intersect(a: Policy, b: Policy): Policy {
 
 /** Whether a member with this policy has the tool at all. */
 export function offers(policy: Policy, toolName: string): boolean {
+  // Whoever can start a command must be able to end it.
+  if (toolName === "bash_stop") return offers(policy, "bash");
   const isListed = policy.tools.every((list) => list.some((name) => namesTool(name, toolName)));
   return isListed && !isDenied(policy, toolName);
 }
