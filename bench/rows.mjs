@@ -75,6 +75,26 @@ export const ROWS = {
       { what: "Files of its dependencies", value: files },
     ],
   },
+  streaming: {
+    install: () => {},
+    sides: [
+      ["chat", "terminalWords", {}],
+      ["chat", "terminalWords", { elsewhere: true }],
+      ["chat", "browserWords", {}],
+    ],
+    lines: (...sides) =>
+      ["in the terminal", "in the terminal, from another process", "in the browser, from another process"].flatMap(
+        (where, n) => [
+          { what: `Delay in ms of a streamed word ${where}`, value: sides[n].medianMs, must: 100, aim: 30 },
+          { what: "The same, at the 95th percentile", value: sides[n].slowMs, must: 100, aim: 30 },
+        ],
+      ),
+  },
+  keystroke: {
+    install: () => {},
+    sides: [200, 1].map((turns) => ["chat", "echo", { turns }]),
+    lines: (...sides) => [ratio("Time in ms for a key's echo after 200 turns ÷ after one", sides, "ms", 1.3, 1)],
+  },
   coordination: {
     sides: [
       ["program", "coordination", { members: 2, size: 2 }],

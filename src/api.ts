@@ -169,6 +169,7 @@ export interface LiveJob extends Job {
 }
 
 export interface LiveMuster extends Muster {
-  start(options: StartOptions): Promise<LiveJob>;
+  /** `model` takes the place of the one that this Muster was opened with. */
+  start(options: StartOptions, model?: string): Promise<LiveJob>;
   job(id?: string): Promise<LiveJob>;
 }

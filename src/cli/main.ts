@@ -16,7 +16,10 @@ const cli: Cli = {
 };
 
 try {
-  await buildProgram(cli).parseAsync();
+  const args = process.argv.slice(2);
+  // Alone on a terminal, or with only a conversation's flags, the program is a conversation.
+  const isChat = cli.canAsk && (args.length === 0 || /^(-c|--(?!help$|version$)\w.*)$/.test(args[0] ?? ""));
+  await buildProgram(cli).parseAsync(isChat ? ["chat", ...args] : args, { from: "user" });
   await cli.out.flush();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.refused;

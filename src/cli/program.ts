@@ -4,7 +4,7 @@ import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
 import { addDiff, addExport, addList, addLogs, addReport, addStatus, addWhy } from "./commands/inspect.js";
 import { addLogin, addToken, addUser } from "./commands/people.js";
-import { addContinue, addMcp, addResume, addRun } from "./commands/run.js";
+import { addChat, addContinue, addMcp, addResume, addRun } from "./commands/run.js";
 import { addServe, addWorker } from "./commands/serve.js";
 import { addDemo, addDoctor, addInit, addPrune, addTrust } from "./commands/setup.js";
 import { addApply, addApprove, addDeny, addRecover, addRevise, addSend, addStop, addUndo } from "./commands/steer.js";
@@ -17,7 +17,7 @@ type Add = (program: Command, cli: Cli) => void;
 
 /** In the order of `--help`. Every start loads all of these, so they import what is heavy only when they act. */
 const GROUPS: Record<string, Add[]> = {
-  "Run a job:": [addRun, addResume, addContinue, addMcp],
+  "Run a job:": [addChat, addRun, addResume, addContinue, addMcp],
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addRevise, addStop],
   "Take its result:": [addApply, addUndo, addRecover],
@@ -38,7 +38,7 @@ export function buildProgram(cli: Cli): Command {
     .configureOutput({ outputError: (text) => cli.err.lines(text.trimEnd().split("\n")) })
     .addHelpText(
       "after",
-      '\nStart here:\n  muster demo\n  muster run "add paging to the API" --check "npm test"\n  muster run --help',
+      '\nStart here:\n  muster demo --chat\n  muster\n  muster run "add paging to the API" --check "npm test"\n  muster run --help',
     );
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);

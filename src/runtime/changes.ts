@@ -108,7 +108,8 @@ export async function workOfTurn({ job, tracker, query }: OpenedJob, turn: numbe
   const net = (segments: SegmentRow[]): Promise<Change[]> | Change[] =>
     job.setup.branch ? fold(segments.map(({ changes }) => changes ?? [])) : tracker.changesIn(segments, SHARED_SITE);
   for (const number of turn === "last" ? [...byTurn.keys()].sort((a, b) => b - a) : [turn]) {
-    const segments = byTurn.get(number) ?? [];
+    // Taken alone, a turn is undone as a whole job is.
+    const segments = (byTurn.get(number) ?? []).map((segment) => ({ ...segment, version: null }));
     const inPlace = await net(segments);
     if (turn === "last" && inPlace.length === 0) continue;
     return { number, inPlace, made: await net(segments.filter(({ span }) => !span?.cause)) };
@@ -151,7 +152,8 @@ async function workOfJob({ job, tracker, query }: OpenedJob): Promise<Work> {
   const segments = await query(async (tx) => {
     const history = await historyOf(tx);
     // A job that has been undone is shown as it was.
-    while (job.files === "undone" && history.at(-1)?.span?.cause === "undo") history.pop();
+    while (job.files === "undone" && history.at(-1)?.span?.cause === "undo" && history.at(-1)?.version === null)
+      history.pop();
     const running = (await openSegments(tx)).filter(
       ({ taskId, span }) => taskId !== ROOT_ID && span?.site === SHARED_SITE,
     );

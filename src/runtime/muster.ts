@@ -21,13 +21,14 @@ export function musterOf(host: Host): LiveMuster {
   }
 
   return {
-    async start(options) {
+    async start(options, model) {
       const [{ checkOptions }, { draftJob }, scheduler] = await Promise.all([
         import("./options.js"),
         import("./start.js"),
         host.scheduler(),
       ]);
-      const create = await draftJob(host, { ...checkOptions(host.options, options), dir });
+      const context = typeof model === "string" ? { ...host, options: { ...host.options, model } } : host;
+      const create = await draftJob(context, { ...checkOptions(host.options, options), dir });
       const id = await kernel.transact(async (command) => (await create(command)).job.id);
       await scheduler.attach(id);
       return jobOf(host, id);

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Job } from "../api.js";
-import { noteLanded, setFilesState } from "../kernel/commands/segments.js";
+import { latestSegment, noteLanded, setFilesState } from "../kernel/commands/segments.js";
 import { SHARED_SITE } from "../kernel/rules/placement.js";
 import type { SegmentRow } from "../store/schema.js";
 import { type Change, sameState } from "../types/delivery.js";
@@ -66,6 +66,11 @@ export async function undo(
   const { job, tracker, history } = opened;
   const { branch } = job.setup;
   if (turn !== undefined) return undoTurn(context, opened, turn, force);
+  const latest = branch && redo && (await opened.query(latestSegment));
+  if (latest && latest.span?.cause === "undo" && latest.version !== null) {
+    const paths = await reverseOnBranch(context, opened, latest.changes ?? [], "redo", latest.version);
+    return setState(context, opened, null, paths, latest.version);
+  }
   if (branch && history.length === 0) {
     const advice = "It has not been applied. To drop its work, delete that branch.";
     throw new Refusal("not_shared", `This job wrote only to the branch ${branch.name}. ${advice}`);
@@ -89,20 +94,21 @@ async function undoTurn(context: Context, opened: OpenedJob, turn: number | "las
   const { number, inPlace } = await workOfTurn(opened, turn);
   if (opened.job.files === "undone" || inPlace.length === 0) return [];
   const paths = await (opened.job.setup.branch
-    ? takeOffBranch(context, opened, inPlace, number)
+    ? reverseOnBranch(context, opened, inPlace, "undo", number)
     : takeBack(opened, inPlace, "undo", force, number));
   return setState(context, opened, "undone", paths, number);
 }
 
 /** The work of a worktree job is on its branch, so a turn is undone by a commit there. */
-async function takeOffBranch(
+async function reverseOnBranch(
   { kernel }: Context,
   { job, tracker }: OpenedJob,
   changes: Change[],
+  cause: "undo" | "redo",
   turn: number,
 ): Promise<string[]> {
-  await tracker.sites.branch.commitChanges(reverse(changes), `Undo turn ${turn}\n`);
-  await kernel.command(job.id, async (tx) => noteLanded(tx, reverse(changes), turn));
+  await tracker.sites.branch.commitChanges(reverse(changes), `${cause === "undo" ? "Undo" : "Redo"} turn ${turn}\n`);
+  await kernel.command(job.id, async (tx) => noteLanded(tx, reverse(changes), { cause, turn }));
   return changes.map(({ path }) => path);
 }
 

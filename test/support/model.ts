@@ -39,12 +39,14 @@ export interface ModelRequest {
 }
 
 type Call = { kind: "call"; name: string; args: object | string };
+type SlowPart = string | { reasoning: string } | Promise<unknown>;
 type Answer =
   | string
   | Call
   | Call[]
   | { kind: "error"; status: number; headers: Record<string, string>; message: string }
-  | { kind: "cut"; text: string };
+  | { kind: "cut"; text: string }
+  | { kind: "slow"; parts: SlowPart[] };
 
 export type ScriptedReply = Answer | undefined | Promise<Answer | undefined> | ReplyFunction;
 type ReplyFunction = (request: ModelRequest) => ScriptedReply | Promise<ScriptedReply>;
@@ -71,6 +73,13 @@ export const httpError = (
 });
 /** Streams `text`, then stops without ending the reply. */
 export const cut = (text: string): Answer => ({ kind: "cut", text });
+/** Streams each text, and waits for each promise between them. */
+export const slowly = (...parts: SlowPart[]): Answer => ({ kind: "slow", parts });
+/** One reply for each request, whatever the history holds. */
+export const inOrder =
+  (...replies: ScriptedReply[]): ReplyFunction =>
+  ({ index }) =>
+    replies[index];
 export const never = () => new Promise<never>(() => {});
 
 /** A model that follows `script`, over OpenAI's chat protocol. Every reply counts 900 tokens in and 100 out. */
@@ -90,7 +99,7 @@ export async function startModel(script: Script) {
     const request = { member, purpose, headers, body, at: Date.now(), index: of(member).length, ...readable(body) };
     const serial = requests.push(request);
     const answer = await answerTo(request, script).catch((error) => httpError(400, {}, `The script threw: ${error}`));
-    transmit(answer, serial, body, response);
+    await transmit(answer, serial, body, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
@@ -141,7 +150,7 @@ function linesFor({ member, purpose }: ModelRequest, script: Script): Script[str
   return script["*"];
 }
 
-function transmit(answer: Answer, serial: number, body: ChatBody, response: ServerResponse) {
+async function transmit(answer: Answer, serial: number, body: ChatBody, response: ServerResponse) {
   const reply = typeof answer === "string" || Array.isArray(answer) || answer.kind !== "call" ? answer : [answer];
   const emit = (chunk: object) =>
     response.write(`data: ${JSON.stringify({ id: `chat-${serial}`, model: body.model, ...chunk })}\n\n`);
@@ -160,6 +169,12 @@ function transmit(answer: Answer, serial: number, body: ChatBody, response: Serv
       });
     }
     delta({}, "tool_calls");
+  } else if (reply.kind === "slow") {
+    for (const part of reply.parts) {
+      if (part instanceof Promise) await part;
+      else delta(typeof part === "string" ? { content: part } : { reasoning_content: part.reasoning });
+    }
+    delta({}, "stop");
   } else if (reply.kind === "cut") {
     delta({ role: "assistant", content: reply.text });
     return response.end();

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { PROGRAM, until } from "./cli.js";
@@ -10,9 +11,9 @@ interface Place {
 }
 
 /** Runs the built program in a real terminal: a tmux server of the test's own. It prints `EXIT n` at the end. */
-export function inTerminal({ top, dir, env }: Place, args: string[], { columns = 100, rows = 30 } = {}) {
+export function inTerminal({ top, dir, env }: Place, args: string[], { columns = 100, rows = 30, name = "tmux" } = {}) {
   const tmux = (...words: string[]) =>
-    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", join(top, "tmux"), ...words], { env, encoding: "utf8" });
+    execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", join(top, name), ...words], { env, encoding: "utf8" });
   const shell = ["/bin/sh", "-c", 'trap : INT; unset TMUX; "$@"; echo "EXIT $?"; exec cat', "sh"];
   const size = ["-x", String(columns), "-y", String(rows)];
   tmux("new-session", "-d", ...size, "-c", dir, ...shell, process.execPath, PROGRAM, ...args);
@@ -25,5 +26,11 @@ export function inTerminal({ top, dir, env }: Place, args: string[], { columns =
     all: (...flags: string[]) => capture("-J", "-S", "-", ...flags),
     shows: (text: string | RegExp) => until(() => expect(capture("-J", "-S", "-")).toMatch(text)),
     keys: (...keys: string[]) => void tmux("send-keys", ...keys),
+    tmux,
+    /** As a terminal does it: marked as a paste, if the program has asked for that. */
+    paste(text: string) {
+      writeFileSync(join(top, "paste"), text);
+      tmux("load-buffer", join(top, "paste"), ";", "paste-buffer", "-p");
+    },
   };
 }

@@ -5,10 +5,12 @@ import { type Command, Option } from "commander";
 import type { StartOptions } from "../../api.js";
 import type { readPlan as ReadPlan } from "../../config/plan.js";
 import { Refusal } from "../../types/refusal.js";
+import type { ChatFlags } from "../chat/open.js";
 import { type Cli, interruptible } from "../cli.js";
 import { command, jobArgument, jobOption } from "../command.js";
 import { projectDir, withMuster } from "../open.js";
 import {
+  addLimitFlags,
   addRunningFlags,
   addStartFlags,
   attachOption,
@@ -20,6 +22,21 @@ import {
   type Work,
 } from "../running/work.js";
 import { append, parseCount, parseDollars, parseTokens } from "../values.js";
+
+export function addChat(program: Command, cli: Cli): void {
+  const chat = command(program, "chat", "Work with an agent turn by turn; muster alone does the same", [
+    "",
+    '--check "npm test" --plan-first',
+    "--continue",
+    "< turns.txt",
+  ])
+    .argument("[job]", "a conversation or a job to reopen: its id, or the start of it")
+    .option("-c, --continue", "reopen the project's newest conversation");
+  addLimitFlags(addStartFlags(chat)).action(async (id: string | undefined, given: ChatFlags) => {
+    const flags = await withTrust(cli, given);
+    if (flags) process.exitCode = await (await import("../chat/open.js")).runChat(cli, flags, id);
+  });
+}
 
 export function addRun(program: Command, cli: Cli): void {
   const run = command(program, "run", "Start a job from a goal or a plan", [
@@ -116,18 +133,19 @@ export function addMcp(program: Command, cli: Cli): void {
     });
 }
 
+/** The flags with a person's answer about the project's files, or `null` if they pressed Ctrl-C instead. */
+async function withTrust<Flags extends RunningFlags>(cli: Cli, flags: Flags): Promise<Flags | null> {
+  if (flags.trust !== undefined || !cli.canAsk || flags.json || flags.server) return flags;
+  const answer = await (await import("../running/onboarding.js")).askForTrust(cli, flags);
+  if (answer !== "interrupted") return answer === "declined" ? { ...flags, trust: false } : flags;
+  process.exitCode = 128 + constants.signals.SIGINT;
+  return null;
+}
+
 /** What `run`, `resume` and `continue` share: settle trust, run here or in the background, and set the exit code. */
 async function launch(cli: Cli, given: RunningFlags, work: Work): Promise<void> {
-  const flags = { ...given };
-  if (flags.trust === undefined && cli.canAsk && !flags.json && !flags.server) {
-    const { askForTrust } = await import("../running/onboarding.js");
-    const answer = await askForTrust(cli, flags);
-    if (answer === "interrupted") {
-      process.exitCode = 128 + constants.signals.SIGINT;
-      return;
-    }
-    if (answer === "declined") flags.trust = false;
-  }
+  const flags = await withTrust(cli, given);
+  if (!flags) return;
 
   if (flags.detach && flags.server) {
     const { id } = await withMuster(cli, flags, async (muster) => (await begin(muster, work)).job);

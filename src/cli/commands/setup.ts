@@ -8,13 +8,23 @@ import { parseDuration } from "../values.js";
 import { count } from "../views/figures.js";
 
 export function addDemo(program: Command, cli: Cli): void {
-  command(program, "demo", "Watch a team build a feature in a temp folder; needs no key", ["", "--crash", "--web"])
+  command(program, "demo", "Watch a team build a feature in a temp folder; needs no key", [
+    "--chat",
+    "",
+    "--crash",
+    "--web",
+  ])
+    .addOption(
+      new Option("--chat", "hold a conversation instead, with a check, an undo and a team").conflicts(["crash", "web"]),
+    )
     .option("--crash", "kill the job's process half-way, and resume")
     .addOption(new Option("--web", "show it in the web app, with an approval and a squad").conflicts("crash"))
     .action(async (flags: DemoFlags) => {
       if (flags.web) return (await import("../demo/web-demo.js")).runWebDemo(cli, flags);
-      const { runDemo } = await import("../demo/demo.js");
-      process.exitCode = await runDemo(cli, flags);
+      const run = flags.chat
+        ? (await import("../demo/chat-demo.js")).runChatDemo
+        : (await import("../demo/demo.js")).runDemo;
+      process.exitCode = await run(cli, flags);
     });
 }
 

@@ -17,6 +17,7 @@ export interface DemoFlags {
   dir?: string;
   crash?: boolean;
   web?: boolean;
+  chat?: boolean;
 }
 
 /** Slow enough to follow on a terminal. */

@@ -17,6 +17,9 @@ export interface ScriptedModel {
   close(): void;
 }
 
+/** Words come one by one, this many in the time that it takes to think. */
+const WORDS_PER_PACE = 15;
+
 const OFF_SCRIPT: Move = {
   tool: "fail",
   args: { reason: "The demo's model is a script, and has no answer to this." },
@@ -38,7 +41,11 @@ export async function startModel(paceMs: number, script: Script): Promise<Script
     const move = script({ member, step }, body) ?? OFF_SCRIPT;
     await sleep(paceMs, undefined, { ref: false });
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(stream(move, id, body.length));
+    for (const chunk of chunksOf(move, id, body.length)) {
+      response.write(`data: ${JSON.stringify({ id: `reply_${id}`, ...chunk })}\n\n`);
+      await sleep(paceMs / WORDS_PER_PACE, undefined, { ref: false });
+    }
+    response.end("data: [DONE]\n\n");
   }
 
   const server = createServer((request, response) => answer(request, response).catch(() => response.destroy()));
@@ -53,16 +60,18 @@ export async function startModel(paceMs: number, script: Script): Promise<Script
   };
 }
 
-function stream(move: Move, id: number, requestChars: number): string {
+function chunksOf(move: Move, id: number, requestChars: number): object[] {
   const call = typeof move === "string" ? undefined : { name: move.tool, arguments: JSON.stringify(move.args) };
-  const delta = call
-    ? { tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: call }] }
-    : { content: move };
+  const deltas = call
+    ? [{ tool_calls: [{ index: 0, id: `call_${id}`, type: "function", function: call }] }]
+    : `${move}`.split(/(?= )/).map((content) => ({ content }));
   // There is no tokenizer here: four characters count as a token.
   const usage = {
     prompt_tokens: Math.ceil(requestChars / 4),
     completion_tokens: Math.ceil(JSON.stringify(move).length / 4),
   };
-  const choices = [{ index: 0, delta: { role: "assistant", ...delta }, finish_reason: call ? "tool_calls" : "stop" }];
-  return `data: ${JSON.stringify({ id: `reply_${id}`, choices, usage })}\n\ndata: [DONE]\n\n`;
+  return [
+    ...deltas.map((delta) => ({ choices: [{ index: 0, delta: { role: "assistant", ...delta } }] })),
+    { choices: [{ index: 0, delta: {}, finish_reason: call ? "tool_calls" : "stop" }], usage },
+  ];
 }

@@ -2,14 +2,14 @@ import type { ApprovalRecord, JobStatus, TaskRecord } from "../../types/status.j
 import { table, wrap } from "../terminal/layout.js";
 import { brief, type Line, paint, toned } from "../terminal/line.js";
 import { isQuestion, requestLines } from "../views/call.js";
+import type { Doing } from "../views/event.js";
 import { attentionLines, headline } from "../views/job.js";
 import { needsPerson, tally, taskRow } from "../views/task.js";
 import type { Prompt } from "./prompt.js";
 
 export interface Board {
   status: JobStatus;
-  /** What each member is at, and which check each task is running. */
-  doing: { members: Map<string, string>; tasks: Map<string, string> };
+  doing: Doing;
   prompt?: Prompt;
   /** How many more requests wait behind the one shown. */
   queued: number;
@@ -43,7 +43,7 @@ function urgency({ status, waitingFor }: TaskRecord): number {
 }
 
 /** As many tasks as fit: the most urgent ones, in the job's own order so that rows do not jump about. */
-export function taskLines({ status, doing }: Board, room: number): Line[] {
+export function taskLines({ status, doing }: Pick<Board, "status" | "doing">, room: number): Line[] {
   if (room <= 0) return [];
   const { tasks } = status;
   const fits = tasks.length <= room;

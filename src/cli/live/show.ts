@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Key } from "ink";
 import type { Job } from "../../api.js";
-import type { JobEvent } from "../../types/event.js";
+import { alertOf } from "../../types/alert.js";
+import type { EventBody, JobEvent } from "../../types/event.js";
 import { messageOf } from "../../types/refusal.js";
 import type { ApprovalRecord, JobStatus } from "../../types/status.js";
 import type { Cli } from "../cli.js";
+import { alertSequence } from "../terminal/alert.js";
 import { type Line, paint, toned } from "../terminal/line.js";
 import { pendingOf } from "../views/call.js";
-import { activityOf, eventLines, isLongWait } from "../views/event.js";
+import { eventLines, isLongWait, noteActivity } from "../views/event.js";
 import { type Board, frame, taskLines, type Viewport } from "./frame.js";
 import { type Answer, press, promptFor } from "./prompt.js";
 import { openScreen } from "./screen.js";
@@ -32,11 +34,17 @@ export async function showLive(cli: Cli, job: Job, after: number, interrupted: A
     return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24, colour: cli.out.colour };
   }
 
+  function alert(event: EventBody): void {
+    const { message } = alertOf(event) ?? {};
+    if (message) cli.out.raw(alertSequence(message));
+  }
+
   function draw(rows?: string[]): void {
     const waiting = cli.canAsk ? pendingOf(board.status).filter(({ id }) => !answered.has(id)) : [];
     if (!waiting.some(({ id }) => id === board.prompt?.approval.id)) {
       board.prompt = waiting[0] && promptFor(waiting[0]);
       shownAt = Date.now();
+      if (waiting[0]) alert({ type: "approval.requested", ...waiting[0] });
     }
     board.queued = waiting.length - 1;
     const approvals = board.status.approvals.filter(({ id }) => !answered.has(id));
@@ -64,7 +72,7 @@ export async function showLive(cli: Cli, job: Job, after: number, interrupted: A
   async function listen(): Promise<void> {
     for await (const event of job.events({ after, follow: "end", signal })) {
       seen = event.seq;
-      noteActivity(board, event);
+      noteActivity(board.doing, event);
       if (isMemorable(event)) history.push(...eventLines(event, "progress"));
     }
   }
@@ -94,6 +102,9 @@ export async function showLive(cli: Cli, job: Job, after: number, interrupted: A
       draw(taskLines(board, Math.min(20, viewport().rows - 1)).map((line) => paint(line, cli.out.colour)));
     } finally {
       await screen.close();
+      const { status, summary, paused, endedAt } = board.status;
+      if (endedAt !== null) alert({ type: "job.finished", status, summary });
+      else if (paused) alert({ type: "job.paused", waitingFor: paused });
     }
   }
 }
@@ -109,14 +120,6 @@ function isMemorable(event: JobEvent): boolean {
   if (isLongWait(event)) return true;
   if (event.type === "delivery.judged") return event.verdict !== "accepted";
   return ["job.created", "job.notice", "job.resumed", "message.sent", "approval.decided"].includes(event.type);
-}
-
-function noteActivity(board: Board, event: JobEvent): void {
-  const activity = activityOf(event);
-  if (!activity) return;
-  const [map, name = ""] = activity.task ? [board.doing.tasks, activity.task] : [board.doing.members, activity.member];
-  if (activity.doing === null) map.delete(name);
-  else map.set(name, activity.doing);
 }
 
 function give(job: Job, { id, member }: ApprovalRecord, answer: Answer): Promise<void> {

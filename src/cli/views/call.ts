@@ -1,9 +1,9 @@
 import type { Json, JsonObject } from "../../types/json.js";
 import type { ApprovalRecord, JobStatus } from "../../types/status.js";
-import { brief, type Line, toned } from "../terminal/line.js";
+import { block, brief, type Line, toned } from "../terminal/line.js";
 
 /** The arguments that say most about a call, best first. */
-const TELLING = ["command", "pattern", "path", "to", "name", "key", "question", "summary", "reason"];
+const TELLING = ["command", "url", "pattern", "path", "to", "name", "key", "question", "summary", "reason"];
 
 function fieldsOf(args: Json): JsonObject {
   return typeof args === "object" && args !== null && !Array.isArray(args) ? args : { arguments: args };
@@ -29,6 +29,11 @@ export function isQuestion(approval: Pick<ApprovalRecord, "tool">): boolean {
   return approval.tool === "ask_user";
 }
 
+/** The Markdown of a plan that waits for approval, or `null` for any other request. */
+export function planIn({ tool, args }: ApprovalRecord): string | null {
+  return tool === "propose_plan" ? String(fieldsOf(args).plan) : null;
+}
+
 export function pendingOf(status: JobStatus): ApprovalRecord[] {
   return status.approvals.filter((approval) => approval.status === "pending");
 }
@@ -40,6 +45,9 @@ export function requestLines(approval: ApprovalRecord): [Line, ...Line[]] {
     const question = String(fieldsOf(args).question ?? reason);
     return [toned("warn", `? ${member} asks you`), ...question.split(/\r?\n/).map((line) => `    ${line}`)];
   }
+  const plan = planIn(approval);
+  if (plan !== null)
+    return [[toned("warn", `? ${member} proposes a plan`), toned("dim", `  (approval ${id})`)], ...block(plan, "    ")];
   return [
     [toned("warn", `? ${member} asks to use ${tool}`), toned("dim", `  (approval ${id})`)],
     ...(deniedBefore === null

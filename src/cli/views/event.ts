@@ -125,26 +125,21 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
   }
 }
 
-/** Who an event shows at work, and at what: `null` once that has ended. */
-export function activityOf(event: JobEvent): { member?: string; task?: string; doing: string | null } | undefined {
-  switch (event.type) {
-    case "run.started":
-    case "step.result":
-      return { member: event.member, doing: "thinking" };
-    case "run.ended":
-      return { member: event.member, doing: null };
-    case "step.reply": {
-      const calls = callsOf(event).map((call) => briefCall(call.name, call.args));
-      return { member: event.member, doing: some(calls, 2) || "thinking" };
-    }
-    case "step.activity":
-      return { member: event.member, doing: brief(event.title) };
-    case "check.started":
-      return { task: event.task, doing: `checking: ${brief(event.command)}` };
-    case "check.finished":
-      return { task: event.task, doing: null };
-    default:
-      return undefined;
+/** What each member is at, and which check each task is running. */
+export interface Doing {
+  members: Map<string, string>;
+  tasks: Map<string, string>;
+}
+
+export function noteActivity({ members, tasks }: Doing, event: JobEvent): void {
+  if (event.type === "run.started" || event.type === "step.result") members.set(event.member, "thinking");
+  else if (event.type === "run.ended") members.delete(event.member);
+  else if (event.type === "step.activity") members.set(event.member, brief(event.title));
+  else if (event.type === "check.started") tasks.set(event.task, `checking: ${brief(event.command)}`);
+  else if (event.type === "check.finished" || event.type === "task.moved") tasks.delete(event.task);
+  else if (event.type === "step.reply") {
+    const calls = callsOf(event).map((call) => briefCall(call.name, call.args));
+    members.set(event.member, some(calls, 2) || "thinking");
   }
 }
 

@@ -145,7 +145,11 @@ export async function switchModel(tx: JobTransaction, model: string): Promise<vo
 /** Adds a person's checks to the job's own. */
 export async function addChecks(tx: JobTransaction, commands: string[]): Promise<void> {
   const root = await tx.root();
-  const added = commands.filter((command) => command.trim()).map((command): Check => ({ command, by: "person" }));
+  const isKnown = (command: string): boolean =>
+    root.assignment.checks.some((check) => check.command === command && check.by === "person");
+  const added = commands
+    .filter((command) => command.trim() && !isKnown(command))
+    .map((command): Check => ({ command, by: "person" }));
   if (added.length > 0)
     tx.tasks.update(root, { assignment: { ...root.assignment, checks: [...root.assignment.checks, ...added] } });
 }

@@ -40,10 +40,18 @@ export function landedSegments(tx: JobTransaction): Promise<SegmentRow[]> {
   return segmentsOf(tx, BRANCH);
 }
 
-/** Notes changes that have reached the job's branch in this turn, or with `undone`, that take an earlier one back. */
-export function noteLanded(tx: JobTransaction, changes: Change[], undone?: number): void {
-  const undo = { version: undone, span: { site: BRANCH, at: tx.now, reach: "files", cause: "undo" } } as const;
-  if (changes.length > 0) addSegment(tx, BRANCH, { changes, ...(undone !== undefined && undo) });
+/** Notes changes that have reached the job's branch: in this turn, or by a person's command about an earlier one. */
+export function noteLanded(
+  tx: JobTransaction,
+  changes: Change[],
+  command?: { cause: Span["cause"]; turn: number },
+): void {
+  const span: Span = { site: BRANCH, at: tx.now, reach: "files", cause: command?.cause };
+  if (changes.length > 0) addSegment(tx, BRANCH, { changes, ...(command && { span, version: command.turn }) });
+}
+
+export async function latestSegment(tx: JobTransaction): Promise<SegmentRow | null> {
+  return tx.job.counts.segments > 0 ? tx.segments.get(tx.job.counts.segments) : null;
 }
 
 /** What a task's children have had accepted, in the order in which they wrote it. */

@@ -125,7 +125,12 @@ export function sharedWorkspace(
     await tracker.settle();
     const segments = await act((tx) => segmentsOf(tx, writer.id));
     const undelivered = segments.filter(({ deliveryId, changes }) => deliveryId === null && changes);
-    const all = await tracker.changesIn(undelivered, site);
+    // A person's undo of an accepted turn is no part of the next one's work.
+    const turns = new Set([null, ...undelivered.flatMap(({ span, version }) => (span?.cause ? [] : version))]);
+    const all = await tracker.changesIn(
+      undelivered.filter(({ version }) => turns.has(version)),
+      site,
+    );
     return { changes: all.filter(({ kind }) => !kind), ignored: all.filter(({ kind }) => kind) };
   }
 

@@ -170,7 +170,9 @@ export class ChangeTracker {
 
   /** The net effect of one task's segments in a directory. Some may still be open. */
   async changesIn(segments: SegmentRow[], site: number): Promise<Change[]> {
-    const steps = segments.map(({ changes, span }) => ({ changes: changes ?? [], isUndo: span?.cause === "undo" }));
+    // The undo of one turn leaves other turns' changes to the same file in place.
+    const isUndo = ({ span, version }: SegmentRow): boolean => span?.cause === "undo" && version === null;
+    const steps = segments.map((segment) => ({ changes: segment.changes ?? [], isUndo: isUndo(segment) }));
     for (const segment of segments.filter(({ changes }) => !changes)) {
       const seen = await this.observe(segment, site);
       const { own } = await this.kernel.query(this.jobId, (tx) => attribute(tx, segment, seen));
