@@ -61,6 +61,7 @@ export async function exchangeWith(model: string, settings: ModelSettings, env: 
       over ||= outputTokens > MOST_OUTPUT_TOKENS;
       return over;
     },
+    stream: () => () => {},
     notice: async () => {},
     report: async () => {},
     saveSession: async () => {},
