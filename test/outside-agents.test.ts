@@ -2,10 +2,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import type { Job, MusterOptions } from "../src/api.js";
+import type { Job, MusterOptions, StartOptions } from "../src/api.js";
 import { openMuster } from "../src/index.js";
 import { identify, isAlive } from "../src/workspace/process.js";
 import { freshProject, putFiles } from "./support/folders.js";
+import { PIXEL, stdioMcp } from "./support/mcp-server.mjs";
 
 const STAND_IN = join(import.meta.dirname, "agents", "stand-in.mjs");
 const complete = { call: ["complete", { summary: "Done.", paths: [] }] };
@@ -20,10 +21,15 @@ interface Options {
   /** More profiles, by name. */
   profiles?: Record<string, object>;
   muster?: MusterOptions;
+  /** In place of the plan. */
+  job?: StartOptions;
 }
 
 /** Starts a job whose one member, `solo`, is the stand-in, unless `profile` says otherwise. */
-async function start(script: object, { profile, profiles, task, settings = {}, muster: options }: Options = {}) {
+async function start(
+  script: object,
+  { profile, profiles, task, settings = {}, muster: options, job: own }: Options = {},
+) {
   const project = freshProject();
   const { top, dir, home } = project;
   const outside = { runner: "acp", command: ["node", STAND_IN, top], ...profile };
@@ -41,7 +47,7 @@ async function start(script: object, { profile, profiles, task, settings = {}, m
   };
   const muster = await open();
   const solo = { name: "solo", profile: "outside", goal: "Paint the fence.", roots: [], criteria: ["Done"], ...task };
-  const job = await muster.start({ plan: { goal: "Tidy up.", lead: false, members: [solo] } });
+  const job = await muster.start(own ?? { plan: { goal: "Tidy up.", lead: false, members: [solo] } });
 
   const logged = (type: string) =>
     readFileSync(join(top, "log.jsonl"), "utf8")
@@ -62,6 +68,51 @@ async function eventsOf(job: Job) {
   for await (const event of job.events({ follow: false })) events.push(event);
   return events;
 }
+
+describe("images and pages", () => {
+  const shot = { name: "shot.png", data: PIXEL };
+  const block = { type: "image", mimeType: "image/png", data: PIXEL };
+  const job = { goal: "Look.", profile: "outside", attach: [shot] };
+
+  test.each([true, false])("an attached image reaches an agent that takes images: %s", async (images) => {
+    const { logged, result } = await start({ images, turns: [[complete]] }, { job });
+    await result();
+
+    const [prompt] = logged("prompt");
+    expect([prompt.images, prompt.text.includes("An image is left out")]).toEqual([images ? [block] : [], !images]);
+  });
+
+  test("an image that is sent in mid-turn follows its message", async () => {
+    const turns = [[{ say: "Working." }, { until: "go" }, complete]];
+    const w = await start({ images: true, steering: "injected", turns }, { job });
+    await until(() => w.logged("prompt").length > 0);
+    await w.job.say("See this too.", { attach: [shot] });
+    await until(() => w.logged("steering").length > 1);
+    w.release();
+    await w.result();
+
+    expect(w.logged("steering").map(({ images }) => images)).toEqual([[], [block]]);
+  });
+
+  test("the image in an MCP server's result is passed on", async () => {
+    const turns = [[{ call: ["mcp__s__picture", {}] }, complete]];
+    const options = { profile: { mcpServers: [{ s: stdioMcp() }] }, muster: { approve: "all" as const } };
+    const { logged, result } = await start({ turns }, options);
+    await result();
+    expect(logged("result")[0].images).toEqual([block]);
+  });
+
+  test("WebFetch rules decide an agent's own fetch, and a host is asked about once", async () => {
+    const hosts = ["good.test", "bad.test", "new.test", "new.test/more"];
+    const asks = hosts.map((host) => ({ ask: { kind: "fetch", rawInput: { url: `https://${host}` } } }));
+    const permissions = { allow: ["WebFetch(domain:good.test)"], deny: ["WebFetch(domain:bad.test)"] };
+    const { job, texts } = await start({ turns: [[...asks, complete]] }, { settings: { permissions } });
+    await job.approve((await until(async () => (await job.status()).approvals[0])).id);
+    await until(() => texts("result").length > 0);
+
+    expect(texts("answer")).toEqual(["allow", "reject", "allow", "allow"].map((kind) => `option ${kind}_once`));
+  });
+});
 
 describe("an agent that goes wrong", () => {
   const impatient = { env: { MUSTER_AGENT_SILENCE_SECONDS: "5" } };

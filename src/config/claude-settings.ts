@@ -73,7 +73,8 @@ function usableRule(rule: Json, path: string, findings: Findings): string | unde
     const { tool, specifier } = parseRule(text);
     // Ruling out `NotebookEdit` says nothing about other edits.
     const isForOtherTool = specifier === null && isVariant(text);
-    const applies = specifier === null ? isToolHere(tool) : ["Bash", "Read", "Edit", "Agent"].includes(tool);
+    const applies =
+      specifier === null ? isToolHere(tool) : ["Bash", "Read", "Edit", "Agent", "WebFetch"].includes(tool);
     if (isForOtherTool || !(applies || specifier === "*")) {
       findings.unused(`The rule ${text} matches no call of Muster's own tools`, path);
     }

@@ -2,9 +2,10 @@ import type { Profile } from "../types/profile.js";
 import { addRules } from "./settings-file.js";
 
 const OWN_NAMES = new Map([
-  ...["read", "write", "edit", "bash", "grep", "find", "task"].map((name) => [name, name] as const),
+  ...["read", "write", "edit", "bash", "grep", "find", "fetch", "task"].map((name) => [name, name] as const),
   ["glob", "find"],
   ["agent", "task"],
+  ["webfetch", "fetch"],
 ]);
 
 /** Claude Code's variants: listing one grants Muster's tool, but ruling one out does not take that tool away. */

@@ -109,7 +109,7 @@ test("Claude Code's deny and ask rules apply with no trust, and the rest of its 
       permissions: { allow: [], ask: ["Bash(git push:*)"], deny: ["Edit(*.lock)", "Read(./a)", "WebFetch"] },
     },
     notices: matching(/"rm -rf" is not a permission rule/),
-    unused: matching(/permissions\.allow/, /Stop hooks/, /defaultMode/, /WebFetch/, /NotebookEdit/),
+    unused: matching(/permissions\.allow/, /Stop hooks/, /defaultMode/, /NotebookEdit/),
   });
 });
 

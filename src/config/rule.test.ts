@@ -14,6 +14,11 @@ test.each([
   expect(parseRule(text)).toEqual({ tool, specifier });
 });
 
+test.each(["example.com", "domain:", "domain:https://example.com", "domain:example.com/docs", "domain:localhost:3000"])(
+  "WebFetch(%s) is refused, since it would match nothing",
+  (specifier) => expect(() => parseRule(`WebFetch(${specifier})`)).toThrow("WebFetch(domain:example.com)"),
+);
+
 test.each(["", "git push", "Bash(rm *", "Bash()", "(x)", "Bash(a) b", "Bash(a), Read(b)", "Bsah(rm *)"])(
   "%j is refused",
   (text) => expect(() => parseRule(text)).toThrow(expect.objectContaining({ code: "bad_rule" })),

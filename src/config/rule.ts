@@ -1,3 +1,5 @@
+import { isIPv6 } from "node:net";
+import { domainToASCII } from "node:url";
 import { Refusal } from "../types/refusal.js";
 import { nearest } from "./near-miss.js";
 
@@ -10,6 +12,8 @@ const CANONICAL = new Map([
   ["notebookedit", "Edit"],
   ["agent", "Agent"],
   ["task", "Agent"],
+  ["webfetch", "WebFetch"],
+  ["fetch", "WebFetch"],
 ]);
 
 /** Splits `Tool` or `Tool(specifier)`. What a specifier means is up to the permission gate. */
@@ -30,7 +34,18 @@ export function parseRule(text: string): { tool: string; specifier: string | nul
   // A mistyped deny rule would guard nothing and say nothing.
   const meant = tool ? undefined : nearest(name, CANONICAL.keys());
   if (meant) throw broken(`Did you mean ${CANONICAL.get(meant)}(${specifier})?`);
+  if (tool === "WebFetch" && !hostPattern(specifier)) {
+    throw broken("Name a host with no scheme, port or path, as in WebFetch(domain:example.com).");
+  }
   return { tool: tool ?? name, specifier };
+}
+
+/** The hosts of a `WebFetch` rule, spelled as a URL spells them, or "" if the specifier names none. */
+export function hostPattern(specifier: string): string {
+  if (specifier === "*") return specifier;
+  const host = /^domain:\s*([^\s/?#@\\]+)$/i.exec(specifier)?.[1]?.replace(/^\[|\]$|\.$/g, "") ?? "";
+  if (isIPv6(host)) return domainToASCII(`[${host}]`).slice(1, -1);
+  return /^[\w*.-]+$/.test(host) ? host.toLowerCase() : domainToASCII(host);
 }
 
 /** Whether a path pattern matches in any folder, as a bare name does. */

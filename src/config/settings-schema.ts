@@ -48,6 +48,7 @@ const optionsSchema = z
       .describe("A chat server's name for the output limit."),
     needsMaxTokens: z.boolean().describe("Every request needs an output limit."),
     streamOptions: z.boolean().describe("Whether to ask a chat server for usage with stream_options."),
+    images: z.boolean().describe("Whether the model takes images."),
   })
   .partial()
   .catchall(z.any());

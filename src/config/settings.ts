@@ -34,6 +34,7 @@ export interface Traits {
   maxTokensKey: "max_tokens" | "max_completion_tokens";
   needsMaxTokens: boolean;
   streamOptions: boolean;
+  images: boolean;
 }
 
 /** US dollars for a million tokens. */

@@ -270,6 +270,7 @@ const TOOLS = aliases({
   bash: "shell sh exec execcommand executecommand executebash runcommand runshellcommand shellcommand",
   grep: "rg ripgrep grepsearch searchfilecontent",
   find: "glob findfiles",
+  fetch: "webfetch fetchurl",
   task: "agent",
 });
 

@@ -9,6 +9,8 @@ const FAMILIES = new Map([
   ["edit", ["write", "edit"]],
   ["agent", ["task", "task_status", "task_steer", "task_stop"]],
   ["glob", ["find"]],
+  // The second is an outside agent's own, where it does not say what it fetches.
+  ["webfetch", ["fetch", "WebFetch"]],
 ]);
 
 /** What the settings let a job's lead do. */
@@ -55,7 +57,7 @@ export function isDenied({ deny }: Pick<Policy, "deny">, toolName: string): bool
 /** Whether a rule is about every call of the tool. */
 export function coversTool(rule: string, toolName: string): boolean {
   const { tool, specifier } = parseRule(rule);
-  if (specifier && specifier !== "*") return false;
+  if (specifier && specifier !== "*" && specifier !== "domain:*") return false;
   return FAMILIES.get(tool.toLowerCase())?.includes(toolName) ?? namesTool(tool, toolName);
 }
 

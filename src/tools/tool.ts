@@ -11,6 +11,7 @@ export type Access =
   | { kind: "write"; path: string }
   /** `unconfined`: an outside agent runs it itself, so Muster's sandbox does not hold it. */
   | { kind: "command"; command: string; network?: boolean; writes?: string[]; unconfined?: boolean }
+  | { kind: "fetch"; url: string }
   | { kind: "delegate"; profile: string }
   /** Only a person can say, whatever the rules allow. */
   | { kind: "person"; reason: string }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { putFiles } from "../../test/support/folders.js";
+import { image, png } from "../../test/support/images.js";
 import { chatBytes, freshScope, unlogged } from "../../test/support/scope.js";
 import type { JsonObject } from "../types/json.js";
 import { draftNameOf } from "../workspace/files.js";
@@ -30,6 +31,13 @@ test("what a model is shown", () => {
 });
 
 describe("read", () => {
+  test("gives an image, or says why it cannot", async () => {
+    const { scope } = freshScope({ shot: png(), "cut.png": png().subarray(0, 20), "wide.png": png(8001) });
+    expect(await call(scope, "read", { path: "shot" })).toEqual({ text: "[shot is an image.]", images: [image()] });
+    await expect(call(scope, "read", { path: "cut.png" })).rejects.toThrow("It may be corrupt.");
+    await expect(call(scope, "read", { path: "wide.png" })).rejects.toThrow(/8001×8 pixels.*Scale it down/);
+  });
+
   test("pages through a long file", async () => {
     const { scope } = freshScope({ a: numbers(2002) });
     expect(await call(scope, "read", { path: "a" })).toBe(

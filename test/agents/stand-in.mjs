@@ -56,7 +56,7 @@ const actions = {
       body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
     });
     const { result } = JSON.parse(/^data: (.*)$/m.exec(await response.text())[1]);
-    log({ type: "result", text: result.content[0].text });
+    log({ type: "result", text: result.content[0].text, images: result.content.slice(1) });
   },
 };
 
@@ -74,7 +74,11 @@ const methods = {
   async initialize() {
     log({ type: "start", pid: process.pid, env: process.env });
     await perform(script.start);
-    const agentCapabilities = { mcpCapabilities: { http: !script.noHttp }, loadSession: Boolean(script.load) };
+    const agentCapabilities = {
+      mcpCapabilities: { http: !script.noHttp },
+      promptCapabilities: { image: Boolean(script.images) },
+      loadSession: Boolean(script.load),
+    };
     return { protocolVersion: 1, agentCapabilities, _meta: { steering: { supported: Boolean(script.steering) } } };
   },
   "session/new": (params) => open("new", params),
@@ -84,13 +88,13 @@ const methods = {
     return open("load", params);
   },
   "_session/steering"({ prompt }) {
-    log({ type: "steering", text: prompt[0].text });
+    log({ type: "steering", text: prompt[0].text, images: prompt.slice(1) });
     return { outcome: script.steering };
   },
   "session/cancel": () => log({ type: "cancel" }),
   async "session/prompt"({ prompt }) {
     const earlier = readFileSync(join(folder, "log.jsonl"), "utf8").match(/^{"type":"prompt"/gm)?.length ?? 0;
-    log({ type: "prompt", text: prompt[0].text });
+    log({ type: "prompt", text: prompt[0].text, images: prompt.slice(1) });
     await perform(script.turns?.[earlier]);
     return { stopReason: "end_turn", usage: { inputTokens: 90, outputTokens: 10, totalTokens: 100 } };
   },

@@ -9,6 +9,7 @@ import { planTools } from "../../src/protocols/team/plan-tools.js";
 import { proposePlan } from "../../src/protocols/team/propose-plan.js";
 import { askUser, talkTools } from "../../src/protocols/team/talk-tools.js";
 import { specOf } from "../../src/tools/arguments.js";
+import { fetchTool } from "../../src/tools/fetch/tool.js";
 import { memoryTools } from "../../src/tools/memory-tools.js";
 import { workspaceTools } from "../../src/tools/workspace-tools.js";
 
@@ -36,7 +37,7 @@ test("the tools' names and arguments", async () => {
     coordination: [...finishTools, ...subagentTools, ...planTools, askUser, proposePlan, ...talkTools, verdict],
     "on an issue": [...onIssue, ...record],
     "in a quick create": quickCreate,
-    "files, commands and memory": [...workspaceTools, ...memoryTools(unused, "lead")],
+    "files, commands and memory": [...workspaceTools, fetchTool(), ...memoryTools(unused, "lead")],
     "muster mcp": clientTools,
     "where the lists are cut": [catalogSearch({ profiles: [], skills: [] })],
   };

@@ -10,6 +10,9 @@ import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 
 const FILE = fileURLToPath(import.meta.url);
+/** A PNG, which the server calls a JPEG. */
+export const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 const say = (text) => ({ content: [{ type: "text", text }] });
 
 /** `extras` are the names of further tools, each of which answers with its name. */
@@ -35,7 +38,7 @@ function build(extras = []) {
   add("refuse", {}, () => ({ ...say("Not today."), isError: true }));
   add("hang", {}, () => new Promise(() => {}));
   add("picture", {}, () => ({
-    content: [{ type: "image", data: "AAAA", mimeType: "image/png" }],
+    content: [PIXEL, "AAAA"].map((data) => ({ type: "image", data, mimeType: "image/jpeg" })),
     structuredContent: { width: 1 },
   }));
   for (const name of extras) add(name, {}, () => say(name));

@@ -2,7 +2,14 @@ import type { ProviderSettings } from "../../src/config/settings.js";
 import { modelRunner } from "../../src/runners/model/runner.js";
 import type { RunHandle } from "../../src/runners/runner.js";
 import type { Profile } from "../../src/types/profile.js";
-import { callsOf, type Entry, type EntryBody, type ToolCall, type Usage } from "../../src/types/transcript.js";
+import {
+  callsOf,
+  type Entry,
+  type EntryBody,
+  type Image,
+  type ToolCall,
+  type Usage,
+} from "../../src/types/transcript.js";
 
 interface Options {
   /** The transcript so far. Entries are numbered from 1. */
@@ -10,6 +17,7 @@ interface Options {
   steps?: number;
   profile?: Partial<Profile>;
   result?: (call: ToolCall) => string;
+  images?: (call: ToolCall) => Image[];
   /** Whether a summary spends the budget. */
   poor?: boolean;
 }
@@ -22,6 +30,7 @@ export function memoryRun({
   steps = 100,
   profile,
   result = () => "RESULT",
+  images,
   poor,
 }: Options = {}) {
   const entries: Entry[] = [];
@@ -60,7 +69,8 @@ export function memoryRun({
       const seq = store({ type: "step.reply", ...reply });
       over = callsOf(reply).length === 0;
       for (const [index, call] of callsOf(reply).entries()) {
-        store({ type: "step.result", reply: seq, index, tool: call.name, text: result(call), isError: false });
+        const content = { text: result(call), loaded: images?.(call) };
+        store({ type: "step.result", reply: seq, index, tool: call.name, ...content, isError: false });
       }
     },
     async summarise(summary) {

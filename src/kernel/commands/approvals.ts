@@ -11,6 +11,9 @@ import type { JobTransaction } from "../transaction.js";
 /** The tool whose "approvals" are questions, answered in words. */
 export const QUESTION = "ask_user";
 
+/** A person is asked about a host only once in a job. */
+const HOST_RULE = "WebFetch(domain:";
+
 export interface Ask {
   tool: string;
   args: Json;
@@ -95,7 +98,8 @@ export async function decideApproval(
   }
   const member = await tx.members.get(approval.memberId);
   tx.approvals.update(approval, { status, answer });
-  if (always && status === "approved") await grant(tx, approval.request.like);
+  const lasting = approval.request.like.filter((rule) => always || rule.startsWith(HOST_RULE));
+  if (status === "approved" && lasting.length > 0) await grant(tx, lasting);
   tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status });
   tx.wake(member, "answer");
 }

@@ -1,12 +1,13 @@
 import { type ClientApp, client, type SessionNotification } from "@agentclientprotocol/sdk";
 import { serveTools, type ToolEndpoint } from "../../tools/mcp/server.js";
 import type { Profile } from "../../types/profile.js";
+import type { Image } from "../../types/transcript.js";
 import { environmentOf } from "../command/runner.js";
 import type { RunHandle, Step } from "../runner.js";
 import { Agent } from "./agent.js";
 import { failure, isAgentError, reported } from "./faults.js";
 import { presetOf } from "./presets.js";
-import { CUT_SHORT, digestOf, END_TURN, GO_ON, newsOf, TOOLS_NOTE } from "./prompts.js";
+import { CUT_SHORT, digestOf, END_TURN, GO_ON, imagesOf, newsOf, TOOLS_NOTE } from "./prompts.js";
 import { openSession, type Saved, type Session } from "./session.js";
 import { SERVER, setupOf } from "./setup.js";
 import { NO_ANSWER, Turn } from "./turn.js";
@@ -22,6 +23,7 @@ export class Conversation {
   /** Unset between turns, which is also when a loaded session replays its history. */
   private turn: Turn | undefined;
   private notes: string[] = [];
+  private images: Image[] = [];
   private saved: Saved | null;
 
   constructor(
@@ -38,12 +40,17 @@ export class Conversation {
     this.open ??= await this.start();
     const { session } = this.open;
     const inputs = step.entries.filter((entry) => entry.type === "step.input");
-    const news = first ? await this.catchUp(session) : [...this.notes, ...newsOf(inputs)];
+    const { news, images } = first
+      ? await this.catchUp(session)
+      : { news: [...this.notes, ...newsOf(inputs)], images: [...this.images, ...imagesOf(inputs)] };
+    if (images.length > 0 && !session.takesImages) {
+      await run.notice(`${presetOf(this.profile).title} takes no images, so it gets a note in the place of each.`);
+    }
 
     const turn = new Turn({ run, ...this.open, markSeen: () => this.markSeen(session) });
     this.turn = turn;
     const answer = await turn
-      .play(news.join("\n\n") || GO_ON)
+      .play(news.join("\n\n") || GO_ON, images)
       .catch(async (error) => {
         // Whatever befalls an agent after its last call takes nothing away from that call.
         if (turn.closing && !run.signal.aborted) return null;
@@ -65,6 +72,7 @@ export class Conversation {
     const usage = usageOf(answer?.usage, spend(session, turn.updates.costUsd));
     await turn.settle();
     this.notes = turn.notes;
+    this.images = turn.images;
 
     const failed = !turn.closing && (turn.updates.broken || answer?.stopReason === "refusal");
     // Some agents end their turn at a refused request. They have not given up: they have yet to hear the reason.
@@ -117,18 +125,20 @@ export class Conversation {
   }
 
   /** What an agent that has just started must be told. The transcript decides, since a crash may have cut a prompt. */
-  private async catchUp(session: Session): Promise<string[]> {
+  private async catchUp(session: Session): Promise<{ news: string[]; images: Image[] }> {
     const history = await this.run.history();
     if (session.resumed) {
-      return [...(session.inTurn ? [CUT_SHORT] : []), ...newsOf(history.filter((entry) => entry.seq > session.seen))];
+      const missed = history.filter((entry) => entry.seq > session.seen);
+      return { news: [...(session.inTurn ? [CUT_SHORT] : []), ...newsOf(missed)], images: imagesOf(missed) };
     }
 
     const fresh = history.findLastIndex((entry) => entry.type !== "step.input") + 1;
-    return [
+    const news = [
       ...(session.instructed ? [] : [this.run.instructions, TOOLS_NOTE]),
       ...(fresh > 0 ? [digestOf(history.slice(0, fresh), await this.run.situation())] : []),
       ...newsOf(history.slice(fresh)),
     ];
+    return { news, images: imagesOf(history.slice(fresh)) };
   }
 
   private async markSeen({ id, dir, costUsd }: Session): Promise<void> {

@@ -38,7 +38,16 @@ export function requestOf(use: ToolCallUpdate): { call: ToolCall; access: Access
   }
   const name = nameOf(use);
   const args = (use.rawInput ?? { title: use.title ?? null }) as Json;
-  return { call: { id, name, args }, access: [{ kind: "tool", name, asks: true }] };
+  const unknown: Access = { kind: "tool", name, asks: true };
+  return { call: { id, name, args }, access: use.kind === "fetch" ? fetchesOf(use, unknown) : [unknown] };
+}
+
+/** Gemini CLI names its URLs only in a title, which may be cut short. So those do not stand for the whole call. */
+function fetchesOf(use: ToolCallUpdate, unknown: Access): Access[] {
+  const { url } = inputOf(use);
+  if (typeof url === "string") return [{ kind: "fetch", url }];
+  const named = use.title?.match(/https?:\/\/[^\s"'<>,)]+/g) ?? [];
+  return [unknown, ...named.map((each): Access => ({ kind: "fetch", url: each }))];
 }
 
 /** For writes that were allowed. Codex opens its sandbox for the file alone, and so cannot make a new folder for it. */

@@ -1,5 +1,6 @@
+import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { head } from "../../types/text.js";
-import type { Entry, ToolCall, ToolResult } from "../../types/transcript.js";
+import type { Entry, Image, ToolCall, ToolResult } from "../../types/transcript.js";
 import { SERVER } from "./setup.js";
 
 const DIGEST_CHARS = 40_000;
@@ -11,6 +12,19 @@ export const STILL_RUNNING = `This call is still running. Do not repeat it: its 
 export const CUT_SHORT =
   "The host cut your last turn short. A call that was under way may show as rejected or failed, but its outcome is unknown: look at what it did, and make it again if you still need it.";
 export const GO_ON = "Go on with your work.";
+export const MAIL_IMAGES = "These images came with that message.";
+const NO_IMAGE = "[An image is left out here, as you cannot take images. Do not guess what it shows.]";
+
+/** A prompt, with a note in the place of each image if the agent takes none. */
+export function blocksOf(text: string, images: readonly Image[], takesImages: boolean): ContentBlock[] {
+  if (!takesImages) return [{ type: "text", text: text + `\n${NO_IMAGE}`.repeat(images.length) }];
+  const shown = images.map(({ mediaType, data }): ContentBlock => ({ type: "image", mimeType: mediaType, data }));
+  return [{ type: "text", text }, ...shown];
+}
+
+export function imagesOf(entries: readonly Entry[]): Image[] {
+  return entries.flatMap(({ loaded = [] }) => loaded);
+}
 
 export function refusalNote(call: ToolCall, reason: string): string {
   return `Your request (${call.name} ${head(JSON.stringify(call.args), 300)}) was refused: ${reason}`;

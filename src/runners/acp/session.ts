@@ -25,6 +25,8 @@ export interface Session extends Saved {
   /** Whether it took the instructions as a system prompt. If not, they open its first prompt. */
   instructed: boolean;
   steers: boolean;
+  /** Whether a prompt may hold images. */
+  takesImages: boolean;
 }
 
 interface Opening {
@@ -48,7 +50,7 @@ export async function openSession(opening: Opening): Promise<Session> {
       clientInfo: { name: "muster", version: "1" },
     }),
   );
-  const { loadSession, mcpCapabilities, sessionCapabilities } = hello.agentCapabilities ?? {};
+  const { loadSession, mcpCapabilities, promptCapabilities, sessionCapabilities } = hello.agentCapabilities ?? {};
   if (hello.protocolVersion !== PROTOCOL_VERSION || !mcpCapabilities?.http) {
     const need = `version ${PROTOCOL_VERSION} of the Agent Client Protocol with MCP servers over HTTP`;
     throw failure("agent_protocol", `${presetOf(profile).title} does not offer ${need}. Update it.`);
@@ -67,6 +69,7 @@ export async function openSession(opening: Opening): Promise<Session> {
     dir: run.dir,
     instructed: appends || carried.has("instructions"),
     steers: (hello._meta?.steering as { supported?: boolean } | undefined)?.supported === true,
+    takesImages: promptCapabilities?.image === true,
   };
 
   // Agents tie a session to its folder: taken up elsewhere, it would go on writing in the old one.

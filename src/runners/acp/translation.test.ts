@@ -4,11 +4,12 @@ import { RequestError, type ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { expect, test } from "vitest";
 import { putFiles, tempFolder } from "../../../test/support/folders.js";
 import type { Entry } from "../../types/transcript.js";
+import type { RunHandle } from "../runner.js";
 import { faultOf } from "./faults.js";
 import { isMusterCall, requestOf } from "./permissions.js";
 import { findAgents } from "./presets.js";
 import * as prompts from "./prompts.js";
-import { usageOf } from "./updates.js";
+import { Updates, usageOf } from "./updates.js";
 
 type Use = Omit<ToolCallUpdate, "toolCallId">;
 const tools = [{ name: "complete", description: "", inputSchema: {} }];
@@ -42,7 +43,9 @@ test.each<[Use, object[]]>([
     ["a", "b"].map((path) => ({ kind: "write", path })),
   ],
   [{ kind: "edit", title: "Editing files" }, asks("outside_tool")],
-  [{ kind: "fetch", title: "https://example.com" }, asks("WebFetch")],
+  [{ kind: "fetch", rawInput: { url: "https://a.test" } }, [{ kind: "fetch", url: "https://a.test" }]],
+  [{ kind: "fetch", title: 'Read "https://a.test"' }, [...asks("WebFetch"), { kind: "fetch", url: "https://a.test" }]],
+  [{ kind: "fetch", name: "WebSearch", rawInput: { query: "a" } }, asks("WebSearch")],
   [{ kind: "execute", rawInput: { server: "github", tool: "merge" } }, asks("mcp__github__merge")],
 ])("%j goes to the gate as what it does", (use, access) => {
   expect(requestOf({ toolCallId: "1", ...use }).access).toEqual(access);
@@ -65,6 +68,22 @@ test.each([
   [-32603, "API Error: 400 bad request", "fail"],
 ])("error %i %j is for: %s", (code, message, kind) => {
   expect(faultOf({ title: "X", command: ["x"] }, new RequestError(code, message))).toMatchObject({ remedy: { kind } });
+});
+
+test("words and thoughts are shown as they come, and each reply apart from the last", () => {
+  const replies: string[][] = [];
+  function stream() {
+    const pieces: string[] = [];
+    replies.push(pieces);
+    return (kind: string, text: string) => void pieces.push(`${kind} ${text}`);
+  }
+  const updates = new Updates({ stream, tools, report: async () => {} } as unknown as RunHandle, expect.fail as never);
+  updates.add({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: "Hm." } });
+  updates.add({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: "One." } });
+  updates.add({ sessionUpdate: "tool_call", toolCallId: "1", title: "ls" });
+  updates.add({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: "Two." } });
+
+  expect(replies).toEqual([["reasoning Hm.", "text One."], ["text Two."]]);
 });
 
 test("agents are found on PATH, each with its remedy", () => {

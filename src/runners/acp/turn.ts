@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PromptResponse, RequestPermissionRequest, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { JsonObject } from "../../types/json.js";
-import type { ToolResult } from "../../types/transcript.js";
+import type { Image, ToolResult } from "../../types/transcript.js";
 import type { RunHandle } from "../runner.js";
 import type { Agent } from "./agent.js";
 import { isMusterCall, makeFolders, requestOf } from "./permissions.js";
-import { END_TURN, refusalNote, resultNote, STILL_RUNNING } from "./prompts.js";
+import { blocksOf, END_TURN, MAIL_IMAGES, refusalNote, resultNote, STILL_RUNNING } from "./prompts.js";
 import type { Session } from "./session.js";
 import { type Tokens, Updates } from "./updates.js";
 
@@ -31,6 +31,8 @@ export class Turn {
   readonly updates: Updates;
   /** What the agent has yet to be told: why a request was refused, and results that it did not wait for. */
   readonly notes: string[] = [];
+  /** The images that go with the notes. */
+  readonly images: Image[] = [];
   /** Whether Muster ended the turn, so that its end says nothing about the agent. */
   closing = false;
   /** Whether the agent's model has answered. */
@@ -48,13 +50,13 @@ export class Turn {
   }
 
   /** Resolves to `null` if the agent would not stop. */
-  async play(text: string): Promise<Answer | null> {
+  async play(text: string, images: Image[]): Promise<Answer | null> {
     const { run, agent, session } = this.setting;
     const stopListening = run.onMail(() => this.steer());
     try {
       return await new Promise<Answer | null>((resolve, reject) => {
         this.giveUp = () => resolve(null);
-        const prompt = [{ type: "text" as const, text }];
+        const prompt = blocksOf(text, images, session.takesImages);
         agent
           .ask((it) => it.request<Answer>("session/prompt", { sessionId: session.id, prompt }))
           .then(resolve, reject);
@@ -82,7 +84,7 @@ export class Turn {
     this.steer();
   }
 
-  async call(name: string, args: JsonObject, signal: AbortSignal): Promise<ToolResult> {
+  async call(name: string, args: JsonObject, signal: AbortSignal): Promise<ToolResult & { images?: Image[] }> {
     if (this.stopped()) return { text: END_TURN, isError: true };
     const { run, callSeconds } = this.setting;
     const work = this.updates.flush().then(() => run.call({ id: randomUUID(), name, args }));
@@ -91,7 +93,10 @@ export class Turn {
     const abandoned = new Promise<null>((resolve) => {
       abandon = () => {
         if (!this.calls.delete(abandon)) return;
-        const noted = work.then((result) => this.notes.push(resultNote(name, result)));
+        const noted = work.then((result) => {
+          this.notes.push(resultNote(name, result));
+          this.images.push(...(result.images ?? []));
+        });
         noted.catch(() => {});
         this.late.push(noted);
         resolve(null);
@@ -108,11 +113,17 @@ export class Turn {
 
     if (!result || result.endsTurn) {
       this.close();
-      return { text: result ? `${result.text}\n\n${END_TURN}` : STILL_RUNNING, isError: result?.isError ?? false };
+      if (!result) return { text: STILL_RUNNING, isError: false };
+      return { text: `${result.text}\n\n${END_TURN}`, isError: result.isError, images: result.images };
     }
     const texts = [result.text];
-    await this.hand(async (news) => texts.push(news) > 0);
-    return { text: texts.join("\n\n"), isError: result.isError };
+    const images = [...(result.images ?? [])];
+    await this.hand(async (news, more) => {
+      texts.push(news);
+      images.push(...more);
+      return true;
+    });
+    return { text: texts.join("\n\n"), isError: result.isError, images };
   }
 
   async permit({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
@@ -140,12 +151,12 @@ export class Turn {
   steer(): void {
     const { agent, session } = this.setting;
     if (!session.steers || !this.begun) return;
-    void this.hand(async (text) => {
+    void this.hand(async (text, images) => {
       // Steering would push a call that waits for Muster into the background. Its result carries the mail instead.
       if (this.waits > 0 || this.updates.busy || this.closing) return false;
       const request = {
         sessionId: session.id,
-        prompt: [{ type: "text", text }],
+        prompt: blocksOf(text, images, session.takesImages),
         // Otherwise an agent whose turn has just ended starts one that nobody can wait for.
         _meta: { steering: { idleBehavior: "promptRequired" } },
       };
@@ -155,15 +166,23 @@ export class Turn {
   }
 
   /** Offers the notes and the mail to `take`. They count as read only if it resolves to true. */
-  private hand(take: (news: string) => Promise<boolean>): Promise<unknown> {
+  private hand(take: (news: string, images: Image[]) => Promise<boolean>): Promise<unknown> {
     return this.deliver(async () => {
       if (this.over) return;
       const mail = await this.setting.run.mail();
-      const notes = [...this.notes];
+      const [notes, images] = [[...this.notes], [...this.images]];
       if (!mail && notes.length === 0) return;
-      if (!(await take([...notes, ...(mail ? [mail.text] : [])].join("\n\n")))) return;
+      if (!(await take([...notes, ...(mail ? [mail.text] : [])].join("\n\n"), images))) return;
       this.notes.splice(0, notes.length);
+      this.images.splice(0, images.length);
       await mail?.consume();
+      // A message's images are loaded only once it has joined the transcript.
+      const history = mail ? await this.setting.run.history() : [];
+      const attached = history.findLast(({ type }) => type === "step.input")?.loaded ?? [];
+      if (attached.length > 0 && !(await take(MAIL_IMAGES, attached))) {
+        this.notes.push(MAIL_IMAGES);
+        this.images.push(...attached);
+      }
       await this.markSeen();
     });
   }

@@ -13,6 +13,8 @@ type Use = ToolCallUpdate & { printed: string };
 export class Updates {
   private parts: { type: "text" | "reasoning"; text: string }[] = [];
   private readonly uses = new Map<string, Use>();
+  /** Shows what is being said. Each stored reply has its own. */
+  private show: ReturnType<RunHandle["stream"]> | undefined;
   private writing: Promise<unknown> = Promise.resolve();
   /** What the agent's session has cost so far, if it says. */
   costUsd: number | undefined;
@@ -71,10 +73,13 @@ export class Updates {
 
   /** What was said since the last tool call. */
   take(): ReplyPart[] {
+    this.show = undefined;
     return this.parts.splice(0).filter(({ text }) => text.trim());
   }
 
   private say(type: "text" | "reasoning", text: string): void {
+    this.show ??= this.run.stream();
+    this.show(type, text);
     const last = this.parts.at(-1);
     if (last?.type === type) last.text += text;
     else this.parts.push({ type, text });

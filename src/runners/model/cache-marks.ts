@@ -27,6 +27,15 @@ export function withCacheMarks(prompt: Message[], { cacheMarks }: Dialect, { api
 function marked(message: Message, providerOptions: ProviderOptions): Message {
   if (message.role === "assistant") return message;
   if (message.role === "system") return { ...message, providerOptions };
-  const content = [...message.content.slice(0, -1), { ...message.content.at(-1), providerOptions }];
+  const content = lastMarked<(typeof message.content)[number]>(message.content, providerOptions);
+  const last = content.at(-1);
+  // OpenAI's package looks for the mark of a result with images on the result's own parts.
+  if (providerOptions.openai && last?.type === "tool-result" && last.output.type === "content") {
+    last.output = { ...last.output, value: lastMarked(last.output.value, providerOptions) };
+  }
   return { ...message, content } as Message;
+}
+
+function lastMarked<Part>(parts: Part[], providerOptions: ProviderOptions): Part[] {
+  return parts.map((part, index) => (index === parts.length - 1 ? { ...part, providerOptions } : part));
 }

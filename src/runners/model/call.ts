@@ -2,6 +2,7 @@ import type { Usage } from "../../types/transcript.js";
 import type { RunHandle } from "../runner.js";
 import { Draft } from "./draft.js";
 import { faultOf, modelFault, windowFault } from "./faults.js";
+import { imagesIn, imageTokens } from "./images.js";
 import type { CallOptions } from "./sdk.js";
 import type { Target } from "./target.js";
 import { BYTES_PER_TOKEN, estimate, usageOf } from "./usage.js";
@@ -48,7 +49,7 @@ export async function callModel(
     draft: new Draft(),
     bytes: 0,
     estimated() {
-      input ??= estimate(JSON.stringify([request.prompt, request.tools]));
+      input ??= tokensOf(request);
       const output = Math.ceil(attempt.bytes / BYTES_PER_TOKEN);
       return usageOf({ input, output, cached: 0, cacheWrite: 0 }, target.tariff);
     },
@@ -73,12 +74,22 @@ export async function callModel(
   }
 }
 
+/** An image counts by its size in pixels, and not by the length of its base64. */
+function tokensOf({ prompt, tools }: CallOptions): number {
+  return imagesIn(prompt).reduce(
+    (sum, data) => sum - Math.floor(data.length / BYTES_PER_TOKEN) + imageTokens(data),
+    estimate(JSON.stringify([prompt, tools])),
+  );
+}
+
 /**
  * A low count alone proves nothing, since a server may leave out what it had cached. A cut leaves a count that is also
  * the size of a window, and unlike that of the newest messages.
  */
 function wasCut(count: number, { prompt, tools }: CallOptions): boolean {
   if (count < 1016 || Math.abs(count - 2 ** Math.round(Math.log2(count))) > 8) return false;
+  // What an image costs differs too much between models.
+  if (imagesIn(prompt).length > 0) return false;
   const lastReply = prompt.findLastIndex(({ role }) => role === "assistant");
   const news = lastReply < 0 ? 0 : estimate(JSON.stringify(prompt.slice(lastReply)));
   return count < 0.7 * estimate(JSON.stringify([prompt, tools])) && (count > 2 * news || count < news / 2);
@@ -144,13 +155,14 @@ async function stream(
   } catch (error) {
     if (signal.aborted) throw signal.reason;
     abort();
-    throw faultOf(reported ?? error, target, streaming);
+    throw faultOf(reported ?? error, target, streaming, imagesIn(request.prompt).length > 0);
   } finally {
     for (const timer of [silence, deadline, checks]) clearTimeout(timer);
     run.signal.removeEventListener("abort", abort);
   }
   const error = reported ?? draft.error;
-  if (error !== undefined || !draft.ending) throw faultOf(error ?? { message: "the reply was cut off" }, target, true);
+  if (error !== undefined) throw faultOf(error, target, true, imagesIn(request.prompt).length > 0);
+  if (!draft.ending) throw faultOf({ message: "the reply was cut off" }, target, true);
 }
 
 /** The packages pass over some errors in mid-stream, and drop the details of others. */

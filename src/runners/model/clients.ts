@@ -70,10 +70,16 @@ function patched(base: Json | undefined, patch: Json | undefined): Json | undefi
   return result;
 }
 
-/** The package writes an assistant's message in a short form, which a server that keeps to OpenAI's types refuses. */
+/** The package writes images and an assistant's message in a short form, which a server that keeps to OpenAI's types refuses. */
 function wholeItem(item: JsonObject): JsonObject {
-  if (item.role !== "assistant") return item;
   const parts = item.content as JsonObject[];
+  if (item.role === "user") {
+    return {
+      ...item,
+      content: parts.map((part) => (part.type === "input_image" ? { detail: "auto", ...part } : part)),
+    };
+  }
+  if (item.role !== "assistant") return item;
   if (!item.id) return { ...item, content: parts.map(({ text }) => text).join("") };
   return {
     ...item,
@@ -83,12 +89,16 @@ function wholeItem(item: JsonObject): JsonObject {
   };
 }
 
-type ChatMessage = { role: string; content: string | null; reasoning_content?: string } & Record<string, unknown>;
+type ChatMessage = { role: string; content: string | object[] | null; reasoning_content?: string } & Record<
+  string,
+  unknown
+>;
 
 /** Moves reasoning and cache marks from where the package puts them to where the server reads them. */
 function chatMessage(message: ChatMessage, { cacheMarks, reasoningField, reasoningOnCalls }: Dialect): object {
   if (message.role !== "assistant") {
-    if (cacheMarks === "none") return message;
+    // A message with images is in parts already, and its last part has the mark.
+    if (cacheMarks === "none" || Array.isArray(message.content)) return message;
     const { cache_control, prompt_cache_breakpoint, content: text, ...rest } = message;
     return { ...rest, content: [{ type: "text", text, cache_control, prompt_cache_breakpoint }] };
   }

@@ -1,7 +1,8 @@
 import type { Content, Entry } from "../../types/transcript.js";
 import { withCacheMarks } from "./cache-marks.js";
 import { type Dialect, dialectOf } from "./dialects.js";
-import { BRIDGE, CARRY_ON, summaryMessage } from "./prompts.js";
+import { imageTokens } from "./images.js";
+import { BRIDGE, CARRY_ON, IMAGE_NOTES, imagesOfCall, summaryMessage } from "./prompts.js";
 import { outputOf, type ResultPart, replay, userMessage } from "./replay.js";
 import type { Message } from "./sdk.js";
 import type { Target } from "./target.js";
@@ -19,6 +20,10 @@ export interface ConversationOptions {
   reasoning: boolean;
   /** True once it has refused a user message that does not follow one of the assistant's. */
   alternate: boolean;
+  /** False for a model that takes no images. */
+  images?: boolean;
+  /** The `seq` of each entry whose images it has refused. */
+  withheld?: number[];
 }
 
 const CALL_IDS: Record<Dialect["callIds"], RegExp> = {
@@ -31,7 +36,11 @@ const CALL_IDS: Record<Dialect["callIds"], RegExp> = {
 /** A member's history as messages. Each entry is converted once, so a step pays only for what is new. */
 export class Conversation {
   readonly turns: Turn[] = [];
-  /** Estimated from the text. */
+  /** The `seq` of each entry whose images are sent. */
+  readonly withImages: number[] = [];
+  /** Whether the history has images, and the model takes none. */
+  lacksImages = false;
+  /** Estimated from the text and the images. */
   tokens = 0;
   /** The provider's last count of a whole request and its reply, plus an estimate of what came since. */
   reported = 0;
@@ -41,6 +50,8 @@ export class Conversation {
   private readonly messages: Message[] = [];
   private readonly replies = new Map<number, { turn: Turn; results: ResultPart[] }>();
   private readonly ids = new Set<string>();
+  /** The latest results' images, which wait until all results of their reply are in. */
+  private readonly resultImages: Content[] = [];
   private first: Entry | undefined;
   private read = 0;
 
@@ -69,26 +80,48 @@ export class Conversation {
   }
 
   prompt(instructions: string): Message[] {
+    this.addResultImages();
     const system: Message[] = instructions ? [{ role: "system", content: instructions }] : [];
     return withCacheMarks(system.concat(this.messages, this.opening()), this.dialect, this.target);
   }
 
   private add(entry: Entry): void {
     this.lastSeq = Math.max(this.lastSeq, entry.seq);
+    if (entry.type !== "step.result") this.addResultImages();
     if (entry.type === "step.reply") {
       this.addReply(entry);
     } else if (entry.type === "step.result") {
       const { turn, results } = this.replies.get(entry.reply) ?? {};
       const result = results?.[entry.index];
       if (!turn || !result) return;
-      result.output = outputOf(entry);
+      const { text, loaded } = this.sendable(entry);
+      // The chat protocol takes images only from the user.
+      const isApart = loaded && (this.target.api ?? "openai-chat") === "openai-chat";
+      if (isApart) this.resultImages.push({ text: imagesOfCall(entry.index, entry.tool), loaded });
+      result.output = outputOf({ text, isError: entry.isError, loaded: isApart ? [] : loaded });
       turn.entries.push(entry);
-      this.count(turn, entry.text);
+      this.count(turn, { text, loaded });
     } else if (entry.type === "step.input" || (entry.type === "step.summary" && entry === this.first)) {
-      const input = entry.type === "step.input" ? entry : { text: summaryMessage(entry.text) };
+      const input = entry.type === "step.input" ? this.sendable(entry) : { text: summaryMessage(entry.text) };
       this.addInput(input, entry.seq);
-      this.count(this.open(entry), input.text);
+      this.count(this.open(entry), input);
     }
+  }
+
+  /** An entry's content, with a note in the place of each image that cannot be sent. */
+  private sendable({ text, loaded, seq }: Content & { seq: number }): Content {
+    if (!loaded?.length) return { text };
+    const { images = true, withheld = [] } = this.options;
+    if (images && !withheld.includes(seq)) {
+      this.withImages.push(seq);
+      return { text, loaded };
+    }
+    this.lacksImages = !images;
+    return { text: text + `\n${IMAGE_NOTES[images ? "refused" : "unsupported"]}`.repeat(loaded.length) };
+  }
+
+  private addResultImages(): void {
+    if (this.resultImages.length > 0) this.addUserMessage(userMessage(...this.resultImages.splice(0)));
   }
 
   private addInput(input: Content, seq: number): void {
@@ -104,10 +137,15 @@ export class Conversation {
       this.messages[this.messages.length - 1] = userMessage({ text: `${last.content[0].text}\n\n${input.text}` });
       return;
     }
+    this.addUserMessage(userMessage(input));
+  }
+
+  private addUserMessage(message: Message): void {
+    const last = this.messages.at(-1);
     if (this.dialect.alternate && last && last.role !== "assistant") {
       this.messages.push({ role: "assistant", content: [{ type: "text", text: BRIDGE }] });
     }
-    this.messages.push(userMessage(input));
+    this.messages.push(message);
   }
 
   /** What must come before a reply that would otherwise answer nothing. */
@@ -130,10 +168,8 @@ export class Conversation {
 
     const turn = this.open(reply);
     this.replies.set(reply.seq, { turn, results });
-    this.count(
-      turn,
-      reply.parts.map((part) => (part.type === "call" ? JSON.stringify(part.args) : part.text)).join(""),
-    );
+    const said = reply.parts.map((part) => (part.type === "call" ? JSON.stringify(part.args) : part.text));
+    this.count(turn, { text: said.join("") });
     if (reply.usage && current) this.reported = reply.usage.inputTokens + reply.usage.outputTokens;
   }
 
@@ -143,8 +179,8 @@ export class Conversation {
     return turn;
   }
 
-  private count(turn: Turn, text: string): void {
-    const tokens = estimate(text);
+  private count(turn: Turn, { text, loaded = [] }: Content): void {
+    const tokens = loaded.reduce((sum, { data }) => sum + imageTokens(data), estimate(text));
     turn.tokens += tokens;
     this.tokens += tokens;
     this.reported += tokens;

@@ -34,6 +34,7 @@ const USUAL: Omit<Dialect, "body"> = {
   maxTokensKey: "max_tokens",
   needsMaxTokens: false,
   streamOptions: true,
+  images: true,
 };
 
 const MISTRAL = ["mistral", "api.mistral.ai"];
@@ -84,6 +85,9 @@ const TABLE: Row[] = [
   { model: /mistral|mixtral|devstral|ministral|magistral|codestral/, alternate: true, callIds: "nine" },
   { model: /deepseek-(v4|flash)/, window: 1_000_000, reasoningOnCalls: true },
   { model: /deepseek-(chat|reasoner)/, reasoningOnCalls: true },
+
+  // Models that are known to take only text. Any other is tried with an image.
+  { model: /gpt-oss|\bgpt-3|(^|\/)o[13]-mini|codestral|deepseek-(chat|reasoner|r1)|qwen[\d.]*-coder/, images: false },
 
   // Servers
   { servers: ["api.openai.com", ".openai.azure.com"], cacheKey: true, maxTokensKey: "max_completion_tokens" },

@@ -1,5 +1,6 @@
 import type { Entry } from "../../types/transcript.js";
 import type { Turn } from "./conversation.js";
+import { IMAGE_NOTES } from "./prompts.js";
 
 interface Piece {
   text: string;
@@ -37,15 +38,16 @@ export function clip(text: string, bytes: number): string {
 }
 
 function piecesOf(entry: Entry): Piece[] {
+  const images = `\n${IMAGE_NOTES.summarised}`.repeat(entry.loaded?.length ?? 0);
   switch (entry.type) {
     case "step.summary":
       return [{ text: `[summary of earlier turns]\n${entry.text}`, weight: TOLD * 4 }];
     case "step.input":
-      return [{ text: `[to the agent]\n${entry.text}`, weight: TOLD }];
+      return [{ text: `[to the agent]\n${entry.text}${images}`, weight: TOLD }];
     case "step.result":
       return [
         {
-          text: `[${entry.isError ? "error" : "result"} of call ${entry.index + 1}, ${entry.tool}]\n${entry.text}`,
+          text: `[${entry.isError ? "error" : "result"} of call ${entry.index + 1}, ${entry.tool}]\n${entry.text}${images}`,
           weight: 1,
         },
       ];

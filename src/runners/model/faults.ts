@@ -14,6 +14,22 @@ export class Rejection extends RunFault {
   }
 }
 
+/** A refusal that a request with fewer images may get past. */
+export class ImageRejection extends RunFault {
+  constructor(
+    message: string,
+    /** `any`: the model takes none. `many`: there are too many. `some`: one of them is at fault, or may be. */
+    readonly of: "any" | "many" | "some",
+  ) {
+    super(message, { kind: "fail", code: "model_error" });
+  }
+}
+
+const NO_IMAGES =
+  /(not|n't|that) support (image|vision|multi.?modal)(?! (type|format))|(image.(inputs?|url|content)|images|vision)\W* (is|are) (not|only) (enabled|supported)|not a multi.?modal|unknown variant .image_url|required for image input|requires multimodal|at most 0 image/i;
+const MANY_IMAGES =
+  /too (many|much) (images|media)|many-image|(number of|at most \d+|maximum of \d+) image|payload size/i;
+const ABOUT_IMAGES = /(?<![\w-])image/i;
 const TOO_LONG =
   /context.(length|window|size|limit)|(prompt|input) is too long|input token count.*exceeds|maximum (prompt|model) length|exceeded model token limit|reduce the length of/i;
 /** One request is larger than the limit for a whole minute. */
@@ -73,7 +89,7 @@ export function enlarging({ provider, server }: Target): string {
 }
 
 /** Says what a failed call means for the run. `streaming`: the provider had accepted the request. */
-export function faultOf(error: unknown, target: Target, streaming: boolean): RunFault {
+export function faultOf(error: unknown, target: Target, streaming: boolean, hasImages = false): RunFault {
   const reported: Reported = typeof error === "object" && error !== null ? error : { message: String(error) };
   const status = statusOf(reported);
   const { words, all } = textOf(reported);
@@ -97,6 +113,17 @@ export function faultOf(error: unknown, target: Target, streaming: boolean): Run
   }
   if (status === 402 || NO_CREDIT.test(all) || (OVER_QUOTA.test(all) && afterMs === undefined)) {
     return ofModel(`The account for ${name} is out of credit or quota`, "Add credit or raise its limit");
+  }
+  // OpenRouter says so with a 404, and local servers with a 500.
+  if (
+    hasImages &&
+    [400, 404, 413, 415, 422, 500].includes(status ?? 400) &&
+    !TOO_LONG.test(all) &&
+    !OVER_RATE.test(all)
+  ) {
+    if (NO_IMAGES.test(all)) return new ImageRejection(refused, "any");
+    if (status === 413 || MANY_IMAGES.test(all)) return new ImageRejection(refused, "many");
+    if (ABOUT_IMAGES.test(words)) return new ImageRejection(refused, "some");
   }
   if (OVER_RATE.test(all) || (status !== 429 && (status === 413 || TOO_LONG.test(all)))) {
     const window = Number(STATED_WINDOW.exec(all)?.[1]) || undefined;
@@ -132,6 +159,8 @@ export function faultOf(error: unknown, target: Target, streaming: boolean): Run
     return ofModel(`${name} was not found`, "Check the model's id and the provider's baseUrl");
   }
   if (BAD_REASONING.test(all)) return new Rejection(refused, "reasoning");
+  // Some servers name no reason, or only the shape of a message. A request without the images tells.
+  if (hasImages) return new ImageRejection(refused, "some");
   const advice = `If that names a parameter, change it under providers.${target.provider}.options. \`muster continue\` then tries again, and takes --model.`;
   return new RunFault(`${refused} ${advice}`, { kind: "fail", code: "model_error" });
 }

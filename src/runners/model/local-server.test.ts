@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterEach, expect, onTestFinished, test } from "vitest";
+import { image } from "../../../test/support/images.js";
 import { memoryRun } from "../../../test/support/model-run.js";
 import { eventsOf, sse } from "../../../test/support/model-wires.js";
 import type { ProviderSettings } from "../../config/settings.js";
@@ -63,6 +64,26 @@ test.each<[string, Record<string, unknown>, number | undefined, number]>([
   const asked = server.requests.length;
   await server.reach();
   expect(server.requests).toHaveLength(asked);
+});
+
+test.each<[string, Record<string, unknown>, boolean | undefined]>([
+  ["llama-server", props(8192, { modalities: { vision: false } }), false],
+  ["an older llama-server", props(8192), undefined],
+  ["LM Studio", { "/api/v0/models": listing({ loaded_context_length: 4096, type: "vlm" }) }, true],
+])("%s says whether its model takes images", async (_, routes, images) => {
+  expect((await (await serve(routes)).reach()).server?.images).toBe(images);
+});
+
+test.each([
+  [["vision"], { content: "Look.", images: [image().data] }],
+  [["tools"], { content: expect.stringMatching(/^Look.\n\[An image is left out/) }],
+])("Ollama gets an image in its own form, if its model has vision: %j", async (capabilities, expected) => {
+  const done = JSON.stringify({ message: { content: "Done." }, done: true });
+  const { runner, requests } = await serve({ ...ollama(8192, { capabilities }), "/api/chat": done });
+  const shown = { text: "Look.", loaded: [image()] };
+  await runner.run(memoryRun({ past: [{ type: "step.input", ...shown }] }).run);
+
+  expect(JSON.parse(requests.at(-1)?.body ?? "").messages[1]).toEqual({ role: "user", ...expected });
 });
 
 test("only the chat protocol is asked, and no hosted provider", async () => {

@@ -9,6 +9,8 @@ export interface LocalServer {
   /** False where the server is known to drop or refuse tools. */
   tools?: boolean;
   thinks?: boolean;
+  /** Unset where the server does not say whether the model takes images. */
+  images?: boolean;
   /** How a person gets a larger window. */
   enlarge: string;
 }
@@ -32,11 +34,13 @@ const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().ca
 const Props = z.object({
   default_generation_settings: z.object({ n_ctx: tokens }),
   chat_template_caps: maybe(z.object({ supports_tools: z.boolean(), supports_tool_calls: z.boolean() })),
+  modalities: maybe(z.object({ vision: z.boolean() })),
 });
 const Models = z.object({
   data: z.array(
     z.object({
       id: z.string(),
+      type: maybe(z.string()),
       max_model_len: maybe(tokens),
       loaded_context_length: maybe(tokens),
       meta: maybe(z.object({ n_ctx: tokens })),
@@ -102,6 +106,7 @@ async function ollama(query: ServerQuery): Promise<LocalServer | undefined> {
     window: (shown.remote_host && longest) || chosen || Math.max(OLLAMA_WINDOW, running),
     longest,
     thinks: shown.capabilities?.includes("thinking"),
+    images: shown.capabilities?.includes("vision"),
     enlarge: `Raise providers.${provider}.contextWindow in the settings${longest ? ` (this model takes ${longest} at most)` : ""}`,
   };
 }
@@ -118,12 +123,14 @@ async function other(query: ServerQuery): Promise<LocalServer | undefined> {
   if (window) {
     const caps = props?.chat_template_caps;
     const tools = caps && (caps.supports_tools || caps.supports_tool_calls);
-    return { name: "llama-server", window, tools, enlarge: "Start llama-server with a larger --ctx-size" };
+    const images = props?.modalities?.vision;
+    return { name: "llama-server", window, tools, images, enlarge: "Start llama-server with a larger --ctx-size" };
   }
   if (listed?.max_model_len) {
     return { name: "vLLM", window: listed.max_model_len, enlarge: "Start vLLM with a larger --max-model-len" };
   }
   if (!studio?.loaded_context_length) return undefined;
   const enlarge = "Load the model in LM Studio with a larger context length";
-  return { name: "LM Studio", window: studio.loaded_context_length, enlarge };
+  const images = studio.type === undefined ? undefined : studio.type === "vlm";
+  return { name: "LM Studio", window: studio.loaded_context_length, images, enlarge };
 }

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../types/json.js";
 
 interface ChatMessage {
   role: string;
-  content?: string | { text?: string }[] | null;
+  content?: string | { text?: string; image_url?: { url: string } }[] | null;
   reasoning?: string;
   reasoning_content?: string;
   tool_call_id?: string;
@@ -61,7 +61,8 @@ function nativeRequest(request: ChatRequest, { window, thinks }: OllamaModel): o
     ...top,
     messages: messages.map(({ role, content, reasoning, reasoning_content, tool_calls, tool_call_id }) => ({
       role,
-      content: Array.isArray(content) ? content.map((part) => part.text).join("\n\n") : (content ?? ""),
+      content: Array.isArray(content) ? content.flatMap((part) => part.text ?? []).join("\n\n") : (content ?? ""),
+      images: imagesOf(content),
       thinking: reasoning || reasoning_content || undefined,
       tool_calls: tool_calls?.map(({ id, function: { name, arguments: args } }) => ({
         id,
@@ -75,6 +76,12 @@ function nativeRequest(request: ChatRequest, { window, thinks }: OllamaModel): o
     truncate: false,
     shift: false,
   };
+}
+
+/** Ollama takes bare base64, beside the text. */
+function imagesOf(content: ChatMessage["content"]): string[] | undefined {
+  const urls = Array.isArray(content) ? content.flatMap((part) => part.image_url?.url ?? []) : [];
+  return urls.length > 0 ? urls.map((url) => url.slice(url.indexOf(",") + 1)) : undefined;
 }
 
 /** gpt-oss takes one of three levels. Other models think or do not. */

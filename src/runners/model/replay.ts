@@ -7,9 +7,12 @@ import type { Message, ProviderOptions } from "./sdk.js";
 type AssistantPart = Extract<Message, { role: "assistant" }>["content"][number];
 export type ResultPart = Extract<AssistantPart, { type: "tool-result" }>;
 
-export function userMessage({ text, loaded = [] }: Content): Message {
-  const images = loaded.map((image) => ({ ...image, type: "file" as const }));
-  return { role: "user", content: [{ type: "text", text: sendable(text) }, ...images] };
+export function userMessage(...contents: Content[]): Message {
+  const content = contents.flatMap(({ text, loaded = [] }) => [
+    { type: "text" as const, text: sendable(text) },
+    ...loaded.map((image) => ({ ...image, type: "file" as const })),
+  ]);
+  return { role: "user", content };
 }
 
 export function outputOf({ text, loaded, isError }: ToolResult & Content): ResultPart["output"] {

@@ -6,7 +6,8 @@ import { RunFault, type RunHandle, type Runner } from "../runner.js";
 import { BudgetSpent, type Connection, callModel } from "./call.js";
 import { type Cut, cutAfterRefusal, cutAhead, cutAll, summarise } from "./compaction.js";
 import { Conversation } from "./conversation.js";
-import { modelFault, Rejection, TOOLS_REMEDY, windowFault } from "./faults.js";
+import { dialectOf } from "./dialects.js";
+import { ImageRejection, modelFault, Rejection, TOOLS_REMEDY, windowFault } from "./faults.js";
 import { forgetLocalServers } from "./local-server.js";
 import { optionsFor } from "./options.js";
 import { type ModelSettings, providerOf, reach, type Target } from "./target.js";
@@ -28,6 +29,8 @@ interface ModelRunnerOptions {
 type Learned = {
   reasoning?: boolean;
   alternate?: boolean;
+  images?: boolean;
+  withheld?: number[];
   /** It holds only while the settings or the server still give the window as `insteadOf`. */
   window?: { tokens: number; insteadOf: number } | null;
 };
@@ -67,6 +70,9 @@ class ModelSession {
   private readonly givenWindow: number;
   private readonly models: Record<string, Learned>;
   private learned: Learned;
+  /** Images that are left out on trial. That is learned only once a request without them has passed. */
+  private trial: { change: Pick<Learned, "images" | "withheld">; reason: string } | undefined;
+  private hasToldOfImages = false;
   private conversation: Conversation;
 
   constructor(run: RunHandle, target: Target, silenceMs = SILENCE_MS[target.server ? "local" : "hosted"]) {
@@ -112,10 +118,12 @@ class ModelSession {
       try {
         const prompt = this.conversation.prompt(run.instructions);
         const { draft, usage } = await callModel(this.connection, { ...this.connection.options, prompt }, run.stream());
+        await this.settleImages();
         return { parts: draft.parts(), usage, model: target.name, ...(draft.ending !== "whole" && { cut: true }) };
       } catch (error) {
-        if (!(error instanceof Rejection)) throw error;
-        cut = await this.adapt(error);
+        if (error instanceof ImageRejection) cut = await this.withhold(error);
+        else if (error instanceof Rejection) cut = await this.adapt(error);
+        else throw error;
       }
     }
   }
@@ -130,6 +138,34 @@ class ModelSession {
     this.conversation = this.freshConversation();
     await this.catchUp();
     return null;
+  }
+
+  /** Leaves out the images that are most likely at fault. Each call leaves out more, until none is left. */
+  private async withhold({ of, message }: ImageRejection): Promise<null> {
+    const { withImages, turns, options } = this.conversation;
+    const lastReply = turns.findLast(({ entries: [first] }) => first.type === "step.reply")?.entries[0].seq ?? 0;
+    // The images before the last reply have passed once, so only their number can be wrong.
+    const suspects = withImages.filter((seq) => (of === "many" ? seq < lastReply : seq > lastReply));
+    const more = of !== "any" && suspects.length > 0 ? suspects : withImages;
+    const change = { withheld: [...(options.withheld ?? []), ...more], ...(of === "any" && { images: false }) };
+    this.trial = { change, reason: message };
+    this.conversation = this.freshConversation();
+    await this.catchUp();
+    return null;
+  }
+
+  /** After a request has passed, keeps what made it pass, and tells the person what the model did not see. */
+  private async settleImages(): Promise<void> {
+    const { run, target } = this.connection;
+    const { trial, conversation } = this;
+    this.trial = undefined;
+    if (trial) await this.learn(trial.change);
+    if (conversation.lacksImages && !this.hasToldOfImages) {
+      this.hasToldOfImages = true;
+      await run.notice(`${target.name} takes no images, so it gets a note in the place of each.`);
+    } else if (trial) {
+      await run.notice(`${trial.reason} It passed with a note in the place of some images.`);
+    }
   }
 
   private async makeRoom(rejection: Rejection): Promise<Cut> {
@@ -155,8 +191,12 @@ class ModelSession {
   }
 
   private freshConversation(): Conversation {
-    const { reasoning = true, alternate = false } = this.learned;
-    return new Conversation(this.connection.target, { reasoning, alternate });
+    const { target } = this.connection;
+    const { reasoning = true, alternate = false, withheld, ...learned } = { ...this.learned, ...this.trial?.change };
+    // The settings and a local server know better than an old refusal: the model may have been given vision since.
+    const stated = (target.config?.options?.images as boolean | undefined) ?? target.server?.images;
+    const images = stated ?? learned.images ?? dialectOf(target).images;
+    return new Conversation(target, { reasoning, alternate, images, withheld });
   }
 
   private async learn(more: Learned): Promise<void> {

@@ -7,6 +7,8 @@ import { notice } from "../../kernel/commands/messages.js";
 import { jobDirs } from "../../kernel/queries/jobs.js";
 import { isOutsider } from "../../kernel/rules/placement.js";
 import { originOf } from "../../people/job-access.js";
+import { proxyFor } from "../../runners/model/http.js";
+import { fetchTool } from "../../tools/fetch/tool.js";
 import { connectMcp } from "../../tools/mcp/client.js";
 import { memoryTools } from "../../tools/memory-tools.js";
 import { MAX_BYTES } from "../../tools/output.js";
@@ -36,6 +38,8 @@ export async function openTools(run: Run): Promise<MemberTools> {
   // A teammate's next task may write even if this one does not, and its tools stay the same throughout.
   const mayWrite = policy.roots.length > 0 && (role === "teammate" || task?.writes !== false);
   const builtIn = workspaceTools.filter(({ name }) => mayWrite || (name !== "write" && name !== "edit"));
+  // A library's caller may have a tool of that name.
+  if (!context.options.tools?.fetch) builtIn.push(fetchTool({ proxyFor: (url) => proxyFor(url, context.env) }));
   const memory = role === "lead" || role === "teammate" ? await memoryOf(run) : null;
   const servers = role === "reviewer" ? {} : serversOf(profile, project);
   const mcp = await connectMcp({ servers, dir: run.workspace.dir, env, processes, signal });

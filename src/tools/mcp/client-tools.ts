@@ -2,13 +2,16 @@ import { createHash } from "node:crypto";
 import type { CallToolResult, Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { JsonObject } from "../../types/json.js";
-import { Refusal } from "../../types/refusal.js";
+import { messageOf, Refusal } from "../../types/refusal.js";
+import type { Image } from "../../types/transcript.js";
+import { imageOf } from "../image.js";
 import { capOutput } from "../output.js";
-import { defineTool, type Tool } from "../tool.js";
+import { defineTool, type Tool, type ToolOutput } from "../tool.js";
 import type { Session } from "./client-session.js";
 
 /** The longest tool name that every provider takes. */
 const NAME_CHARS = 64;
+const MOST_IMAGES = 8;
 
 /** The tools of these servers, under names that are valid, distinct and the same at every wake. */
 export function toolsOf(sessions: [server: string, Session][]): Tool[] {
@@ -45,25 +48,43 @@ function toolFor(name: string, remote: RemoteTool, session: Session): Tool {
     inputSchema: { properties: {}, ...remote.inputSchema } as JsonObject,
     effect: remote.annotations?.readOnlyHint === true ? "read" : "write",
     access: () => [{ kind: "tool", name, asks: true }],
-    async run(args, { scope, signal }): Promise<string> {
+    async run(args, { scope, signal }): Promise<ToolOutput> {
       const result = await session.call(remote.name, args, { signal, timeout: scope.commandSeconds * 1000 });
-      const text = await capOutput(textOf(result), scope);
+      const { images, text: whole } = outputOf(result);
+      const text = await capOutput(whole, scope);
       if (result.isError) throw new Refusal("mcp_error", text);
-      return text;
+      return images.length > 0 ? { text, images } : text;
     },
   });
 }
 
-function textOf({ content = [], structuredContent }: CallToolResult): string {
+function outputOf({ content = [], structuredContent, isError }: CallToolResult): { text: string; images: Image[] } {
+  const images: Image[] = [];
+  /** Takes an image that can be sent, and gives the line that stands for it in the text. */
+  function take(data: string): string {
+    if (isError) return "[image: not shown]";
+    if (images.length === MOST_IMAGES) return `[image: not shown, as a result may hold ${MOST_IMAGES}]`;
+    try {
+      // The bytes say which type it is. Providers refuse one that a server has mislabelled.
+      return `[image ${images.push(imageOf(Buffer.from(data, "base64"), "The image", true) as Image)}]`;
+    } catch (error) {
+      return `[${messageOf(error)}]`;
+    }
+  }
   const texts = content.map((block) => {
     if (block.type === "text") return block.text;
+    if (block.type === "image") return take(block.data);
     if (block.type === "resource_link") return `[link: ${block.uri}]`;
     if (block.type !== "resource") return `[${block.type}, ${block.mimeType}: not shown]`;
-    return "text" in block.resource ? block.resource.text : `[binary resource ${block.resource.uri}: not shown]`;
+    const { resource } = block;
+    if ("text" in resource) return resource.text;
+    return resource.mimeType?.startsWith("image/")
+      ? take(resource.blob)
+      : `[binary resource ${resource.uri}: not shown]`;
   });
   // A server that gives both is meant to give the same twice.
   if (structuredContent !== undefined && !content.some((block) => block.type === "text")) {
     texts.push(JSON.stringify(structuredContent));
   }
-  return texts.join("\n") || "(no output)";
+  return { text: texts.join("\n") || "(no output)", images };
 }

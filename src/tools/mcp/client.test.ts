@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { freshProject } from "../../../test/support/folders.js";
-import { startHttpMcp, stdioMcp } from "../../../test/support/mcp-server.mjs";
+import { PIXEL, startHttpMcp, stdioMcp } from "../../../test/support/mcp-server.mjs";
 import type { ProcessId } from "../../types/process.js";
 import type { McpServer } from "../../types/profile.js";
 import type { Scope } from "../../workspace/paths.js";
@@ -57,7 +57,10 @@ describe.each([
     const { run } = await setUp().connect({ s: await entry() });
 
     expect(await run("mcp__s__echo", { text: "héllo\n" })).toBe("héllo\n");
-    expect(await run("mcp__s__picture")).toBe('[image, image/png: not shown]\n{"width":1}');
+    expect(await run("mcp__s__picture")).toEqual({
+      text: '[image 1]\n[The image is not a whole PNG, JPEG, GIF or WebP image. It may be corrupt.]\n{"width":1}',
+      images: [{ mediaType: "image/png", data: PIXEL }],
+    });
     await expect(run("mcp__s__refuse")).rejects.toThrow("Not today.");
     await expect(run("mcp__s__echo", { text: 1 })).rejects.toThrow(/text/);
     for (const [text, times, shown] of [

@@ -1,7 +1,7 @@
 import { Server, type Tool } from "@modelcontextprotocol/server";
 import type { JsonObject } from "../../types/json.js";
 import { messageOf } from "../../types/refusal.js";
-import type { ToolResult } from "../../types/transcript.js";
+import type { Image, ToolResult } from "../../types/transcript.js";
 import type { ToolSpec } from "../tool.js";
 
 /** `signal` is aborted when the client stops waiting for the result. `progress` tells it that a long call is alive. */
@@ -10,7 +10,7 @@ export type CallTool = (
   args: JsonObject,
   signal: AbortSignal,
   progress: (message: string) => void,
-) => Promise<ToolResult>;
+) => Promise<ToolResult & { images?: Image[] }>;
 
 /** An MCP server for any transport. Arguments are not validated here, so that `call` words every refusal. */
 export function toolServer(name: string, tools: readonly ToolSpec[], call: CallTool, instructions?: string): Server {
@@ -33,11 +33,17 @@ export function toolServer(name: string, tools: readonly ToolSpec[], call: CallT
       notify({ method: "notifications/progress", params: report }).catch(() => {});
     };
     const args = (params.arguments ?? {}) as JsonObject;
-    const { text, isError } = await call(params.name, args, signal, progress).catch((error) => ({
+    const {
+      text,
+      isError,
+      images = [],
+    } = await call(params.name, args, signal, progress).catch((error) => ({
       text: messageOf(error),
       isError: true,
+      images: [],
     }));
-    return { content: [{ type: "text", text }], isError };
+    const shown = images.map(({ mediaType, data }) => ({ type: "image" as const, mimeType: mediaType, data }));
+    return { content: [{ type: "text", text }, ...shown], isError };
   });
   return server;
 }

@@ -6,6 +6,7 @@ import { MASK } from "../../types/text.js";
 import type { Scope } from "../../workspace/paths.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import type { Target } from "../gate/files.js";
+import { imageOf } from "../image.js";
 import { fitting, linesOf, MAX_BYTES, MAX_LINES, numbered, withNotes } from "../output.js";
 import { defineTool } from "../tool.js";
 import { textFileOf } from "./encoding.js";
@@ -35,7 +36,11 @@ export const read = defineTool({
       if (target.relative) context.noteRead?.({ path: target.relative, content: bytes, first, last });
     };
     if (!file?.units) note(1, Infinity);
-    if (!file) return `[${path} is a binary file of ${bytes.length} bytes.]`;
+    if (!file) {
+      const image = imageOf(bytes, path);
+      if (image) return { text: `[${path} is an image.]`, images: [image] };
+      return `[${path} is a binary file of ${bytes.length} bytes.]`;
+    }
     const plain = file.decode(file.units);
     const safe = masked(plain, context.scope);
     const lines = linesOf(safe);

@@ -22,6 +22,12 @@ const CHAT = {
 
 function readChat({ tools = [], messages }: Body, check: typeof checkTool, mark = ""): Block[] {
   for (const { function: tool } of tools) check(tool.name, tool.parameters);
+  for (const { role, content } of messages) {
+    for (const { type, text } of Array.isArray(content) ? content : []) {
+      demand(type !== "text" || typeof text === "string", "Invalid type for 'text': expected a string.");
+      demand(type !== "image_url" || role === "user", "Image URLs are only allowed for messages with role 'user'.");
+    }
+  }
   checkPairs(
     messages.map(({ tool_calls = [], tool_call_id }: Body) => ({
       calls: tool_calls.map(({ id }: Body) => id),
@@ -117,7 +123,11 @@ export const deepSeek: Rules = {
   cache: "prefix",
   extensions: ["reasoning_content"],
   read(body) {
-    for (const { tool_calls, reasoning_content } of body.messages) {
+    for (const { tool_calls, reasoning_content, content } of body.messages) {
+      demand(
+        ![content].flat().some((part) => part?.type === "image_url"),
+        "Failed to deserialize the JSON body into the target type: unknown variant `image_url`, expected `text`",
+      );
       demand(
         !tool_calls || typeof reasoning_content === "string",
         "The `reasoning_content` in the thinking mode must be passed back to the API.",

@@ -8,6 +8,7 @@ import { sse } from "../model-wires.js";
 import { anthropic } from "./anthropic.js";
 import { deepSeek, mistral, openAiChat, openRouter } from "./chat.js";
 import { google } from "./google.js";
+import { checkImages, type ImageRules } from "./images.js";
 import { typeErrors } from "./request-types.js";
 import { responses } from "./responses.js";
 import { type Answer, type Block, type Body, demand, Refused, type Rules, sign } from "./rules.js";
@@ -29,13 +30,15 @@ interface Taken {
   url: string;
   /** What the model reads, without cache marks. */
   blocks: unknown[];
+  /** In base64. */
+  images: string[];
   tokens: Answer["tokens"];
   /** How many thinking blocks it dropped in silence. */
   dropped: number;
 }
 
 /** A scripted model behind a provider's rules. It closes with the test. */
-export async function startStrict(name: StrictName, script: StrictScript = {}) {
+export async function startStrict(name: StrictName, script: StrictScript = {}, imageRules: ImageRules = {}) {
   const rules = STRICT[name];
   const requests: Taken[] = [];
   const refusals: string[] = [];
@@ -47,13 +50,14 @@ export async function startStrict(name: StrictName, script: StrictScript = {}) {
     demand(headers[rules.keyHeader]?.includes(KEY), "Invalid API key.", 401);
     const model = body.model ?? /models\/(.*):/.exec(url)?.[1];
     let dropped = 0;
+    const images = checkImages(body, imageRules);
     const blocks = rules.read(body, { model, headers, dropped: () => dropped++ });
     const tokens = { ...countTokens(cache, rules.cache, model, blocks), output: 50 };
     const member = decodeURIComponent(String(headers["x-muster-member"]));
     const isCompaction = headers["x-muster-purpose"] === "compaction";
     const next = isCompaction ? "Some of the work is done." : script[member]?.[of(member).length];
     const values = blocks.map(({ value }) => value);
-    const serial = requests.push({ member, isCompaction, url, headers, body, blocks: values, tokens, dropped });
+    const serial = requests.push({ member, isCompaction, url, headers, body, blocks: values, images, tokens, dropped });
 
     const line = (typeof next === "function" ? await next() : next) ?? "The script has run out.";
     const said = typeof line === "string" ? { text: line, calls: [] } : { calls: [line].flat() };

@@ -26,7 +26,7 @@ export function checkOpenAiTool(name: string, schema: Body) {
 export function blockOf({ content, output, ...rest }: Body, mark: string): Block {
   const said = content ?? output ?? [];
   const parts: Body[] = typeof said === "string" ? [{ text: said }] : said;
-  const value = { ...rest, said: parts.map((part) => part.text ?? part) };
+  const value = { ...rest, said: parts.map(({ [mark]: _, ...part }) => part.text ?? part) };
   return { value, marked: parts.some((part) => part[mark]) };
 }
 
