@@ -17,7 +17,16 @@ test("subagents of one reply run side by side, and only their results come back"
   expect(w.request("lead", 1).text).not.toContain("NOISE");
   expect(w.request("left", 0).text).toContain("HOUSE-RULES");
   expect(w.request("left", 0).text).not.toContain("Reach the goal");
-  expect(w.request("left", 0).tools.sort()).toEqual(["bash", "complete", "fail", "fetch", "find", "grep", "read"]);
+  expect(w.request("left", 0).tools.sort()).toEqual([
+    "bash",
+    "bash_stop",
+    "complete",
+    "fail",
+    "fetch",
+    "find",
+    "grep",
+    "read",
+  ]);
 });
 
 test("one slot is enough for a team, a subagent and its reviewer", async () => {

@@ -6,6 +6,7 @@ import type { NodeId } from "../store/cluster-schema.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
 import type { Environment } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
+import type { HeldCommands } from "./background/held.js";
 import type { Backoffs } from "./backoffs.js";
 import type { Fragments } from "./fragments.js";
 
@@ -31,6 +32,7 @@ export interface Context {
   leaseMs: number;
   backoffs: Backoffs;
   fragments: Fragments;
+  background: HeldCommands;
   newId(): string;
   /** Between 0 and 1. */
   random(): number;

@@ -13,6 +13,8 @@ import { messageOf } from "../types/refusal.js";
 import { isFinished } from "../types/task.js";
 import { ChangeTracker } from "../workspace/sites/tracker.js";
 import { Panes } from "./backends/panes.js";
+import { reapCommands } from "./background/ending.js";
+import { reportUnobserved } from "./background/unobserved.js";
 import { type Context, isPruned } from "./context.js";
 import { Mailbox } from "./mailbox.js";
 import { claimDirectory } from "./reaper.js";
@@ -187,7 +189,9 @@ export class Dispatcher {
     const tracker = new ChangeTracker(context, job);
     const notices: string[] = [];
     try {
+      await reapCommands(context, job);
       await tracker.close(() => true);
+      await reportUnobserved(context, job.id);
       const stayed = existsSync(tracker.sites.folder) ? await this.removeWorktrees(tracker) : [];
       notices.push(...stayed.map((path) => `The worktree ${path} stays, since it may hold work that no branch has.`));
     } catch (error) {

@@ -13,6 +13,7 @@ import { openStore } from "../store/open.js";
 import { closed as storeClosed } from "../store/store.js";
 import { messageOf } from "../types/refusal.js";
 import { isAlive } from "../workspace/process.js";
+import { HeldCommands } from "./background/held.js";
 import { Backoffs } from "./backoffs.js";
 import { openBridge } from "./bridge/peers.js";
 import type { Context } from "./context.js";
@@ -58,8 +59,16 @@ export async function createHost(
   let lastWarning = "";
   let closing: Promise<void> | undefined;
 
+  const kernel = new Kernel(store, newId, redact);
+
+  async function endBackground(): Promise<void> {
+    for (const jobId of await host.background.close()) {
+      await (await import("./background/unobserved.js")).reportUnobserved(host, jobId).catch(host.warn);
+    }
+  }
+
   const host: Host = {
-    kernel: new Kernel(store, newId, redact),
+    kernel,
     dir: realOrAsGiven(given),
     home: realOrAsGiven(home),
     env,
@@ -71,6 +80,7 @@ export async function createHost(
     leaseMs,
     backoffs: new Backoffs(),
     fragments: new Fragments(store.channel),
+    background: new HeldCommands(kernel, (error) => host.warn(error)),
     newId,
     random: Math.random,
     isGone: (other) => areNeighbours(other, node) && !isAlive(other),
@@ -100,7 +110,10 @@ export async function createHost(
         closed.abort(storeClosed());
         try {
           const parked = Promise.resolve(scheduler).then((running) => running?.close(drainMs));
-          const done = parked.finally(closeBridge).finally(() => Promise.all(host.pending));
+          const done = parked
+            .finally(endBackground)
+            .finally(closeBridge)
+            .finally(() => Promise.all(host.pending));
           // With the database down, nothing can be parked. The leases then lapse as after a crash.
           await (database ? Promise.race([done, sleep(drainMs + PARKING_MS, undefined, { ref: false })]) : done);
         } finally {

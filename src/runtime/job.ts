@@ -148,7 +148,7 @@ export function jobOf(host: Host, id: string): LiveJob {
     watch(listener, signal) {
       if (!signal.aborted) signal.addEventListener("abort", host.fragments.listen(id, listener));
     },
-    leave: async () => {},
+    leave: async () => (await import("./background/ending.js")).leaveConversation(host, id),
   };
 }
 

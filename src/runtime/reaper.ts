@@ -7,6 +7,7 @@ import type { RunRow } from "../store/schema.js";
 import { isFinished } from "../types/task.js";
 import { endGroup } from "../workspace/process.js";
 import { ChangeTracker } from "../workspace/sites/tracker.js";
+import { reapCommands } from "./background/ending.js";
 import type { Context } from "./context.js";
 
 // What is done on behalf of processes that died.
@@ -48,11 +49,17 @@ export async function reap(context: Context, { jobId, id, node }: RunRow): Promi
   });
   if (!lost) return;
   if (isNear) await Promise.all(lost.processes.map(endGroup));
+  await reapCommands(context, await context.kernel.query(jobId, async ({ job }) => job));
   await context.kernel.command(jobId, (tx) => endRun(tx, id, { reason: "lost" }));
 }
 
 export async function reapJob(context: Context, jobId: string): Promise<void> {
-  const { runs, now } = await context.kernel.query(jobId, async (tx) => ({ runs: await liveRuns(tx), now: tx.now }));
+  const { job, runs, now } = await context.kernel.query(jobId, async (tx) => ({
+    job: tx.job,
+    runs: await liveRuns(tx),
+    now: tx.now,
+  }));
+  await reapCommands(context, job);
   for (const run of runs) if (isAbandoned(context, run, now)) await reap(context, run);
 }
 

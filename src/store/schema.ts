@@ -61,6 +61,23 @@ export interface Lock {
   roots: string[];
 }
 
+/** A command that goes on after the call that started it. */
+export interface BackgroundCommand {
+  name: string;
+  memberId: number;
+  taskId: number;
+  command: string;
+  log: string;
+  /** The Muster process that holds it, and its own process group. */
+  node: NodeId;
+  process: ProcessId;
+  /** It is the lead's in a conversation, and lasts until that closes. */
+  outlivesTurn: boolean;
+  /** It is to be ended, and its member knows. */
+  stopping?: boolean;
+  startedAt: number;
+}
+
 /** The last id given out in each of the job's tables, and what else is counted. */
 export interface Counts {
   tasks: number;
@@ -71,6 +88,7 @@ export interface Counts {
   deliveries: number;
   approvals: number;
   segments: number;
+  backgroundCommands?: number;
   liveRuns: number;
   /** Live runs that hold a concurrency slot. */
   working: number;
@@ -97,6 +115,8 @@ export interface JobRow {
   /** New with every commit that changes one of its tasks, members, runs or other rows. */
   stamp?: string | null;
   locks: Lock[];
+  /** Never empty. */
+  background?: BackgroundCommand[] | null;
   /** The process through which the job holds its directory. */
   holder: NodeId | null;
   /** The job that holds the directory which this one needs. */

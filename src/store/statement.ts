@@ -137,7 +137,7 @@ export async function updateRow(
 
 /** Stored as JSON text. So is all free text, because PostgreSQL refuses a raw NUL. */
 const JSON_COLUMNS: ReadonlySet<string> = new Set([
-  ...["setup", "budget", "usage", "counts", "locks", "holder", "halt", "backoffs", "granted", "paused"],
+  ...["setup", "budget", "usage", "counts", "locks", "holder", "halt", "backoffs", "granted", "paused", "background"],
   ...["assignment", "inputs", "instructions", "landing", "failure", "cancelReason", "round", "totals"],
   ...["profile", "policy", "wait", "turn", "session", "node", "processes"],
   ...["text", "delivery", "request", "answer", "roots", "span", "changes", "body", "images"],

@@ -131,6 +131,7 @@ test.each<[string, JsonObject, JsonObject, string[]?]>([
     ["description"],
   ],
   ["bash", { command: "ls", timeout: "30", run_in_background: "false" }, { command: "ls", timeout_seconds: 30 }],
+  ["bash", { command: "ls", is_background: "true" }, { command: "ls", background: true }],
   ["shell", { command: ["bash", "-lc", "ls"], workdir: "a b" }, { command: "cd 'a b' && {\nls\n}" }],
   [
     "Grep",
@@ -147,7 +148,7 @@ test.each<[string, JsonObject, string]>([
   ["read", { path: "a", file_path: "b" }, "given twice"],
   ["read", { pth: "a" }, "Did you mean path?"],
   ["bash", { command: "ls", timeout: 5000, timeout_seconds: 6 }, "given twice"],
-  ["bash", { command: "ls", run_in_background: true }, "it has no run_in_background"],
+  ["bash", { command: "ls", run_in_background: true, writes: ["a"] }, "a background command cannot have writes"],
   ["bash", { command: "ls", env: { A: "1" } }, "it has no env"],
   ["bash", { command: "rm a", cwd: ["b"] }, "it has no cwd"],
   ["bash", { command: ["rm a", "ls"] }, "expected string"],

@@ -1,9 +1,9 @@
-const SEARCHED = "Default: the workspace.";
+const SEARCHED = "Default: .";
 
 /** What a model is told about the workspace tools and their arguments. Every request pays for each word. */
 export const DESCRIPTIONS = {
   read: {
-    tool: "Read a file, each line after its number and a tab, or list a folder. Paths start at the workspace. Make several calls at once.",
+    tool: "Read a file, each line after its number and a tab, see an image, or list a folder. Paths start at the workspace. Make several calls at once.",
     offset: "First line, from 1.",
     limit: "Lines, 2000 at most.",
   },
@@ -15,12 +15,14 @@ export const DESCRIPTIONS = {
   },
   bash: {
     tool:
-      "Run a command in the workspace. Each call is a fresh shell with no input, and its background processes end " +
+      "Run a command in the workspace. Each call is a fresh shell with no input, and its processes end " +
       "with it. The sandbox lets you write only in your roots, git-ignored paths and $TMPDIR. Git is " +
       "read-only: no add or commit. For files, prefer the other tools.",
-    network: "Allows the network, as for an install. May ask a person.",
-    writes: "Other paths that it must write, such as a lock file. May ask a person.",
+    network: "As for an install. May ask a person.",
+    writes: "Other paths to write, such as a lock file. May ask a person.",
+    background: "Keeps it running.",
   },
+  bash_stop: { tool: "End a background command." },
   grep: {
     tool: "Search file contents, except git-ignored files. Gives path:line:text.",
     pattern: "A ripgrep regex. (?i) ignores case.",

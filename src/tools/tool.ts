@@ -3,6 +3,7 @@ import type { JsonObject } from "../types/json.js";
 import type { ProcessLog } from "../types/process.js";
 import type { Image } from "../types/transcript.js";
 import type { Scope } from "../workspace/paths.js";
+import type { Reach } from "../workspace/sandbox/confinement.js";
 import type { Reading } from "../workspace/sites/workspace.js";
 
 /** What a call wants to do, in the terms that permission rules speak of. Paths are as the model gave them. */
@@ -18,6 +19,16 @@ export type Access =
   /** Any other tool; `asks` is what happens when no rule names it. */
   | { kind: "tool"; name: string; asks: boolean };
 
+/** A member's commands that go on after their calls. */
+export interface BackgroundCommands {
+  start(
+    request: { command: string; network?: boolean },
+    scope: Scope,
+  ): Promise<{ name: string; log: string; reach: Reach; outlivesTurn: boolean }>;
+  /** Resolves once nothing of it is left. */
+  stop(name: string): Promise<{ log: string }>;
+}
+
 export interface ToolContext {
   /** Names this call within its job, also when it is taken up again after a wait or a crash. */
   callKey: string;
@@ -28,6 +39,7 @@ export interface ToolContext {
   noteRead?(reading: Reading): void;
   /** Shows a command's output, as it comes, to whoever is watching. */
   onOutput?(text: string): void;
+  background?: BackgroundCommands;
 }
 
 /** A result's text, with any images that the model is to see. */

@@ -4,6 +4,7 @@ import { Refusal } from "../types/refusal.js";
 import { shellWord } from "../types/text.js";
 import type { Tool } from "./tool.js";
 import { bash } from "./workspace/bash.js";
+import { bashStop } from "./workspace/bash-background.js";
 import { edit } from "./workspace/edit.js";
 import { find } from "./workspace/find.js";
 import { grep } from "./workspace/grep.js";
@@ -11,7 +12,7 @@ import { read } from "./workspace/read.js";
 import { write } from "./workspace/write.js";
 
 /** The tools that work on files and run commands. */
-export const workspaceTools: Tool[] = [read, write, edit, bash, grep, find].map((tool) => ({
+export const workspaceTools: Tool[] = [read, write, edit, bash, bashStop, grep, find].map((tool) => ({
   ...tool,
   origin: "workspace",
   translate: (args) => translate(tool.name, args),
@@ -71,7 +72,12 @@ function translate(tool: string, given: JsonObject): JsonObject {
     if (other !== undefined) throw refusal("two folders are given. Start the command with cd instead.");
     if (folder && folder !== ".") args.command = `cd ${shellWord(`${folder}`)} && {\n${args.command}\n}`;
     refuse(folders, "Start the command with cd.");
-    refuse("background runinbackground isbackground", "Start the program with & and use it in the same command.");
+    if (flags("background runinbackground isbackground").includes(true)) {
+      args.background = true;
+      // The lock on such a path lasts for one call.
+      if (isSet(args.writes ?? null))
+        throw refusal("a background command cannot have writes. Run it in the foreground.");
+    }
     refuse("env environment stdin input args", "Put that in the command itself.");
   }
   if (tool === "grep" && typeof args.pattern === "string") {

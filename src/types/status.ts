@@ -142,6 +142,8 @@ export interface JobStatus extends JobSummary {
   folder: string;
   /** Set while nothing may be written until a person has approved a plan. */
   planning?: true;
+  /** The commands that are running in the background, if there are any. `log` is a file on the job's machine. */
+  background?: { name: string; member: string; command: string; log: string; startedAt: number }[];
   budget: Budget;
   /** The last event that this record reflects. */
   seq: number;

@@ -101,13 +101,18 @@ export async function runProcess(
 
   const timedOut = await outlasts(exited, options.timeoutMs, signal);
   await end();
-  // A busy event loop can reach the timer before the pipes: give them one more turn.
-  if (await outlasts(closed, DRAIN_MS)) await new Promise((done) => setImmediate(done));
-  for (const stream of child.stdio) stream?.destroy();
+  await drain(child, closed);
   signal.throwIfAborted();
 
   const [stdout, stderr, output] = [captured.stdout.text(), captured.stderr.text(), captured.output.text()];
   return { exitCode: timedOut ? null : (await exited).code, timedOut, stdout, stderr, output };
+}
+
+/** Takes the last output of a program that has ended, and closes its pipes. */
+export async function drain(child: StartedProcess["child"], closed: Promise<unknown>): Promise<void> {
+  // A busy event loop can reach the timer before the pipes: give them one more turn.
+  if (await outlasts(closed, DRAIN_MS)) await new Promise((done) => setImmediate(done));
+  for (const stream of child.stdio) stream?.destroy();
 }
 
 /** Where `program` is, looking as a shell with this environment would. */

@@ -9,6 +9,7 @@ import { acceptedDelivery, dependenciesOf, dependentsOf, ownerOf, unfinishedChil
 import { type Move, readiness, transition } from "../rules/transitions.js";
 import type { JobTransaction } from "../transaction.js";
 import { withdrawApprovals } from "./approvals.js";
+import { stopBackgroundOf } from "./background.js";
 import { unlockRoots } from "./locks.js";
 import { post, tellLead } from "./messages.js";
 
@@ -35,6 +36,7 @@ export async function move(tx: JobTransaction, task: TaskRow, how: Move, more: P
     ...(task.cancelReason !== null && { reason: task.cancelReason }),
   });
   tx.stir();
+  if (finished && tx.job.background) await stopBackgroundOf(tx, task);
 
   const owner = await ownerOf(tx, task);
   if (!owner) return;

@@ -124,6 +124,12 @@ export async function jobStatus(
     },
   );
 
+  const background = (job.background ?? [])
+    .filter(({ stopping, node }) => !stopping && !isGone(node))
+    .map(({ name, memberId, command, log, startedAt }) => {
+      return { name, member: at(members, memberId)?.name ?? "", command, log, startedAt };
+    });
+
   const root = await tx.root();
   const delivery = root.status === "completed" ? await acceptedDelivery(tx, root) : null;
   return {
@@ -133,6 +139,7 @@ export async function jobStatus(
     isolation: job.setup.isolation,
     branch: job.setup.branch?.name ?? null,
     ...(job.setup.planning && { planning: true }),
+    ...(background.length > 0 && { background }),
     budget: job.budget,
     seq: job.seq,
     // A review is a step of acceptance: it shows in the delivery that it judged, and among the members.

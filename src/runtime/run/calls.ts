@@ -25,6 +25,7 @@ import type { Image, ToolCall, ToolResult } from "../../types/transcript.js";
 import { resolvePath, type Scope } from "../../workspace/paths.js";
 import { isSandboxed } from "../../workspace/sandbox/sandbox.js";
 import type { Writes } from "../../workspace/sites/workspace.js";
+import { backgroundOf } from "./background.js";
 import { asFault, requireProject } from "./faults.js";
 import { instructionsMet } from "./instructions.js";
 import { livePolicy, permit, scopeOf } from "./permissions.js";
@@ -216,7 +217,16 @@ class Attempt {
       }
       const onOutput = run.context.fragments.output(run.source, run.redact);
       const callKey = keyOfCall(open);
-      return tool.run(parsed, { callKey, scope: { ...scope, unsaved }, processes, signal, noteRead, onOutput });
+      const background = backgroundOf(run);
+      return tool.run(parsed, {
+        callKey,
+        scope: { ...scope, unsaved },
+        processes,
+        signal,
+        noteRead,
+        onOutput,
+        background,
+      });
     };
     const writes = await writesOf(tool, access, extra, scope);
     // Nothing is written until what it could replace has been saved.

@@ -42,6 +42,7 @@ import { openWorkspace } from "../../workspace/sites/open.js";
 import { ChangeTracker } from "../../workspace/sites/tracker.js";
 import type { WorkspaceUser } from "../../workspace/sites/workspace.js";
 import type { Readiness } from "../../workspace/worktree/worktree.js";
+import { reapCommands } from "../background/ending.js";
 import type { Context } from "../context.js";
 import { projectOf } from "../project.js";
 import { requireProject } from "./faults.js";
@@ -99,6 +100,7 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
   let ending: Ending;
   try {
     requireProject(job);
+    await reapCommands(context, job);
     const files = await reading.catch((error) => {
       // A settings file that broke after the job began must not cost it a task.
       throw error instanceof Refusal ? new RunFault(error.message, { kind: "person" }) : error;
@@ -124,6 +126,8 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
     if (run.project) context.backoffs.note(run.project, runner?.provider, ending.wait, Date.now());
   }
   await Promise.all([...run.children].map(endGroup));
+  // The task's roots are given up as the run ends, and by then nothing of a finished task may write.
+  await reapCommands(context, run.state.job).catch(context.warn);
   if (run.workspace) await leaveWorkspace(run);
   return ending;
 }

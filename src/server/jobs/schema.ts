@@ -217,6 +217,12 @@ export const jobSchema = z
     branch: z.string().nullable(),
     folder: z.string(),
     planning: z.literal(true).optional().describe("Set while nothing may be written until a plan is approved."),
+    background: z
+      .array(
+        z.object({ name: z.string(), member: z.string(), command: z.string(), log: z.string(), startedAt: z.number() }),
+      )
+      .optional()
+      .describe("The commands that are running in the background, if there are any."),
     seq: z.number().describe("The last event that this record reflects."),
     tasks: z.array(taskSchema),
     members: z.array(memberSchema),

@@ -6,5 +6,6 @@ export function conversation(): Query[] {
     table("images", ["jobId", "id"], { jobId: "text", id: "text", mediaType: "text", data: "text" }),
     builder.schema.alterTable("messages").addColumn("images", "text"),
     builder.schema.alterTable("segments").addColumn("version", "integer"),
+    builder.schema.alterTable("jobs").addColumn("background", "text"),
   ];
 }

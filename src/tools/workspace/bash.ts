@@ -6,6 +6,7 @@ import { isSandboxed, runShell } from "../../workspace/sandbox/sandbox.js";
 import { DESCRIPTIONS } from "../descriptions.js";
 import { fitting, linesOf, MAX_BYTES, saveOutput, withNotes } from "../output.js";
 import { defineTool, type ToolContext } from "../tool.js";
+import { startInBackground } from "./bash-background.js";
 
 const text = DESCRIPTIONS.bash;
 /** Node's recursive `mkdir` reports a read-only folder as a missing one, and Seatbelt refuses with `EPERM`. */
@@ -24,10 +25,12 @@ export const bash = defineTool({
     timeout_seconds: z.number().min(0).optional(),
     network: z.boolean().optional().describe(text.network),
     writes: z.array(z.string().min(1)).optional().describe(text.writes),
+    background: z.boolean().optional().describe(text.background),
   }),
   effect: "write",
   access: ({ command, network, writes }) => [{ kind: "command", command, network, writes }],
-  async run({ command, timeout_seconds, network, writes }, context) {
+  async run({ command, timeout_seconds, network, writes, background }, context) {
+    if (background) return startInBackground({ command, network }, context);
     const { scope, signal, processes, onOutput } = context;
     const seconds = Math.min(timeout_seconds || Infinity, scope.commandSeconds);
     const result = await runShell({

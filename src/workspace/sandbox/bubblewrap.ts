@@ -11,6 +11,7 @@ import {
   type Aftermath,
   type Call,
   type Confinement,
+  type Grants,
   type Launch,
   trackedFiles,
   writeMaskedIndex,
@@ -44,7 +45,7 @@ interface View {
 export async function bubblewrap(
   bwrap: string,
   confinement: Confinement,
-  call: Call & { command: string },
+  call: Call & Grants & { command: string },
 ): Promise<Launch> {
   const { scope, command } = call;
   const { dir, env } = scope;
@@ -60,7 +61,8 @@ export async function bubblewrap(
     const overlays = namespace && new Overlays(namespace, work);
     const caches = await openCaches(scope, confinement, command, overlays);
     const author: Author = { dir, startedAt: Date.now(), rejects: join(realOrSame(scope.scratch), "not-kept") };
-    const view = await viewOf(confinement, author, work, overlays);
+    const view = call.isBackground ? liveView(confinement) : await viewOf(confinement, author, work, overlays);
+    if (call.isBackground) namespace?.publish();
     const shared = SHARED.filter((path) => statOf(path)?.isDirectory());
     const needed = neededFrom(["/tmp", ...shared], env).filter((path) => !within([dir, ...hidden], realOrSame(path)));
     const readOnly = confinement.readOnly.filter(isPlain);
@@ -112,6 +114,7 @@ export async function bubblewrap(
       prefix: namespace?.enter(sandbox, { network, folder: work, overlays: covering }) ?? sandbox,
       // A root is another file system than the overlay around it, where git would stop looking for the repository.
       variables: { ...caches.variables, ...(confinement.output && { GIT_DISCOVERY_ACROSS_FILESYSTEM: "1" }) },
+      reach: network ? "network" : namespace ? "member" : "none",
       finish: () => caches.finish().then(view.finish).finally(release),
     };
   } catch (error) {
@@ -127,6 +130,12 @@ function workFolderIn(parent: string): string {
     if (pid && !identify(Number(pid))) discard(join(parent, name));
   }
   return mkdtempSync(join(parent, `command-${process.pid}-`));
+}
+
+/** An overlay or a mounted file would go on showing what an edit has replaced, so only whole folders are opened. */
+function liveView({ writable }: Confinement): View {
+  const direct = writable.filter((path) => statOf(path)?.isDirectory());
+  return { mounts: [], direct, finish: async () => ({ notes: [] }) };
 }
 
 async function viewOf(

@@ -57,11 +57,18 @@ export interface Output {
   sourceAmong(paths: string[]): Promise<string[]>;
 }
 
+/**
+ * Who can reach the ports that a command listens on. `machine`: anything here. `network`: the same, but of sandboxed
+ * commands only those that have the network. `member`: its member's commands that have none.
+ */
+export type Reach = "machine" | "network" | "member" | "none";
+
 /** How to start one command in a sandbox. */
 export interface Launch {
   /** The program and arguments that come before the shell. */
   prefix: string[];
   variables: Environment;
+  reach: Reach;
   /** Once the command is over. */
   finish(): Promise<Aftermath>;
 }
@@ -81,6 +88,8 @@ export interface Grants {
   trusted?: boolean;
   /** Any check. Even a read-only task's may have to build, although nothing of that is kept. */
   isCheck?: boolean;
+  /** It goes on after its call, and has to see the files as they change. */
+  isBackground?: boolean;
 }
 
 /** The call that a sandbox is being prepared for. */

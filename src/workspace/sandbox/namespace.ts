@@ -1,12 +1,12 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Environment } from "../../types/json.js";
 import { shellWord } from "../../types/text.js";
 import { textOf } from "../files.js";
-import { findSystemProgram } from "../process.js";
+import { findSystemProgram, identify, isAlive } from "../process.js";
 
 // Bubblewrap cannot join another sandbox's network, and mounts overlays only from version 0.11. So a member's commands
 // start inside namespaces that a small process holds open, where Muster may mount and where they share a loopback.
@@ -30,23 +30,29 @@ export interface Namespace {
   enter(command: string[], how: { network: boolean; folder: string; overlays: OverlayMount[] }): string[];
   /** For a sandbox in there, which would otherwise be root and have a network of its own. */
   sandboxArguments: string[];
+  /** Lets the commands of other Muster processes join it, for as long as it lasts. */
+  publish(): void;
   leave(): void;
 }
 
 interface Holder {
   pid: Promise<string | undefined>;
   users: number;
+  isPublished?: boolean;
   end(): void;
 }
 
 const holders = new Map<string, Holder>();
 const probes = new Map<string, Promise<boolean>>();
 
-/** The namespaces of the commands that run under `key` at this time, or `undefined` if the system allows none. */
+/**
+ * The namespaces of the commands that run under `key` at this time, or `undefined` if the system allows none. The key
+ * is a folder, beside which no command can write.
+ */
 export async function joinNamespace(bwrap: string, env: Environment, key: string): Promise<Namespace | undefined> {
   const [nsenter, unshare, mount] = ["nsenter", "unshare", "mount"].map((name) => findSystemProgram(name, env));
   if (!nsenter || !unshare || !mount) return undefined;
-  const holder = holders.get(key) ?? startHolder(bwrap);
+  const holder = holders.get(key) ?? publishedHolder(`${key}.namespace`) ?? startHolder(bwrap);
   holders.set(key, holder);
   holder.users++;
   const pid = await holder.pid;
@@ -60,9 +66,17 @@ export async function joinNamespace(bwrap: string, env: Environment, key: string
       const script = [`cd ${shellWord(folder)}`, ...mounts, 'exec "$@"'].join(" && ");
       return [...joining, unshare, "--mount", "/bin/sh", "-c", script, "sh", ...command];
     },
+    publish() {
+      const id = identify(Number(pid));
+      if (!id || holder.isPublished) return;
+      writeFileSync(`${key}.namespace`, `${id.pid}\n${id.started}`);
+      holder.isPublished = true;
+    },
     leave() {
       if (--holder.users > 0) return;
       holders.delete(key);
+      // It takes a moment to end, and nobody may join it meanwhile.
+      if (holder.isPublished) rmSync(`${key}.namespace`, { force: true });
       holder.end();
     },
   };
@@ -78,6 +92,12 @@ export async function joinNamespace(bwrap: string, env: Environment, key: string
   if (pid && (await probes.get(bwrap))) return namespace;
   namespace.leave();
   return undefined;
+}
+
+/** A member's next run may be in another process than its background command. */
+function publishedHolder(file: string): Holder | undefined {
+  const [pid = "", started = ""] = textOf(file).split("\n");
+  return isAlive({ pid: Number(pid), started }) ? { pid: Promise.resolve(pid), users: 0, end() {} } : undefined;
 }
 
 function startHolder(bwrap: string): Holder {

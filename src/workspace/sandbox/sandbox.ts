@@ -5,7 +5,15 @@ import { Refusal } from "../../types/refusal.js";
 import type { Scope } from "../paths.js";
 import { findProgram, findSystemProgram, type ProcessResult, runProcess } from "../process.js";
 import { bubblewrap } from "./bubblewrap.js";
-import { type Aftermath, type Call, confine, type Grants, tempOf, watchConfiguration } from "./confinement.js";
+import {
+  type Aftermath,
+  type Call,
+  confine,
+  type Grants,
+  type Launch,
+  tempOf,
+  watchConfiguration,
+} from "./confinement.js";
 import { ISOLATION, namespaceRemedy } from "./namespace.js";
 import { seatbelt, trialProfile } from "./seatbelt.js";
 
@@ -57,36 +65,64 @@ export function shellIn(env: Environment): string {
   return findProgram("bash", env, "/") ?? "/bin/sh";
 }
 
-/** Runs a shell command in the workspace, confined as the scope says. Whether it may run is the gate's business. */
-export async function runShell(
-  call: Call & Grants & { command: string; input?: string; timeoutMs: number; onOutput?(text: string): void },
-): Promise<ProcessResult> {
-  const { command, scope, input, timeoutMs, signal, processes, onOutput } = call;
+/** How to start one shell command, confined as its scope says. */
+interface Shell extends Pick<Launch, "reach" | "finish"> {
+  program: string;
+  args: string[];
+  env: Environment;
+}
+
+export async function prepareShell(call: Call & Grants & { command: string }): Promise<Shell> {
+  const { command, scope } = call;
   if (command.includes("\0")) throw new Refusal("bad_command", "The command holds a NUL character. Remove it.");
   const shell = shellIn(scope.env);
-  const run = (program: string, args: string[], env: Environment): Promise<ProcessResult> =>
-    runProcess({ program, args, cwd: scope.dir, env, input, timeoutMs, signal, processes, onOutput }).catch((error) => {
-      if (error?.code !== "E2BIG") throw error;
-      throw new Refusal("bad_command", "The command is too long to start. Write it to a file, and run that.");
-    });
-
   const status = scope.policy.sandbox === "off" ? undefined : await sandboxStatus(scope.env);
-  const program = sandboxProgram(scope.env);
-  if (!status?.available || !program) {
-    if (scope.policy.sandbox !== "required") return run(shell, ["-c", command], scope.env);
-    throw new Refusal("no_sandbox", `The settings require a sandbox, and there is none. ${status?.remedy}`);
+  const sandbox = sandboxProgram(scope.env);
+  if (!status?.available || !sandbox) {
+    if (scope.policy.sandbox === "required") {
+      throw new Refusal("no_sandbox", `The settings require a sandbox, and there is none. ${status?.remedy}`);
+    }
+    const finish = async (): Promise<Aftermath> => ({ notes: [] });
+    return { program: shell, args: ["-c", command], env: scope.env, reach: "machine", finish };
   }
 
   for (const folder of [tempOf(scope), scope.cache]) mkdirSync(folder, { recursive: true });
   const start = status.kind === "seatbelt" ? seatbelt : bubblewrap;
-  const { prefix, variables, finish } = await start(program, await confine(call), call);
-  const [first = program, ...args] = [...prefix, shell, "-c", command];
-  const recordConfiguration = watchConfiguration(scope);
+  const { prefix, variables, reach, finish } = await start(sandbox, await confine(call), call);
+  const [program = sandbox, ...args] = [...prefix, shell, "-c", command];
+  // Configuration that appears while a background command runs may well be the person's.
+  const recordConfiguration = call.isBackground ? undefined : watchConfiguration(scope);
+  return {
+    program,
+    args,
+    env: { ...scope.env, ...variables, GIT_OPTIONAL_LOCKS: "0" },
+    reach,
+    async finish() {
+      const aftermath = await finish();
+      recordConfiguration?.();
+      return aftermath;
+    },
+  };
+}
+
+/** Turns the system's refusal of a long command into advice. */
+export function explainLength(error: NodeJS.ErrnoException | undefined): unknown {
+  if (error?.code !== "E2BIG") return error;
+  return new Refusal("bad_command", "The command is too long to start. Write it to a file, and run that.");
+}
+
+/** Runs a shell command in the workspace, confined as the scope says. Whether it may run is the gate's business. */
+export async function runShell(
+  call: Call & Grants & { command: string; input?: string; timeoutMs: number; onOutput?(text: string): void },
+): Promise<ProcessResult> {
+  const { scope, input, timeoutMs, signal, processes, onOutput } = call;
+  const { program, args, env, finish } = await prepareShell(call);
   let aftermath: Aftermath = { notes: [] };
-  const result = await run(first, args, { ...scope.env, ...variables, GIT_OPTIONAL_LOCKS: "0" }).finally(async () => {
-    aftermath = await finish();
-    recordConfiguration();
-  });
+  const result = await runProcess({ program, args, cwd: scope.dir, env, input, timeoutMs, signal, processes, onOutput })
+    .catch((error) => Promise.reject(explainLength(error)))
+    .finally(async () => {
+      aftermath = await finish();
+    });
   const notes = aftermath.notes.map((note) => `\n[sandbox] ${note}`).join("");
   // It passed on files that nobody will get.
   const exitCode = call.isCheck && aftermath.hasLostEdits && result.exitCode === 0 ? 1 : result.exitCode;

@@ -47,6 +47,7 @@ export async function seatbelt(
   return {
     prefix: [program, "-p", profile],
     variables: { ...variables, TMPDIR: temp },
+    reach: "machine",
     finish: async () => ({ notes: [] }),
   };
 }
