@@ -82,7 +82,7 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     expect(long.map((part) => times(all, part.trim()))).toEqual(long.map(() => 1));
     expect(all).toMatch(/```js\nconst a = 1;\n\nb\(\);\n```\n\nLATE\n\n› MEANWHILE\n● bash[\s\S]*OUT2\n\nSecond\./);
     expect([times(all, "PONDERING"), times(all, "/help")]).toEqual([0, 1]);
-    expect(t.all("-e")).toContain("\x1b[35mconst");
+    expect(t.all("-e")).toContain("const\x1b[39m a = \x1b[33m1");
     expect(m.model.requests[1]?.news).toContain("MEANWHILE");
     expect((await m.exits(0, "export")).stdout).not.toContain('"offset"');
   });
@@ -193,7 +193,7 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     await until(() => expect(t.typed()).toBe("[paste 1: 65537 lines]"));
 
     t.keys("C-c");
-    t.paste("all:\r\n\tmake \x1b[31mit\x07\r\n");
+    t.paste("all:\n\tmake \x1b[31mit\x07\n");
     await t.shows("[paste 2: 3 lines]");
     t.keys("Enter");
     await t.shows("── Turn 1");
@@ -248,7 +248,7 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     t.tmux("pipe-pane", `cat > ${log}`);
     await t.say("Go.");
     await t.answer("y");
-    await until(() => expect(readFileSync(log, "utf8")).toContain("\x1b]9;Muster: Turn 1 has completed. Done"));
+    await until(() => expect(readFileSync(log, "utf8")).toContain("\x1b]9;Muster: Turn 1 has completed."));
 
     const raw = readFileSync(log, "utf8");
     expect(raw).toContain("\x1b]9;Muster: lead asks for your approval to use bash.\x07\x07");

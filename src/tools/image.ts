@@ -3,7 +3,7 @@ import { Refusal } from "../types/refusal.js";
 import type { Image } from "../types/transcript.js";
 
 /** The strictest provider takes 5 MiB of base64, and 8,000 pixels a side. */
-export const IMAGE_LIMITS = { bytes: 3.75 * 1024 * 1024, pixels: 8000 };
+const IMAGE_LIMITS = { bytes: 3.75 * 1024 * 1024, pixels: 8000 };
 
 export const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 

@@ -17,7 +17,13 @@ export function inTerminal({ top, dir, env }: Place, args: string[], { columns =
   const shell = ["/bin/sh", "-c", 'trap : INT; unset TMUX; "$@"; echo "EXIT $?"; exec cat', "sh"];
   const size = ["-x", String(columns), "-y", String(rows)];
   tmux("new-session", "-d", ...size, "-c", dir, ...shell, process.execPath, PROGRAM, ...args);
-  onTestFinished(() => void tmux("kill-server"));
+  onTestFinished(() => {
+    // A hang-up would let the program save its state into a folder that is being removed.
+    for (const pid of tmux("set", "-s", "exit-empty", "off", ";", "list-panes", "-aF", "#{pane_pid}").split("\n")) {
+      if (pid) process.kill(-Number(pid), "SIGKILL");
+    }
+    tmux("kill-server");
+  });
 
   const capture = (...flags: string[]) => tmux("capture-pane", "-p", ...flags);
   return {

@@ -13,7 +13,7 @@ const since = statement<{ jobId: string; after: number }, SegmentRow>((db, p) =>
 );
 
 /** The paths that differ from what they were as the turn began. Work in a worktree counts once it has landed. */
-export async function pathsOfTurn(tx: JobTransaction): Promise<string[]> {
+async function pathsOfTurn(tx: JobTransaction): Promise<string[]> {
   const after = tx.job.setup.turn?.segments ?? 0;
   const states = new Map<string, [FileState | null, FileState | null]>();
   for (const { changes } of tx.job.counts.segments > after ? await tx.segments.where(since, { after }) : []) {

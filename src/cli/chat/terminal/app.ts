@@ -92,7 +92,9 @@ class App {
     // The terminal has been closed.
     for (const name of ["error", "end"]) process.stdin.on(name, () => leaving.abort(EXIT.ok));
     const spinner = setInterval(
-      () => (chat.transcript.turnAt !== null || this.errand || this.warnedAt) && this.drawSoon(),
+      () =>
+        ((chat.transcript.turnAt !== null && !chat.transcript.paused) || this.errand || this.warnedAt) &&
+        this.drawSoon(),
       SPIN_MS,
     );
 
@@ -238,7 +240,9 @@ class App {
 
   private report(error: unknown): void {
     const isModel = error instanceof Refusal && error.code === "no_model" && !this.chat.flags.server;
-    const [first = "", ...rest] = messageOf(isModel ? offerAgents(error, this.cli.env) : error).split("\n");
+    const [first = "", ...rest] = messageOf(isModel ? offerAgents(error, this.cli.env) : error)
+      .replace(/^goal: /, "The message is too long: ")
+      .split("\n");
     this.chat.print(toned("bad", first), ...rest);
   }
 

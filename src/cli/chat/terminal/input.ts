@@ -133,8 +133,10 @@ export class Input {
   }
 
   render(width: number): string[] {
-    if (!this.search) return this.editor.render(width);
-    const [top = ""] = this.editor.render(width);
+    // The editor colours each character of a border by itself.
+    const rows = this.editor.render(width).map((row) => row.replaceAll("─\x1b[0m\x1b[2m", "─"));
+    if (!this.search) return rows;
+    const [top = ""] = rows;
     const line = [toned("busy", `search "${this.search.query}": `), brief(this.match(this.search) ?? "no match", 200)];
     return [top, paint(line, this.options.colour), top];
   }
