@@ -131,7 +131,9 @@ export async function afterWords(tx: JobTransaction, state: RunState, words: Wor
   const unread = await unreadMessages(tx, member);
   if (unread.some(({ quiet }) => !quiet)) return tx.updateTurn(member, { note: fault?.advice });
 
-  const mayRest = !task || unread.length > 0 || (await canAdvance(tx, state));
+  // What is unread by now wakes nobody. If it can be a team's deliveries, the lead is woken for them when all is quiet.
+  const hasNews = unread.length > 0 && task?.kind === "root" && tx.job.counts.teammates > 0;
+  const mayRest = !task || hasNews || (await canAdvance(tx, state));
   if (mayRest && (!fault || reminders >= REMINDERS)) {
     // A lead that waits in words between the same changes of plan is still going round in circles.
     const repeats = task?.kind === "root" ? member.turn.repeats : undefined;

@@ -117,8 +117,7 @@ export class Display {
     const { transcript, pending } = this.host.chat();
     const lead = this.status?.members[0];
     const { costUsd, tokens: spent } = totalOf(transcript.usage);
-    const running =
-      (this.status as { background?: { name: string }[] } | undefined)?.background?.map(({ name }) => name) ?? [];
+    const running = this.status?.background?.map(({ name }) => name) ?? [];
     const facts = [
       (pending.planFirst ?? this.status?.planning) && "plan first",
       running.length > 0 && `running: ${running.join(", ")}`,
