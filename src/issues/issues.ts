@@ -9,6 +9,7 @@ import { addJob } from "./comments/triggers.js";
 import { forField } from "./fields.js";
 import { PROTOCOL, startAgent } from "./launch.js";
 import { assigneeOf, familyOf, issueNamed, issuesOnBranch, timelineOf } from "./queries.js";
+import { indexIssue } from "./search.js";
 import { checkAssignable, followUp, moveAsPerson, release, setDependencies, startAssignee } from "./status.js";
 import { markSeen, nextSeq, record, setStatus } from "./timeline.js";
 import { add, get, type IssueTransaction, newUuid, save } from "./transaction.js";
@@ -75,6 +76,7 @@ async function writeIssue(tx: IssueTransaction, principal: Principal, fields: Ne
     seq: 0,
     updatedAt: session.now,
   });
+  await indexIssue(tx, issue);
   if (fields.dependsOn) await setDependencies(tx, issue, fields.dependsOn);
   await record(tx, issue, principal, { type: "created" });
   if (assignee) await record(tx, issue, principal, { type: "assigned", assignee });
@@ -102,6 +104,7 @@ export async function changeIssue(
     checkManages(person, issue.originatorId, "issue");
     if (budget && issue.parentId) throw sharedBudget();
     await save(tx, "issues", issue, { title, body, budget: budget && { ...issue.budget, ...budget } });
+    await indexIssue(tx, issue);
     if (dependsOn) await setDependencies(tx, issue, dependsOn);
     if (budget) await shareBudget(tx, issue.id);
     await record(tx, issue, principal, { type: "edited", fields });

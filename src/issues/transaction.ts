@@ -7,7 +7,7 @@ import { insertRows, type Statement, statement, updateRow } from "../store/state
 import type { Session } from "../store/store.js";
 import { Refusal } from "../types/refusal.js";
 
-type Table = Exclude<keyof SquadTables, "issueDependencies" | "attentions">;
+type Table = Exclude<keyof SquadTables, "issueDependencies" | "issueTexts" | "attentions">;
 type Key = { workspaceId: string; id: string };
 
 /** One transaction's look at one workspace. A row is one object, however often it is read. */

@@ -7,6 +7,7 @@ import { cluster } from "./migrations/004-cluster.js";
 import { prompts } from "./migrations/005-prompts.js";
 import { files } from "./migrations/006-files.js";
 import { conversation } from "./migrations/007-conversation.js";
+import { search } from "./migrations/008-search.js";
 import { openSqlite } from "./sqlite.js";
 import { builder, insertRows, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
@@ -34,8 +35,11 @@ export async function openStore({ home, database, clock, leaseMs = 30_000 }: Sto
   }
 }
 
+/** A function rewrites rows where SQL cannot. */
+type Step = Query | ((session: Session) => Promise<void>);
+
 /** A migration's number is its place here. Once released, one is never changed. */
-const MIGRATIONS: (() => Query[])[] = [kernel, people, squads, cluster, prompts, files, conversation];
+const MIGRATIONS: (() => Step[])[] = [kernel, people, squads, cluster, prompts, files, conversation, search];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
 
@@ -64,7 +68,7 @@ export async function migrate(store: Store): Promise<void> {
     );
     const current = await versionOf(session);
     for (const [offset, migration] of MIGRATIONS.slice(current).entries()) {
-      for (const query of migration()) await run(query);
+      for (const step of migration()) await (typeof step === "function" ? step(session) : run(step));
       await insertRows(session, "migrations", [{ version: current + offset + 1 }]);
     }
   });

@@ -174,6 +174,17 @@ export interface IssueJobRow extends InWorkspace, Authority {
   endedAt: number | null;
 }
 
+/** An issue's own text, or one comment's, as it is searched. Its id is theirs. */
+export interface IssueTextRow {
+  id: string;
+  workspaceId: string;
+  issueId: string;
+  /** For an agent's comment, these decide who may find it. */
+  agentId: string | null;
+  originatorId: string | null;
+  folded: string;
+}
+
 /** An issue that was put before a person. */
 export interface AttentionRow {
   workspaceId: string;
@@ -222,6 +233,7 @@ export interface SquadTables {
   issueDependencies: { workspaceId: string; issueId: string; onId: string };
   timeline: TimelineRow;
   issueJobs: IssueJobRow;
+  issueTexts: IssueTextRow;
   attentions: AttentionRow;
   autopilots: AutopilotRow;
   firings: FiringRow;

@@ -9,3 +9,12 @@ export const HOST = "muster";
 export function nameKey(name: string): string {
   return name.normalize("NFC").toLowerCase().toUpperCase().toLowerCase().normalize("NFC");
 }
+
+/** What texts are searched by: one line, in one letter case, that either database can store as it is. */
+export function searchKey(text: string): string {
+  // Lower case has a second sigma for the end of a word, where a part of a longer one may not end.
+  return nameKey(text.normalize("NFKC"))
+    .replaceAll("ς", "σ")
+    .replaceAll("i\u0307", "i")
+    .replace(/[\s\p{Cc}\p{Cs}]+/gu, " ");
+}

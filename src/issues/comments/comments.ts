@@ -13,6 +13,7 @@ import { checkActsOn, type Principal } from "../access.js";
 import { forField } from "../fields.js";
 import { refreshGoal } from "../launch.js";
 import { hasStarted, openJobsOn, personOf } from "../queries.js";
+import { indexComment } from "../search.js";
 import { markSeen, record, requestAttention } from "../timeline.js";
 import { find, get, type IssueTransaction, save, type View } from "../transaction.js";
 import { isNote, isSame, readMentions } from "./mentions.js";
@@ -75,6 +76,7 @@ export async function postComment(
     triggers: [],
     edited: null,
   });
+  await indexComment(tx, row);
   await markSeen(tx, issue, principal);
   await cancelFallbacks(tx, issue, principal, replyTo);
   await deliver(tx, issue, principal, row, comment);
@@ -161,6 +163,7 @@ export async function editComment(
     jobId: isOwn ? (editor.job?.id ?? null) : null,
     originatorId: isOwn ? editor.originatorId : null,
   });
+  await indexComment(tx, row);
   await withdraw(tx, issue, editor, row, before);
   // A note called on nobody, so each mention is new once it stops being one.
   return deliver(tx, issue, editor, row, { body, repliesTo: null, before: isNote(before) ? "" : before });

@@ -14,13 +14,13 @@ import {
 import { changeIssue, createAsAgent, createIssue, quickCreate } from "../../issues/issues.js";
 import { recordDecision } from "../../issues/jobs/ending.js";
 import { issueNamed } from "../../issues/queries.js";
+import { findIssues } from "../../issues/search.js";
 import { moveAsAgent } from "../../issues/status.js";
 import { dismiss } from "../../issues/timeline.js";
-import { find, select } from "../../issues/transaction.js";
+import { find } from "../../issues/transaction.js";
 import { stopRun } from "../../kernel/commands/tasks.js";
 import { projectNamed } from "../../people/projects.js";
-import { DECISIONS, type IssueRow } from "../../store/squad-schema.js";
-import { statement } from "../../store/statement.js";
+import { DECISIONS } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor } from "../paging.js";
 import { doneSchema, lineSchema, projectField, route } from "../route.js";
@@ -34,28 +34,6 @@ import {
   statusSchema,
 } from "./schema.js";
 
-const FILTERS = ["status", "assigneeId", "parentId", "projectId"] as const;
-
-/** An empty filter lets everything through. */
-type Search = Record<(typeof FILTERS)[number] | "workspaceId" | "userId", string> & { before: number; limit: number };
-
-const search = statement<Search, IssueRow>((db, p) =>
-  db
-    .selectFrom("issues")
-    .selectAll()
-    .where("workspaceId", "=", p.workspaceId)
-    .where("number", "<", p.before)
-    .where((eb) => eb.and(FILTERS.map((name) => eb.or([eb(p[name], "=", ""), eb(name, "=", p[name])]))))
-    .where((eb) =>
-      eb.or([
-        eb(p.userId, "=", ""),
-        eb("id", "in", eb.selectFrom("attentions").select("issueId").where("userId", "=", p.userId)),
-      ]),
-    )
-    .orderBy("number", "desc")
-    .limit(p.limit),
-);
-
 const listIssues = route({
   name: "listIssues",
   method: "get",
@@ -67,6 +45,11 @@ const listIssues = route({
     assigneeId: idField.optional(),
     parentId: idField.optional(),
     project: lineSchema.optional(),
+    q: z
+      .string()
+      .max(200)
+      .optional()
+      .describe("Words that are all in its title, body or comments, in any letter case."),
     attention: z.stringbool().optional().describe("true: only those that were put before the caller."),
   }),
   reply: pageSchema(issueListingSchema),
@@ -75,12 +58,12 @@ const listIssues = route({
       const { status = "", assigneeId = "", parentId: parent, project } = query;
       const parentId = parent === undefined ? "" : (await forField(["parentId"], issueNamed(view, parent))).id;
       const projectId = project === undefined ? "" : (await projectNamed(view.session, view.workspaceId, project)).id;
-      const userId = query.attention ? call.actor.userId : "";
+      const attentionOf = query.attention ? call.actor.userId : "";
       // Issues of one millisecond keep their order only by number.
       const before = (await rowAtCursor(query, (id) => find(view, "issues", id)))?.number ?? 2 ** 31 - 1;
-      const filters = { status, assigneeId, parentId, projectId, userId };
+      const filters = { status, assigneeId, parentId, projectId, attentionOf, words: query.q ?? "" };
       return mapPage(
-        pageOf(await select(view, search, { ...filters, before, limit: query.limit + 1 }), query),
+        pageOf(await findIssues(view, call.actor, { ...filters, before, limit: query.limit + 1 }), query),
         (issue) => toListing(view, call.actor, issue),
       );
     }),
