@@ -19,7 +19,7 @@ import { LOGIN_PATH, loginRoutes, requireBearer, signIn } from "./people/login.j
 import { problemResponse } from "./problem.js";
 import { ROUTES } from "./routes.js";
 import { bodyLimit, pageHeaders, type Site, sameSiteOnly } from "./security.js";
-import { type Changes, changesRoute } from "./streams.js";
+import { type Changes, changeRoutes } from "./streams.js";
 
 const ping = statement((db) => db.selectFrom("migrations").select("version").limit(1));
 
@@ -74,7 +74,7 @@ export function createHttpApp(options: HttpOptions, over: "network" | "socket"):
   app.get(LOGIN_PATH, signIn(store, site));
   const api = createApp({
     host,
-    routes: [...ROUTES, ...loginRoutes(site), changesRoute(changes)],
+    routes: [...ROUTES, ...loginRoutes(site), ...changeRoutes(changes)],
     redact: redactor(host.env, host.settings),
     changed: (workspaceId) => changes.note(workspaceId),
     async identify(http) {

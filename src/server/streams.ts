@@ -1,10 +1,13 @@
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, on, once } from "node:events";
 import { setInterval, setTimeout as sleep } from "node:timers/promises";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import type { Kernel } from "../kernel/kernel.js";
 import { findJob } from "../people/job-access.js";
 import type { Actor } from "../people/users.js";
+import type { Host } from "../runtime/host.js";
+import { jobOf } from "../runtime/job.js";
+import { fragmentSchema } from "./jobs/event-schema.js";
 import type { Call } from "./route.js";
 import { route } from "./route.js";
 
@@ -16,11 +19,10 @@ interface StreamItem {
   data: unknown;
 }
 
-/** Sends items as server-sent events. The next is asked for only when the reader has taken the last. */
-export function eventStream(
-  { http, confirm }: Pick<Call, "http" | "confirm">,
-  items: (signal: AbortSignal) => AsyncIterable<StreamItem>,
-): Response {
+type Source = (signal: AbortSignal) => AsyncIterable<StreamItem>;
+
+/** Sends items as server-sent events. A source is asked for its next only when the reader has taken its last. */
+export function eventStream({ http, confirm }: Pick<Call, "http" | "confirm">, ...sources: Source[]): Response {
   http.header("x-accel-buffering", "no");
   // Nobody would read the stream, and so nobody would close it.
   if (http.req.method === "HEAD") return http.body(null, 200, { "content-type": "text/event-stream" });
@@ -30,8 +32,7 @@ export function eventStream(
     const { signal } = closing;
     stream.onAbort(() => closing.abort());
 
-    async function send(): Promise<void> {
-      await stream.write(": open\n\n");
+    async function send(items: Source): Promise<void> {
       for await (const { id, data } of items(signal)) {
         if (signal.aborted) return;
         await stream.writeSSE({ id: id?.toString(), data: JSON.stringify(data) });
@@ -43,10 +44,29 @@ export function eventStream(
         await stream.write(": pulse\n\n");
       }
     }
+    await stream.write(": open\n\n");
     // Whatever ends the stream, the reader reconnects, and is told then if something is wrong.
-    await Promise.race([send(), pulse()]).catch(() => {});
+    await Promise.race([...sources.map(send), pulse()]).catch(() => {});
     closing.abort();
   });
+}
+
+/** A reader that is further behind than this many fragments misses what follows. */
+const BACKLOG = 1000;
+
+export function fragmentsOf(host: Host, jobIds: string[]): Source {
+  return async function* (signal) {
+    const arrivals = new EventEmitter();
+    const fragments = on(arrivals, "fragment", { signal });
+    let waiting = 0;
+    for (const id of jobIds) {
+      jobOf(host, id).watch((fragment) => waiting < BACKLOG && arrivals.emit("fragment", fragment, waiting++), signal);
+    }
+    for await (const [data] of fragments) {
+      waiting--;
+      yield { data };
+    }
+  };
 }
 
 /** Changes this close together are one hint, so that a busy job does not keep its readers refetching. */
@@ -109,17 +129,49 @@ export class Changes {
   }
 }
 
-export function changesRoute(changes: Changes) {
-  return route({
+const MOST_WATCHED = 50;
+
+export function changeRoutes(changes: Changes) {
+  const hintsFor = (actor: Actor): Source =>
+    async function* (signal) {
+      for await (const data of changes.hints(actor, signal)) yield { data };
+    };
+
+  const streamChanges = route({
     name: "streamChanges",
     method: "get",
     path: "/changes",
     summary: "Stream hints that something in the workspace changed",
     reply: hintSchema,
     streams: true,
-    handle: async (call) =>
-      eventStream(call, async function* (signal) {
-        for await (const data of changes.hints(call.actor, signal)) yield { data };
-      }),
+    handle: async (call) => eventStream(call, hintsFor(call.actor)),
   });
+
+  const streamLive = route({
+    name: "streamLive",
+    method: "get",
+    path: "/live",
+    summary: "Stream those hints and the fragments of several jobs, over one connection",
+    query: z.object({
+      jobs: z
+        .string()
+        .default("")
+        .transform((ids) => [...new Set(ids.split(",").filter(Boolean))])
+        .refine((ids) => ids.length <= MOST_WATCHED, `name at most ${MOST_WATCHED} jobs.`)
+        .describe("Ids, with commas between. One that the caller cannot see is left out."),
+    }),
+    reply: z.union([hintSchema, fragmentSchema]),
+    streams: true,
+    async handle(call) {
+      const { host, actor, query, read } = call;
+      const visible = await read(async (session) => {
+        const ids: string[] = [];
+        for (const id of query.jobs) if (await findJob(session, actor, id)) ids.push(id);
+        return ids;
+      });
+      return eventStream(call, fragmentsOf(host, visible), hintsFor(actor));
+    },
+  });
+
+  return [streamChanges, streamLive];
 }

@@ -2,9 +2,9 @@
 
 import type { loginRoutes } from "./people/login.js";
 import type { ROUTES } from "./routes.js";
-import type { changesRoute } from "./streams.js";
+import type { changeRoutes } from "./streams.js";
 
-type Wire = (typeof ROUTES | ReturnType<typeof loginRoutes> | ReturnType<typeof changesRoute>[])[number]["wire"];
+type Wire = (typeof ROUTES | ReturnType<typeof loginRoutes> | ReturnType<typeof changeRoutes>)[number]["wire"];
 type Operations = { [Each in Wire as Each["name"]]: Each };
 
 /** A method and a path, such as `GET /jobs/{id}`. */
@@ -39,6 +39,8 @@ export type WaitingFor = NonNullable<Job["paused"]>;
 export type Event = Item<"GET /jobs/{id}/log">;
 export type Need = Item<"GET /needs-you">;
 export type Change = Reply<"GET /changes">;
+export type Fragment = Reply<"GET /jobs/{id}/fragments">;
+export type Upload = NonNullable<Body<"POST /jobs/{id}/say">["attach"]>[number];
 export type Me = Reply<"GET /me">;
 export type Mention = Item<"GET /mentions">;
 export type Party = Omit<Mention, "mention">;

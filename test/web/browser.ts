@@ -61,3 +61,15 @@ export async function submit(opener: Locator, fields: Record<string, string | { 
   await form.locator("[type=submit]").click();
   await form.waitFor({ state: "detached" });
 }
+
+export const messageBox = (page: Page) => page.getByRole("textbox", { name: "Message" });
+export const history = (page: Page) => page.getByRole("log", { name: "Conversation" });
+export const turnEnd = (page: Page, turn: number) =>
+  page.getByRole("group", { name: `End of turn ${turn}`, exact: true });
+
+/** Sends a message from the composer, and waits until the server has taken it. */
+export async function say(page: Page, text: string) {
+  await messageBox(page).fill(text);
+  await messageBox(page).press("Enter");
+  await expect.poll(() => messageBox(page).inputValue(), { timeout: 60_000 }).toBe("");
+}

@@ -12,8 +12,8 @@ export class Refused extends Error {
   }
 }
 
-/** One request, such as `api("GET /jobs/{id}", { id })`. */
-export async function api<Name extends Operation>(name: Name, input: Input<Name>): Promise<Reply<Name>> {
+/** One request, such as `api("GET /jobs/{id}", { id })`. A repeat with the same `key` has no second effect. */
+export async function api<Name extends Operation>(name: Name, input: Input<Name>, key?: string): Promise<Reply<Name>> {
   const { query = {}, body, ...params } = input as { query?: object; body?: object };
   const [method, pattern = ""] = name.split(" ");
   const path = pattern.replace(/\{(\w+)\}/g, (_, key) =>
@@ -22,7 +22,7 @@ export async function api<Name extends Operation>(name: Name, input: Input<Name>
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined));
   const response = await fetch(`${API_PATH}${path}?${search}`, {
     method,
-    headers: { "content-type": "application/json" },
+    headers: { "content-type": "application/json", ...(key && { "idempotency-key": key }) },
     body: JSON.stringify(body),
   }).catch(() => {
     throw new Error("The server cannot be reached. Check that muster serve is running.");

@@ -1,9 +1,7 @@
 import { type Query, type QueryClient, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import type { Change } from "../../src/server/wire";
-import { API_PATH } from "./client";
-
-const RECONNECT_MS = 1000;
+import { subscribe } from "./stream";
 
 /** Refetches one round at a time, and rests as long as the round took: a busy job cannot swamp the page or the server. */
 function refresher(client: QueryClient): (change: Change) => Promise<void> {
@@ -37,32 +35,13 @@ export function useLive(): boolean {
   const [isLive, setLive] = useState(true);
   useEffect(() => {
     const refresh = refresher(client);
-    let source: EventSource | undefined;
-    let retry: ReturnType<typeof setTimeout> | undefined;
-
-    function connect(): void {
-      source?.close();
-      clearTimeout(retry);
-      // A browser has only six connections to a host, so hidden tabs give theirs up.
-      if (document.hidden) return;
-      source = new EventSource(`${API_PATH}/changes`);
-      source.onopen = () => setLive(true);
-      source.onmessage = ({ data }) => refresh(JSON.parse(data));
-      source.onerror = () => {
-        source?.close();
-        setLive(false);
-        // The stream also ends when this browser is signed out.
-        client.invalidateQueries({ queryKey: ["GET /me"] });
-        retry = setTimeout(connect, RECONNECT_MS);
-      };
-    }
-    connect();
-    document.addEventListener("visibilitychange", connect);
-    return () => {
-      document.removeEventListener("visibilitychange", connect);
-      source?.close();
-      clearTimeout(retry);
-    };
+    return subscribe((note) => {
+      if ("jobIds" in note) refresh(note);
+      if (!("isOpen" in note)) return;
+      setLive(note.isOpen);
+      // The stream also ends when this browser is signed out.
+      if (!note.isOpen) client.invalidateQueries({ queryKey: ["GET /me"] });
+    });
   }, [client]);
   return isLive;
 }

@@ -17,6 +17,11 @@ export function useRead<Name extends Read>(name: Name, input: Input<Name> | unde
   return useQuery({ queryKey: [name, input], queryFn: input ? () => api(name, input) : skipToken });
 }
 
+/** What never changes, such as an image, is asked for once. */
+export function useFixed<Name extends Read>(name: Name, input: Input<Name>): UseQueryResult<Reply<Name>> {
+  return useQuery({ queryKey: [name, input], queryFn: () => api(name, input), staleTime: "static" });
+}
+
 /** `reached` is the cursor that the last page was asked with. */
 async function pagesOf<Name extends List>(
   name: Name,
@@ -49,7 +54,10 @@ export function useList<Name extends List>(
 }
 
 /** A job's log only grows, so each refetch asks for just what is new. */
-export function useLog(id: string, query: { member: string } | { type: Event["type"] }): UseQueryResult<Event[]> {
+export function useLog(
+  id: string,
+  query: { member: string } | { type: Event["type"] } | { steps: "lead" },
+): UseQueryResult<Event[]> {
   return useQuery({
     queryKey: ["GET /jobs/{id}/log", { id, query }],
     structuralSharing: false,

@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from "react";
 import { Diff, type FileData, markEdits, parseDiff, tokenize } from "react-diff-view";
-import type { Job } from "../../src/server/wire";
-import { useRead } from "../api/queries";
+import type { Job, Reply } from "../../src/server/wire";
+import { useFixed, useRead } from "../api/queries";
 import { Fold, Tag } from "../ui/display";
 import { plain, some } from "../ui/format";
 import { Empty, Loaded } from "../ui/states";
@@ -51,34 +51,41 @@ const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
   });
 });
 
+function Changes({
+  diff: { patch, ignored },
+  files,
+}: {
+  diff: Reply<"GET /jobs/{id}/diff">;
+  files?: Job["files"];
+}): ReactNode {
+  if (!patch.trim() && !ignored) return <Empty title="No changes" />;
+  return (
+    <div>
+      {files && <p className="mb-2 text-dim">These changes have been {files}.</p>}
+      {patch.split(/^(?=# Not accepted: )/m).map((part) => {
+        const mark = /^# (Not accepted: .*)\n/.exec(part)?.[1];
+        return (
+          <div key={mark ?? ""}>
+            {mark && <p className="my-2 font-medium text-warn">{plain(mark)}</p>}
+            <Patch patch={mark ? part.slice(part.indexOf("\n") + 1) : part} />
+          </div>
+        );
+      })}
+      {ignored && (
+        <p className="mt-2 text-warn">Ignored files of yours that it changed or deleted: {plain(some(ignored, 20))}</p>
+      )}
+    </div>
+  );
+}
+
 /** What the host saw change, in the whole job or in one task. */
 export function JobDiff({ job, task }: { job: Job; task?: string }): ReactNode {
   const diff = useRead("GET /jobs/{id}/diff", { id: job.id, query: { task } });
-  return (
-    <Loaded query={diff}>
-      {({ patch, ignored }) =>
-        patch.trim() || ignored ? (
-          <div>
-            {job.files && <p className="mb-2 text-dim">These changes have been {job.files}.</p>}
-            {patch.split(/^(?=# Not accepted: )/m).map((part) => {
-              const mark = /^# (Not accepted: .*)\n/.exec(part)?.[1];
-              return (
-                <div key={mark ?? ""}>
-                  {mark && <p className="my-2 font-medium text-warn">{plain(mark)}</p>}
-                  <Patch patch={mark ? part.slice(part.indexOf("\n") + 1) : part} />
-                </div>
-              );
-            })}
-            {ignored && (
-              <p className="mt-2 text-warn">
-                Ignored files of yours that it changed or deleted: {plain(some(ignored, 20))}
-              </p>
-            )}
-          </div>
-        ) : (
-          <Empty title="No changes" />
-        )
-      }
-    </Loaded>
-  );
+  return <Loaded query={diff}>{(loaded) => <Changes diff={loaded} files={job.files} />}</Loaded>;
+}
+
+/** What a turn that has ended changed. An undo does not alter that. */
+export function TurnDiff({ jobId, turn }: { jobId: string; turn: number }): ReactNode {
+  const diff = useFixed("GET /jobs/{id}/diff", { id: jobId, query: { turn } });
+  return <Loaded query={diff}>{(loaded) => <Changes diff={loaded} />}</Loaded>;
 }

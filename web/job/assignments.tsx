@@ -115,7 +115,13 @@ export function Assignments({ job }: { job: Job }): ReactNode {
         </div>
       )}
       {tasks.length === 0 && <Empty title="No task matches" />}
-      <LongList label="Assignments" items={tasks} keyOf={({ name }) => name} rowHeight={86} className="-mt-4">
+      <LongList
+        label="Assignments"
+        items={tasks}
+        keyOf={({ name }) => name}
+        rowHeight={86}
+        className={job.conversation ? undefined : "-mt-4"}
+      >
         {(task) => (
           <Assignment jobId={job.id} canManage={canSteer(job)} task={task} profile={profiles.get(task.owner ?? "")} />
         )}

@@ -115,14 +115,14 @@ export function JobActions({ job }: { job: Job }): ReactNode {
     <>
       {isAdmin && (
         <FormDialog
-          trigger={<Button>{verb}</Button>}
+          trigger={<Button>{job.conversation ? `${verb} all` : verb}</Button>}
           title={`${verb} this job?`}
           description={CHECKOUT[verb]}
           verb={verb}
           submit={async () => tell(`${count((await act()).paths.length, "file")} changed.`)}
         />
       )}
-      <ContinueJob job={job} />
+      {!job.conversation && <ContinueJob job={job} />}
     </>
   );
 }

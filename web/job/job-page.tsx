@@ -2,6 +2,7 @@ import { lazy, type ReactNode, Suspense } from "react";
 import { Link } from "wouter";
 import type { Job } from "../../src/server/wire";
 import { useRead } from "../api/queries";
+import { Conversation } from "../conversation/conversation";
 import { JobDiff } from "../diff/job-diff";
 import { ApprovalCard } from "../needs/approval-card";
 import { TaskPage } from "../task/task-page";
@@ -17,7 +18,8 @@ import { Overview } from "./overview";
 import { Timeline } from "./timeline";
 
 const TABS = [
-  ["", "Assignments", Assignments],
+  ["conversation", "Conversation", Conversation],
+  ["assignments", "Assignments", Assignments],
   ["graph", "Graph", lazy(() => import("../graph/graph"))],
   ["timeline", "Timeline", Timeline],
   ["diff", "Diff", JobDiff],
@@ -25,42 +27,67 @@ const TABS = [
   ["cost", "Cost", Costs],
 ] as const;
 
+function firstViewOf({ conversation }: Job): string {
+  return conversation ? "conversation" : "assignments";
+}
+
+function Tabs({ job, view, className = "" }: { job: Job; view: string; className?: string }): ReactNode {
+  const hasLead = job.members.some(({ role }) => role === "lead");
+  return (
+    <nav
+      aria-label="Views of the job"
+      className={`flex shrink-0 gap-x-3 overflow-x-auto border-b sm:gap-x-5 ${className}`}
+    >
+      {TABS.filter(([name]) => hasLead || name !== "conversation").map(([name, label]) => (
+        <Link
+          key={name}
+          href={`/jobs/${job.id}${name === firstViewOf(job) ? "" : `/${name}`}`}
+          aria-current={name === view ? "page" : undefined}
+          className="shrink-0 border-transparent border-b-2 pb-2 font-medium text-dim hover:text-ink aria-[current]:border-brand aria-[current]:text-ink max-sm:text-xs"
+        >
+          {label}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
 function Body({ job, view }: { job: Job; view: string }): ReactNode {
   const Tab = TABS.find(([name]) => name === view)?.[2];
+  if (view === "conversation")
+    return (
+      <>
+        <Tabs job={job} view={view} className="px-4 pt-2 md:px-6" />
+        <Conversation job={job} />
+      </>
+    );
   return (
     <>
+      {/* A conversation's tabs stay where its first view has them. */}
+      {job.conversation && <Tabs job={job} view={view} className="-mt-2 md:-mt-4" />}
       <Overview job={job} />
       {job.approvals
         .filter(({ status }) => status === "pending")
         .map((approval) => (
           <ApprovalCard key={approval.id} job={job} approval={approval} />
         ))}
-      <nav aria-label="Views of the job" className="flex flex-wrap gap-x-3 border-b sm:gap-x-5">
-        {TABS.map(([name, label]) => (
-          <Link
-            key={name}
-            href={`/jobs/${job.id}${name && `/${name}`}`}
-            aria-current={name === view ? "page" : undefined}
-            className="-mb-px border-transparent border-b-2 pb-2 font-medium text-dim hover:text-ink aria-[current]:border-brand aria-[current]:text-ink max-sm:text-xs"
-          >
-            {label}
-          </Link>
-        ))}
-      </nav>
+      {!job.conversation && <Tabs job={job} view={view} />}
       <Suspense fallback={<Loading />}>{Tab ? <Tab job={job} /> : <Empty title="A job has no such view" />}</Suspense>
     </>
   );
 }
 
-export function JobPage({ id, view = "" }: { id: string; view?: string }): ReactNode {
+export function JobPage({ id, view: named }: { id: string; view?: string }): ReactNode {
   const query = useRead("GET /jobs/{id}", { id });
   const job = query.data;
+  const view = named ?? (job ? firstViewOf(job) : "");
   if (job && view === "task") return <TaskPage job={job} />;
   if (job && view === "member") return <MemberPage job={job} />;
   return (
     <Page
       title={id}
       subject={job && firstLine(job.goal)}
+      fills={view === "conversation"}
       trail={[["/jobs", "Jobs"]]}
       actions={job?.canManage && <JobActions job={job} />}
     >

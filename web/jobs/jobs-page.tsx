@@ -1,3 +1,4 @@
+import { MessageSquarePlus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Input, JobListing } from "../../src/server/wire";
@@ -13,6 +14,7 @@ import { labelOf, Status } from "../ui/status";
 import { Ago } from "../ui/time";
 import { NewJob } from "./new-job";
 import { ProjectFilter } from "./project-fields";
+import { SearchBox } from "./search-box";
 
 const STATES = ["running", "paused", "completed", "failed", "cancelled"] as const;
 
@@ -31,6 +33,7 @@ function JobLine({ job }: { job: JobListing }): ReactNode {
           <Link href={`/jobs/${job.id}`} className="link truncate">
             {firstLine(job.goal)}
           </Link>
+          {job.conversation && <Tag>conversation</Tag>}
           {job.issue && <Tag title="Agent">{job.issue.agentName}</Tag>}
           {job.files && <Tag title="Its changes">{job.files}</Tag>}
         </p>
@@ -52,23 +55,36 @@ export function JobsPage(): ReactNode {
   const [state, setState] = useParam("state");
   const [project] = useParam("project");
   const [mine, setMine] = useParam("mine");
+  const [search] = useParam("search");
   const stretch = useStretch();
   const me = useRead("GET /me", {}).data;
   const query: Input<"GET /jobs">["query"] = {
     state: STATES.find((each) => each === state),
     project: project || undefined,
     originatorId: mine ? me?.id : undefined,
+    search: search.trim() || undefined,
   };
   const jobs = useList("GET /jobs", { query }, stretch.most);
   const empty =
-    state || project || mine ? (
+    state || project || mine || search ? (
       <Empty title="No job matches these filters" />
     ) : (
       <Empty title="No jobs yet">Start one with a goal. A lead plans it, and Muster checks the result.</Empty>
     );
   return (
-    <Page title="Jobs" actions={<NewJob />}>
+    <Page
+      title="Jobs"
+      actions={
+        <>
+          <Link href="/jobs/new" className="button">
+            <MessageSquarePlus /> New conversation
+          </Link>
+          <NewJob />
+        </>
+      }
+    >
       <div className="flex flex-wrap items-center gap-3">
+        <SearchBox />
         <Select
           aria-label="Status"
           value={state}

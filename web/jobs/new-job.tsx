@@ -1,6 +1,7 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { navigate } from "wouter/use-browser-location";
+import type { Body } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { Button } from "../ui/actions";
@@ -14,22 +15,25 @@ const ISOLATIONS = [
   ["worktree", "A git worktree"],
 ] as const;
 
-async function start(values: Values): Promise<void> {
+/** What `JobFields` holds, as the API takes it. */
+export function settingsOf(values: Values): Omit<Body<"POST /conversations">, "goal"> {
   const { text, given } = values;
-  const { id } = await api("POST /jobs", {
-    body: {
-      goal: text("goal"),
-      project: given("project"),
-      profile: given("profile"),
-      checks: given("checks")?.split(/\s*\n\s*/),
-      isolation: ISOLATIONS.find(([value]) => value === text("isolation"))?.[0],
-      ...budgetOf(values),
-    },
-  });
+  return {
+    project: given("project"),
+    profile: given("profile"),
+    checks: given("checks")?.split(/\s*\n\s*/),
+    isolation: ISOLATIONS.find(([value]) => value === text("isolation"))?.[0],
+    ...budgetOf(values),
+  };
+}
+
+async function start(values: Values): Promise<void> {
+  const { id } = await api("POST /jobs", { body: { goal: values.text("goal"), ...settingsOf(values) } });
   navigate(`/jobs/${id}`);
 }
 
-function JobFields(): ReactNode {
+/** `goal` draws the field that says what to do, with a hint that names the model. */
+export function JobFields({ goal }: { goal(hint?: string): ReactNode }): ReactNode {
   const [picked, pick] = useState<string>();
   const projects = useProjects();
   const id = picked ?? projects[0]?.[0];
@@ -37,13 +41,7 @@ function JobFields(): ReactNode {
   const profiles = (project?.profiles ?? []).map(({ name }) => [name, name] as const);
   return (
     <>
-      <TextField
-        label="Goal"
-        name="goal"
-        required
-        placeholder="What should be done?"
-        hint={project?.model ? `Runs on ${project.model}.` : undefined}
-      />
+      {goal(project?.model ? `Runs on ${project.model}.` : undefined)}
       <ProjectField onPick={pick} />
       <TextField
         label="Checks"
@@ -73,7 +71,9 @@ export function NewJob(): ReactNode {
       verb="Start"
       submit={start}
     >
-      <JobFields />
+      <JobFields
+        goal={(hint) => <TextField label="Goal" name="goal" required placeholder="What should be done?" hint={hint} />}
+      />
     </FormDialog>
   );
 }

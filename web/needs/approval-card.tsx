@@ -63,15 +63,22 @@ function Answers({ job: { id }, approval: { id: approvalId, member, tool, like }
   );
 }
 
+/** A question and a plan are written to be read. Any other call is shown exactly. */
+function proseOf(tool: string, args: unknown): { verb: string; text?: string } | undefined {
+  const { question, plan } = fieldsOf(args) as { question?: string; plan?: string };
+  if (tool === "ask_user") return { verb: "asks you", text: question };
+  return tool === "propose_plan" ? { verb: "proposes a plan", text: plan } : undefined;
+}
+
 export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactNode {
   const { member, tool, args, reason, deniedBefore, createdAt } = approval;
-  const isQuestion = tool === "ask_user";
+  const prose = proseOf(tool, args);
   return (
     <article className="card flex flex-col gap-2.5 border-warn/40 p-3">
       <div className="flex flex-wrap items-center gap-x-2">
         <Status bare state="paused" />
         <p className="min-w-0 font-medium">
-          {member} {isQuestion ? "asks you" : `asks to use ${tool}`}
+          {member} {prose?.verb ?? `asks to use ${tool}`}
         </p>
         {namesJob && (
           <Link
@@ -83,7 +90,7 @@ export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactN
         )}
         <Ago at={createdAt} className="ml-auto" />
       </div>
-      {isQuestion ? <Markdown text={String(fieldsOf(args).question ?? reason)} /> : <Arguments args={args} />}
+      {prose ? <Markdown text={prose.text ?? reason} /> : <Arguments args={args} />}
       {deniedBefore !== null && <p className="text-bad">Denied before: {deniedBefore || "no reason was given"}</p>}
       <div className="flex flex-wrap items-center justify-between gap-2">
         {job.canManage ? (
@@ -91,7 +98,7 @@ export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactN
         ) : (
           <p>Whoever started the job, or an admin, can answer.</p>
         )}
-        {!isQuestion && <p className="min-w-0 text-dim">{plain(reason)}</p>}
+        {tool !== "ask_user" && <p className="min-w-0 text-dim">{plain(reason)}</p>}
       </div>
     </article>
   );

@@ -6,6 +6,7 @@ import { useRead } from "../api/queries";
 import { AutopilotPage } from "../autopilots/autopilot-page";
 import { AutopilotsPage } from "../autopilots/autopilots-page";
 import { BoardPage } from "../board/board-page";
+import { NewConversation } from "../conversation/new-conversation";
 import { IssuePage } from "../issue/issue-page";
 import { JobPage } from "../job/job-page";
 import { JobsPage } from "../jobs/jobs-page";
@@ -38,6 +39,9 @@ export function App(): ReactNode {
               </Route>
               <Route path="/jobs">
                 <JobsPage />
+              </Route>
+              <Route path="/jobs/new">
+                <NewConversation />
               </Route>
               <Route path="/jobs/:id/:view?">{({ id, view }) => <JobPage key={id} id={id} view={view} />}</Route>
               <Route path="/issues">

@@ -10,6 +10,12 @@ import { Avatar } from "../ui/avatar";
 import { GoTo, PLACES } from "./go-to";
 import mark from "./mark.svg";
 
+async function signOut(): Promise<void> {
+  await api("DELETE /session", {});
+  // The next person to sign in here must not find this one's drafts.
+  sessionStorage.clear();
+}
+
 export function Sidebar({ me }: { me: Me }): ReactNode {
   const [path] = useLocation();
   const isLive = useLive();
@@ -50,7 +56,7 @@ export function Sidebar({ me }: { me: Me }): ReactNode {
         </p>
         <Avatar name={me.name} />
         <span className="truncate md:flex-1">{me.name}</span>
-        <ActionButton look="quiet" aria-label="Sign out" title="Sign out" act={() => api("DELETE /session", {})}>
+        <ActionButton look="quiet" aria-label="Sign out" title="Sign out" act={signOut}>
           <LogOut />
         </ActionButton>
       </div>

@@ -5,7 +5,7 @@ export interface CallLine {
   tool: string;
   args: unknown;
   /** Absent while the call runs or waits. */
-  result?: { text: string; isError: boolean };
+  result?: { text: string; isError: boolean; images?: { id: string }[] };
 }
 
 export type Line = { key: string } & (CallLine | { kind: "input" | "text" | "reasoning" | "summary"; text: string });

@@ -18,7 +18,8 @@ export function useAction<Given = void>(
 
 export function ActionButton({ act, ...props }: ButtonProps & { act(): Promise<unknown> }): ReactNode {
   const { mutate, isPending } = useAction(act);
-  return <Button disabled={isPending} onClick={() => mutate()} {...props} />;
+  // By the second click of a double click, another request's button may be under the pointer.
+  return <Button disabled={isPending} onClick={({ detail }) => detail < 2 && mutate()} {...props} />;
 }
 
 const toasts = Toast.createToastManager();
@@ -31,7 +32,7 @@ function List(): ReactNode {
   return Toast.useToastManager().toasts.map((toast) => (
     <Toast.Root key={toast.id} toast={toast} className="card flex items-start gap-2 p-3 shadow-lg">
       <Toast.Description className="min-w-0 flex-1" />
-      <Toast.Close aria-label="Close" className="p-1 text-dim">
+      <Toast.Close aria-label="Close" aria-hidden={false} className="p-1 text-dim">
         <X />
       </Toast.Close>
     </Toast.Root>
@@ -41,7 +42,8 @@ function List(): ReactNode {
 export function Toasts(): ReactNode {
   return (
     <Toast.Provider toastManager={toasts}>
-      <Toast.Viewport className="fixed right-4 bottom-4 z-50 grid w-80 gap-2">
+      {/* At the bottom they would cover a conversation's Send button. */}
+      <Toast.Viewport className="fixed top-24 right-4 z-50 grid w-80 gap-2">
         <List />
       </Toast.Viewport>
     </Toast.Provider>

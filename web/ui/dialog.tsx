@@ -7,15 +7,18 @@ import { type Values, valuesOf } from "./fields";
 interface ModalProps {
   title: string;
   description?: string;
+  width?: "max-w-lg" | "max-w-5xl";
   children: ReactNode;
 }
 
 /** The box of a `Dialog.Root`. */
-export function Modal({ title, description, children }: ModalProps): ReactNode {
+export function Modal({ title, description, width = "max-w-lg", children }: ModalProps): ReactNode {
   return (
     <Dialog.Portal>
       <Dialog.Backdrop className="fixed inset-0 z-30 bg-[#0007]" />
-      <Dialog.Popup className="card fixed inset-x-3 top-[8dvh] z-40 mx-auto flex max-h-[84dvh] max-w-lg flex-col gap-3 overflow-auto p-5 shadow-2xl outline-none">
+      <Dialog.Popup
+        className={`card fixed inset-x-3 top-[8dvh] z-40 mx-auto flex max-h-[84dvh] flex-col gap-3 overflow-auto p-5 shadow-2xl outline-none ${width}`}
+      >
         <div>
           <Dialog.Title className="font-semibold text-base">{title}</Dialog.Title>
           {description && <Dialog.Description className="mt-1 text-dim">{description}</Dialog.Description>}

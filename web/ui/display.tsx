@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 
 /** Named values in two columns. One with no value is left out. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
@@ -37,10 +37,10 @@ export function Rows<Item extends { id: string }>({ items, empty, children }: Ro
 }
 
 /** A box that scrolls, by keyboard too. A long list inside draws only what this shows. */
-export function Scroller({ className, children }: { className: string; children: ReactNode }): ReactNode {
+export function Scroller({ className, children, ...props }: ComponentProps<"div">): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll only what has the focus
-    <div data-scroller tabIndex={0} className={`relative overflow-auto ${className}`}>
+    <div data-scroller tabIndex={0} className={`relative overflow-auto ${className}`} {...props}>
       {children}
     </div>
   );

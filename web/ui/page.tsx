@@ -12,6 +12,8 @@ interface PageProps {
   trail?: [string, string][];
   actions?: ReactNode;
   width?: "max-w-4xl" | "max-w-7xl" | "max-w-none";
+  /** The content takes the whole window, and scrolls its own parts. */
+  fills?: boolean;
   children: ReactNode;
 }
 
@@ -21,6 +23,7 @@ export function Page({
   trail = [],
   actions,
   width = "max-w-7xl",
+  fills,
   children,
 }: PageProps): ReactNode {
   useEffect(() => {
@@ -42,9 +45,13 @@ export function Page({
         </div>
         <div className="flex flex-wrap items-center gap-2">{actions}</div>
       </div>
-      <Scroller className="flex-1">
-        <div className={`mx-auto flex min-h-full flex-col gap-5 p-4 md:p-6 ${width}`}>{children}</div>
-      </Scroller>
+      {fills ? (
+        children
+      ) : (
+        <Scroller className="flex-1">
+          <div className={`mx-auto flex min-h-full flex-col gap-5 p-4 md:p-6 ${width}`}>{children}</div>
+        </Scroller>
+      )}
     </main>
   );
 }
@@ -72,14 +79,14 @@ export function Section({
   );
 }
 
+export function setParam(name: string, value: string): void {
+  const url = new URL(location.href);
+  if (value) url.searchParams.set(name, value);
+  else url.searchParams.delete(name);
+  navigate(url, { replace: true });
+}
+
 /** State that lives in the address, so that a view can be linked to. Empty when it is not there. */
 export function useParam(name: string): [string, (value: string) => void] {
-  const search = useSearch();
-  function set(value: string): void {
-    const url = new URL(location.href);
-    if (value) url.searchParams.set(name, value);
-    else url.searchParams.delete(name);
-    navigate(url, { replace: true });
-  }
-  return [new URLSearchParams(search).get(name) ?? "", set];
+  return [new URLSearchParams(useSearch()).get(name) ?? "", (value) => setParam(name, value)];
 }

@@ -1,4 +1,3 @@
-import { EventEmitter, on } from "node:events";
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
 import { compactSoon, interruptTurn } from "../../kernel/commands/conversation.js";
@@ -8,13 +7,10 @@ import { manageableJob, readableJob } from "../../people/job-access.js";
 import { betweenTurns, jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, lineSchema, route } from "../route.js";
-import { eventStream } from "../streams.js";
+import { eventStream, fragmentsOf } from "../streams.js";
 import { fragmentSchema } from "./event-schema.js";
 import { texts, uploadsSchema } from "./schema.js";
 import { createJob, jobFields, refuseLoosening, takeOver } from "./start-routes.js";
-
-/** A reader that is further behind than this many fragments misses what follows. */
-const BACKLOG = 1000;
 
 const start = route({
   name: "startConversation",
@@ -124,16 +120,7 @@ const streamFragments = route({
   async handle(call) {
     const { host, actor, params, read } = call;
     const { id } = await read((session) => readableJob(session, actor, params.id));
-    return eventStream(call, async function* (signal) {
-      const arrivals = new EventEmitter();
-      const fragments = on(arrivals, "fragment", { signal });
-      let waiting = 0;
-      jobOf(host, id).watch((fragment) => waiting < BACKLOG && arrivals.emit("fragment", fragment, waiting++), signal);
-      for await (const [data] of fragments) {
-        waiting--;
-        yield { data };
-      }
-    });
+    return eventStream(call, fragmentsOf(host, [id]));
   },
 });
 

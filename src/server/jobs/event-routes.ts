@@ -56,6 +56,10 @@ const listEvents = route({
     cursor: seqSchema.optional().describe("The `nextCursor` of the page before, or the `seq` to start after."),
     member: lineSchema.optional().describe("Only this member's transcript: its `step.*` events."),
     type: lineSchema.optional().describe("Only this type. A page may then be short and still have a next."),
+    steps: z
+      .enum(["all", "lead"])
+      .optional()
+      .describe("`lead` leaves out other members' steps, and so shortens pages."),
   }),
   reply: pageSchema(eventSchema),
   async handle({ host, actor, params, query, read }) {
@@ -114,14 +118,25 @@ async function transcriptAfter(tx: JobTransaction, name: string, after: number, 
   return rows.map(({ seq, jobId, at, body }) => ({ seq, jobId, at, ...body }));
 }
 
+interface LogQuery {
+  cursor?: number;
+  limit: number;
+  member?: string;
+  type?: string;
+  steps?: "all" | "lead";
+}
+
 /** The cursor is the `seq` of the last event that was looked at. */
 async function logPage(
   tx: JobTransaction,
-  { cursor = 0, limit, member, type }: { cursor?: number; limit: number; member?: string; type?: string },
+  { cursor = 0, limit, member, type, steps }: LogQuery,
 ): Promise<Page<JobEvent>> {
+  const lead = steps === "lead" && (await tx.lead()).name;
+  const isOthers = (event: JobEvent): boolean =>
+    lead !== false && event.type.startsWith("step.") && "member" in event && event.member !== lead;
   const wanted = type ? MOST_SCANNED : limit + 1;
   const seen = await (member ? transcriptAfter(tx, member, cursor, wanted) : eventsAfter(tx, cursor, wanted));
-  const found = seen.filter((event) => !type || event.type === type);
+  const found = seen.filter((event) => (!type || event.type === type) && !isOthers(event));
   const last = found.length > limit ? found[limit - 1] : seen[wanted - 1];
   return { items: found.slice(0, limit), nextCursor: last ? String(last.seq) : null };
 }

@@ -1,0 +1,4 @@
+import { createHub } from "./hub";
+
+const add = createHub();
+addEventListener("connect", (event) => (event as MessageEvent).ports.forEach(add));
