@@ -285,7 +285,7 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     await t.shows(/job=\w+/);
     const link = new URL(/http:\S+/.exec(t.all())?.[0] ?? "");
     const { id } = await m.status();
-    const { headers } = await fetch(link, { redirect: "manual" });
+    const { headers } = await fetch(link, { method: "POST", redirect: "manual" });
     expect(headers.get("location")).toBe(`/jobs/${id}`);
 
     const sent = {

@@ -18,7 +18,7 @@ const statusOf = (url: string, options: object) =>
   );
 
 async function signIn(link: string) {
-  const response = await fetch(link, { redirect: "manual" });
+  const response = await fetch(link, { method: "POST", redirect: "manual" });
   return { status: response.status, header: response.headers.get("set-cookie") ?? "" };
 }
 
@@ -77,6 +77,10 @@ test("a login link signs one browser in, whose cookie works only from the server
   const link = await api.server.loginUrl();
   const browser = api.as();
   expect(await api.as(new URL(link).searchParams.get("token") ?? "").refusal("GET", "/me")).toBe("401 unauthorized");
+
+  for (const method of ["GET", "HEAD"]) expect((await fetch(link, { method })).headers.get("set-cookie")).toBeNull();
+  const foreign = await fetch(link, { method: "POST", headers: { origin: "http://127.0.0.1:1" } });
+  expect(foreign.status).toBe(403);
 
   const { status, header } = await signIn(link);
   expect([status, header]).toEqual([303, expect.stringMatching(/HttpOnly; SameSite=Strict/)]);

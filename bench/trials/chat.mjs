@@ -111,6 +111,7 @@ export async function browserWords({ dir, home, env }) {
     const page = await browser.newPage();
     const listening = page.waitForResponse(/fragments/);
     await page.goto(`${loginUrl}&job=${items[0].id}`);
+    await page.getByRole("button", { name: /^Sign in as / }).click();
     await Promise.all([listening, page.getByText("A heading").waitFor()]);
     await page.evaluate(() => {
       window.shownAt = [];

@@ -65,6 +65,7 @@ export async function createAutopilot(
     secret: null,
     lastIssueId: null,
     seq: 0,
+    deletedAt: null,
   });
 }
 
@@ -132,7 +133,9 @@ export async function runAutopilot(tx: IssueTransaction, rule: AutopilotRow, tri
   const result = await attempt(tx, rule, trigger);
   await save(tx, "autopilots", rule, { seq: rule.seq + 1, lastIssueId: result.issueId ?? undefined });
   const squadId = rule.assigneeType === "squad" ? rule.assigneeId : null;
-  return add(tx, "firings", { autopilotId: rule.id, seq: rule.seq, source, key, clickedBy, squadId, ...result });
+  const agentId = squadId ? (await get(tx, "squads", squadId)).leaderId : rule.assigneeId;
+  const lineage = { clickedBy, squadId, agentId, originatorId: rule.ownerId };
+  return add(tx, "firings", { autopilotId: rule.id, seq: rule.seq, source, key, ...lineage, ...result });
 }
 
 async function attempt(tx: IssueTransaction, rule: AutopilotRow, { source, payload }: RunTrigger): Promise<Result> {

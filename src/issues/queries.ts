@@ -104,10 +104,10 @@ export async function directoryOf(view: View, parties: (Party | null)[]): Promis
   return { agents, squads };
 }
 
-/** A person with the role that they have now. */
+/** A person with the role that they have now. One who is disabled lends no authority, and takes no issue. */
 export async function personOf(view: View, userId: string): Promise<Person | null> {
   const user = await findUser(view.session, view.workspaceId, userId);
-  return user ? { userId, role: user.role } : null;
+  return user?.disabledAt === null ? { userId, role: user.role } : null;
 }
 
 /** Until a job has started, it can still be given more, or less. */

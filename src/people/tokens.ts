@@ -21,7 +21,8 @@ const byHash = statement<{ hash: string }, TokenRow & { role: Role; leaseUntil: 
     )
     .selectAll("tokens")
     .select(["role", "leaseUntil"])
-    .where("hash", "=", p.hash),
+    .where("hash", "=", p.hash)
+    .where("disabledAt", "is", null),
 );
 const ofPeople = statement<{ workspaceId: string }, TokenRow>((db, p) =>
   db

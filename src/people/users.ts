@@ -41,7 +41,7 @@ export async function userById(session: Session, workspaceId: string, id: string
 }
 
 export async function createUser(session: Session, workspaceId: string, name: string, role: Role): Promise<UserRow> {
-  const user = { id: randomUUID(), workspaceId, name, role, createdAt: session.now };
+  const user = { id: randomUUID(), workspaceId, name, role, disabledAt: null, createdAt: session.now };
   await insertRows(session, "users", [user]);
   return user;
 }
@@ -57,23 +57,38 @@ export function checkManagesRole(actor: Actor, role: Role): void {
   throw new Refusal("forbidden", `Only ${who} may do this for the role "${role}". Ask one of them.`);
 }
 
+export function checkEnabled({ name, disabledAt }: UserRow): void {
+  if (disabledAt !== null) throw new Refusal("disabled", `${name} is disabled. An admin can enable them again.`);
+}
+
+function isActiveOwner({ role, disabledAt }: UserRow): boolean {
+  return role === "owner" && disabledAt === null;
+}
+
+const removeTokens = statement<{ id: string }, unknown>((db, p) => db.deleteFrom("tokens").where("userId", "=", p.id));
+
 export async function changeUser(
   session: Session,
   actor: Actor,
   id: string,
-  change: { name?: string; role?: Role },
+  change: { name?: string; role?: Role; disabled?: boolean },
 ): Promise<UserRow> {
   await session.lock(`users:${actor.workspaceId}`);
   const user = await userById(session, actor.workspaceId, id);
-  const { name = user.name, role = user.role } = change;
-  if (id !== actor.userId || role !== user.role) for (const each of [user.role, role]) checkManagesRole(actor, each);
+  const { name = user.name, role = user.role, disabled = user.disabledAt !== null } = change;
+  const changed = { ...user, name, role, disabledAt: disabled ? (user.disabledAt ?? session.now) : null };
+  const switches = changed.disabledAt !== user.disabledAt;
+  if (id !== actor.userId || role !== user.role || switches) {
+    for (const each of [user.role, role]) checkManagesRole(actor, each);
+  }
 
   const others = (await usersOf(session, actor.workspaceId)).filter((each) => each.id !== id);
-  if (role !== "owner" && !others.some((each) => each.role === "owner")) {
+  if (![changed, ...others].some(isActiveOwner)) {
     throw new Refusal("last_owner", "A workspace needs an owner. Make someone else an owner first.");
   }
-  const changed = { ...user, name, role };
-  await updateRow(session, "users", changed, ["name", "role"]);
+  await updateRow(session, "users", changed, ["name", "role", "disabledAt"]);
+  // Enabling removes them too, in case one was being made while its holder was disabled.
+  if (switches) await session.run(removeTokens, { id });
   return changed;
 }
 
@@ -87,7 +102,10 @@ const workspaceById = statement<{ id: string }, WorkspaceRow>((db, p) =>
   db.selectFrom("workspaces").selectAll().where("id", "=", p.id),
 );
 
-export async function workspaceOf(session: Session, { workspaceId }: Actor): Promise<WorkspaceRow> {
+export async function workspaceOf(
+  session: Session,
+  { workspaceId }: Pick<Actor, "workspaceId">,
+): Promise<WorkspaceRow> {
   const [workspace] = await session.run(workspaceById, { id: workspaceId });
   if (!workspace) throw new Error(`There is no workspace ${workspaceId}.`);
   return workspace;
@@ -100,7 +118,7 @@ export async function ensureWorkspace(session: Session, name = FIRST_WORKSPACE):
   const workspaceId = known?.id ?? randomUUID();
   if (!known) await insertRows(session, "workspaces", [{ id: workspaceId, name, createdAt: session.now }]);
   const owner =
-    (await usersOf(session, workspaceId)).find(({ role }) => role === "owner") ??
+    (await usersOf(session, workspaceId)).find(isActiveOwner) ??
     (await createUser(session, workspaceId, "owner", "owner"));
   return { workspaceId, userId: owner.id, role: owner.role };
 }

@@ -3,6 +3,9 @@ import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { Context, HonoRequest } from "hono";
 import { z } from "zod";
 import { describeIssues, problemsOf } from "../config/validation.js";
+import type { Command } from "../kernel/kernel.js";
+import { readableJob } from "../people/job-access.js";
+import { addressOf, knownServers } from "../people/servers.js";
 import type { Actor } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
 import type { ReceiptRow } from "../store/people-schema.js";
@@ -24,6 +27,10 @@ export interface AppOptions {
   redact?(text: string): string;
   /** Hears of each command that a request committed, and whose it was. */
   changed?(workspaceId: string | undefined): void;
+  /** Yields at once, and then after each such command in a workspace, on any node. */
+  watch?(workspaceId: string, signal: AbortSignal): AsyncIterable<unknown>;
+  /** Where the server is reached. Default: where the store says that one runs. */
+  address?(http: Context): string;
 }
 
 /** The API, with no socket of its own. A fault that is no refusal is thrown to whoever mounts or calls it. */
@@ -64,34 +71,52 @@ async function answer(options: AppOptions, route: Route, http: Context): Promise
   if (actor.run && route.access !== "runs") {
     throw new Refusal("forbidden", "A run's token cannot do this. Use a person's token.");
   }
-  return route.handle({ ...(await callOf(options, route, http, actor)), actor, confirm: () => options.identify(http) });
+  return route.handle({
+    ...(await callOf(options, route, http, actor)),
+    actor,
+    confirm: () => confirm(options, route, http, actor),
+    rightsChanges: (signal) => options.watch?.(actor.workspaceId, signal) ?? [],
+  });
+}
+
+/** A stream rests on a token, on a role, and under a job on the right to see that job. Each can be taken away. */
+async function confirm({ host, identify }: AppOptions, { path }: Route, http: Context, actor: Actor): Promise<void> {
+  if ((await identify(http)).role !== actor.role) throw new Refusal("forbidden", "Your role has changed. Ask again.");
+  if (!path.startsWith("/jobs/{id}")) return;
+  await host.kernel.store.read((session) => readableJob(session, actor, http.req.param("id") ?? ""));
 }
 
 async function callOf(
-  { host, redact, changed }: AppOptions,
+  { host, redact, changed, address }: AppOptions,
   route: Route,
   http: Context,
   actor?: Actor,
 ): Promise<PublicCall> {
   const { query, body } = await inputOf(route, http.req, actor?.run && redact);
   const key = actor && route.method === "post" ? http.req.header("idempotency-key") : undefined;
+  async function commit<T>(work: (command: Command) => Promise<T>): Promise<T> {
+    const result = await host.kernel.transact(async (command) => {
+      // Other nodes hear only of jobs. To them, the workspace's id says that something else changed.
+      if (actor) await command.session.announce(actor.workspaceId, null);
+      return work(command);
+    });
+    changed?.(actor?.workspaceId);
+    return result;
+  }
   return {
     host,
     http,
     params: http.req.param(),
     query,
     body,
+    address: async () => address?.(http) ?? addressOf((await host.kernel.store.read(knownServers))[0]),
     read: (work) => host.kernel.store.read(work),
-    async transact(work) {
-      const result = await host.kernel.transact(async (command) => {
-        // Other nodes hear only of jobs. To them, the workspace's id says that something else changed.
-        if (actor) await command.session.announce(actor.workspaceId, null);
+    write: (work) => commit(({ session }) => work(session)),
+    transact: (work) =>
+      commit((command) => {
         if (!key) return work(command);
         return once(command.session, [actor?.userId, actor?.run, key], [http.req.path, body], () => work(command));
-      });
-      changed?.(actor?.workspaceId);
-      return result;
-    },
+      }),
   };
 }
 

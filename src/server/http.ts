@@ -15,7 +15,8 @@ import { statement } from "../store/statement.js";
 import { messageOf, Refusal } from "../types/refusal.js";
 import { createApp } from "./app.js";
 import type { Metrics } from "./metrics.js";
-import { LOGIN_PATH, loginRoutes, requireBearer, signIn } from "./people/login.js";
+import { loginRoutes, requireBearer } from "./people/login.js";
+import { signInApp } from "./people/sign-in.js";
 import { problemResponse } from "./problem.js";
 import { ROUTES } from "./routes.js";
 import { bodyLimit, pageHeaders, type Site, sameSiteOnly } from "./security.js";
@@ -71,12 +72,15 @@ export function createHttpApp(options: HttpOptions, over: "network" | "socket"):
     }
     return http.body(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
   });
-  app.get(LOGIN_PATH, signIn(store, site));
+  const changed = (workspaceId?: string): void => changes.note(workspaceId);
+  app.route("/", signInApp(store, site, changed));
   const api = createApp({
     host,
-    routes: [...ROUTES, ...loginRoutes(site), ...changeRoutes(changes)],
+    routes: [...ROUTES, ...loginRoutes(), ...changeRoutes(changes)],
     redact: redactor(host.env, host.settings),
-    changed: (workspaceId) => changes.note(workspaceId),
+    changed,
+    watch: (workspaceId, signal) => changes.ofWorkspace(workspaceId, signal),
+    address: ({ req }) => (site.publicUrl ?? new URL(req.url)).origin,
     async identify(http) {
       const { actor } = await requireBearer(store, http);
       http.set("userId", actor.userId);

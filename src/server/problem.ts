@@ -34,7 +34,15 @@ const CODES: Record<number, string[]> = {
     "unknown_turn",
   ],
   409: [
-    ...["conflict", "already_created", "already_decided", "already_finished", "archived", "downstream_busy"],
+    ...[
+      "conflict",
+      "already_created",
+      "already_decided",
+      "already_finished",
+      "archived",
+      "disabled",
+      "downstream_busy",
+    ],
     ...[
       "job_ending",
       "job_finished",

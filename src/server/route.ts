@@ -15,18 +15,24 @@ export interface PublicCall<Path = string, Query = unknown, Body = unknown> {
   body: Body;
   /** For headers and raw bodies. */
   http: Context;
+  /** The origin at which people and other programs reach the server. */
+  address(): Promise<string>;
   read<T>(work: (session: Session) => Promise<T>): Promise<T>;
   /**
    * The request's one command. When a POST repeats an `Idempotency-Key`, `work` does not run, and this gives what it
    * gave the first time; so `work` returns plain JSON.
    */
   transact<T>(work: (command: Command) => Promise<T>): Promise<T>;
+  /** A further change, which a repeated request makes again. */
+  write<T>(work: (session: Session) => Promise<T>): Promise<T>;
 }
 
 export interface Call<Path = string, Query = unknown, Body = unknown> extends PublicCall<Path, Query, Body> {
   actor: Actor;
-  /** Refuses if the caller's token is no longer good. For a reply that lasts. */
+  /** Refuses if the caller would no longer be given this reply. For one that lasts. */
   confirm(): Promise<unknown>;
+  /** Yields at once, and then whenever the workspace's people or rights may have changed. */
+  rightsChanges(signal: AbortSignal): AsyncIterable<unknown> | Iterable<unknown>;
 }
 
 type Method = "get" | "post" | "patch" | "put" | "delete";

@@ -6,6 +6,7 @@ import type { MusterOptions } from "../api.js";
 import { runDueAutopilots } from "../issues/autopilots.js";
 import { openHost } from "../open.js";
 import { registerProject } from "../people/projects.js";
+import { forgetServer, recordServer } from "../people/servers.js";
 import { issueToken, LIFETIME_MS } from "../people/tokens.js";
 import { type Actor, ensureWorkspace } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
@@ -63,6 +64,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   async function close(): Promise<void> {
     for (const listener of listeners) listener.close();
     for (const stop of stops) stop();
+    // A store that is away must not hold up the drain. A row that stays is replaced by the next start.
+    const address = host.serverUrl;
+    if (address) store.write((session) => forgetServer(session, address)).catch(() => {});
     await host.close({ drainMs: DRAIN_MS });
     for (const listener of listeners) listener.closeAllConnections();
   }
@@ -74,6 +78,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const owner = await store.write((session) => register(session, options));
     const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
     host.serverUrl = url;
+    const publicAddress = publicUrl?.origin ?? null;
+    await store.write((session) => recordServer(session, { ...owner, address: url, publicAddress }));
     await serveJobs(host);
     stops.push(
       scheduleAutopilots(
@@ -83,8 +89,14 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       ),
     );
 
-    const issue = async (kind: "api" | "login", lifetimeMs?: number): Promise<string> =>
-      (await store.write((session) => issueToken(session, owner, kind, "muster serve", lifetimeMs))).secret;
+    const issue = async (kind: "api" | "login", lifetimeMs?: number): Promise<string> => {
+      const { secret } = await store.write(async (session) => {
+        // Whoever was the first owner at the start may have been disabled since.
+        return issueToken(session, await ensureWorkspace(session, options.workspace), kind, "muster serve", lifetimeMs);
+      });
+      changes.note(owner.workspaceId);
+      return secret;
+    };
     log.info({ url, socket }, "serving");
     for (const dir of options.dirs) {
       const obstacle = await obstacleIn(host, dir);
@@ -93,7 +105,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     return {
       url,
       token: () => issue("api", LIFETIME_MS.printed),
-      loginUrl: async () => loginUrl(site, url, await issue("login")),
+      loginUrl: async () => loginUrl(publicAddress ?? url, await issue("login")),
       close() {
         log.info("draining");
         return close();

@@ -11,7 +11,7 @@ import { fragmentSchema } from "./jobs/event-schema.js";
 import type { Call } from "./route.js";
 import { route } from "./route.js";
 
-/** Keeps proxies from closing a quiet stream, and bounds how long a revoked token goes on reading. */
+/** Keeps proxies from closing a quiet stream, and bounds how long an expired token goes on reading. */
 const PULSE_MS = 10_000;
 
 interface StreamItem {
@@ -22,7 +22,10 @@ interface StreamItem {
 type Source = (signal: AbortSignal) => AsyncIterable<StreamItem>;
 
 /** Sends items as server-sent events. A source is asked for its next only when the reader has taken its last. */
-export function eventStream({ http, confirm }: Pick<Call, "http" | "confirm">, ...sources: Source[]): Response {
+export function eventStream(
+  { http, confirm, rightsChanges }: Pick<Call, "http" | "confirm" | "rightsChanges">,
+  ...sources: Source[]
+): Response {
   http.header("x-accel-buffering", "no");
   // Nobody would read the stream, and so nobody would close it.
   if (http.req.method === "HEAD") return http.body(null, 200, { "content-type": "text/event-stream" });
@@ -44,9 +47,13 @@ export function eventStream({ http, confirm }: Pick<Call, "http" | "confirm">, .
         await stream.write(": pulse\n\n");
       }
     }
+    async function guard(): Promise<void> {
+      for await (const _ of rightsChanges(signal)) await confirm();
+      await once(signal, "abort");
+    }
     await stream.write(": open\n\n");
     // Whatever ends the stream, the reader reconnects, and is told then if something is wrong.
-    await Promise.race([...sources.map(send), pulse()]).catch(() => {});
+    await Promise.race([...sources.map(send), pulse(), guard()]).catch(() => {});
     closing.abort();
   });
 }
@@ -110,6 +117,24 @@ export class Changes {
       }
     } finally {
       this.emitter.off("change", add);
+    }
+  }
+
+  /** Yields at once, and then after each change in a workspace that is not just a job's. */
+  async *ofWorkspace(workspaceId: string, signal: AbortSignal): AsyncGenerator<void> {
+    let isNoted = true;
+    const note = (id?: string): void => {
+      isNoted ||= id === undefined || id === workspaceId;
+    };
+    this.emitter.on("change", note);
+    try {
+      for (;;) {
+        while (!isNoted) await once(this.emitter, "change", { signal });
+        isNoted = false;
+        yield;
+      }
+    } finally {
+      this.emitter.off("change", note);
     }
   }
 

@@ -24,6 +24,7 @@ export type { ChangedIssue, Issue, IssueJob, IssueListing, NamedTrigger, Timelin
 export type { Squad } from "./issues/squad-routes.js";
 export type { JobListing } from "./jobs/schema.js";
 export type { Page } from "./paging.js";
+export type { LinkPreview } from "./people/sign-in.js";
 export type { User } from "./people/user-routes.js";
 export type { Problem } from "./problem.js";
 

@@ -8,6 +8,7 @@ import { prompts } from "./migrations/005-prompts.js";
 import { files } from "./migrations/006-files.js";
 import { conversation } from "./migrations/007-conversation.js";
 import { search } from "./migrations/008-search.js";
+import { leavers } from "./migrations/009-leavers.js";
 import { openSqlite } from "./sqlite.js";
 import { builder, insertRows, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
@@ -39,7 +40,7 @@ export async function openStore({ home, database, clock, leaseMs = 30_000 }: Sto
 type Step = Query | ((session: Session) => Promise<void>);
 
 /** A migration's number is its place here. Once released, one is never changed. */
-const MIGRATIONS: (() => Step[])[] = [kernel, people, squads, cluster, prompts, files, conversation, search];
+const MIGRATIONS: (() => Step[])[] = [kernel, people, squads, cluster, prompts, files, conversation, search, leavers];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
 

@@ -13,6 +13,8 @@ export interface UserRow {
   workspaceId: string;
   name: string;
   role: Role;
+  /** Set while they are shut out. They are never removed, so that history keeps their name. */
+  disabledAt: number | null;
   createdAt: number;
 }
 
@@ -61,7 +63,17 @@ export interface ReceiptRow {
   createdAt: number;
 }
 
+/** A server that has started on this store, and has not closed. */
+export interface ServerRow {
+  /** The origin that it listens on. */
+  address: string;
+  publicAddress: string | null;
+  workspaceId: string;
+  createdAt: number;
+}
+
 export interface PeopleTables {
+  servers: ServerRow;
   workspaces: WorkspaceRow;
   users: UserRow;
   projects: ProjectRow;

@@ -211,6 +211,8 @@ export interface AutopilotRow extends InWorkspace {
   enabled: boolean;
   lastIssueId: string | null;
   seq: number;
+  /** The row stays, so that its issues keep their author's name. */
+  deletedAt: number | null;
 }
 
 export interface FiringRow extends InWorkspace {
@@ -220,6 +222,9 @@ export interface FiringRow extends InWorkspace {
   /** The slot or the delivery id, which fires once. */
   key: string;
   clickedBy: string | null;
+  /** Whom it was meant for, and on whose authority. These decide who may see it. */
+  agentId: string;
+  originatorId: string;
   squadId: string | null;
   outcome: "fired" | "skipped" | "blocked";
   explanation: string | null;

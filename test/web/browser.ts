@@ -15,8 +15,8 @@ export const hasChromium = available("chromium", executablePath !== undefined);
 let browser: Promise<Browser> | undefined;
 afterAll(async () => (await browser)?.close());
 
-/** Opens a page. The test fails if it throws, breaks the Content Security Policy, or asks another host for anything. */
-export async function visit(url: string) {
+/** Opens a page, or signs in by a link. The test fails if it throws, breaks the Content Security Policy, or asks another host for anything. */
+export async function visit(url: string, { signsIn = url.includes("/sign-in?") } = {}) {
   browser ??= chromium.launch({
     executablePath,
     env: { PATH, HOME: tmpdir() },
@@ -38,8 +38,15 @@ export async function visit(url: string) {
     await context.close();
     expect(faults).toEqual([]);
   });
-  await page.goto(url);
+  await (signsIn ? signIn(page, url) : page.goto(url));
   return page;
+}
+
+/** Follows a login link, and presses its button. */
+export async function signIn(page: Page, url: string) {
+  await page.goto(url);
+  await page.getByRole("button", { name: /^Sign in as / }).click();
+  await page.waitForURL(({ pathname }) => pathname !== "/sign-in");
 }
 
 type Scope = Page | Locator;

@@ -6,7 +6,7 @@ import { member } from "../support/cli.js";
 import { putFiles } from "../support/folders.js";
 import { complete, never, write } from "../support/model.js";
 import { serverProject } from "../support/server.js";
-import { assignment, button, hasChromium, region, sees, submit, visit } from "./browser.js";
+import { assignment, button, hasChromium, region, sees, signIn, submit, visit } from "./browser.js";
 
 const GREETS = [write("hello.txt", "Hello\n"), complete("Greeted.", ["hello.txt"])];
 
@@ -82,7 +82,7 @@ describe.skipIf(!hasChromium)("controls", () => {
     expect(await deliver("second")).toBe(false);
 
     // A member may neither change another's autopilot nor set a private agent to work.
-    await page.goto((await (await person("member")).post("/login-links", {})).url);
+    await signIn(page, (await (await person("member")).post("/login-links", {})).url);
     await page.goto(`/autopilots/${id}`);
     await sees(region(page, "History"), "By webhook");
     expect(await page.getByRole("main").getByRole("button").allTextContents()).toEqual([]);

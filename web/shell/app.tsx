@@ -17,12 +17,13 @@ import { SquadsPage } from "../squads/squads-page";
 import { Toasts } from "../ui/actions";
 import { Page } from "../ui/page";
 import { Empty, Failed, Loaded } from "../ui/states";
-import mark from "./mark.svg";
 import { Sidebar } from "./sidebar";
+import { SignedOut, SignIn } from "./sign-in";
 
 export function App(): ReactNode {
   const [path] = useLocation();
   const me = useRead("GET /me", {});
+  if (path === "/sign-in") return <SignIn me={me} />;
   if (me.error instanceof Refused && me.error.status === 401) return <SignedOut />;
   return (
     <Loaded query={me}>
@@ -101,15 +102,4 @@ class Boundary extends Component<{ path: string; children: ReactNode }, { error?
       </Page>
     );
   }
-}
-
-function SignedOut(): ReactNode {
-  return (
-    <main className="mx-auto grid h-dvh max-w-sm content-center justify-items-center gap-3 p-6 text-center">
-      <img src={mark} alt="" className="size-10" />
-      <h1 className="font-semibold text-lg">Sign in to Muster</h1>
-      <p className="text-dim">Open a sign-in link. Run this on the server's machine to make one, or ask an admin.</p>
-      <code className="card code bg-panel px-3 py-1.5">muster login</code>
-    </main>
-  );
 }

@@ -1,20 +1,19 @@
-import type { Context, Handler } from "hono";
-import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { Context } from "hono";
+import { deleteCookie, getCookie } from "hono/cookie";
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
-import { type Bearer, bearerOf, issueToken, LIFETIME_MS, revokeToken } from "../../people/tokens.js";
+import { type Bearer, bearerOf, revokeToken } from "../../people/tokens.js";
 import type { Store } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
 import { doneSchema, route } from "../route.js";
-import type { Site } from "../security.js";
 import { holderField, issueOnce } from "./token-routes.js";
 
 /** Cookies ignore ports, so two servers on one host need a name each. */
-function cookieName({ req }: Context): string {
+export function cookieName({ req }: Context): string {
   return `muster${new URL(req.url).port}`;
 }
 
-async function findBearer(store: Store, http: Context): Promise<Bearer | undefined> {
+export async function findBearer(store: Store, http: Context): Promise<Bearer | undefined> {
   const header = http.req.header("authorization");
   const secret = header === undefined ? getCookie(http, cookieName(http)) : /^Bearer +(\S+)$/i.exec(header)?.[1];
   if (!secret) return undefined;
@@ -32,34 +31,11 @@ export async function requireBearer(store: Store, http: Context): Promise<Bearer
 
 export const LOGIN_PATH = "/sign-in";
 
-export function loginUrl({ publicUrl }: Site, ownUrl: string, secret: string): string {
-  return new URL(`${LOGIN_PATH}?token=${secret}`, publicUrl ?? ownUrl).href;
+export function loginUrl(address: string, secret: string): string {
+  return new URL(`${LOGIN_PATH}?token=${secret}`, address).href;
 }
 
-/** Exchanges a login link for a cookie, once. With `job` it leads to that job's page. */
-export function signIn(store: Store, site: Site): Handler {
-  return async (http, next) => {
-    const given = http.req.query("token");
-    if (given === undefined || http.req.method === "HEAD") return next();
-
-    const issued = await store.write(async (session) => {
-      const link = await bearerOf(session, given, ["login"]);
-      return (
-        link && (await revokeToken(session, link.tokenId)) && issueToken(session, link.actor, "browser", "browser")
-      );
-    });
-    if (issued) {
-      const [secure, maxAge] = [site.publicUrl?.protocol === "https:", LIFETIME_MS.browser / 1000];
-      setCookie(http, cookieName(http), issued.secret, { httpOnly: true, sameSite: "Strict", secure, maxAge });
-    } else if (!(await findBearer(store, http))) {
-      throw new Refusal("unauthorized", "This link has been used, or is too old. `muster login` makes another.");
-    }
-    const job = http.req.query("job") ?? "";
-    return http.redirect(/^\w+$/.test(job) ? `/jobs/${job}` : "/", 303);
-  };
-}
-
-export function loginRoutes(site: Site) {
+export function loginRoutes() {
   const addLink = route({
     name: "createLoginLink",
     method: "post",
@@ -70,7 +46,7 @@ export function loginRoutes(site: Site) {
     status: 201,
     async handle(call) {
       const { secret } = await issueOnce(call, "login", { ...call.body, name: "login link" });
-      return { url: loginUrl(site, call.http.req.url, secret) };
+      return { url: loginUrl(await call.address(), secret) };
     },
   });
 

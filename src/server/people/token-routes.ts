@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
 import { type Issued, issueToken, revokeToken, tokensOf } from "../../people/tokens.js";
-import { type Actor, checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";
+import { type Actor, checkEnabled, checkManagesRole, managesRole, userById, usersOf } from "../../people/users.js";
 import type { Session } from "../../store/store.js";
 import { Refusal } from "../../types/refusal.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
@@ -33,6 +33,7 @@ export async function issueOnce(
   let issued: Issued | undefined;
   const id = await transact(async ({ session }) => {
     await checkActsFor(session, actor, userId);
+    checkEnabled(await userById(session, actor.workspaceId, userId));
     issued = await issueToken(session, { workspaceId: actor.workspaceId, userId }, kind, name);
     return issued.id;
   });

@@ -4,6 +4,7 @@ import { issueToken } from "../../people/tokens.js";
 import {
   type Actor,
   changeUser,
+  checkEnabled,
   checkManagesRole,
   createUser,
   managesRole,
@@ -22,6 +23,7 @@ const userSchema = z
     id: z.string(),
     name: z.string(),
     role: roleSchema,
+    disabled: z.boolean(),
     createdAt: timeSchema,
     canManage: z.boolean().describe("Whether the caller may change this person's role and tokens."),
   })
@@ -29,8 +31,8 @@ const userSchema = z
 
 export type User = z.infer<typeof userSchema>;
 
-function toUser(actor: Actor, { id, name, role, createdAt }: UserRow): User {
-  return { id, name, role, createdAt, canManage: managesRole(actor, role) };
+function toUser(actor: Actor, { id, name, role, disabledAt, createdAt }: UserRow): User {
+  return { id, name, role, disabled: disabledAt !== null, createdAt, canManage: managesRole(actor, role) };
 }
 
 const getMe = route({
@@ -79,13 +81,15 @@ const addUser = route({
   body: closedObject({ name: lineSchema, role: roleSchema.default("member") }),
   reply: z.object({ id: z.string(), token: z.string().describe("Shown once.") }),
   status: 201,
-  async handle({ host, actor, body: { name, role }, transact }) {
+  async handle({ actor, body: { name, role }, transact, write }) {
     const { workspaceId } = actor;
     checkManagesRole(actor, role);
     const { id } = await transact(({ session }) => createUser(session, workspaceId, name, role));
     // A receipt must hold no secret, so a repeated request gets the same person with one more token.
-    const { secret } = await host.kernel.store.write(async (session) => {
-      checkManagesRole(actor, (await userById(session, workspaceId, id)).role);
+    const { secret } = await write(async (session) => {
+      const user = await userById(session, workspaceId, id);
+      checkManagesRole(actor, user.role);
+      checkEnabled(user);
       return issueToken(session, { workspaceId, userId: id }, "api", "first token");
     });
     return { id, token: secret };
@@ -97,7 +101,11 @@ const editUser = route({
   method: "patch",
   path: "/users/{id}",
   summary: "Change a person's name or role",
-  body: closedObject({ name: lineSchema.optional(), role: roleSchema.optional() }),
+  body: closedObject({
+    name: lineSchema.optional(),
+    role: roleSchema.optional(),
+    disabled: z.boolean().optional().describe("true ends their tokens and streams, and stops their autopilots."),
+  }),
   reply: userSchema,
   handle: async ({ actor, params, body, transact }) =>
     toUser(actor, await transact(({ session }) => changeUser(session, actor, params.id, body))),
