@@ -218,6 +218,19 @@ describe.skipIf(!hasChromium)("a conversation in the browser", () => {
     expect(await messageBox(onlooker).count()).toBe(0);
   });
 
+  test("lists a background command after its turn, and stops it", async () => {
+    const { page, api, id } = await converse("Serve it", {
+      lead: [bash("sleep 600", { background: true }), "It runs."],
+    });
+    await turnEnd(page, 1).waitFor();
+    const commands = region(page, "Background commands");
+    await sees(commands, "sleep 600");
+    await inspect(page, "conversation-background");
+    await button(commands, "Stop").click();
+    await commands.waitFor({ state: "detached" });
+    await until(async () => expect((await api.get(`/jobs/${id}`)).background).toBeUndefined());
+  });
+
   test("takes turns with a terminal that has the same conversation open", async () => {
     const { api, start, model } = await serverProject({ lead: ["First answer.", "Second answer.", "Third answer."] });
     const { child, output, ended } = start("chat");

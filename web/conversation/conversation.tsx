@@ -12,6 +12,7 @@ import { cost, plain } from "../ui/format";
 import { Section, setParam, useParam } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
+import { Background } from "./background";
 import { Composer } from "./composer";
 import { historyOf } from "./entries";
 import { EntryView } from "./entry";
@@ -130,6 +131,7 @@ function Turns({ job, lead, events }: { job: Job; lead: string; events: Event[] 
             </div>
           )}
           <Team job={job} since={since} />
+          <Background job={job} />
           {canSteer(job) ? (
             <Composer job={job} onSent={onSent} />
           ) : (
