@@ -11,6 +11,8 @@ const SIGNED = ["receiveAutopilotWebhook", "receiveGithubWebhook"];
 const FOR_ANY_RUN = ["getMe", "getOpenApi"];
 /** No person may call these, so the refusal says nothing of the object. */
 const FOR_RUNS_ALONE = ["recordDecision"];
+/** These streams cannot be read whole. What they leave out has tests of its own. */
+const NEVER_END = ["streamChanges", "streamLive"];
 
 interface Schema {
   type?: string;
@@ -86,7 +88,7 @@ test("to another workspace's owner, every object is missing and every list leave
     if (FOR_RUNS_ALONE.includes(name)) expect(await stranger.refusal(...args), name).toBe("403 forbidden");
     else if (namesObject)
       expect(await stranger.refusal(...args), name).toBe(isSigned ? "401 bad_signature" : "404 not_found");
-    else if (args[0] === "GET" && name !== "streamChanges") {
+    else if (args[0] === "GET" && !NEVER_END.includes(name)) {
       const text = JSON.stringify(await stranger.get(args[1]));
       for (const id of [job, ...Object.values(ids)]) expect(text, name).not.toContain(id);
     }
