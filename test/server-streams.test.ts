@@ -12,7 +12,7 @@ test("a reader that stalls is sent no more than its socket holds, and its source
   const [data, total] = ["x".repeat(64 * 1024), 4000];
   const source = { taken: 0, ended: false };
   const app = new Hono().get("/", (http) =>
-    eventStream({ http, confirm: async () => {} }, async function* () {
+    eventStream({ http, confirm: async () => {}, rightsChanges: async function* () {} }, async function* () {
       try {
         while (source.taken < total) yield { id: ++source.taken, data };
       } finally {
