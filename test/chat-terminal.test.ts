@@ -44,7 +44,7 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
       async answer(key: string) {
         await until(() => expect(t.screen()).toContain("Approve? [y]"));
         await new Promise((read) => setTimeout(read, 700));
-        t.keys(key);
+        t.keys("-l", key);
       },
     };
   }
@@ -133,9 +133,12 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     await t.type("and ");
     asked.open();
     await t.shows(/proposes a plan[\s\S]*1\. FIRST[\s\S]*A request waits/);
-    await t.type("yes any");
+    t.keys("C-c");
+    await t.answer("you might");
+    await until(() => expect(t.typed()).toBe("you might"));
     t.keys("C-c");
     await t.answer("n");
+    await t.shows("Why not?");
     await t.say("Smaller.");
     await t.shows("SECOND");
     await t.answer("y");
@@ -189,11 +192,11 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     t.paste("0123456789abcde\n".repeat(65_536));
     await t.shows("[paste 1: 65537 lines]");
     t.keys("Enter");
-    await t.shows(/1048575 bytes/);
+    await t.shows(/1048575\s+bytes/);
     await until(() => expect(t.typed()).toBe("[paste 1: 65537 lines]"));
 
     t.keys("C-c");
-    t.paste("all:\n\tmake \x1b[31mit\x07\n");
+    t.paste("all:\n\tmake\x07 \x1b[31mit\n");
     await t.shows("[paste 2: 3 lines]");
     t.keys("Enter");
     await t.shows("── Turn 1");
@@ -275,6 +278,7 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
 
     expect(t.all()).not.toContain("in progress");
     expect(m.model.of("api")[1]?.news).toContain("use JSON");
+    expect(m.model.of("lead")[1]?.news).toContain('The person has written to "api": use JSON');
   });
 
   test("/web opens the same conversation", async () => {

@@ -147,9 +147,7 @@ describe.each(["shared", "worktree"])("a turn's changes (%s)", (isolation) => {
     await m.exits(0, "undo", "--redo");
     expect(await left()).toEqual(["a.txt"]);
     await m.chat(0, ["Well?"], "--continue");
-    expect(m.news(-1)).toMatch(
-      /undone the changes of turn 2[\s\S]*f\.txt[\s\S]*turn 1[\s\S]*put back the changes of turn 1[\s\S]*Well\?$/,
-    );
+    expect(m.news(-1)).toMatch(/undone .*: f\.txt[\s\S]*undone .*: a\.txt[\s\S]*put back .*: a\.txt[\s\S]*Well\?$/);
   });
 });
 

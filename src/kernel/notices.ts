@@ -75,12 +75,16 @@ export const NOT_RUN = "This call was interrupted before it started, and did not
 export const STEP_CUT =
   "The person interrupted you. Do what they say next, and go on with the rest only if it still fits.";
 
+export function overheard(member: string, text: string): string {
+  return `The person has written to "${member}": ${head(text, 1000)}`;
+}
+
 export function addressed(member: string, text: string): string {
   return `I have written to "${member}" myself, and have seen its answer. Act only if that needs you. I wrote:\n${text}`;
 }
 
 export function takenBack(isUndo: boolean, paths: string[], turn: number | undefined): string {
-  const what = turn === undefined ? "all the job's changes" : `the changes of turn ${turn}`;
+  const what = turn === undefined ? "all the job's changes" : "the changes of an earlier turn";
   if (!isUndo) return `The person has put back ${what}, which they had undone: ${listed(paths)}.`;
   return `The person has undone ${what}, so these files are as they were before: ${listed(paths)}. Do not make those changes again unless they ask.`;
 }

@@ -30,7 +30,7 @@ export const HOW_TO_ANSWER = `How to work:
 ${RULES}`;
 
 export const HOW_TO_CONVERSE = `How to work:
-- This is a conversation. A reply in words, with no tool call, ends your turn, and the person reads it as Markdown. Be brief, and say what you could not verify.
+- This is a conversation. A reply in words, with no tool call, ends your turn, and the person reads it as Markdown. So does complete, with its summary. Be brief, and say what you could not verify.
 - Answer a question without changing anything. When asked for a change, read the code first, follow its style, and do what was asked, no more.
 - Do not commit, stash or switch branches.
 - Test what you change, and never weaken a test to make it pass. If you have changed files, the host runs the checks as your turn ends, and hands you any failure.

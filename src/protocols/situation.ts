@@ -85,8 +85,12 @@ export function taskParts(task: TaskRow | null, inputs: Record<string, TaskInput
 }
 
 /** The same for the root task of a conversation, whose `turn` is all that changes from one version to the next. */
-export function turnParts(task: TaskRow): Situation {
-  return { task: termsOf(task), turn: fromPerson(task.instructions ?? task.assignment.goal) };
+export function turnParts(task: TaskRow, isRecalled: boolean): Situation {
+  const said = task.instructions ?? task.assignment.goal;
+  return {
+    task: termsOf(task),
+    turn: isRecalled ? `This turn began with these words of the person's:\n${said}` : fromPerson(said),
+  };
 }
 
 export const PLAN_FIRST =

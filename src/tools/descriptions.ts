@@ -20,7 +20,7 @@ export const DESCRIPTIONS = {
       "read-only: no add or commit. For files, prefer the other tools.",
     network: "As for an install. May ask a person.",
     writes: "Other paths to write, such as a lock file. May ask a person.",
-    background: "Keeps it running.",
+    background: "Keeps it running. Add network if the person is to open its port.",
   },
   bash_stop: { tool: "End a background command." },
   grep: {

@@ -27,7 +27,7 @@ const numbers = (count: number) => Array.from({ length: count }, (_, index) => `
 
 test("what a model is shown", () => {
   expect(workspaceTools.map(specOf)).toMatchSnapshot();
-  expect(chatBytes(workspaceTools.map(specOf))).toBeLessThanOrEqual(3000);
+  expect(chatBytes(workspaceTools.map(specOf))).toBeLessThanOrEqual(3100);
 });
 
 describe("read", () => {

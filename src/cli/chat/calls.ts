@@ -34,19 +34,26 @@ export function failureLines(text: string, most: number): Line[] {
 }
 
 export function callLines(call: ToolCall | undefined, { tool, text, isError }: ToolResult & { tool: string }): Line[] {
-  // Its outcome has lines of its own.
-  if (tool === "complete") return [];
+  // Their outcomes have lines of their own.
+  if (tool === "complete" || tool === "propose_plan") return [];
   const args = isObject(call?.args) ? call.args : {};
-  const title = briefCall(tool, args);
+  const title = brief(briefCall(tool, args), 90);
   if (isError) return [[toned("bad", "✗ "), title], toned("dim", `  ${brief(text, 240)}`)];
 
   const mark = toned("good", "● ");
+  // The rest of what a background command returns is advice for the model.
+  if (tool === "bash" && args.background) return [[mark, title, toned("dim", ` · ${brief(text.split(".")[0] ?? "")}`)]];
   if (tool === "bash") return [[mark, title], ...lastLines(text, 4)];
   const change = changeOf(tool, args);
-  if (change)
-    return [[mark, title, toned("dim", text.startsWith("Replaced") ? " (all of it)" : "")], ...diffOf(...change)];
+  if (change) return [[mark, title, toned("dim", placeIn(text))], ...diffOf(...change)];
   const lines = text.trimEnd().split("\n").length;
   return [[mark, title, toned("dim", ` · ${lines > 1 ? count(lines, "line") : brief(text, 80)}`)]];
+}
+
+/** Where a file was changed, as the tool's result says it. */
+function placeIn(result: string): string {
+  const line = /^Edited .* at line (\d+)/.exec(result)?.[1];
+  return line ? `:${line}` : result.startsWith("Replaced") ? " (all of it)" : "";
 }
 
 function changeOf(tool: string, args: JsonObject): [before: string, after: string] | null {

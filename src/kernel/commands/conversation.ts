@@ -5,12 +5,12 @@ import { HOST, PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";
 import type { Image } from "../../types/transcript.js";
-import { addressed, STEP_CUT } from "../notices.js";
+import { addressed, overheard, STEP_CUT } from "../notices.js";
 import { recipientNamed } from "../queries/members.js";
 import type { JobTransaction } from "../transaction.js";
 import { storeImage } from "./images.js";
 import { reopenJob } from "./job.js";
-import { post } from "./messages.js";
+import { post, tellLead } from "./messages.js";
 import { interruptStep, tellMember } from "./people.js";
 import { haltJob } from "./runs.js";
 
@@ -58,6 +58,7 @@ export async function say(tx: JobTransaction, { typed, text, to, attachments }: 
     await reopenJob(tx, addressed(member.name, text), "team", `@${member.name} ${typed}`);
     post(tx, PERSON, member, text);
   } else throw new Refusal("parent_finished", `"${member.name}" ended with its turn. Ask the lead instead.`);
+  if (!hasEnded && member.role !== "lead") await tellLead(tx, overheard(member.name, text), true);
   await attach(tx, member, attachments);
 }
 

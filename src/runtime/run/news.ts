@@ -73,7 +73,10 @@ function partsOf(
 ): Situation {
   if (task?.kind !== "root") return taskParts(task, inputs, inShort);
   const { conversation, planning } = tx.job.setup;
-  return { ...(conversation ? turnParts(task) : taskParts(task, inputs, inShort)), plan: planning ? PLAN_FIRST : "" };
+  return {
+    ...(conversation ? turnParts(task, inShort) : taskParts(task, inputs, inShort)),
+    plan: planning ? PLAN_FIRST : "",
+  };
 }
 
 /** The parts of its situation that a member has not been told as they now are, and the fingerprints of all. */

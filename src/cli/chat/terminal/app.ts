@@ -22,6 +22,8 @@ import { Screen } from "./screen.js";
 const FRAME_MS = 16;
 /** A second Ctrl-C within this time leaves. */
 const AGAIN_MS = 2000;
+/** Longer than the time between two letters of a word. */
+const PAUSE_MS = 500;
 
 interface Opening {
   open(chat: Chat): Promise<void>;
@@ -47,6 +49,7 @@ class App {
   private errand: { line: string; output: string; cancel: AbortController } | undefined;
   private model: string | undefined;
   private frame: NodeJS.Timeout | undefined;
+  private choosing: NodeJS.Timeout | undefined;
   private drawnAt = 0;
   private warnedAt = 0;
   private isOpen = false;
@@ -165,14 +168,12 @@ class App {
   private onKey(data: string): void {
     if (isKeyRelease(data) || this.leaving.signal.aborted) return;
     const { chat, input, display } = this;
-    const isFree = input.isEmpty || matchesKey(data, "escape");
-    const answer = isFree && !input.wantsEscape && chat.job && display.requests.press(data, chat.job);
-
-    if (answer) answer().catch((error) => this.report(error));
-    else if (matchesKey(data, "ctrl+c")) this.onCtrlC();
+    clearTimeout(this.choosing);
+    if (matchesKey(data, "ctrl+c")) this.onCtrlC();
     else if (matchesKey(data, "ctrl+d") && input.isEmpty) this.leaving.abort(EXIT.ok);
-    else if (matchesKey(data, "escape") && !input.wantsEscape) this.interrupt();
-    else if (matchesKey(data, "ctrl+o"))
+    else if (matchesKey(data, "escape") && !input.wantsEscape) {
+      if (!display.requests.reconsider()) this.interrupt();
+    } else if (matchesKey(data, "ctrl+o"))
       chat.printExact(block(chat.transcript.lastResult || "There has been no result yet."));
     else if (matchesKey(data, "ctrl+z")) this.suspend();
     else if (matchesKey(data, "ctrl+l")) {
@@ -180,10 +181,18 @@ class App {
       this.screen.forget();
     } else {
       input.press(data);
-      display.requests.noteTyping();
+      this.chooseSoon();
     }
     // Keys that have come together, as from a terminal that does not mark its pastes, are drawn once.
     this.drawSoon(0);
+  }
+
+  /** A lone y or n answers a request, once it is clear that it is not the start of a sentence. */
+  private chooseSoon(): void {
+    const { requests } = this.display;
+    const { current } = requests;
+    if (!current || !/^[yn]$/i.test(this.input.text) || !requests.choiceIn(this.input.text)?.isRead) return;
+    this.choosing = setTimeout(() => requests.current?.id === current.id && this.submit(), PAUSE_MS);
   }
 
   private onCtrlC(): void {
@@ -212,6 +221,13 @@ class App {
     const { chat, input } = this;
     const { requests } = this.display;
     const line = input.text;
+    const { choice, isRead } = requests.choiceIn(line) ?? {};
+    if (choice && chat.job) {
+      input.clear();
+      if (isRead) requests.choose(choice, chat.job).catch((error) => this.report(error));
+      this.drawSoon();
+      return;
+    }
     const job = requests.wantsWords && !/^[!/]/.test(line) && chat.job;
     if (!job && !line.trim()) return;
     const restore = input.take();
@@ -263,7 +279,7 @@ class App {
     const above = [
       ...display.rows(),
       ...painted(doing),
-      ...display.requests.lines(!input.isEmpty).flatMap((line) => display.wrap(line)),
+      ...display.requests.lines(input.text).flatMap((line) => display.wrap(line)),
     ];
     screen.draw(finished, ["", ...above, ...input.render(screen.width), ...painted([this.footer()])]);
   }

@@ -93,17 +93,21 @@ export class Input {
     return this.editor.getText().replace(/\[paste \d+: \w+ \w+\]/g, (marker) => this.pastes.get(marker) ?? marker);
   }
 
-  /** Empties the editor, and gives a function that puts its text back before whatever has been typed since. */
-  take(): () => void {
-    const [shown, whole] = [this.editor.getText(), this.text];
+  clear(): void {
     this.editor.setText("");
     this.search = null;
+    this.saveSoon();
+  }
+
+  /** Empties the editor into the history, and gives a function that puts its text back before whatever has been typed since. */
+  take(): () => void {
+    const [shown, whole] = [this.editor.getText(), this.text];
+    this.clear();
     this.editor.addToHistory(shown);
     if (whole.trim() && whole.length <= HISTORY.chars && whole !== this.history.at(-1)) {
       this.history.push(whole);
       this.write("history", (path) => appendFileSync(path, `${whole.replaceAll("\n", "\v")}\n`, { mode: 0o600 }));
     }
-    this.saveSoon();
     return () => {
       this.editor.setText([shown, this.editor.getText()].filter(Boolean).join("\n"));
       this.saveSoon();

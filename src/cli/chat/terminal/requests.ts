@@ -1,19 +1,26 @@
-import { decodeKittyPrintable, matchesKey } from "@earendil-works/pi-tui";
 import type { LiveJob } from "../../../api.js";
 import type { ApprovalRecord } from "../../../types/status.js";
 import { brief, type Line, toned } from "../../terminal/line.js";
-import { isQuestion, planIn, requestLines } from "../../views/call.js";
+import { briefCall, isQuestion, planIn, requestLines } from "../../views/call.js";
 import type { Block } from "../transcript.js";
 
 /** A key that was meant for something else must not answer a request that nobody has read. */
 const READING_MS = 500;
+
+type Choice = "yes" | "always" | "no";
+const CHOICES = new Map(
+  (["yes", "always", "no"] as const).flatMap((word): [string, Choice][] => [
+    [word, word],
+    [word.charAt(0), word],
+  ]),
+);
 
 /** The approvals and questions that wait for the person, put to them one at a time. */
 export class Requests {
   private waiting: ApprovalRecord[] = [];
   private readonly answered = new Set<string>();
   private shownId: string | undefined;
-  private deafUntil = 0;
+  private shownAt = 0;
   /** The person has said no, and may now say why. */
   private isDenying = false;
 
@@ -24,7 +31,7 @@ export class Requests {
   }
 
   /** Whether the request is answered by a key, and not in words. */
-  get wantsKey(): boolean {
+  private get wantsKey(): boolean {
     return this.current !== undefined && !isQuestion(this.current) && !this.isDenying;
   }
 
@@ -40,7 +47,7 @@ export class Requests {
     if (current?.id === this.shownId) return;
     [this.shownId, this.isDenying] = [current?.id, false];
     if (!current) return;
-    this.noteTyping();
+    this.shownAt = Date.now();
     const plan = planIn(current);
     const lines = requestLines(current);
     this.print(
@@ -53,26 +60,26 @@ export class Requests {
     );
   }
 
-  /** Someone who is in the middle of a sentence is not answering. */
-  noteTyping(): void {
-    this.deafUntil = Date.now() + READING_MS;
+  /** Whether the editor's text is meant as a choice. It is never taken for one before the request could be read. */
+  choiceIn(text: string): { choice: Choice; isRead: boolean } | undefined {
+    const choice = this.wantsKey ? CHOICES.get(text.trim().toLowerCase()) : undefined;
+    if (!choice || (choice === "always" && this.current?.like.length === 0)) return undefined;
+    return { choice, isRead: Date.now() - this.shownAt > READING_MS };
   }
 
-  /** Takes a key if it is an answer, and gives what then has to be done. */
-  press(data: string, job: LiveJob): (() => Promise<void>) | undefined {
+  async choose(choice: Choice, job: LiveJob): Promise<void> {
     const { current } = this;
-    if (this.isDenying && matchesKey(data, "escape")) {
-      this.isDenying = false;
-      return async () => {};
-    }
-    if (!current || !this.wantsKey || Date.now() < this.deafUntil) return undefined;
-    const key = (decodeKittyPrintable(data) ?? data).toLowerCase();
-    if (key === "n") {
-      this.isDenying = true;
-      return async () => {};
-    }
-    if (key !== "y" && !(key === "a" && current.like.length > 0)) return undefined;
-    return () => this.answer(current, "Approved.", () => job.approve(current.id, { always: key === "a" }));
+    const always = choice === "always";
+    if (choice === "no") this.isDenying = true;
+    else if (current)
+      await this.answer(current, always ? "Approved, always." : "Approved.", () => job.approve(current.id, { always }));
+  }
+
+  /** Goes back from a no. False if there was none. */
+  reconsider(): boolean {
+    const { isDenying } = this;
+    this.isDenying = false;
+    return isDenying;
   }
 
   /** The answer to a question, or the reason for a no. */
@@ -84,18 +91,20 @@ export class Requests {
     else if (text) await this.answer(current, text, () => job.say(text, { to: current.member }));
   }
 
-  /** `isTyping`: the editor holds a message. */
-  lines(isTyping: boolean): Line[] {
+  lines(typed: string): Line[] {
     const { current } = this;
     if (!current) return [];
+    const { member, tool, args, like } = current;
     const more = this.waiting.length > 1 ? toned("dim", `  (${this.waiting.length - 1} more)`) : "";
-    if (isQuestion(current)) return [[toned("warn", `Your answer to ${current.member}:`), more]];
+    if (isQuestion(current)) return [[toned("warn", `Your answer to ${member}:`), more]];
     if (this.isDenying) return [toned("warn", "Why not? Enter denies, Esc goes back.")];
-    if (isTyping) return [toned("warn", "A request waits. Send or clear your text to answer it.")];
-    if (current.like.length === 0) return [[toned("warn", "Approve? [y] yes  [n] no"), more]];
+    if (typed && !this.choiceIn(typed))
+      return [toned("warn", "A request waits. Send or clear your text to answer it.")];
+    // The request itself may have scrolled away.
+    const what = `${member}: ${planIn(current) === null ? brief(briefCall(tool, args), 60) : "the plan"}`;
     return [
-      toned("dim", `Always allows ${brief(current.like.join(", "), 400)}`),
-      [toned("warn", "Approve? [y] yes  [a] always  [n] no"), more],
+      toned("dim", like.length > 0 ? `${what}. Always allows ${brief(like.join(", "), 400)}` : what),
+      [toned("warn", `Approve? [y] yes  [n] no${like.length > 0 ? "  [a, Enter] always" : ""}`), more],
     ];
   }
 
