@@ -27,6 +27,15 @@ function growth(label, [file, name], [small, large], figure) {
   };
 }
 
+function search(database) {
+  return {
+    install: () => {},
+    needsPostgres: database === "PostgreSQL",
+    sides: [10_000, 1000].map((size) => ["search", "issues", { size }]),
+    lines: (...sides) => [ratio(`Searching 10,000 issues ÷ 1,000 on ${database}, ms`, sides, "ms", 10, 2)],
+  };
+}
+
 export const ROWS = {
   solo: {
     install: installAgents,
@@ -95,6 +104,8 @@ export const ROWS = {
     sides: [200, 1].map((turns) => ["chat", "echo", { turns }]),
     lines: (...sides) => [ratio("Time in ms for a key's echo after 200 turns ÷ after one", sides, "ms", 1.3, 1)],
   },
+  search: search("SQLite"),
+  "search-postgres": search("PostgreSQL"),
   coordination: {
     sides: [
       ["program", "coordination", { members: 2, size: 2 }],

@@ -37,7 +37,15 @@ test("what a leader and a worker are told", async () => {
       briefingOf(view, (await find(view, "issueJobs", jobId)) as IssueJobRow, project);
     expect(withoutIds(await briefing(leader.jobId))).toMatchSnapshot("leader");
     expect(withoutIds(await briefing(worker.jobId))).toMatchSnapshot("worker");
-    expect(withoutIds(await readIssue(view, await get(view, "issues", id)))).toMatchSnapshot("issue_read");
+    expect(
+      withoutIds(
+        await readIssue(
+          view,
+          await get(view, "issues", id),
+          (await find(view, "issueJobs", leader.jobId)) as IssueJobRow,
+        ),
+      ),
+    ).toMatchSnapshot("issue_read");
   });
   expect(withoutIds(`${worker.goal}\n---\n${goal}`)).toMatchSnapshot("goals");
 });

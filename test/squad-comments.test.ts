@@ -6,8 +6,9 @@ describeStores((fresh) => {
   const setUp = async () => squadWorkspace(await testStore(await fresh()));
 
   test("a comment goes to its mentions, else the agent replied to, else the assignee; the preview agrees", async () => {
-    const { owner, core, coder, tester, start, person } = await setUp();
-    const id = await owner.open(core.party, { status: "backlog" });
+    const { owner, core, chief, coder, tester, start, person } = await setUp();
+    const id = await owner.open(core.party);
+    await (await start(id, chief)).record("no_action");
     const ann = await person("ann");
     const route = async (body: string, replyTo?: string) => {
       const preview = await owner.post(`/issues/${id}/comments/preview`, { body, replyTo });
@@ -93,7 +94,8 @@ describeStores((fresh) => {
   ])("the assignee gets a busy agent's comment only if no answer comes: it %s", async (how, then) => {
     const { owner, coder, tester, start, jobs, person } = await setUp();
     const ann = await person("ann");
-    const id = await owner.open(coder.party, { status: "backlog" });
+    const id = await owner.open(coder.party);
+    await (await start(id, coder)).complete();
     await owner.say(id, tester.at);
     const busy = await start(id, tester);
     const asked = await ann.say(id, `${tester.at} QUESTION`);
@@ -103,7 +105,7 @@ describeStores((fresh) => {
     const given = await start(id, tester);
     if (how.includes("edit")) await owner.patch(`/comments/${asked.id}`, { body: `${tester.at} Other words.` });
     await (how === "answers" ? given.complete() : given.fail());
-    expect((await jobs(id)).slice(2)).toEqual(then);
+    expect((await jobs(id)).slice(3)).toEqual(then);
     if (then.length > 0)
       expect(await start(id, coder)).toMatchObject({ id: ann.id, goal: expect.stringMatching(/QUESTION/) });
   });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { type Place, Refusal } from "../types/refusal.js";
 
@@ -23,4 +24,13 @@ export function forField<T>(place: Place | undefined, lookUp: Promise<T>): Promi
   return lookUp.catch((error: unknown) => {
     throw error instanceof Refusal ? new Refusal(error.code, error.message, place) : error;
   });
+}
+
+/** Refuses an edit that would overwrite someone else's. `expected` has fields as the editor last read them. */
+export function checkUnchanged<Fields extends object>(noun: string, current: Fields, expected?: Partial<Fields>): void {
+  for (const [name, value] of Object.entries(expected ?? {})) {
+    if (value === undefined || isDeepStrictEqual(value, current[name as keyof Fields])) continue;
+    const message = `Someone has changed this ${noun}'s ${name} since you read it. Read it again, then repeat your change.`;
+    throw new Refusal("conflict", message, ["expected", name]);
+  }
 }

@@ -3,14 +3,16 @@ import type { IssueBudget, IssueJobRow, IssueRow, IssueStatus, Party, TriggerOut
 import { statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
 import { agentPrincipal, checkActsOn, checkManages, type Person, type Principal, userPrincipal } from "./access.js";
-import { shareBudget } from "./budget.js";
+import { limitsOf, shareBudget } from "./budget.js";
 import { isSame } from "./comments/mentions.js";
 import { addJob } from "./comments/triggers.js";
-import { forField } from "./fields.js";
+import { delegatorFor } from "./delegation.js";
+import { setDependencies } from "./dependencies.js";
+import { checkUnchanged, forField } from "./fields.js";
 import { PROTOCOL, startAgent } from "./launch.js";
-import { assigneeOf, familyOf, issueNamed, issuesOnBranch, timelineOf } from "./queries.js";
+import { assigneeOf, dependenciesOf, familyOf, issueNamed, issuesOnBranch, timelineOf } from "./queries.js";
 import { indexIssue } from "./search.js";
-import { checkAssignable, followUp, moveAsPerson, release, setDependencies, startAssignee } from "./status.js";
+import { checkAssignable, followUp, moveAsPerson, release, startAssignee } from "./status.js";
 import { markSeen, nextSeq, record, setStatus } from "./timeline.js";
 import { add, get, type IssueTransaction, newUuid, save } from "./transaction.js";
 
@@ -51,7 +53,7 @@ async function writeIssue(tx: IssueTransaction, principal: Principal, fields: Ne
     throw new Refusal("other_project", "A child is in its parent's project. Leave the project out.", ["project"]);
   }
 
-  const { author, originatorId, autopilotId, squadId, job } = principal;
+  const { author, originatorId, job } = principal;
   const id = newUuid(tx);
   const issue = await add(tx, "issues", {
     id,
@@ -71,7 +73,7 @@ async function writeIssue(tx: IssueTransaction, principal: Principal, fields: Ne
     hops: 0,
     hopsTold: false,
     held: null,
-    delegator: parent && job?.isLeader && squadId ? { squadId, issueId: parent.id, originatorId, autopilotId } : null,
+    delegator: parent ? delegatorFor(job, parent.id) : null,
     reported: null,
     seq: 0,
     updatedAt: session.now,
@@ -94,8 +96,13 @@ export async function changeIssue(
   tx: IssueTransaction,
   issue: IssueRow,
   person: Person,
-  change: IssueChange,
+  change: IssueChange & { expected?: IssueChange },
 ): Promise<Changed> {
+  if (change.expected) {
+    const dependsOn = (await dependenciesOf(tx, issue.id)).map(({ id }) => id);
+    const current: IssueChange = { ...issue, assignee: assigneeOf(issue), dependsOn, budget: limitsOf(issue) };
+    checkUnchanged("issue", current, change.expected);
+  }
   const principal = userPrincipal(person.userId);
   const { status = issue.status, assignee, title, body, dependsOn, budget } = change;
   const edits = { title: title !== issue.title && title, body: body !== issue.body && body, dependsOn, budget };
@@ -118,9 +125,9 @@ export async function changeIssue(
     await save(tx, "issues", issue, { assigneeType: assignee?.type ?? null, assigneeId: assignee?.id ?? null });
     await record(tx, issue, principal, { type: "assigned", assignee });
   }
-  const leavesBacklog = issue.status === "backlog" && status !== "backlog";
+  const begins = status === "todo" ? issue.status !== "todo" : status === "in_progress" && issue.status === "backlog";
   if (status !== issue.status) await moveAsPerson(tx, issue, principal, status);
-  const triggers = await (reassigns || leavesBacklog ? startAssignee(tx, issue, principal) : release(tx, issue));
+  const triggers = await (reassigns || begins ? startAssignee(tx, issue, principal) : release(tx, issue));
   return { issue, triggers };
 }
 

@@ -7,8 +7,9 @@ import type { IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
 import { agentPrincipal, ownsStatus } from "./access.js";
 import { shareBudget } from "./budget.js";
+import { inputsOf } from "./dependencies.js";
 import { goalOf } from "./jobs/briefing.js";
-import { labelOf } from "./queries.js";
+import { jobsOn, labelOf } from "./queries.js";
 import { setStatus } from "./timeline.js";
 import { get, type IssueTransaction, save } from "./transaction.js";
 
@@ -20,7 +21,7 @@ export async function startAgent(
   tx: IssueTransaction,
   job: IssueJobRow,
   projectId: string,
-  request: Pick<JobRequest, "goal" | "protocol" | "branch">,
+  request: Pick<JobRequest, "goal" | "protocol" | "branch" | "inputs">,
 ): Promise<JobTransaction> {
   const { session, workspaceId } = tx;
   const agent = await get(tx, "agents", job.agentId);
@@ -42,10 +43,13 @@ export async function startAgent(
 /** Starts a job whose turn has come. If it cannot run, returns why, since a bad profile must not lose a comment. */
 export async function launch(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<string | null> {
   const root = await get(tx, "issues", issue.rootId);
+  const isFirst = !(await jobsOn(tx, issue.id)).some(({ status }) => status === "completed");
+  const isAssigned = job.causes.some(({ type }) => type === "assignment");
   const jobTx = await startAgent(tx, job, issue.projectId, {
     goal: labelOf(issue),
     protocol: job.isLeader ? PROTOCOL.leader : PROTOCOL.worker,
     branch: root.branch ?? `muster/issue-${root.number}-${root.id.slice(0, 8)}`,
+    inputs: isFirst || isAssigned ? await inputsOf(tx, issue) : [],
   }).catch((error: unknown) => {
     if (error instanceof Refusal) return error.message;
     throw error;
@@ -56,10 +60,16 @@ export async function launch(tx: IssueTransaction, issue: IssueRow, job: IssueJo
   const budget = { maxTokens: jobTx.job.budget.maxTokens, ...root.budget };
   await save(tx, "issues", root, { budget, branch: jobTx.job.setup.branch?.name });
   await shareBudget(tx, root.id);
+  await takeUp(tx, issue, job);
+  return null;
+}
+
+/** What follows when a job that has not started gets a reason to run. */
+export async function takeUp(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<void> {
+  if (job.status !== "active") return;
   await refreshGoal(tx, issue, job);
   const moves = ["todo", "blocked", "in_review"].includes(issue.status) && !issue.held;
   if (moves && !job.isLeader && ownsStatus(job, issue)) await setStatus(tx, issue, agentPrincipal(job), "in_progress");
-  return null;
 }
 
 /** Brings the goal of a job that has not started up to date with its causes. */

@@ -85,6 +85,19 @@ export function assigneeOf({ assigneeType, assigneeId }: Pick<IssueRow, "assigne
   return assigneeType && assigneeId ? { type: assigneeType, id: assigneeId } : null;
 }
 
+/** Whom a squad's work goes to: the squad, or once that is archived, its leader. */
+export function heirOf({ id, leaderId, archived }: SquadRow): Party {
+  return archived ? { type: "agent", id: leaderId } : { type: "squad", id };
+}
+
+/** The ids of the comments that a job is given. */
+export function commentsOf({ causes }: IssueJobRow): string[] {
+  return causes.flatMap((cause) => {
+    if (cause.type === "assignment") return cause.commentIds ?? [];
+    return cause.type === "comment" ? cause.commentId : [];
+  });
+}
+
 /** What people call an issue. */
 export function labelOf({ number, title }: IssueRow): string {
   return `#${number} ${title}`;

@@ -9,8 +9,9 @@ import { Refusal } from "../types/refusal.js";
 import { checkManages, mayInvoke, type Person, userPrincipal } from "./access.js";
 import { autopilotsOf } from "./autopilots.js";
 import { isSame } from "./comments/mentions.js";
-import { forField } from "./fields.js";
-import { assignedTo, openJobsOfAgent } from "./queries.js";
+import { delegatorOfChild } from "./delegation.js";
+import { checkUnchanged, forField } from "./fields.js";
+import { assignedTo, childrenOf, openJobsOfAgent } from "./queries.js";
 import { record } from "./timeline.js";
 import { add, find, get, type IssueTransaction, notFound, save, select, type View } from "./transaction.js";
 
@@ -92,7 +93,7 @@ async function statusInJob(view: View, job: IssueJobRow): Promise<AgentStatus> {
   return (await whyUnserved(jobTx))(await jobTx.lead()) ? "offline" : "waiting";
 }
 
-type NewMember = Omit<SquadMember, "joinedAt">;
+type NewMember = Pick<SquadMember, "type" | "id"> & { role?: string };
 
 interface SquadChange extends Partial<Pick<SquadRow, "name" | "description" | "instructions" | "avatar" | "leaderId">> {
   members?: NewMember[];
@@ -115,7 +116,7 @@ async function eligibleAgent(view: View, person: Person, id: string): Promise<Ag
   return agent;
 }
 
-/** Whoever is listed twice has the role that was given last. Those who stay keep their join time. */
+/** Whoever is listed twice has the role that was given last. Those who stay keep their join time, and with none given, their role. */
 async function rosterOf(
   tx: IssueTransaction,
   person: Person,
@@ -129,7 +130,7 @@ async function rosterOf(
       const found = type === "user" ? userById(tx.session, tx.workspaceId, id) : eligibleAgent(tx, person, id);
       await forField<unknown>(["members", at, "id"], found);
     }
-    roster.set(id, { type, id, role, joinedAt: known?.joinedAt ?? tx.session.now });
+    roster.set(id, { type, id, role: role ?? known?.role ?? "", joinedAt: known?.joinedAt ?? tx.session.now });
   }
   if (roster.size <= MOST_MEMBERS) return [...roster.values()];
   throw new Refusal("over_limit", `A squad may have ${MOST_MEMBERS} members. Split it in two.`, ["members"]);
@@ -152,16 +153,21 @@ export async function changeSquad(
   tx: IssueTransaction,
   person: Person,
   squad: SquadRow,
-  change: SquadChange,
+  { expected, ...change }: SquadChange & { expected?: Omit<SquadChange, "members"> },
 ): Promise<void> {
   checkManages(person, squad.creatorId, "squad");
   if (squad.archived) throw new Refusal("archived", `${squad.name} is archived. Create a new squad instead.`);
+  checkUnchanged("squad", squad, expected);
   const { members, ...fields } = change;
   const rivals = (await squadsOf(tx)).filter((each) => each !== squad);
   if (fields.name) checkNameIsFree(rivals, fields.name);
   const { leaderId = squad.leaderId } = fields;
   if (leaderId !== squad.leaderId) await forField(["leaderId"], eligibleAgent(tx, person, leaderId));
-  const roster = members && (await rosterOf(tx, person, squad.roster, members));
+  const roster = members ? await rosterOf(tx, person, squad.roster, members) : [...squad.roster];
+  if (leaderId !== squad.leaderId && !roster.some(({ id }) => id === squad.leaderId)) {
+    const known = squad.roster.find(({ id }) => id === squad.leaderId);
+    roster.push(known ?? { type: "agent", id: squad.leaderId, role: "", joinedAt: squad.createdAt });
+  }
   await save(tx, "squads", squad, { ...fields, roster });
 }
 
@@ -172,6 +178,9 @@ export async function archiveSquad(tx: IssueTransaction, person: Person, id: str
   await save(tx, "squads", squad, { archived: true });
   const heir = { assigneeType: "agent", assigneeId: squad.leaderId } as const;
   for (const issue of await assignedTo(tx, id)) {
+    // Once the parent is no longer the squad's, nothing else would say whom its children are reported to.
+    for (const child of await childrenOf(tx, issue))
+      await save(tx, "issues", child, { delegator: await delegatorOfChild(tx, child) });
     await save(tx, "issues", issue, heir);
     const assignee = { type: "agent", id: squad.leaderId } as const;
     await record(tx, issue, userPrincipal(person.userId), { type: "assigned", assignee });

@@ -1,25 +1,35 @@
-import type { Delegator, IssueRow, IssueStatus, Party, TriggerOutcome } from "../store/squad-schema.js";
-import { insertRows, statement } from "../store/statement.js";
+import {
+  type Delegator,
+  IDLE_REASONS,
+  type IssueRow,
+  type IssueStatus,
+  type Party,
+  type TriggerOutcome,
+} from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
-import { head, lines } from "../types/text.js";
-import { admit, mayManage, ownsStatus, type Principal } from "./access.js";
+import { head, lines, listed } from "../types/text.js";
+import { admit, mayManage, ownsStatus, type Principal, userPrincipal } from "./access.js";
+import { CAUSES_IN_A_JOB } from "./comments/routing.js";
 import { countTrigger, dropJob, routeOne, wake } from "./comments/triggers.js";
-import { forField } from "./fields.js";
+import { delegatorOfChild, openWorkOf } from "./delegation.js";
+import { waitsForDependency } from "./dependencies.js";
 import { quoted } from "./jobs/prompts.js";
 import {
   assigneeOf,
-  dependenciesOf,
+  commentsOf,
   dependentsOf,
   directoryOf,
-  issueNamed,
+  heirOf,
+  jobsOn,
   labelOf,
   nameOf,
   openJobsOn,
   personOf,
   timelineOf,
 } from "./queries.js";
-import { type Attribution, setStatus, settlementOf } from "./timeline.js";
+import { type Attribution, hold, setStatus, settlementOf } from "./timeline.js";
 import { get, type IssueTransaction, save, type View } from "./transaction.js";
+import { seesAgent, visibleTimeline } from "./visibility.js";
 
 const AGENTS_SET: IssueStatus[] = ["in_progress", "blocked", "in_review"];
 
@@ -39,6 +49,15 @@ export async function moveAsAgent(
   if (["backlog", "done", "cancelled"].includes(issue.status)) {
     throw new Refusal("forbidden", `The issue is in ${issue.status}, and only a person may take it out. Leave it.`);
   }
+  const { isLeader, squadId } = principal.job;
+  const open = to === "in_review" && isLeader ? await openWorkOf(tx, issue, squadId) : [];
+  if (open.length > 0) {
+    const where = listed(open.map(({ number }) => `#${number}`));
+    throw new Refusal(
+      "work_open",
+      `Delegated work is still open on ${where}. End your turn: you are woken when it ends.`,
+    );
+  }
   await setStatus(tx, issue, principal, to);
 }
 
@@ -50,7 +69,7 @@ export async function moveAsPerson(
   to: IssueStatus,
 ): Promise<void> {
   await setStatus(tx, issue, principal, to);
-  if (["backlog", "done", "cancelled"].includes(to)) await save(tx, "issues", issue, { held: null });
+  if (["backlog", "in_review", "done", "cancelled"].includes(to)) await save(tx, "issues", issue, { held: null });
   const person = await personOf(tx, principal.originatorId);
   for (const job of to === "cancelled" ? await openJobsOn(tx, issue.id) : []) {
     if (!person || !mayManage(person, job.originatorId)) continue;
@@ -68,19 +87,18 @@ export async function followUp(
 ): Promise<boolean> {
   const settlement = settlementOf(issue.status);
   if (settlement === "delivered") for (const each of await dependentsOf(tx, issue.id)) await release(tx, each);
-  if (!issue.delegator || settlement === null || settlement === issue.reported) return false;
+  const delegator = await delegatorOfChild(tx, issue);
+  if (!delegator || settlement === null || settlement === issue.reported) return false;
   await save(tx, "issues", issue, { reported: settlement });
-  const text = lines(
-    `The child issue ${labelOf(issue)} is now ${issue.status}.`,
-    news ?? `${await nameOf(tx, by.author)} moved it.`,
-    news === undefined && (await lastComment(tx, issue)),
-  );
-  await report(tx, issue.delegator, by, text);
+  const how = news ?? lines(`${await nameOf(tx, by.author)} moved it.`, await lastComment(tx, issue, delegator));
+  await report(tx, delegator, by, how, `The child issue ${labelOf(issue)} is now ${issue.status}.`);
   return true;
 }
 
-async function lastComment(tx: IssueTransaction, issue: IssueRow): Promise<string | undefined> {
-  const last = (await timelineOf(tx, issue.id)).findLast(({ entry }) => entry.type === "comment")?.entry;
+async function lastComment(tx: IssueTransaction, issue: IssueRow, reader: Delegator): Promise<string | undefined> {
+  const last = (await visibleTimeline(tx, await personOf(tx, reader.originatorId), issue.id)).findLast(
+    ({ entry }) => entry.type === "comment",
+  )?.entry;
   return last?.type === "comment" ? `Its last comment:\n${quoted(head(last.body, 8000))}` : undefined;
 }
 
@@ -89,12 +107,17 @@ export async function report(
   tx: IssueTransaction,
   { issueId, squadId, originatorId, autopilotId }: Delegator,
   { author, job }: Attribution,
-  text: string,
+  news: string,
+  heading?: string,
 ): Promise<void> {
   const issue = await get(tx, "issues", issueId);
   if (issue.status === "cancelled") return;
-  const principal = { author, job, originatorId, autopilotId, squadId };
-  const route = await routeOne(tx, issue, principal, { type: "squad", id: squadId }, "host");
+  // Whoever the leader works for reads all of this. To them, a private agent's work is that of the person who ran it.
+  const isOpen = !job || (await seesAgent(tx, await personOf(tx, originatorId), job.agentId, job.originatorId));
+  const by = isOpen ? { author, job } : userPrincipal(job.originatorId);
+  const principal = { ...by, originatorId, autopilotId, squadId };
+  const route = await routeOne(tx, issue, principal, heirOf(await get(tx, "squads", squadId)), "host");
+  const text = lines(heading, isOpen && news) || "Work that you delegated has ended.";
   const trigger = await wake(tx, issue, principal, route, { type: "report", text });
   await countTrigger(tx, issue, principal, trigger, "host");
 }
@@ -125,41 +148,25 @@ export async function startAssignee(
   if (!assignee || assignee.type === "user" || ["backlog", "done", "cancelled"].includes(issue.status)) return [];
 
   const route = await routeOne(tx, issue, principal, assignee, "assignment");
-  const waits = route.outcome !== "blocked" && (await unmetDependencies(tx, issue)).length > 0;
-  const { author, originatorId, autopilotId, squadId } = principal;
-  if (waits) await save(tx, "issues", issue, { held: { author, originatorId, autopilotId, squadId } });
-  const trigger = waits ? route : await wake(tx, issue, principal, route, { type: "assignment" });
+  const waits = route.outcome !== "blocked" && (await waitsForDependency(tx, issue));
+  if (waits) await hold(tx, issue, principal);
+  const cause = { type: "assignment", commentIds: await unheardComments(tx, issue) } as const;
+  const trigger = waits ? route : await wake(tx, issue, principal, route, cause);
   await countTrigger(tx, issue, principal, trigger, "assignment");
   return waits ? [] : [trigger];
 }
 
+/** The newest comments that were meant for the assignee while it could not start, and that no job has been given. */
+async function unheardComments(view: View, issue: IssueRow): Promise<string[]> {
+  const given = new Set((await jobsOn(view, issue.id)).flatMap(commentsOf));
+  const wasIdle = ({ reason }: TriggerOutcome): boolean => IDLE_REASONS.some((each) => each === reason);
+  return (await timelineOf(view, issue.id))
+    .flatMap(({ id, entry }) => (entry.type === "comment" && entry.triggers.some(wasIdle) && !given.has(id) ? id : []))
+    .slice(-CAUSES_IN_A_JOB);
+}
+
 /** Lets a held assignment go once nothing holds it, on the authority of whoever made it. */
 export async function release(tx: IssueTransaction, issue: IssueRow): Promise<TriggerOutcome[]> {
-  if (!issue.held || (await unmetDependencies(tx, issue)).length > 0) return [];
+  if (!issue.held || (await waitsForDependency(tx, issue))) return [];
   return startAssignee(tx, issue, { ...issue.held, job: null });
-}
-
-const clear = statement<{ id: string }, unknown>((db, p) =>
-  db.deleteFrom("issueDependencies").where("issueId", "=", p.id),
-);
-
-async function unmetDependencies(view: View, issue: IssueRow): Promise<IssueRow[]> {
-  return (await dependenciesOf(view, issue.id)).filter(({ status }) => settlementOf(status) !== "delivered");
-}
-
-export async function setDependencies(tx: IssueTransaction, issue: IssueRow, given: string[]): Promise<void> {
-  const wanted = new Set<IssueRow>();
-  for (const [at, each] of given.entries()) wanted.add(await forField(["dependsOn", at], issueNamed(tx, each)));
-
-  const paths = new Map([...wanted].map((each) => [each, [issue, each]]));
-  for (const [reached, path] of paths) {
-    if (reached === issue) {
-      const cycle = path.map(({ number }) => `#${number}`).join(" → ");
-      throw new Refusal("dependency_cycle", `That would make a cycle: ${cycle}. Leave one out.`, ["dependsOn"]);
-    }
-    for (const next of await dependenciesOf(tx, reached.id)) if (!paths.has(next)) paths.set(next, [...path, next]);
-  }
-  await tx.session.run(clear, issue);
-  const rows = [...wanted].map(({ id }) => ({ workspaceId: issue.workspaceId, issueId: issue.id, onId: id }));
-  await insertRows(tx.session, "issueDependencies", rows);
 }

@@ -37,6 +37,12 @@ export async function setStatus(
   await save(tx, "issues", issue, { status: to, reported: settlementOf(to) === null ? null : undefined });
 }
 
+/** Keeps the assignee's start, and the authority for it, until the issue's dependencies are met. */
+export function hold(tx: IssueTransaction, issue: IssueRow, principal: Principal): Promise<void> {
+  const { author, originatorId, autopilotId, squadId } = principal;
+  return save(tx, "issues", issue, { held: { author, originatorId, autopilotId, squadId } });
+}
+
 /** How an issue has settled, if it has. From `in_review` to `done` is no news to whoever delegated it. */
 export function settlementOf(status: IssueStatus): "delivered" | "blocked" | "cancelled" | null {
   if (status === "in_review" || status === "done") return "delivered";

@@ -3,7 +3,7 @@ import type { Project } from "../config/project.js";
 import type { Dispatched, Worker } from "../kernel/commands/dispatch.js";
 import type { Command } from "../kernel/kernel.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { JobRow, MemberRow } from "../store/schema.js";
+import type { BranchInput, JobRow, MemberRow } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import type { JobTool } from "../tools/job-tool.js";
 import type { Isolation } from "../types/assignment.js";
@@ -36,6 +36,7 @@ export interface JobRequest extends Budget {
   isolationInGit?: Isolation;
   /** A branch that the job shares with others, in place of one of its own. */
   branch?: string;
+  inputs?: BranchInput[];
   backend?: Backend | "auto";
   /** The protocol that its lead follows. Default: `team`. */
   protocol?: string;

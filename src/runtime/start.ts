@@ -219,7 +219,8 @@ async function place(
     };
   }
   const taken = await outside(`branches ${request.dir}`, () => musterBranches({ cwd: repository.top, env }));
-  const branch = { name: freeBranchName(request.branch ?? branchOf(request.id), taken), base: repository.head ?? "" };
+  const name = freeBranchName(request.branch ?? branchOf(request.id), taken);
+  const branch = { name, base: repository.head ?? "", ...(request.inputs?.length && { inputs: request.inputs }) };
   const notices = repository.dirty
     ? [`The checkout has uncommitted changes. ${branch.name} does not include them.`]
     : [];

@@ -51,6 +51,7 @@ const CODES: Record<number, string[]> = {
       "last_owner",
       "not_revisable",
       "parent_finished",
+      "work_open",
     ],
   ],
   413: ["body_too_large"],

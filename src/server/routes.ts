@@ -9,6 +9,7 @@ import { commentRoutes } from "./issues/comment-routes.js";
 import { issueRoutes } from "./issues/issue-routes.js";
 import { squadRoutes } from "./issues/squad-routes.js";
 import { webhookRoutes } from "./issues/webhook-routes.js";
+import { workRoutes } from "./issues/work-routes.js";
 import { conversationRoutes } from "./jobs/conversation-routes.js";
 import { eventRoutes } from "./jobs/event-routes.js";
 import { readRoutes } from "./jobs/read-routes.js";
@@ -21,7 +22,7 @@ import { userRoutes } from "./people/user-routes.js";
 /** The routes that need only the store. A listening server adds those for browsers. */
 export const ROUTES = [
   ...[startRoutes, readRoutes, eventRoutes, steerRoutes, conversationRoutes, userRoutes, tokenRoutes, projectRoutes],
-  ...[issueRoutes, commentRoutes, agentRoutes, squadRoutes, autopilotRoutes, webhookRoutes],
+  ...[issueRoutes, workRoutes, commentRoutes, agentRoutes, squadRoutes, autopilotRoutes, webhookRoutes],
 ].flat();
 
 interface LocalApi {

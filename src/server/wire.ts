@@ -45,5 +45,6 @@ export type Upload = NonNullable<Body<"POST /jobs/{id}/say">["attach"]>[number];
 export type Me = Reply<"GET /me">;
 export type Mention = Item<"GET /mentions">;
 export type Party = Omit<Mention, "mention">;
+export type IssueWork = Reply<"GET /issues/{id}/work">;
 export type IssueStatus = Item<"GET /issues">["status"];
 export type Webhook = Reply<"PUT /autopilots/{id}/webhook">;

@@ -20,6 +20,15 @@ import type { ClusterTables, NodeId, Place } from "./cluster-schema.js";
 import type { PeopleTables } from "./people-schema.js";
 import type { SquadTables } from "./squad-schema.js";
 
+/** Another branch, whose work is merged into a job's before the job begins. */
+export interface BranchInput {
+  branch: string;
+  /** What people know it by. */
+  label: string;
+  /** A person has taken its work, perhaps in another form, so the job goes on without it if it conflicts. */
+  isOptional: boolean;
+}
+
 /** What is fixed when a job starts. */
 export interface JobSetup {
   /** The protocol that its lead follows. */
@@ -40,7 +49,7 @@ export interface JobSetup {
   /** Whether a writing outside agent gets a worktree unless its assignment says otherwise. */
   isolatesOutsiders: boolean;
   /** The job's branch and the commit that it started from, in a worktree job. */
-  branch: { name: string; base: string } | null;
+  branch: { name: string; base: string; inputs?: BranchInput[] } | null;
   backend: Backend;
   /** For members of the built-in runner that have no model to inherit. */
   model: string | null;

@@ -3,9 +3,14 @@ import type { Usage } from "../types/transcript.js";
 export const ISSUE_STATUSES = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"] as const;
 export type IssueStatus = (typeof ISSUE_STATUSES)[number];
 
+/** Why an issue's assignee is not to start yet, or any more. */
+export const IDLE_REASONS = ["dependencies", "backlog", "closed"] as const;
+export type IdleReason = (typeof IDLE_REASONS)[number];
+
 export const BLOCK_REASONS = [
   ...["self_trigger", "duplicate_delegation", "hop_limit", "not_allowed", "archived"],
   "cannot_start",
+  ...IDLE_REASONS,
 ] as const;
 export type BlockReason = (typeof BLOCK_REASONS)[number];
 
@@ -69,9 +74,10 @@ export interface Delegator extends Authority {
   issueId: string;
 }
 
+/** `null` is a limit that a person has removed, so that no default takes its place. */
 export interface IssueBudget {
-  maxTokens?: number;
-  maxCostUsd?: number;
+  maxTokens?: number | null;
+  maxCostUsd?: number | null;
 }
 
 export interface IssueRow extends InWorkspace {
@@ -132,6 +138,7 @@ export type TimelineBody =
   | { type: "status"; from: IssueStatus; to: IssueStatus }
   | { type: "decision"; outcome: Decision; reason: string }
   | { type: "trigger"; cause: "assignment" | "report" | "fallback"; triggers: TriggerOutcome[] }
+  | { type: "applied"; files: number }
   | { type: "failure"; reason: string }
   | { type: "dropped"; agentId: string; reason: BlockReason | "edited" | "cancelled"; message: string }
   | { type: "notice"; code: "hop_limit"; message: string };
@@ -148,7 +155,8 @@ export interface TimelineRow<Body extends TimelineBody = TimelineBody> extends I
 
 /** One reason why a job runs. */
 export type Cause =
-  | { type: "assignment" }
+  /** `commentIds`: what was said to the assignee while it could not start. */
+  | { type: "assignment"; commentIds?: string[] }
   | { type: "comment"; commentId: string; by: Author; target: Party; delegator: Delegator | null; fallback: boolean }
   /** How delegated work ended. */
   | { type: "report"; text: string }

@@ -79,16 +79,18 @@ describe.skipIf(!hasChromium)("squads in the browser", () => {
     expect(await button(page, "Revise").count()).toBe(0);
   });
 
-  test("moves a card by keyboard, and keeps the focus on it", async () => {
+  test("moves a card by keyboard in one step, and keeps the focus on it", async () => {
     const { api } = await serverProject();
     await api.post("/issues", { title: "Walk" });
     const page = await visit(await api.server.loginUrl());
     await page.goto("/issues");
     await link(page, "Walk").focus();
-    for (const column of ["In progress", "In review"]) {
-      await page.keyboard.press("Shift+ArrowRight");
-      await region(page, column).locator("a:focus").waitFor();
-    }
+    for (const key of ["Shift+ArrowLeft", "Escape", "Shift+ArrowRight", "Shift+ArrowRight"])
+      await page.keyboard.press(key);
+    await sees(page, "Enter moves it to In review.");
+    await page.keyboard.press("Enter");
+    await region(page, "In review").locator("a:focus").waitFor();
+    expect((await api.get("/issues/1")).timeline.slice(1)).toMatchObject([{ from: "todo", to: "in_review" }]);
     // Each column loads by itself, so the last one may still show the card too.
     await button(region(page, "In review"), "Move #1").press("Enter");
     await page.getByRole("menuitem", { name: "Backlog" }).press("Enter");

@@ -1,9 +1,10 @@
 import { DndContext, type DragEndEvent, DragOverlay, pointerWithin } from "@dnd-kit/core";
 import { type ReactNode, useState } from "react";
 import type { IssueListing, IssueStatus } from "../../src/server/wire";
-import { changeIssue, STATUSES } from "../issue/controls";
+import { moveIssue, STATUSES } from "../issue/controls";
 import { NewIssue } from "../issue/issue-form";
 import { ProjectFilter } from "../jobs/project-fields";
+import { SearchBox } from "../jobs/search-box";
 import { useAction } from "../ui/actions";
 import { Page } from "../ui/page";
 import { labelOf } from "../ui/status";
@@ -15,12 +16,18 @@ import { useCardSensors } from "./sensors";
 export function BoardPage(): ReactNode {
   const [dragged, setDragged] = useState<IssueListing>();
   const [last, setLast] = useState<{ issue: IssueListing; status: IssueStatus }>();
+  const [aim, setAim] = useState<IssueStatus>();
   const sensors = useCardSensors();
   const moving = useAction(async (move: NonNullable<typeof last>) => {
-    await changeIssue(move.issue.id, { status: move.status });
+    await moveIssue(move.issue, move.status);
     setLast(move);
   });
-  const moves: Moves = { last, move: (issue, status) => status !== issue.status && moving.mutate({ issue, status }) };
+  const moves: Moves = {
+    last,
+    aim,
+    setAim,
+    move: (issue, status) => status !== issue.status && moving.mutate({ issue, status }),
+  };
 
   function drop({ collisions }: DragEndEvent): void {
     // The event's `over` is a render behind its collisions.
@@ -34,12 +41,15 @@ export function BoardPage(): ReactNode {
       width="max-w-none"
       actions={
         <>
-          <ProjectFilter />
           <QuickCreate />
           <NewIssue />
         </>
       }
     >
+      <div className="-mb-2 flex flex-wrap items-center gap-2">
+        <SearchBox label="Search issues" placeholder="Search titles, descriptions and comments" />
+        <ProjectFilter />
+      </div>
       <DndContext
         sensors={sensors}
         collisionDetection={pointerWithin}
@@ -47,7 +57,7 @@ export function BoardPage(): ReactNode {
         onDragEnd={drop}
         onDragCancel={() => setDragged(undefined)}
       >
-        <div className="flex flex-1 flex-col gap-2 md:max-h-[calc(100dvh-7.5rem)] md:flex-row md:overflow-x-auto">
+        <div className="flex flex-1 flex-col gap-2 md:max-h-[calc(100dvh-10.25rem)] md:flex-row md:overflow-x-auto">
           {STATUSES.map((status) => (
             <Column key={status} status={status} moves={moves} />
           ))}
@@ -61,7 +71,7 @@ export function BoardPage(): ReactNode {
         </DragOverlay>
       </DndContext>
       <p className="-my-2 text-dim text-xs">
-        Drag a card to move it, use its status button, or press Shift with ← or → on it.{" "}
+        Drag a card to move it, use its status button, or choose a column with Shift and ← or →, then press Enter.{" "}
         <span role="status">{last && `Moved #${last.issue.number} to ${labelOf(last.status)}.`}</span>
       </p>
     </Page>

@@ -3,10 +3,12 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
-import { ProjectField } from "../jobs/project-fields";
+import { DraftNotes, useDraft } from "../issue/draft";
+import { ProjectChoice } from "../issue/project";
 import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { Field, SelectField } from "../ui/fields";
+import { useParam } from "../ui/page";
 import { Loaded } from "../ui/states";
 
 function Progress({ jobId }: { jobId: string }): ReactNode {
@@ -26,6 +28,9 @@ function Progress({ jobId }: { jobId: string }): ReactNode {
 
 export function QuickCreate(): ReactNode {
   const squads = (useList("GET /squads", {}).data ?? []).filter(({ canInvoke }) => canInvoke);
+  const [filter] = useParam("project");
+  const draft = useDraft("quick create", { text: "", squad: "", project: "" });
+  const project = draft.values.project || filter;
   if (squads.length === 0) return null;
   return (
     <FormDialog
@@ -37,14 +42,16 @@ export function QuickCreate(): ReactNode {
       title="Quick create"
       description="Say it in a sentence. The squad's leader writes the issue, and the squad takes it on."
       verb="Create"
-      submit={({ text, given }) =>
-        api("POST /issues/quick", { body: { text: text("text"), squadId: text("squad"), project: given("project") } })
-      }
+      submit={({ text }) => {
+        const body = { text: text("text"), squadId: text("squad"), project: project || undefined };
+        return draft.send((key) => api("POST /issues/quick", { body }, key));
+      }}
       outcome={({ jobId }) => <Progress jobId={jobId} />}
     >
-      <Field label="What is needed?" name="text" required />
-      <SelectField label="Squad" name="squad" options={squads.map(({ id, name }) => [id, name])} />
-      <ProjectField />
+      <Field label="What is needed?" required {...draft.field("text")} />
+      <SelectField label="Squad" options={squads.map(({ id, name }) => [id, name])} {...draft.field("squad")} />
+      <ProjectChoice {...draft.field("project")} value={project} />
+      <DraftNotes draft={draft} />
     </FormDialog>
   );
 }

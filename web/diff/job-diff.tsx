@@ -51,7 +51,7 @@ const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
   });
 });
 
-function Changes({
+export function Changes({
   diff: { patch, ignored },
   files,
 }: {

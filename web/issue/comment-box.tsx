@@ -2,15 +2,17 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
 import type { Mention, NamedTrigger } from "../../src/server/wire";
 import { api } from "../api/client";
+import { useStored } from "../conversation/use-stored";
 import { Button, useAction } from "../ui/actions";
 import { submitOnModEnter } from "../ui/dialog";
+import { DraftNotes, useDraft } from "./draft";
 import { MentionInput } from "./mention-input";
-import { withMentions } from "./mentions";
+import { withMentions, withNames } from "./mentions";
 
 const TYPING_PAUSE_MS = 250;
 
 function forecast({ target: { name }, outcome, message, fallback }: NamedTrigger): string {
-  if (fallback) return `Goes to ${name} if it gets no answer.`;
+  if (fallback) return `Will wake ${name} after its current job, and the assignee if ${name} does not answer.`;
   if (outcome === "blocked") return `Will not wake ${name}: ${message}`;
   if (outcome === "deferred") return `Will wake ${name} after its current job.`;
   return outcome === "coalesced" ? `Will join ${name}'s queued job.` : `Will wake ${name}.`;
@@ -33,23 +35,29 @@ function Preview({ id, body, replyTo }: { id: string; body: string; replyTo?: st
   return error?.message ?? (data && (data.triggers.map(forecast).join(" ") || "Will wake nobody."));
 }
 
-export function CommentBox({
-  issueId: id,
-  replyTo,
-  onPosted,
-}: {
-  issueId: string;
-  replyTo?: string;
-  onPosted?(): void;
-}): ReactNode {
-  const [text, setText] = useState("");
-  const [picked, setPicked] = useState<Mention[]>([]);
-  const body = withMentions(text, picked).trim();
+interface BoxProps {
+  /** Names the draft. */
+  place: string;
+  label: string;
+  verb: string;
+  /** The comment as it is saved, for an edit. */
+  saved?: string;
+  post(body: string, key: string): Promise<unknown>;
+  /** Says what posting it will do. */
+  note(body: string): ReactNode;
+  /** For a box that was opened, and closes once it is sent. */
+  close?(): void;
+}
+
+function Box({ place, label, verb, saved = "", post, note, close }: BoxProps): ReactNode {
+  const before = withNames(saved);
+  const draft = useDraft(place, { comment: before.text });
+  const [picked, setPicked] = useStored<Mention[]>(`mentions ${place}`, []);
+  const body = withMentions(draft.values.comment, [...picked, ...before.picked]).trim();
   const posting = useAction(async () => {
-    await api("POST /issues/{id}/comments", { id, body: { body, replyTo } });
-    setText("");
+    await draft.send((key) => post(body, key));
     setPicked([]);
-    onPosted?.();
+    close?.();
   });
   const canPost = body !== "" && !posting.isPending;
   return (
@@ -61,15 +69,58 @@ export function CommentBox({
         if (canPost) posting.mutate();
       }}
     >
-      <MentionInput text={text} setText={setText} onPick={(mention) => setPicked([mention, ...picked])} />
-      <div className="flex items-center justify-between gap-3">
-        <p role="status" className="text-dim">
-          {body && <Preview id={id} body={body} replyTo={replyTo} />}
+      <MentionInput
+        label={label}
+        autoFocus={close !== undefined}
+        text={draft.values.comment}
+        setText={(text) => draft.set("comment", text)}
+        onPick={(mention) => setPicked([mention, ...picked])}
+      />
+      {saved && <DraftNotes draft={draft} />}
+      <div className="flex items-center gap-2">
+        <p role="status" className="mr-auto text-dim">
+          {body && note(body)}
         </p>
+        {close && <Button onClick={close}>Close</Button>}
         <Button type="submit" look="primary" disabled={!canPost}>
-          {replyTo ? "Send reply" : "Comment"}
+          {verb}
         </Button>
       </div>
     </form>
+  );
+}
+
+export function CommentBox({
+  issueId: id,
+  replyTo,
+  close,
+}: {
+  issueId: string;
+  replyTo?: string;
+  close?(): void;
+}): ReactNode {
+  return (
+    <Box
+      place={`comment on ${replyTo ?? id}`}
+      label={replyTo ? "Reply" : "Comment"}
+      verb={replyTo ? "Send reply" : "Comment"}
+      post={(body, key) => api("POST /issues/{id}/comments", { id, body: { body, replyTo } }, key)}
+      note={(body) => <Preview id={id} body={body} replyTo={replyTo} />}
+      close={close}
+    />
+  );
+}
+
+export function EditBox({ id, saved, close }: { id: string; saved: string; close(): void }): ReactNode {
+  return (
+    <Box
+      place={`comment ${id}`}
+      label="Edit comment"
+      verb="Save"
+      saved={saved}
+      post={(body) => api("PATCH /comments/{id}", { id, body: { body, expected: { body: saved } } })}
+      note={() => "Only mentions that you add wake anyone."}
+      close={close}
+    />
   );
 }

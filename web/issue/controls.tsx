@@ -1,10 +1,34 @@
 import { Menu } from "@base-ui/react/menu";
+import { CircleHelp, CirclePause, CircleX } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
 import { Link } from "wouter";
 import type { Input, IssueListing, IssueStatus } from "../../src/server/wire";
 import { api } from "../api/client";
 import { tell } from "../ui/actions";
 import { Status } from "../ui/status";
+import { ProjectTag } from "./project";
+
+const TROUBLES = {
+  asks: ["Needs an answer", CircleHelp, "text-warn"],
+  paused: ["Paused", CirclePause, "text-warn"],
+  failed: ["Failed", CircleX, "text-bad"],
+} as const;
+
+/** What keeps an issue's work from going on, as a link to the job where that is mended. */
+export function Trouble({ issue: { trouble } }: { issue: IssueListing }): ReactNode {
+  if (!trouble) return null;
+  const [label, Icon, tone] = TROUBLES[trouble.kind];
+  return (
+    <Link
+      href={`/jobs/${trouble.jobId}`}
+      title={`Open the job of ${trouble.agentName}`}
+      draggable={false}
+      className={`inline-flex min-h-6 shrink-0 items-center gap-1 font-medium text-xs hover:underline ${tone}`}
+    >
+      <Icon /> {label}
+    </Link>
+  );
+}
 
 export function IssueLine({ issue }: { issue: IssueListing }): ReactNode {
   return (
@@ -14,6 +38,8 @@ export function IssueLine({ issue }: { issue: IssueListing }): ReactNode {
       <Link href={`/issues/${issue.number}`} className="link truncate">
         {issue.title}
       </Link>
+      <ProjectTag issue={issue} />
+      <Trouble issue={issue} />
     </span>
   );
 }
@@ -47,5 +73,10 @@ export function StatusMenu({ trigger, move }: { trigger: ReactElement; move(stat
 export async function changeIssue(id: string, body: Input<"PATCH /issues/{id}">["body"]): Promise<void> {
   const { triggers } = await api("PATCH /issues/{id}", { id, body });
   for (const { outcome, target, message } of triggers)
-    if (outcome === "blocked") tell(`${target.name} was not woken. ${message}`);
+    if (outcome === "blocked") tell(`${target.name} was not woken: ${message}`);
+}
+
+/** A move is from where the person saw the issue, and is refused if it has left there meanwhile. */
+export function moveIssue(issue: IssueListing, status: IssueStatus): Promise<void> {
+  return changeIssue(issue.id, { status, expected: { status: issue.status } });
 }

@@ -1,19 +1,19 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Issue, NamedTrigger, TimelineEntry } from "../../src/server/wire";
-import { api } from "../api/client";
+import { useStored } from "../conversation/use-stored";
 import { Button } from "../ui/actions";
 import { Avatar, Named } from "../ui/avatar";
-import { FormDialog } from "../ui/dialog";
-import { TextField } from "../ui/fields";
+import { count } from "../ui/format";
 import { Markdown } from "../ui/markdown";
 import { labelOf, Status } from "../ui/status";
 import { Ago } from "../ui/time";
-import { CommentBox } from "./comment-box";
+import { CommentBox, EditBox } from "./comment-box";
 
 type Comment = Extract<TimelineEntry, { type: "comment" }>;
 
 const DECISIONS = { action: "decided to act", no_action: "decided that nothing is needed", failed: "could not decide" };
+const FIELDS: Record<string, string> = { body: "description", dependsOn: "dependencies" };
 const CAUSES = { assignment: "called on the assignee", report: "reported back", fallback: "left a comment unanswered" };
 
 /** What happened, to follow the author's name, and why. */
@@ -22,7 +22,7 @@ function wordsOf(entry: Exclude<TimelineEntry, Comment>): [string, string?] {
     case "created":
       return ["created the issue"];
     case "edited":
-      return [`changed the ${entry.fields.join(", ")}`];
+      return [`changed the ${entry.fields.map((name) => FIELDS[name] ?? name).join(", ")}`];
     case "assigned":
       return [entry.assignee ? `assigned it to ${entry.assignee.name}` : "removed the assignee"];
     case "status":
@@ -31,6 +31,8 @@ function wordsOf(entry: Exclude<TimelineEntry, Comment>): [string, string?] {
       return [DECISIONS[entry.outcome], entry.reason];
     case "trigger":
       return [CAUSES[entry.cause]];
+    case "applied":
+      return [`applied the work to ${count(entry.files, "file")} of the checkout`];
     case "failure":
       return ["failed", entry.reason];
     case "dropped":
@@ -58,7 +60,7 @@ function Lineage({ entry: { type, author, originator, jobId, createdAt } }: { en
 }
 
 function CommentCard({ issue, comment }: { issue: Issue; comment: Comment }): ReactNode {
-  const [isReplying, setReplying] = useState(false);
+  const [box, open] = useStored<"edit" | "reply" | null>(`box ${comment.id}`, null);
   const { id, author, body, edited, triggers } = comment;
   const answered = issue.timeline.find((entry) => entry.id === comment.replyTo);
   return (
@@ -70,24 +72,18 @@ function CommentCard({ issue, comment }: { issue: Issue; comment: Comment }): Re
         {edited && <span className="text-dim text-xs">edited by {edited.by.name}</span>}
         <span className="ml-auto flex text-xs">
           {comment.canManage && (
-            <FormDialog
-              trigger={<Button look="quiet">Edit</Button>}
-              title="Edit comment"
-              description="Only mentions that you add wake anyone."
-              verb="Save"
-              submit={({ text }) => api("PATCH /comments/{id}", { id, body: { body: text("body") } })}
-            >
-              <TextField label="Text" name="body" rows={6} defaultValue={body} required />
-            </FormDialog>
+            <Button look="quiet" aria-expanded={box === "edit"} onClick={() => open(box === "edit" ? null : "edit")}>
+              Edit
+            </Button>
           )}
-          <Button look="quiet" aria-expanded={isReplying} onClick={() => setReplying(!isReplying)}>
+          <Button look="quiet" aria-expanded={box === "reply"} onClick={() => open(box === "reply" ? null : "reply")}>
             Reply
           </Button>
         </span>
       </div>
-      <Markdown text={body} />
+      {box === "edit" ? <EditBox id={id} saved={body} close={() => open(null)} /> : <Markdown text={body} />}
       <Triggers triggers={triggers} />
-      {isReplying && <CommentBox issueId={issue.id} replyTo={id} onPosted={() => setReplying(false)} />}
+      {box === "reply" && <CommentBox issueId={issue.id} replyTo={id} close={() => open(null)} />}
     </article>
   );
 }
@@ -115,7 +111,7 @@ export function Entry({ issue, entry }: { issue: Issue; entry: TimelineEntry }):
 function Triggers({ triggers }: { triggers: NamedTrigger[] }): ReactNode {
   return triggers.map(({ target, outcome, message, fallback, jobId }) => (
     <p key={`${target.id} ${outcome} ${fallback}`} className="flex flex-wrap items-center gap-x-1.5 text-xs">
-      <Status state={outcome} />
+      {outcome === "blocked" ? <span className="font-medium text-warn">Did not wake</span> : <Status state={outcome} />}
       {outcome !== "coalesced" && outcome !== "blocked" && <span className="text-dim">a job for</span>}
       {jobId && outcome !== "deferred" ? (
         <Link href={`/jobs/${jobId}`} className="link">
@@ -124,7 +120,9 @@ function Triggers({ triggers }: { triggers: NamedTrigger[] }): ReactNode {
       ) : (
         <span className="font-medium">{target.name}</span>
       )}
-      <span className="text-dim">{fallback ? "if the comment gets no answer" : message}</span>
+      <span className="text-dim">
+        {fallback ? "and then the assignee, if the comment gets no answer" : message && `(${message})`}
+      </span>
     </p>
   ));
 }

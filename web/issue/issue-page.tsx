@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Issue, IssueJob, IssueListing } from "../../src/server/wire";
 import { useRead } from "../api/queries";
@@ -10,10 +10,11 @@ import { Loaded } from "../ui/states";
 import { Status } from "../ui/status";
 import { Ago } from "../ui/time";
 import { CommentBox } from "./comment-box";
-import { IssueLine } from "./controls";
+import { IssueLine, Trouble } from "./controls";
 import { Entry } from "./entry";
 import { EditIssue, NewIssue } from "./issue-form";
 import { Properties } from "./properties";
+import { Work } from "./work";
 
 function Related({ title, issues }: { title: string; issues: IssueListing[] }): ReactNode {
   return (
@@ -50,6 +51,11 @@ function Body({ issue }: { issue: Issue }): ReactNode {
     <div className="grid grid-cols-1 items-start gap-x-10 gap-y-6 lg:grid-cols-[minmax(0,1fr)_18rem] lg:grid-rows-[auto_1fr]">
       <div className="flex flex-col gap-3">
         <h2 className="font-semibold text-lg tracking-tight">{issue.title}</h2>
+        {issue.trouble && (
+          <p>
+            <Trouble issue={issue} />
+          </p>
+        )}
         {issue.body && <Markdown text={issue.body} />}
         <Related title="Part of" issues={issue.parent ? [issue.parent] : []} />
         <Related title="Depends on" issues={issue.dependencies} />
@@ -63,16 +69,19 @@ function Body({ issue }: { issue: Issue }): ReactNode {
           </Section>
         )}
       </div>
-      <Section title="Timeline">
-        <ol className="mb-2 flex flex-col gap-3">
-          {issue.timeline.map((entry) => (
-            <li key={entry.id}>
-              <Entry issue={issue} entry={entry} />
-            </li>
-          ))}
-        </ol>
-        <CommentBox issueId={issue.id} />
-      </Section>
+      <div className="flex min-w-0 flex-col gap-6">
+        {(issue.branch !== null || issue.usage.tokens > 0 || issue.jobs.length > 0) && <Work issue={issue} />}
+        <Section title="Timeline">
+          <ol className="mb-2 flex flex-col gap-3">
+            {issue.timeline.map((entry) => (
+              <li key={entry.id}>
+                <Entry issue={issue} entry={entry} />
+              </li>
+            ))}
+          </ol>
+          <CommentBox issueId={issue.id} />
+        </Section>
+      </div>
     </div>
   );
 }
@@ -87,14 +96,14 @@ export function IssuePage({ id }: { id: string }): ReactNode {
       trail={[["/issues", "Issues"]]}
       actions={
         issue && (
-          <>
+          <Fragment key={issue.id}>
             <NewIssue parent={issue} />
             {issue.canManage && <EditIssue issue={issue} />}
-          </>
+          </Fragment>
         )
       }
     >
-      <Loaded query={query}>{(loaded) => <Body issue={loaded} />}</Loaded>
+      <Loaded query={query}>{(loaded) => <Body key={loaded.id} issue={loaded} />}</Loaded>
     </Page>
   );
 }

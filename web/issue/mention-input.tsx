@@ -7,12 +7,14 @@ import { typedName } from "./mentions";
 import { KINDS } from "./parties";
 
 interface MentionInputProps {
+  label: string;
+  autoFocus?: boolean;
   text: string;
   setText(text: string): void;
   onPick(mention: Mention): void;
 }
 
-export function MentionInput({ text, setText, onPick }: MentionInputProps): ReactNode {
+export function MentionInput({ label, autoFocus, text, setText, onPick }: MentionInputProps): ReactNode {
   const id = useId();
   const box = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
@@ -52,13 +54,15 @@ export function MentionInput({ text, setText, onPick }: MentionInputProps): Reac
     <div className="relative">
       <textarea
         ref={box}
-        aria-label="Comment"
+        aria-label={label}
+        // biome-ignore lint/a11y/noAutofocus: set only for a box that the person has just opened
+        autoFocus={autoFocus}
         aria-autocomplete="list"
         aria-controls={offer && id}
         aria-activedescendant={offer && `${id}-${offer.id}`}
         placeholder="Comment. Type @ to mention someone, or start with /note to wake nobody."
         rows={3}
-        className="input block w-full p-3"
+        className="input field-sizing-content block max-h-96 min-h-22 w-full p-3"
         value={text}
         onKeyDown={onKeyDown}
         onBlur={() => setCaret(0)}

@@ -18,3 +18,14 @@ export function withMentions(text: string, picked: Pick<Mention, "name" | "menti
     })
     .join("");
 }
+
+/** A saved comment as the box shows it. Its links stay as they are if names alone would not give the same text back. */
+export function withNames(body: string): { text: string; picked: Pick<Mention, "name" | "mention">[] } {
+  const picked: Pick<Mention, "name" | "mention">[] = [];
+  const text = body.replace(/\[@((?:\\.|[^\\\]]){1,400})\]\(mention:[\w/-]+\)/g, (mention, label: string) => {
+    const name = label.replace(/\\(.)/g, "$1");
+    picked.push({ name, mention });
+    return `@${name}`;
+  });
+  return withMentions(text, picked) === body ? { text, picked } : { text: body, picked: [] };
+}

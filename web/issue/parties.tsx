@@ -1,7 +1,7 @@
-import type { ReactNode } from "react";
-import type { Issue, Party } from "../../src/server/wire";
+import type { ComponentProps, ReactNode } from "react";
+import type { Party } from "../../src/server/wire";
 import { useList } from "../api/queries";
-import { type Options, SelectField, type Values } from "../ui/fields";
+import { type Options, SelectField } from "../ui/fields";
 
 type Reference<Type> = { type: Type; id: string };
 
@@ -23,19 +23,18 @@ export function useParties(types: Party["type"][], current?: Party | null): Opti
   return parties.map((party) => [keyOf(party), `${party.name} (${KINDS[party.type]})`]);
 }
 
-export function AssigneeField({ issue }: { issue?: Issue }): ReactNode {
-  const parties = useParties(["squad", "agent", "user"], issue?.assignee);
+export function AssigneeField({ current, ...props }: { current?: Party | null } & ComponentProps<"select">): ReactNode {
+  const parties = useParties(["squad", "agent", "user"], current);
   return (
     <SelectField
       label="Assignee"
-      name="assignee"
-      defaultValue={keyOf(issue?.assignee)}
       options={[["", "Nobody"], ...parties]}
-      hint="An agent or a squad starts work at once, unless the issue is in the backlog."
+      hint="An agent or a squad starts at once, unless the issue is in the backlog or waits for a dependency."
+      {...props}
     />
   );
 }
 
-export function assigneeOf({ text }: Values): ReturnType<typeof partyOf> | null {
-  return text("assignee") ? partyOf(text("assignee")) : null;
+export function assigneeOf(key: string): ReturnType<typeof partyOf> | null {
+  return key ? partyOf(key) : null;
 }

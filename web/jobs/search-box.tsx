@@ -4,7 +4,7 @@ import { useParam } from "../ui/page";
 /** A search reads through every job, so it waits for a pause in the typing. */
 const PAUSE_MS = 200;
 
-export function SearchBox(): ReactNode {
+export function SearchBox({ label = "Search jobs", placeholder = "Search what was asked or answered" }): ReactNode {
   const [search, setSearch] = useParam("search");
   const [typed, setTyped] = useState(search);
   const commit = useEffectEvent(setSearch);
@@ -16,8 +16,8 @@ export function SearchBox(): ReactNode {
   return (
     <input
       type="search"
-      aria-label="Search jobs"
-      placeholder="Search what was asked or answered"
+      aria-label={label}
+      placeholder={placeholder}
       className="input w-full sm:w-72"
       value={typed}
       onChange={({ target }) => setTyped(target.value)}

@@ -3,19 +3,28 @@ import type { ReactNode } from "react";
 import { navigate } from "wouter/use-browser-location";
 import type { Squad } from "../../src/server/wire";
 import { api } from "../api/client";
+import { changedOf, DraftNotes, useDraft } from "../issue/draft";
 import { keyOf, partyOf, useParties } from "../issue/parties";
 import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
-import { Field, SelectField, TextField, type Values } from "../ui/fields";
+import { Field, SelectField, TextField } from "../ui/fields";
 
 /** Edits the squad, or without one makes a new one. */
 export function SquadForm({ squad }: { squad?: Squad }): ReactNode {
   const agents = useParties(["agent"], squad?.leader);
-  async function save({ text, given }: Values): Promise<void> {
-    const texts = { name: text("name"), description: text("description"), instructions: text("instructions") };
-    const body = { ...texts, leaderId: partyOf(text("leader")).id, avatar: given("avatar") ?? null };
-    const { id } = await (squad ? api("PATCH /squads/{id}", { id: squad.id, body }) : api("POST /squads", { body }));
-    navigate(`/squads/${id}`, { replace: squad !== undefined });
+  const { name = "", description = "", instructions = "", avatar = null, leaderId } = squad ?? {};
+  const texts = { name, description, instructions };
+  const draft = useDraft(`squad ${squad?.id ?? ""}`, {
+    ...texts,
+    avatar: avatar ?? "",
+    leaderId: keyOf(squad?.leader),
+  });
+  async function save(key: string): Promise<Squad> {
+    const { values } = draft;
+    const body = { ...values, leaderId: partyOf(values.leaderId).id, avatar: values.avatar.trim() || null };
+    if (!squad) return api("POST /squads", { body }, key);
+    const expected = changedOf(draft, { ...texts, avatar, leaderId });
+    return api("PATCH /squads/{id}", { id: squad.id, body: { ...changedOf(draft, body), expected } });
   }
   const trigger = squad ? (
     <Button>
@@ -31,30 +40,33 @@ export function SquadForm({ squad }: { squad?: Squad }): ReactNode {
       trigger={trigger}
       title={squad ? "Edit squad" : "New squad"}
       verb={squad ? "Save" : "Create"}
-      submit={save}
+      submit={async () => navigate(`/squads/${(await draft.send(save)).id}`, { replace: squad !== undefined })}
     >
       <div className="grid grid-cols-[1fr_6rem] gap-3">
-        <Field label="Name" name="name" required defaultValue={squad?.name} />
-        <Field label="Emoji" name="avatar" defaultValue={squad?.avatar ?? ""} />
+        <Field label="Name" required {...draft.field("name")} />
+        <Field label="Emoji" {...draft.field("avatar")} />
       </div>
       <SelectField
         label="Leader"
-        name="leader"
         required
-        options={agents}
-        defaultValue={squad && keyOf(squad.leader)}
+        options={squad ? agents : [["", "Choose an agent"], ...agents]}
+        {...draft.field("leaderId")}
         hint={
           agents.length > 0
-            ? "It delegates, and writes no files."
+            ? "It delegates, and writes no files. A leader that you replace stays on as a member."
             : "A leader is an agent. Make one under Agents first."
         }
       />
-      <Field label="Description" name="description" defaultValue={squad?.description} />
+      <Field label="Description" {...draft.field("description")} />
       <TextField
         label="Instructions"
-        name="instructions"
-        defaultValue={squad?.instructions}
+        {...draft.field("instructions")}
         hint="The leader reads these each time it is woken."
+      />
+      <DraftNotes
+        draft={draft}
+        labels={{ leaderId: "leader", avatar: "emoji" }}
+        show={(field) => (field === "leaderId" ? squad?.leader.name : undefined)}
       />
     </FormDialog>
   );

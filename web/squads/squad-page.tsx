@@ -1,15 +1,16 @@
-import { Plus, X } from "lucide-react";
+import { Pencil, Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Squad } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList, useRead } from "../api/queries";
 import { IssueLine } from "../issue/controls";
+import { DraftNotes, useDraft } from "../issue/draft";
 import { keyOf, partyOf, useParties } from "../issue/parties";
 import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
 import { FormDialog } from "../ui/dialog";
 import { Rows } from "../ui/display";
-import { Field, SelectField, type Values } from "../ui/fields";
+import { Field, SelectField } from "../ui/fields";
 import { Markdown } from "../ui/markdown";
 import { Page, Section } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
@@ -19,11 +20,16 @@ import { SquadForm } from "./squad-form";
 
 const RECENT = 20;
 
+const ROLE_HINT = "The leader picks members by their role.";
+
 function AddMember({ squad }: { squad: Squad }): ReactNode {
-  const parties = useParties(["agent", "user"]).filter(([key]) => key !== keyOf(squad.leader));
-  function add({ text }: Values): Promise<unknown> {
-    const { type, id: memberId } = partyOf<"agent" | "user">(text("member"));
-    return api("PUT /squads/{id}/members/{memberId}", { id: squad.id, memberId, body: { type, role: text("role") } });
+  const present = rosterOf(squad).map(keyOf);
+  const parties = useParties(["agent", "user"]).filter(([key]) => !present.includes(key));
+  const draft = useDraft(`member of ${squad.id}`, { member: "", role: "" });
+  function add(): Promise<unknown> {
+    const { type, id: memberId } = partyOf<"agent" | "user">(draft.values.member);
+    const role = draft.values.role.trim() || undefined;
+    return api("PUT /squads/{id}/members/{memberId}", { id: squad.id, memberId, body: { type, role } });
   }
   return (
     <FormDialog
@@ -33,13 +39,45 @@ function AddMember({ squad }: { squad: Squad }): ReactNode {
         </Button>
       }
       title="Add a member"
-      description="Pick someone who is in the squad already to change their role."
+      description={
+        parties.length === 0 ? "Everyone is in this squad already. Make another agent under Agents." : undefined
+      }
       verb="Add"
-      submit={add}
+      submit={() => draft.send(add)}
     >
-      <SelectField label="Member" name="member" required options={parties} />
-      <Field label="Role" name="role" hint="The leader picks members by their role." />
+      <SelectField label="Member" required options={[["", "Choose someone"], ...parties]} {...draft.field("member")} />
+      <Field label="Role" hint={ROLE_HINT} {...draft.field("role")} />
     </FormDialog>
+  );
+}
+
+function MemberActions({ squad: { id }, member }: { squad: Squad; member: SquadMember }): ReactNode {
+  const { type, id: memberId, name, role } = member;
+  const draft = useDraft(`role of ${memberId} in ${id}`, { role });
+  const body = { type, role: draft.values.role.trim() };
+  return (
+    <>
+      <FormDialog
+        trigger={
+          <Button look="quiet" aria-label={`Change the role of ${name}`}>
+            <Pencil />
+          </Button>
+        }
+        title={`The role of ${name}`}
+        verb="Save"
+        submit={() => draft.send(() => api("PUT /squads/{id}/members/{memberId}", { id, memberId, body }))}
+      >
+        <Field label="Role" hint={ROLE_HINT} {...draft.field("role")} />
+        <DraftNotes draft={draft} />
+      </FormDialog>
+      <ActionButton
+        look="quiet"
+        aria-label={`Remove ${name}`}
+        act={() => api("DELETE /squads/{id}/members/{memberId}", { id, memberId })}
+      >
+        <X />
+      </ActionButton>
+    </>
   );
 }
 
@@ -57,16 +95,8 @@ function Body({ squad }: { squad: Squad }): ReactNode {
             <>
               <MemberLine member={member} />
               {canChange && (
-                <span className="-my-1 w-7">
-                  {member !== leader && (
-                    <ActionButton
-                      look="quiet"
-                      aria-label={`Remove ${member.name}`}
-                      act={() => api("DELETE /squads/{id}/members/{memberId}", { id, memberId: member.id })}
-                    >
-                      <X />
-                    </ActionButton>
-                  )}
+                <span className="-my-1 flex w-16 justify-end">
+                  {member !== leader && <MemberActions squad={squad} member={member} />}{" "}
                 </span>
               )}
             </>
@@ -104,16 +134,16 @@ export function SquadPage({ id }: { id: string }): ReactNode {
       <FormDialog
         trigger={<Button>Archive</Button>}
         title={`Archive ${squad.name}?`}
-        description={`Its issues and autopilots go to ${squad.leader.name}. This cannot be undone.`}
+        description={`Its issues and autopilots go to ${squad.leader.name}, and so do the results of work that is under way. This cannot be undone.`}
         verb="Archive"
         submit={() => api("POST /squads/{id}/archive", { id })}
       />
-      <SquadForm squad={squad} />
+      <SquadForm key={squad.id} squad={squad} />
     </>
   );
   return (
     <Page title={squad?.name ?? "Squad"} trail={[["/squads", "Squads"]]} width="max-w-4xl" actions={actions}>
-      <Loaded query={query}>{(loaded) => <Body squad={loaded} />}</Loaded>
+      <Loaded query={query}>{(loaded) => <Body key={loaded.id} squad={loaded} />}</Loaded>
     </Page>
   );
 }

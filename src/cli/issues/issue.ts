@@ -1,11 +1,12 @@
 import { Argument, type Command, Option } from "commander";
-import type { Body, ChangedIssue, IssueListing, IssueStatus, Party, Webhook } from "../../server/wire.js";
+import type { Body, ChangedIssue, IssueListing, IssueStatus, IssueWork, Party, Webhook } from "../../server/wire.js";
 import { ISSUE_STATUSES } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import type { Cli } from "../cli.js";
 import { bareCommand } from "../command.js";
 import type { Api, ReadFlags } from "../open.js";
 import { append, parseCount, parseDollars, parseTokens } from "../values.js";
+import { patchLines } from "../views/patch.js";
 import { ask, partyNamed, subcommand, textOf } from "./ask.js";
 
 interface IssueFlags extends ReadFlags {
@@ -15,8 +16,8 @@ interface IssueFlags extends ReadFlags {
   status?: IssueStatus;
   parent?: string;
   dependsOn?: string[] | false;
-  maxTokens?: number;
-  maxCost?: number;
+  maxTokens?: number | false;
+  maxCost?: number | false;
 }
 
 type IssueChange = Body<"PATCH /issues/{id}">;
@@ -38,7 +39,9 @@ function withFields(command: Command): Command {
 }
 
 async function fieldsOf({ title, body, dependsOn, maxTokens, maxCost }: IssueFlags): Promise<IssueChange> {
-  const budget = maxTokens || maxCost ? { maxTokens, maxCostUsd: maxCost } : undefined;
+  const limit = (given: number | false | undefined): number | null | undefined => (given === false ? null : given);
+  const budget =
+    (maxTokens ?? maxCost) === undefined ? undefined : { maxTokens: limit(maxTokens), maxCostUsd: limit(maxCost) };
   return { title, body: await textOf(body), dependsOn: dependsOn === false ? [] : dependsOn, budget };
 }
 
@@ -90,21 +93,31 @@ export function addIssue(program: Command, cli: Cli): void {
       ]);
     });
 
-  subcommand(issue, "list", "List issues, newest first", ["", "--status in_review", "--attention"])
+  subcommand(issue, "list", "List issues, newest first", [
+    "",
+    "--status in_review",
+    "--attention",
+    '--search "safari login"',
+  ])
     .addOption(new Option("--status <status>", "only these").choices(ISSUE_STATUSES))
     .option("--assignee <name>", "only theirs")
+    .option("--search <words>", "only those with all these words in their title, body or comments")
     .option("--attention", "only those that were put before you")
     .option("--limit <n>", "at most this many", parseCount, 50)
-    .action((flags: IssueFlags & { assignee?: string; attention?: boolean; limit: number }) => {
-      const { status, attention, project, limit } = flags;
+    .action((flags: IssueFlags & { assignee?: string; attention?: boolean; search?: string; limit: number }) => {
+      const { status, attention, project, search: q, limit } = flags;
       const list = async (api: Api): Promise<IssueListing[]> => {
         const assigneeId = (await assigneeOf(api, flags.assignee))?.id;
-        const found = await api.list("GET /issues", { query: { status, attention, project, assigneeId } }, limit + 1);
+        const found = await api.list(
+          "GET /issues",
+          { query: { status, attention, project, assigneeId, q } },
+          limit + 1,
+        );
         if (found.length > limit) cli.err.line("There are older issues: raise --limit to see them.");
         return found.slice(0, limit);
       };
       return ask(cli, flags, list, (issues, views) =>
-        views.issueTable(issues, Boolean(status ?? attention ?? flags.assignee)),
+        views.issueTable(issues, Boolean(status ?? attention ?? flags.assignee ?? project ?? q)),
       );
     });
 
@@ -120,6 +133,7 @@ export function addIssue(program: Command, cli: Cli): void {
     );
 
   addComments(issue, cli);
+  addReview(issue, cli);
 
   subcommand(issue, "assign", "Assign an issue, or with no name, unassign it", ["12 Core", "12"])
     .argument("<issue>", WHICH)
@@ -137,6 +151,8 @@ export function addIssue(program: Command, cli: Cli): void {
     .argument("<issue>", WHICH)
     .option("--title <title>", "one line")
     .option("--no-depends-on", "wait for no other issue; --depends-on replaces the whole list")
+    .option("--no-max-tokens", "remove the limit on tokens")
+    .option("--no-max-cost", "remove the limit on cost")
     .action((id: string, flags: IssueFlags) => change(id, flags, () => fieldsOf(flags)));
 
   subcommand(issue, "github", "Make the webhook through which a merged pull request marks its issue done", [""])
@@ -150,6 +166,46 @@ export function addIssue(program: Command, cli: Cli): void {
       };
       return ask(cli, flags, connect, (webhook, views) => views.webhookLines(webhook));
     });
+}
+
+function addReview(issue: Command, cli: Cli): void {
+  subcommand(issue, "diff", "Show an issue's work as a patch, with the results of its checks", [
+    "12",
+    "12 > issue.patch",
+  ])
+    .argument("<issue>", WHICH)
+    .action((id: string, flags: ReadFlags) =>
+      ask(
+        cli,
+        flags,
+        (api) => api.call("GET /issues/{id}/work", { id }),
+        (work: IssueWork, views) => {
+          const patch = work.patch + work.deliveries.map((each) => each.patch ?? "").join("");
+          if (!cli.out.isTerminal) cli.out.raw(patch);
+          else if (patch) cli.out.lines(patchLines(patch));
+          cli.err.lines(views.workNotes(work, id));
+          return [];
+        },
+      ),
+    );
+
+  subcommand(issue, "apply", "Bring an issue's work into the project's checkout", ["12"])
+    .argument("<issue>", WHICH)
+    .action((id: string, flags: ReadFlags) =>
+      ask(
+        cli,
+        flags,
+        (api) => api.call("POST /issues/{id}/apply", { id }),
+        ({ paths, jobId }) =>
+          paths.length === 0
+            ? ["Nothing to apply: the checkout has it already."]
+            : [
+                "Applied the changes to:",
+                ...paths.map((path) => `  ${path}`),
+                `To take them back: muster undo ${jobId}`,
+              ],
+      ),
+    );
 }
 
 interface CommentFlags extends ReadFlags {

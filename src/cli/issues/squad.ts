@@ -34,10 +34,10 @@ async function fieldsOf(
   return { name, leaderId, description, instructions: await textOf(instructions), avatar };
 }
 
-async function memberOf(api: Api, given: string): Promise<Pick<Squad["leader"], "type" | "id" | "role">> {
+async function memberOf(api: Api, given: string): Promise<Pick<Squad["leader"], "type" | "id"> & { role?: string }> {
   const [name = "", ...role] = given.split("=");
   const { type, id } = await partyNamed(api, name, ["agent", "user"]);
-  return { type, id, role: role.join("=") };
+  return { type, id, role: role.length > 0 ? role.join("=") : undefined };
 }
 
 export function addSquad(program: Command, cli: Cli): void {

@@ -6,6 +6,7 @@ import type {
   Issue,
   IssueJob,
   IssueListing,
+  IssueWork,
   NamedTrigger,
   Squad,
   TimelineEntry,
@@ -13,7 +14,7 @@ import type {
 } from "../../server/wire.js";
 import { table } from "../terminal/layout.js";
 import { block, brief, type Line, type Span, type Tone, toned } from "../terminal/line.js";
-import { spending } from "../views/figures.js";
+import { count, spending } from "../views/figures.js";
 import { waitOf } from "../views/task.js";
 
 function listing(head: string[], rows: Line[][], none: string): Line[] {
@@ -23,13 +24,18 @@ function listing(head: string[], rows: Line[][], none: string): Line[] {
 export function issueTable(issues: IssueListing[], isFiltered: boolean): Line[] {
   const rows = issues.map((issue) => [
     `#${issue.number}`,
+    issue.projectName,
     statusOf(issue),
     issue.assignee?.name ?? "-",
     issue.openJobs > 0 ? String(issue.openJobs) : "-",
-    [brief(issue.title, 80), toned("warn", issue.attention ? ` (needs you: ${issue.attention})` : "")],
+    [
+      brief(issue.title, 80),
+      troubleOf(issue),
+      toned("warn", issue.attention ? ` (needs you: ${issue.attention})` : ""),
+    ],
   ]);
   return listing(
-    ["ISSUE", "STATUS", "ASSIGNEE", "JOBS", "TITLE"],
+    ["ISSUE", "PROJECT", "STATUS", "ASSIGNEE", "JOBS", "TITLE"],
     rows,
     isFiltered ? "No issues match." : 'No issues. Create one: muster issue create "TITLE"',
   );
@@ -64,7 +70,7 @@ export function squadTable(squads: Squad[]): Line[] {
 }
 
 export function squadLines({ name, archived, description, instructions, leader, members }: Squad): Line[] {
-  const rows = [leader, ...members].map((each) => [
+  const rows = [leader, ...members.filter(({ id }) => id !== leader.id)].map((each) => [
     each.name,
     each.type === "user" ? "person" : (each.status ?? "private"),
     each.role,
@@ -123,10 +129,16 @@ export function statusOf({ status }: IssueListing): Span {
   return toned(TONES[status] ?? "dim", status);
 }
 
+const TROUBLES = { asks: "waits for an answer", paused: "is paused", failed: "has failed" };
+
+function troubleOf({ trouble }: IssueListing): Span {
+  return toned("warn", trouble ? ` (${trouble.agentName} ${TROUBLES[trouble.kind]})` : "");
+}
+
 function headline(issue: IssueListing): Span[] {
   const assignee = issue.assignee ? `, assigned to ${issue.assignee.name}` : "";
   const held = issue.held ? ", waiting for its dependencies" : "";
-  return [toned("strong", `#${issue.number} ${issue.title}`), "  ", statusOf(issue), assignee + held];
+  return [toned("strong", `#${issue.number} ${issue.title}`), "  ", statusOf(issue), assignee + held, troubleOf(issue)];
 }
 
 function triggerLine({ target, outcome, reason, message, fallback }: NamedTrigger): Line {
@@ -168,6 +180,8 @@ function story(entry: TimelineEntry): [string, ...Line[]] {
       return [`moved it to ${entry.to}`];
     case "trigger":
       return [CAUSES[entry.cause], ...entry.triggers.map(triggerLine)];
+    case "applied":
+      return [`applied its work to ${count(entry.files, "file")} of the checkout`];
     case "failure":
       return ["did not finish", ...said(entry.reason)];
     case "dropped":
@@ -197,7 +211,12 @@ export function issueLines(issue: Issue): Line[] {
   const related = (issues: IssueListing[]): Line[] => issues.map((each) => ["  ", ...headline(each)]);
   return [
     headline(issue),
-    toned("dim", [issue.branch && `branch ${issue.branch}`, spending(issue.usage)].filter(Boolean).join(", ")),
+    toned(
+      "dim",
+      [`project ${issue.projectName}`, issue.branch && `branch ${issue.branch}`, spending(issue.usage)]
+        .filter(Boolean)
+        .join(", "),
+    ),
     ...block(issue.body),
     ...section("Parent", related(issue.parent ? [issue.parent] : [])),
     ...section("Depends on", related(issue.dependencies)),
@@ -205,4 +224,17 @@ export function issueLines(issue: Issue): Line[] {
     ...section("Timeline", issue.timeline.flatMap(entryLines)),
     ...section("Jobs", table(issue.jobs.map(jobRow), "  ")),
   ];
+}
+
+/** What goes with an issue's patch: how it was checked, and how to take it. */
+export function workNotes({ deliveries, taken, cannotApply }: IssueWork, issue: string): Line[] {
+  const results = deliveries.flatMap(({ agentName, issueNumber, checked, checks }): Line[] => [
+    [`${agentName} on #${issueNumber}: `, checked ? toned("good", "checked") : toned("warn", "not checked")],
+    ...checks.map(({ passed, command }) => [
+      "  ",
+      passed ? toned("good", "passed") : toned("bad", "failed"),
+      ` ${brief(command, 100)}`,
+    ]),
+  ]);
+  return [...results, taken ? `It has been ${taken}.` : (cannotApply ?? `To take it: muster issue apply ${issue}`)];
 }

@@ -1,21 +1,15 @@
 import { isAdmin } from "../../people/users.js";
-import type {
-  Cause,
-  CommentBody,
-  Delegator,
-  IssueRow,
-  Party,
-  TimelineRow,
-  TriggerOutcome,
-} from "../../store/squad-schema.js";
+import type { Cause, CommentBody, IssueRow, Party, TimelineRow, TriggerOutcome } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { checkActsOn, type Principal } from "../access.js";
-import { forField } from "../fields.js";
+import { delegatorFor } from "../delegation.js";
+import { checkUnchanged, forField } from "../fields.js";
 import { refreshGoal } from "../launch.js";
-import { hasStarted, openJobsOn, personOf } from "../queries.js";
+import { commentsOf, hasStarted, openJobsOn, personOf } from "../queries.js";
 import { indexComment } from "../search.js";
-import { markSeen, record, requestAttention } from "../timeline.js";
+import { hold, markSeen, record, requestAttention } from "../timeline.js";
 import { find, get, type IssueTransaction, save, type View } from "../transaction.js";
+import { seesEntry } from "../visibility.js";
 import { isNote, isSame, readMentions } from "./mentions.js";
 import { addresseesOf, type Comment, type Route, routeComment } from "./routing.js";
 import { applyRoute, countTrigger, dropJob, outcomeOf, routingContextOf } from "./triggers.js";
@@ -25,15 +19,21 @@ export interface Draft {
   replyTo?: string | null;
 }
 
-async function commentById(view: View, id: string): Promise<TimelineRow<CommentBody>> {
+async function commentById(view: View, { originatorId }: Principal, id: string): Promise<TimelineRow<CommentBody>> {
   const row = await find(view, "timeline", id);
-  if (row?.entry.type === "comment") return row as TimelineRow<CommentBody>;
+  const isSeen = row && (await seesEntry(view, await personOf(view, originatorId), row));
+  if (isSeen && row.entry.type === "comment") return row as TimelineRow<CommentBody>;
   throw new Refusal("not_found", "There is no such comment. `muster issue show` gives each comment's id.");
 }
 
-async function readDraft(view: View, issue: IssueRow, { body, replyTo }: Draft): Promise<Comment> {
+async function readDraft(
+  view: View,
+  issue: IssueRow,
+  principal: Principal,
+  { body, replyTo }: Draft,
+): Promise<Comment> {
   if (!replyTo) return { body, repliesTo: null };
-  const { issueId, author, jobId } = await forField(["replyTo"], commentById(view, replyTo));
+  const { issueId, author, jobId } = await forField(["replyTo"], commentById(view, principal, replyTo));
   if (issueId !== issue.id) {
     throw new Refusal("not_found", "That comment is on another issue. Reply to it there.", ["replyTo"]);
   }
@@ -56,7 +56,7 @@ export async function previewComment(
   draft: Draft,
 ): Promise<TriggerOutcome[]> {
   checkActsOn(principal, issue);
-  return (await routesOf(view, issue, principal, await readDraft(view, issue, draft))).map(outcomeOf);
+  return (await routesOf(view, issue, principal, await readDraft(view, issue, principal, draft))).map(outcomeOf);
 }
 
 /** Saves a comment together with the jobs that it triggers. */
@@ -67,7 +67,7 @@ export async function postComment(
   draft: Draft,
 ): Promise<TimelineRow<CommentBody>> {
   checkActsOn(principal, issue);
-  const comment = await readDraft(tx, issue, draft);
+  const comment = await readDraft(tx, issue, principal, draft);
   const { body, replyTo = null } = draft;
   const row = await record<CommentBody>(tx, issue, principal, {
     type: "comment",
@@ -94,28 +94,24 @@ async function deliver(
   const triggers: TriggerOutcome[] = [];
   for (const route of await routesOf(tx, issue, principal, comment)) {
     const { target, fallback = false } = route;
-    const delegator = delegatorOf(principal, issue, route);
+    const isLeaderItself = route.isLeader && route.squadId === principal.squadId;
+    const delegator = isLeaderItself ? null : delegatorFor(principal.job, issue.id);
     const cause = { type: "comment", commentId: row.id, by: principal.author, target, delegator, fallback } as const;
     const trigger = await applyRoute(tx, issue, principal, route, cause);
     await countTrigger(tx, issue, principal, trigger, "mention");
     triggers.push(trigger);
+    // The assignee must hear of it later, also if it has had its first turn already.
+    if (trigger.reason === "dependencies" && !issue.held) await hold(tx, issue, principal);
   }
   await save(tx, "timeline", row, { entry: { ...row.entry, triggers: [...row.entry.triggers, ...triggers] } });
 
   const earlier = readMentions(comment.before ?? "");
   const isNew = (party: Party): boolean => ![principal.author, ...earlier].some((each) => isSame(each, party));
   for (const { type, id } of readMentions(comment.body).filter(isNew)) {
-    if (type === "user" && (await personOf(tx, id))) await requestAttention(tx, issue, id, "mention");
+    const person = type === "user" ? await personOf(tx, id) : null;
+    if (person && (await seesEntry(tx, person, row))) await requestAttention(tx, issue, id, "mention");
   }
   return triggers;
-}
-
-/** A leader hears how the work that it delegated ends, also when its worker has passed some of it on. */
-function delegatorOf({ job }: Principal, issue: IssueRow, route: Route): Delegator | null {
-  if (!job?.squadId || (route.isLeader && route.squadId === job.squadId)) return null;
-  const { squadId, originatorId, autopilotId } = job;
-  if (job.isLeader) return { squadId, issueId: issue.id, originatorId, autopilotId };
-  return job.causes.flatMap((cause) => (cause.type === "comment" && cause.delegator) || [])[0] ?? null;
 }
 
 /** An agent has answered the comments that its job was given, and the one that it replies to. */
@@ -141,9 +137,9 @@ export async function editComment(
   tx: IssueTransaction,
   id: string,
   editor: Principal,
-  draft: Draft,
+  draft: Draft & { expected?: { body?: string } },
 ): Promise<TriggerOutcome[]> {
-  const row = await commentById(tx, id);
+  const row = await commentById(tx, editor, id);
   const issue = await get(tx, "issues", row.issueId);
   checkActsOn(editor, issue);
   const isOwn = isSame(row.author, editor.author);
@@ -157,6 +153,7 @@ export async function editComment(
   }
   const before = row.entry.body;
   if (body === before) return [];
+  checkUnchanged("comment", { body: before }, draft.expected);
 
   await save(tx, "timeline", row, {
     entry: { ...row.entry, body, edited: { by: editor.author, at: tx.session.now } },
@@ -181,7 +178,7 @@ async function withdraw(
   const removed = mentioned.filter((party) => !mentions.some((each) => isSame(each, party)));
 
   for (const job of await openJobsOn(tx, issue.id)) {
-    if (!job.causes.some((cause) => cause.type === "comment" && cause.commentId === id)) continue;
+    if (!commentsOf(job).includes(id)) continue;
     const started = await hasStarted(tx, job);
     const causes = job.causes.flatMap((cause): Cause[] => {
       if (cause.type !== "comment" || cause.commentId !== id) return [cause];

@@ -1,10 +1,10 @@
-import type { Author, BlockReason, IssueJobRow, Party, TriggerOutcome } from "../../store/squad-schema.js";
+import type { Author, BlockReason, IdleReason, IssueJobRow, Party, TriggerOutcome } from "../../store/squad-schema.js";
 import { admit, type Directory, type Person, type Principal } from "../access.js";
 import { isNote, isSame, readMentions } from "./mentions.js";
 
 export const HOP_LIMIT = 20;
 /** Keeps what one job is given within a model's reach. The rest follow in the next. */
-const CAUSES_IN_A_JOB = 20;
+export const CAUSES_IN_A_JOB = 20;
 
 /** All that decides whom an act on an issue wakes. */
 export interface RoutingContext extends Directory {
@@ -14,6 +14,7 @@ export interface RoutingContext extends Directory {
   /** The issue's unfinished jobs, oldest first. */
   open: (IssueJobRow & { started: boolean })[];
   hops: number;
+  idle: IdleReason | undefined;
 }
 
 /** An outcome, with the job that it calls for. `jobId` is set only for one that exists already. */
@@ -22,8 +23,11 @@ export interface Route extends TriggerOutcome {
   isLeader: boolean;
 }
 
-/** `host` is Muster passing on what was decided earlier, so only the invoke gate applies. */
-export type Means = "mention" | "assignment" | "host";
+/**
+ * `comment` is a person's plain comment, which calls on nobody by name. `host` is Muster passing on what was decided
+ * earlier, so only the invoke gate applies.
+ */
+export type Means = "comment" | "mention" | "assignment" | "host";
 
 export interface Comment {
   body: string;
@@ -50,14 +54,15 @@ export function addresseesOf(assignee: Party | null, author: Author, { body, rep
 export function routeComment(context: RoutingContext, principal: Principal, comment: Comment): Route[] {
   const routes: Route[] = [];
   let { hops } = context;
+  const isPlain = addresseesOf(null, principal.author, comment).length === 0;
   for (const target of addresseesOf(context.assignee, principal.author, comment)) {
-    const route = routeTo({ ...context, hops }, principal, target, "mention");
+    const route = routeTo({ ...context, hops }, principal, target, isPlain ? "comment" : "mention");
     // A squad and its leader, both mentioned, are one agent.
     if (route.outcome !== "blocked" && routes.some((each) => wakes(each, route.agentId))) continue;
     if (makesJob(route)) hops++;
     routes.push(route);
   }
-  const assignee = context.assignee && admit(context, context.person, context.assignee).agent;
+  const assignee = context.assignee && !context.idle && admit(context, context.person, context.assignee).agent;
   if (principal.author.type !== "user" || !assignee || routes.some((route) => wakes(route, assignee.id))) return routes;
   const isBusy = (route: Route): boolean =>
     context.open.some((job) => job.id !== route.jobId && wakes(route, job.agentId));
@@ -77,7 +82,7 @@ export function routeTo(context: RoutingContext, principal: Principal, target: P
   const agentId = agent?.id ?? (target.type === "agent" ? target.id : null);
   const led = agent ? squadLed(context, principal, target, agent.id, means) : null;
   const route = { target, agentId, squadId: led ?? principal.squadId, isLeader: led !== null };
-  const reason = refused ?? guard(context, principal, agentId, means);
+  const reason = refused ?? (means === "comment" ? context.idle : guard(context, principal, agentId, means));
   if (reason) return { ...route, outcome: "blocked", reason };
 
   const own = context.open.filter((job) => job.agentId === agentId);

@@ -2,7 +2,8 @@ import { cancelAll } from "../../kernel/commands/tasks.js";
 import type { Cause, IssueJobRow, IssueRow, Party, TimelineBody, TriggerOutcome } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import type { Principal } from "../access.js";
-import { launch, refreshGoal } from "../launch.js";
+import { whyIdle } from "../dependencies.js";
+import { launch, takeUp } from "../launch.js";
 import { assigneeOf, directoryOf, hasStarted, openJobsOn, personOf } from "../queries.js";
 import { nextSeq, record, requestAttention } from "../timeline.js";
 import { add, find, get, type IssueTransaction, save, type View } from "../transaction.js";
@@ -39,7 +40,7 @@ export async function applyRoute(
   const folded = route.jobId ? await find(tx, "issueJobs", route.jobId) : undefined;
   if (folded) {
     await save(tx, "issueJobs", folded, { causes: [...folded.causes, cause] });
-    await refreshGoal(tx, issue, folded);
+    await takeUp(tx, issue, folded);
     return outcomeOf(route);
   }
   const place = { issueId: issue.id, rootId: issue.rootId, seq: await nextSeq(tx, issue) };
@@ -56,7 +57,7 @@ export async function countTrigger(
   issue: IssueRow,
   principal: Principal,
   trigger: TriggerOutcome,
-  means: Means,
+  means: Exclude<Means, "comment">,
 ): Promise<void> {
   const { job } = principal;
   if (!job) return;
@@ -118,6 +119,7 @@ export async function routingContextOf(
     person: await personOf(view, principal.originatorId),
     open,
     hops: (await get(view, "issues", issue.rootId)).hops,
+    idle: await whyIdle(view, issue),
   };
 }
 

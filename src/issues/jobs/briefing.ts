@@ -11,20 +11,11 @@ import type {
 } from "../../store/squad-schema.js";
 import { nameKey } from "../../types/name.js";
 import { head, lines, listed, paragraphs } from "../../types/text.js";
-import { mayInvoke, ownsStatus } from "../access.js";
-import { writeMention } from "../comments/mentions.js";
-import {
-  assigneeOf,
-  childrenOf,
-  dependenciesOf,
-  editNote,
-  labelOf,
-  nameOf,
-  openJobsOn,
-  personOf,
-  timelineOf,
-} from "../queries.js";
+import { mayInvoke, ownsStatus, type Person } from "../access.js";
+import { isNote, writeMention } from "../comments/mentions.js";
+import { assigneeOf, childrenOf, dependenciesOf, editNote, labelOf, nameOf, openJobsOn, personOf } from "../queries.js";
 import { find, get, type View } from "../transaction.js";
+import { seesAgent, visibleJobs, visibleTimeline } from "../visibility.js";
 import {
   CONSULTED,
   describeTrigger,
@@ -86,11 +77,18 @@ export async function goalOf(view: View, issue: IssueRow, job: IssueJobRow): Pro
 }
 
 async function describeCause(view: View, cause: Cause): Promise<string> {
-  if (cause.type === "assignment") return "The issue was assigned to you.";
-  if (cause.type !== "comment") return cause.text;
-  const comment = await find(view, "timeline", cause.commentId);
-  if (comment?.entry.type !== "comment") throw new Error(`A job rests on ${cause.commentId}, which is no comment.`);
+  if (cause.type === "comment") return describeComment(view, cause.commentId);
+  if (cause.type !== "assignment") return cause.text;
+  const comments: string[] = [];
+  for (const id of cause.commentIds ?? []) comments.push(await describeComment(view, id));
+  return paragraphs("The issue was assigned to you.", ...comments);
+}
+
+async function describeComment(view: View, id: string): Promise<string> {
+  const comment = await find(view, "timeline", id);
+  if (comment?.entry.type !== "comment") throw new Error(`A job rests on ${id}, which is no comment.`);
   const { author, entry } = comment;
+  if (isNote(entry.body)) return "";
   const who = `${await nameOf(view, author)} (${author.type})`;
   return lines(`${who} commented${await editNote(view, author, entry)}:`, quoted(entry.body));
 }
@@ -104,11 +102,14 @@ async function mentionOf(view: View, who: Party | Author): Promise<string> {
   return type === "autopilot" || type === "github" ? name : writeMention({ type, id }, name);
 }
 
-/** An issue as an agent reads it. */
-export async function readIssue(view: View, issue: IssueRow): Promise<string> {
+/** An issue as an agent reads it, which is no more than its originator may. */
+export async function readIssue(view: View, issue: IssueRow, job: IssueJobRow): Promise<string> {
+  const person = await personOf(view, job.originatorId);
   const parent = issue.parentId === null ? undefined : await get(view, "issues", issue.parentId);
   const assignee = assigneeOf(issue);
-  const facts = [`Status: ${issue.status}`, `Assignee: ${assignee ? await mentionOf(view, assignee) : "nobody"}`];
+  const isSeen = assignee && (await seesAgent(view, person, assignee.id));
+  const assigned = isSeen ? await mentionOf(view, assignee) : assignee ? "a private agent" : "nobody";
+  const facts = [`Status: ${issue.status}`, `Assignee: ${assigned}`];
   facts.push(`Asked for by: ${await mentionOf(view, { type: "user", id: issue.originatorId })}`);
   const related = {
     Parent: parent ? [parent] : [],
@@ -118,10 +119,10 @@ export async function readIssue(view: View, issue: IssueRow): Promise<string> {
   for (const [relation, issues] of Object.entries(related)) {
     for (const each of issues) facts.push(`${relation}: ${labelOf(each)} (${each.status})`);
   }
-  for (const { agentId: id, status } of await openJobsOn(view, issue.id)) {
+  for (const { agentId: id, status } of await visibleJobs(view, person, await openJobsOn(view, issue.id))) {
     facts.push(`Job: ${await nameOf(view, { type: "agent", id })} (${status})`);
   }
-  const discussion = await discussionOf(view, issue);
+  const discussion = await discussionOf(view, issue, person);
   return paragraphs(
     `# ${labelOf(issue)}`,
     lines(...facts),
@@ -132,10 +133,10 @@ export async function readIssue(view: View, issue: IssueRow): Promise<string> {
   );
 }
 
-async function discussionOf(view: View, issue: IssueRow): Promise<string[]> {
+async function discussionOf(view: View, issue: IssueRow, person: Person | null): Promise<string[]> {
   const shown: string[] = [];
   let room = DISCUSSION_CHARS;
-  for (const row of (await timelineOf(view, issue.id)).toReversed()) {
+  for (const row of (await visibleTimeline(view, person, issue.id)).toReversed()) {
     const text = await describeEntry(view, row);
     room -= text.length;
     if (room < 0) return ["(Earlier entries are left out.)", ...shown];

@@ -8,8 +8,9 @@ import { admit, agentPrincipal, ownsStatus, userPrincipal } from "../access.js";
 import { shareBudget } from "../budget.js";
 import { postComment } from "../comments/comments.js";
 import { type DropReason, dropJob, routeOne, wake } from "../comments/triggers.js";
+import { delegatorOfChild, delegatorsOf, openWorkOf } from "../delegation.js";
 import { launch } from "../launch.js";
-import { assigneeOf, directoryOf, nameOf, openJobsOn, personOf, timelineOf } from "../queries.js";
+import { assigneeOf, directoryOf, heirOf, labelOf, nameOf, openJobsOn, personOf, timelineOf } from "../queries.js";
 import { followUp, report } from "../status.js";
 import { record, requestAttention, setStatus } from "../timeline.js";
 import { get, type IssueTransaction, save } from "../transaction.js";
@@ -52,17 +53,19 @@ async function conclude(
   const principal = agentPrincipal(job);
   const news = lines(`${await nameOf(tx, principal.author)} ${failed ? "did not finish" : "finished"}:`, quoted(text));
   const comments = job.causes.filter((cause) => cause.type === "comment");
-  const delegators = new Map(comments.flatMap(({ delegator }) => (delegator ? [[delegator.squadId, delegator]] : [])));
+  const delegators = delegatorsOf(job);
 
   const owns = ownsStatus(job, issue);
   const move = await lastMoveBy(tx, issue, job);
-  const next = owns ? statusAfter(issue, job, failed, move) : null;
+  const next = owns ? await statusAfter(tx, issue, job, failed, move) : null;
   if (next) await setStatus(tx, issue, principal, next);
   // A job that moved the issue sees that through, although the issue has gone to someone else since.
   const follows = owns || (move && !failed);
-  const isReported = follows && (await followUp(tx, issue, principal, wasAsked(job) ? news : undefined));
-  for (const delegator of delegators.values()) await report(tx, delegator, principal, news);
-  if (failed && wasAsked(job) && !isReported && delegators.size === 0 && issue.status !== "cancelled") {
+  const isReported =
+    (follows && (await followUp(tx, issue, principal, wasAsked(job) ? news : undefined))) ||
+    (await reportUnsettled(tx, issue, job, news));
+  for (const delegator of delegators) await report(tx, delegator, principal, news);
+  if (failed && wasAsked(job) && !isReported && delegators.length === 0 && issue.status !== "cancelled") {
     await requestAttention(tx, issue, job.originatorId, "failure");
   }
 
@@ -70,9 +73,22 @@ async function conclude(
   if (!assignee || assignee.type === "user" || issue.status === "cancelled") return;
   for (const cause of comments.filter(({ fallback }) => fallback)) {
     const asker = userPrincipal(job.originatorId);
-    const route = await routeOne(tx, issue, asker, assignee, "host");
+    const route = await routeOne(tx, issue, asker, assignee, "comment");
     await wake(tx, issue, asker, route, { ...cause, fallback: false });
   }
+}
+
+/** The worker of a child that a person has meanwhile reassigned or put aside settles nothing, and has still ended. */
+async function reportUnsettled(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  job: IssueJobRow,
+  news: string,
+): Promise<boolean> {
+  const wasAssigned = !job.isLeader && job.causes.some(({ type }) => type === "assignment");
+  if (!issue.delegator || !wasAssigned || issue.reported !== null) return false;
+  await report(tx, issue.delegator, agentPrincipal(job), news, `The child issue ${labelOf(issue)} is ${issue.status}.`);
+  return true;
 }
 
 /** False if an edit took away all that it was to run for. */
@@ -87,10 +103,21 @@ async function lastMoveBy(tx: IssueTransaction, issue: IssueRow, job: IssueJobRo
 }
 
 /** Where the end of its assignee's job takes an issue, if anywhere. */
-function statusAfter(issue: IssueRow, job: IssueJobRow, failed: boolean, move?: Move): IssueStatus | null {
+async function statusAfter(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  job: IssueJobRow,
+  failed: boolean,
+  move?: Move,
+): Promise<IssueStatus | null> {
   if (!wasAsked(job)) return move?.from ?? null;
+  // A leader may have delegated after its move to review. One whose squad was archived ends a turn for each report.
+  const claimsReview = job.isLeader
+    ? move?.to === "in_review"
+    : !failed && issue.status === "in_progress" && job.causes.some(({ type }) => type === "report");
+  if (claimsReview && (await openWorkOf(tx, issue, job.squadId)).length > 0) return "in_progress";
   // A leader moves its issue itself. If it fails on a child, the leader above would otherwise wait for good.
-  if (job.isLeader && !(failed && issue.delegator)) return null;
+  if (job.isLeader && !(failed && (await delegatorOfChild(tx, issue)))) return null;
   if (issue.status === "in_progress") return failed ? "blocked" : "in_review";
   // A worker's own move to review does not outlast its failure: its work never reached the branch.
   const isUndone = issue.status === "todo" ? !issue.held : !job.isLeader && move?.to === "in_review";
@@ -112,10 +139,10 @@ async function startDeferred(tx: IssueTransaction, issue: IssueRow): Promise<voi
 
 async function tryToStart(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<DropReason | null> {
   const target: Party =
-    job.isLeader && job.squadId ? { type: "squad", id: job.squadId } : { type: "agent", id: job.agentId };
+    job.isLeader && job.squadId ? heirOf(await get(tx, "squads", job.squadId)) : { type: "agent", id: job.agentId };
   const { agent, reason } = admit(await directoryOf(tx, [target]), await personOf(tx, job.originatorId), target);
   if (reason) return { reason, message: `It was not started: ${WHY_BLOCKED[reason]}.` };
-  await save(tx, "issueJobs", job, { agentId: agent.id });
+  await save(tx, "issueJobs", job, { agentId: agent.id, isLeader: target.type === "squad" });
   const open = await openJobsOn(tx, issue.id);
   if (open.some(({ agentId, status }) => agentId === agent.id && status === "active")) return null;
   const message = await launch(tx, issue, job);

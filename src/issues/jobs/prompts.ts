@@ -58,6 +58,9 @@ export const WHY_BLOCKED: Record<BlockReason, string> = {
   not_allowed: "there is no such agent or squad, or it may not be invoked on this authority",
   archived: "it is archived",
   cannot_start: "its job could not start",
+  dependencies: "the issue waits for its dependencies, so the comment is passed on once those are in review or done",
+  backlog: "the issue is in the backlog, so the comment is passed on once it is moved to To do",
+  closed: "the issue is done or cancelled, so the comment is passed on only if it is moved back to To do",
 };
 
 const WOKEN = {

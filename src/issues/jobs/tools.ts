@@ -49,7 +49,9 @@ export function issueTools(open: OpenTurn): Record<"onIssue" | "quickCreate" | "
 
   return {
     onIssue: [
-      tool("issue_read", TOOLS.issue_read, z.object({}), async (_, tx, job) => readIssue(tx, await issueOf(tx, job))),
+      tool("issue_read", TOOLS.issue_read, z.object({}), async (_, tx, job) =>
+        readIssue(tx, await issueOf(tx, job), job),
+      ),
       tool("issue_comment", TOOLS.issue_comment, comment, async ({ body, reply_to: replyTo }, tx, job) => {
         const { entry } = await postComment(tx, await issueOf(tx, job), agentPrincipal(job), { body, replyTo });
         return lines(

@@ -10,9 +10,10 @@ import { usersOf } from "../../people/users.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { route } from "../route.js";
 import { mapPage, toTriggers, withTransaction, withView } from "./records.js";
-import { partySchema, postedSchema, triggersSchema } from "./schema.js";
+import { EXPECTED, partySchema, postedSchema, triggersSchema } from "./schema.js";
 
-const draftSchema = closedObject({ body: commentField, replyTo: idField.nullable().optional() });
+const draftFields = { body: commentField, replyTo: idField.nullable().optional() };
+const draftSchema = closedObject(draftFields);
 
 const mentionSchema = partySchema
   .extend({ mention: z.string().describe("Markdown to put in a comment.") })
@@ -57,7 +58,10 @@ const changeComment = route({
   path: "/comments/{id}",
   summary: "Edit a comment, and wake those that it newly mentions",
   runs: true,
-  body: draftSchema,
+  body: closedObject({
+    ...draftFields,
+    expected: closedObject({ body: commentField.optional() }).optional().describe(EXPECTED),
+  }),
   reply: postedSchema,
   handle: ({ params: { id }, body, ...call }) =>
     withTransaction(call, async (tx) => {

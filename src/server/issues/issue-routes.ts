@@ -28,6 +28,7 @@ import { mapPage, toChanged, toIssue, toIssueJob, toListing, withTransaction, wi
 import {
   budgetFields,
   changedIssueSchema,
+  EXPECTED,
   issueJobSchema,
   issueListingSchema,
   issueSchema,
@@ -108,7 +109,9 @@ const issueFields = {
   status: statusSchema.optional(),
   assignee: partyField.nullable().optional(),
   dependsOn: dependenciesField.optional(),
-  budget: closedObject(budgetFields).optional(),
+  budget: closedObject({ maxTokens: budgetFields.maxTokens.nullable(), maxCostUsd: budgetFields.maxCostUsd.nullable() })
+    .optional()
+    .describe("null removes a limit."),
 };
 
 function refuseFromRun(fields: object): void {
@@ -152,7 +155,7 @@ const editIssue = route({
   path: "/issues/{id}",
   summary: "Move, assign or edit an issue",
   runs: true,
-  body: closedObject(issueFields),
+  body: closedObject({ ...issueFields, expected: closedObject(issueFields).optional().describe(EXPECTED) }),
   reply: changedIssueSchema,
   handle: ({ body, ...call }) =>
     withTransaction(call, async (tx) => {

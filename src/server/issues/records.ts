@@ -1,18 +1,20 @@
-import { mayInvoke, mayManage } from "../../issues/access.js";
-import { spendingOf, whySpent } from "../../issues/budget.js";
+import { mayManage } from "../../issues/access.js";
+import { limitsOf, spendingOf, whySpent } from "../../issues/budget.js";
 import type { Changed } from "../../issues/issues.js";
 import { WHY_BLOCKED } from "../../issues/jobs/prompts.js";
 import {
   assigneeOf,
   childrenOf,
+  commentsOf,
   dependenciesOf,
   hasStarted,
+  jobsOfFamily,
   jobsOn,
   nameOf,
-  openJobsOn,
-  timelineOf,
 } from "../../issues/queries.js";
 import { get, type IssueTransaction, openIssueTransaction, openView, type View } from "../../issues/transaction.js";
+import { seesAgent, visibleJobs, visibleTimeline, visibleTriggers } from "../../issues/visibility.js";
+import { projectNamed } from "../../people/projects.js";
 import { type Actor, isAdmin } from "../../people/users.js";
 import type {
   AttentionRow,
@@ -25,6 +27,7 @@ import type {
 } from "../../store/squad-schema.js";
 import { statement } from "../../store/statement.js";
 import { totalOf } from "../../types/transcript.js";
+import { pendingApprovals } from "../jobs/listings.js";
 import type { Page } from "../paging.js";
 import type { Call } from "../route.js";
 import type { ChangedIssue, Issue, IssueJob, IssueListing, NamedTrigger, TimelineEntry } from "./schema.js";
@@ -62,13 +65,56 @@ const attention = statement<{ issueId: string; userId: string }, Pick<AttentionR
   db.selectFrom("attentions").select("why").where("issueId", "=", p.issueId).where("userId", "=", p.userId),
 );
 
+/** What keeps an issue's work from going on, of these jobs of its own. */
+async function troubleOf(view: View, issue: IssueRow, jobs: IssueJobRow[]): Promise<IssueListing["trouble"]> {
+  const about = async (
+    { id, agentId }: IssueJobRow,
+    kind: "asks" | "paused" | "failed",
+  ): Promise<IssueListing["trouble"]> => ({
+    kind,
+    jobId: id,
+    agentName: await nameOf(view, { type: "agent", id: agentId }),
+  });
+  for (const job of jobs.filter(({ status }) => status === "active")) {
+    if ((await pendingApprovals(view.session, job.id)).length > 0) return about(job, "asks");
+    if ((await view.job(job.id)).job.paused) return about(job, "paused");
+  }
+  if (!["todo", "in_progress", "blocked"].includes(issue.status) || jobs.some(({ endedAt }) => endedAt === null))
+    return null;
+  // A leader that has only taken note of a failure has not mended it.
+  const failed = [jobs.at(-1), jobs.findLast(({ isLeader }) => !isLeader)].find(
+    (job) => job?.status === "failed" || job?.decision?.outcome === "failed",
+  );
+  return failed ? about(failed, "failed") : null;
+}
+
+/** A private agent keeps its name from those who may not see it, except on a squad's roster. */
+async function namedFor<const Who extends Party | Author>(
+  view: View,
+  actor: Actor,
+  who: Who,
+  originatorId: string | null = null,
+): Promise<Who & { name: string }> {
+  const isSeen = who.type !== "agent" || (await seesAgent(view, actor, who.id, originatorId));
+  return isSeen ? named(view, who) : { ...who, name: "a private agent" };
+}
+
+async function projectNameOf(view: View, id: string): Promise<string> {
+  const key = `project ${id}`;
+  if (!view.seen.has(key)) view.seen.set(key, (await projectNamed(view.session, view.workspaceId, id)).name);
+  return view.seen.get(key) as string;
+}
+
 export async function toListing(view: View, actor: Actor, issue: IssueRow): Promise<IssueListing> {
   const { id, number, projectId, title, status, parentId, createdAt, updatedAt } = issue;
   const assignee = assigneeOf(issue);
+  const jobs = await visibleJobs(view, actor, await jobsOn(view, id));
   return {
     ...{ id, number, projectId, title, status, parentId, createdAt, updatedAt },
-    assignee: assignee && (await named(view, assignee)),
-    openJobs: (await openJobsOn(view, id)).length,
+    projectName: await projectNameOf(view, projectId),
+    assignee: assignee && (await namedFor(view, actor, assignee)),
+    openJobs: jobs.filter(({ endedAt }) => endedAt === null).length,
+    trouble: await troubleOf(view, issue, jobs),
     held: issue.held !== null,
     attention: (await view.session.run(attention, { issueId: id, userId: actor.userId }))[0]?.why ?? null,
     canManage: !actor.run && mayManage(actor, issue.originatorId),
@@ -76,7 +122,9 @@ export async function toListing(view: View, actor: Actor, issue: IssueRow): Prom
 }
 
 export async function toChanged(view: View, actor: Actor, { issue, triggers }: Changed): Promise<ChangedIssue> {
-  return { ...(await toListing(view, actor, issue)), triggers: await toTriggers(view, triggers) };
+  // A run's token has no role of its own, and what it triggered has passed the gate already.
+  const seen = actor.run ? triggers : await visibleTriggers(view, actor, triggers);
+  return { ...(await toListing(view, actor, issue)), triggers: await toTriggers(view, seen) };
 }
 
 async function pauseOf(view: View, { id, rootId }: IssueJobRow): Promise<IssueJob["paused"]> {
@@ -89,34 +137,35 @@ async function pauseOf(view: View, { id, rootId }: IssueJobRow): Promise<IssueJo
 export async function toIssueJob(view: View, actor: Actor, job: IssueJobRow): Promise<IssueJob | undefined> {
   const { id, issueId, agentId, squadId, isLeader, originatorId, autopilotId, decision, createdAt, endedAt } = job;
   const agent = await get(view, "agents", agentId);
-  if (!mayInvoke(actor, agent) && originatorId !== actor.userId) return undefined;
+  if (!(await seesAgent(view, actor, agentId, originatorId))) return undefined;
   return {
     ...{ id, issueId, agentId, agentName: agent.name, squadId, isLeader, originatorId, autopilotId },
     status: job.status !== "active" ? job.status : (await hasStarted(view, job)) ? "in_progress" : "queued",
     paused: job.status === "active" ? await pauseOf(view, job) : null,
-    commentIds: job.causes.flatMap((cause) => (cause.type === "comment" ? cause.commentId : [])),
+    commentIds: commentsOf(job),
     ...{ decision, createdAt, endedAt },
   };
 }
 
 export async function toIssue(view: View, actor: Actor, issue: IssueRow): Promise<Issue> {
   const list = (each: IssueRow): Promise<IssueListing> => toListing(view, actor, each);
-  const { branch, budget } = await get(view, "issues", issue.rootId);
+  const root = await get(view, "issues", issue.rootId);
+  const familyJobs = await visibleJobs(view, actor, await jobsOfFamily(view, root.id));
   const dependencies = await mapInTurn(await dependenciesOf(view, issue.id), list);
   const jobs = await mapInTurn(await jobsOn(view, issue.id), (job) => toIssueJob(view, actor, job));
   return {
     ...(await list(issue)),
     body: issue.body,
-    author: await named(view, issue.author),
+    author: await namedFor(view, actor, issue.author, issue.originatorId),
     originatorId: issue.originatorId,
-    branch,
-    budget,
-    usage: totalOf((await spendingOf(view, issue.rootId)).usage),
+    branch: familyJobs.length > 0 ? root.branch : null,
+    budget: limitsOf(root),
+    usage: totalOf((await spendingOf(view, familyJobs)).usage),
     parent: issue.parentId === null ? null : await list(await get(view, "issues", issue.parentId)),
     children: await mapInTurn(await childrenOf(view, issue), list),
     dependsOn: dependencies.map(({ id }) => id),
     dependencies,
-    timeline: await mapInTurn(await timelineOf(view, issue.id), (row) => toEntry(view, actor, row)),
+    timeline: await mapInTurn(await visibleTimeline(view, actor, issue.id), (row) => toEntry(view, actor, row)),
     jobs: jobs.filter((job) => job !== undefined),
   };
 }
@@ -147,7 +196,11 @@ async function toEntry(view: View, actor: Actor, row: TimelineRow): Promise<Time
     case "trigger":
       return { ...base, ...entry, triggers: await toTriggers(view, entry.triggers) };
     case "assigned":
-      return { ...base, ...entry, assignee: entry.assignee && (await named(view, entry.assignee)) };
+      return {
+        ...base,
+        ...entry,
+        assignee: entry.assignee && (await namedFor(view, actor, entry.assignee, originatorId)),
+      };
     case "dropped": {
       const { agentId, ...rest } = entry;
       return { ...base, ...rest, agent: await named(view, { type: "agent", id: agentId }) };

@@ -59,6 +59,7 @@ export const entrySchema = z
       cause: z.enum(["assignment", "report", "fallback"]).describe("report: work that a leader delegated has ended."),
       triggers: triggersSchema,
     }),
+    entry.extend({ type: z.literal("applied"), files: z.number() }),
     entry.extend({ type: z.literal("failure"), reason: z.string() }),
     entry.extend({
       type: z.literal("dropped"),
@@ -97,11 +98,16 @@ export const issueListingSchema = z
     id: z.string(),
     number: z.number(),
     projectId: z.string(),
+    projectName: z.string(),
     title: z.string(),
     status: statusSchema,
     assignee: z.union([partySchema, z.null()]),
     parentId: z.string().nullable(),
     openJobs: z.number().describe("How many of its jobs have not ended."),
+    trouble: z
+      .object({ kind: z.enum(["asks", "paused", "failed"]), jobId: z.string(), agentName: z.string() })
+      .nullable()
+      .describe("A job that waits for a person's answer, is paused, or has failed with nothing done since."),
     held: z.boolean().describe("Its assignee starts once its dependencies are in review or done."),
     attention: z.enum(["mention", "hop_limit", "failure"]).nullable().describe("Why it was put before the caller."),
     canManage: z.boolean().describe("Whether the caller may change its text, dependencies and budget."),
@@ -131,6 +137,8 @@ export const issueSchema = issueListingSchema
     jobs: z.array(issueJobSchema),
   })
   .meta({ id: "Issue" });
+
+export const EXPECTED = "Fields as the caller last read them. If one has changed since, the answer is 409 conflict.";
 
 export const changedIssueSchema = issueListingSchema.extend({ triggers: triggersSchema }).meta({ id: "ChangedIssue" });
 

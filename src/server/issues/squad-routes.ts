@@ -12,6 +12,7 @@ import { pageSchema, sliceOf } from "../paging.js";
 import { type Call, lineSchema, route, timeSchema } from "../route.js";
 import { agentStatusSchema, archivedQuery } from "./agent-routes.js";
 import { mapInTurn, mapPage, withTransaction, withView } from "./records.js";
+import { EXPECTED } from "./schema.js";
 
 const memberSchema = z
   .object({
@@ -70,14 +71,24 @@ async function toSquad(view: View, actor: Actor, { workspaceId: _, roster, ...sq
   };
 }
 
-const memberFields = { type: z.enum(["user", "agent"]), role: z.union([z.literal(""), lineSchema]).default("") };
+const memberFields = {
+  type: z.enum(["user", "agent"]),
+  role: z
+    .union([z.literal(""), lineSchema])
+    .optional()
+    .describe("If it is left out, a member keeps its role."),
+};
 
-const squadFields = {
+const ownFields = {
   name: lineSchema.optional(),
   leaderId: idField.optional(),
   description: descriptionField.optional(),
   instructions: instructionsField.optional(),
   avatar: lineSchema.nullable().optional().describe("An emoji or a few letters."),
+};
+
+const squadFields = {
+  ...ownFields,
   members: z
     .array(closedObject({ ...memberFields, id: idField }))
     .max(1000)
@@ -131,7 +142,7 @@ export const squadRoutes = [
     method: "patch",
     path: "/squads/{id}",
     summary: "Change a squad; members replaces its roster",
-    body: closedObject(squadFields),
+    body: closedObject({ ...squadFields, expected: closedObject(ownFields).optional().describe(EXPECTED) }),
     reply: squadSchema,
     handle: (call) => update(call, () => call.body),
   }),

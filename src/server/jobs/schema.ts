@@ -40,7 +40,7 @@ export const waitingForSchema: z.ZodType<WaitingFor> = z
 
 export const filesSchema = z.enum(["applied", "undone"]).nullable();
 
-const checkSchema = z.object({
+export const checkSchema = z.object({
   command: z.string(),
   setBy: z.enum(["person", "delegator", "author"]),
   passed: z.boolean(),

@@ -36,6 +36,11 @@ export class Mirror {
     });
   }
 
+  /** Brings another of Muster's branches up to date in this clone. */
+  fetch(branch: string): Promise<void> {
+    return this.withRetries(async (remote) => void (await reconcile(remote, branch)));
+  }
+
   /** Makes the worktree from what the remote holds, unless this host has it already. */
   adopt(preparation: Preparation): Promise<void> {
     return this.withRetries((remote, site) =>

@@ -11,6 +11,7 @@ import { fold, ontoPresent, reverse } from "../snapshots/changes.js";
 import { namePaths } from "../snapshots/restore.js";
 import type { Preparation } from "../worktree/prepare.js";
 import type { Readiness } from "../worktree/worktree.js";
+import { mergeInputs } from "./inputs.js";
 import { isolatedWorkspace } from "./isolated.js";
 import { Mirror, mirroredWorkspace } from "./mirror.js";
 import { sharedWorkspace } from "./shared.js";
@@ -62,6 +63,8 @@ export function openWorkspace(
 
   async function enter(): Promise<void> {
     if (site !== SHARED_SITE) {
+      const { branch } = job.setup;
+      if (branch && task?.kind === "root" && task.round.steps === 0) await mergeInputs(branch, sites, run, mirror);
       if (mirror) await mirror.follow();
       else if (follows) await sites.startBranch();
       if (site !== TIP_SITE) await mirror?.adopt(preparation);

@@ -1,9 +1,11 @@
 import { sameState } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import { commitTree, forkPoint, isAncestor, mergeTrees, moveRef, requireTip } from "../git/commits.js";
-import { diffTrees } from "../git/git.js";
+import { diffTrees, runGit } from "../git/git.js";
 import { type Checkout, commitOf } from "../git/repository.js";
 import { namePaths, presentStates, type Target, writeChanges } from "../snapshots/restore.js";
+
+const APPLIED = "refs/muster/applied/";
 
 /** Does a write of these paths, so that what it replaces can be saved first. */
 export type Saving = (paths: string[], write: () => Promise<string[]>) => Promise<string[]>;
@@ -22,9 +24,9 @@ export async function applyBranch(target: Destination, branch: string, base: str
   const tip = await requireTip(target, branch);
   const fork = await forkPoint(git, base, tip);
   // A job that went on after an apply brings only what is new, or Muster's own files would count as local changes.
-  const mark = `refs/muster/applied/${branch}`;
+  const mark = `${APPLIED}${branch}`;
   const applied = await commitOf(git, mark);
-  const from = applied && (await isStillApplied(target, fork, applied, tip)) ? applied : fork;
+  const from = (await lastApplied(target, fork, tip)) ?? fork;
 
   const written = await applyRange(target, from, tip).catch(async (error) => {
     const head = await commitOf(git, "HEAD");
@@ -42,11 +44,21 @@ export async function applyBranch(target: Destination, branch: string, base: str
   return written;
 }
 
+/** The latest commit before `tip` that is in the files: of this branch, or of one that it was built on. */
+async function lastApplied(target: Target, fork: string, tip: string): Promise<string | null> {
+  const args = ["for-each-ref", "--format=%(objectname)", `--merged=${tip}`, `--no-merged=${fork}`, APPLIED];
+  let last: string | null = null;
+  for (const commit of (await runGit(target.git, args)).split("\n").filter(Boolean)) {
+    if (last && !(await isAncestor(target.git, last, commit))) continue;
+    if (await isStillApplied(target, fork, commit, tip)) last = commit;
+  }
+  return last;
+}
+
 /** Whether an earlier tip is still in the files: none of them is back at the base, unless the job put it back. */
 async function isStillApplied(target: Target, fork: string, applied: string, tip: string): Promise<boolean> {
   const { git, prefix } = target;
-  if (applied === tip || !(await isAncestor(git, fork, applied)) || !(await isAncestor(git, applied, tip)))
-    return false;
+  if (applied === tip || !(await isAncestor(git, fork, applied))) return false;
   const lasting = new Set((await diffTrees(git, fork, tip, prefix)).map(({ path }) => path));
   const changes = (await diffTrees(git, fork, applied, prefix)).filter(({ path }) => lasting.has(path));
   const stateOf = await presentStates(target, changes);

@@ -9,13 +9,23 @@ import { Refusal } from "../../types/refusal.js";
 import { listed } from "../../types/text.js";
 import { foldersInside } from "../files.js";
 import { freeBranchName, musterBranches } from "../git/branch-names.js";
-import { commitTree, forkPoint, isAncestor, moveRef, readCommit, requireTip, tipOf } from "../git/commits.js";
+import {
+  commitTree,
+  forkPoint,
+  isAncestor,
+  mergeTrees,
+  moveRef,
+  readCommit,
+  requireTip,
+  tipOf,
+} from "../git/commits.js";
 import { diffTrees, type Git, type PatchOptions, patchOf, putEntries, runGit, withIndex } from "../git/git.js";
 import { type Checkout, commitOf, findCheckout } from "../git/repository.js";
 import { applyBranch, applyRange, type Saving } from "./apply.js";
 import { removeWorktree } from "./clean-up.js";
 import { type Site, STATE_FOLDER, siteOf } from "./site.js";
 import { stageTree } from "./staging.js";
+import type { Synced } from "./work.js";
 import { openWorktree, type Worktree } from "./worktree.js";
 
 export interface JobBranch {
@@ -29,6 +39,8 @@ export interface JobBranch {
   hidden(): Promise<string[]>;
   /** Moves the branch from `tip` to `commit`. False if it has moved on: sync again. True if `commit` is already in. */
   advance(synced: { commit: string; tip: string }): Promise<boolean>;
+  /** A commit to advance to that brings another branch in. `null` if that is in already, or no longer exists. */
+  merge(other: string): Promise<Synced | null>;
   /** Takes that back, if the branch is still at `commit`. */
   retreat(synced: { commit: string; tip: string }): Promise<boolean>;
   /** Adds a commit with these changes. Refuses if the branch has another version of any of their files. */
@@ -123,6 +135,17 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
     }
   }
 
+  async function merge(other: string): Promise<Synced | null> {
+    const checkout = await open();
+    const { git } = checkout;
+    const [tip, theirs] = [await requireTip(checkout, branch), await tipOf(checkout, other)];
+    if (!theirs || (await isAncestor(git, theirs, tip))) return null;
+    if (await isAncestor(git, tip, theirs)) return { commit: theirs, tip };
+    const { tree, conflicts } = await mergeTrees(git, tip, theirs);
+    if (conflicts.length > 0) return { conflicts };
+    return { commit: await commitTree(git, tree, [tip, theirs], `Merge ${other} into ${branch}\n`), tip };
+  }
+
   async function cleanUp(names?: readonly string[]): Promise<string[]> {
     const stayed: string[] = [];
     for (const name of names ?? new Set([...(await namesIn(folder)), ...(await namesIn(join(folder, STATE_FOLDER)))])) {
@@ -138,6 +161,7 @@ export function openJobBranch({ dir, env, branch, folder, home = env.MUSTER_HOME
     changes,
     capture,
     commitChanges,
+    merge,
     cleanUp,
     site,
     hidden: async () => hiddenIn(await open()),

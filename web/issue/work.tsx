@@ -1,0 +1,105 @@
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import type { Issue, IssueWork } from "../../src/server/wire";
+import { api } from "../api/client";
+import { useRead } from "../api/queries";
+import { Changes } from "../diff/job-diff";
+import { CheckLine } from "../task/delivery";
+import { ActionButton, Button, tell } from "../ui/actions";
+import { FormDialog } from "../ui/dialog";
+import { Fold, Scroller } from "../ui/display";
+import { count } from "../ui/format";
+import { Section } from "../ui/page";
+import { Loaded } from "../ui/states";
+import { Status } from "../ui/status";
+import { moveIssue } from "./controls";
+
+const TAKEN = {
+  applied: "It has been applied to the project's checkout.",
+  merged: "It has been merged into the project's checkout.",
+};
+
+function Apply({ issue, work }: { issue: Issue; work: IssueWork }): ReactNode {
+  // The branch may move while the dialog is open, and what is applied must be what was read.
+  const [commit, setCommit] = useState<string>();
+  async function apply(): Promise<void> {
+    const { paths } = await api("POST /issues/{id}/apply", { id: issue.id, body: { commit } });
+    tell(paths.length > 0 ? `${count(paths.length, "file")} changed.` : "The checkout has all of it already.");
+  }
+  return (
+    <FormDialog
+      trigger={
+        work.cannotApply === null && (
+          <Button look={work.taken ? undefined : "primary"} onClick={() => setCommit(work.commit ?? undefined)}>
+            {work.taken ? "Apply again" : "Apply"}
+          </Button>
+        )
+      }
+      title={`Apply the work of #${issue.number}?`}
+      description={`Writes it to the checkout of ${issue.projectName}, with any work of other issues that it builds on. Nothing is committed.`}
+      verb="Apply"
+      submit={apply}
+    />
+  );
+}
+
+/** It scrolls by itself, so that a long one does not bury the discussion below. */
+function Patch({ patch }: { patch: string }): ReactNode {
+  return (
+    <Scroller className="max-h-[75dvh]">
+      <Changes diff={{ patch, paths: [] }} />
+    </Scroller>
+  );
+}
+
+function Delivery({ delivery, issue }: { delivery: IssueWork["deliveries"][number]; issue: Issue }): ReactNode {
+  const { jobId, agentName, issueNumber, checked, checks, patch } = delivery;
+  return (
+    <div className="flex flex-col gap-1">
+      <p className="flex flex-wrap items-center gap-x-3">
+        <Status state={checked ? "checked" : "unchecked"} />
+        <Link href={`/jobs/${jobId}`} className="link">
+          The job of {agentName}
+          {issueNumber !== issue.number && ` on #${issueNumber}`}
+        </Link>
+      </p>
+      {checks.map((check) => (
+        <CheckLine key={check.setBy + check.command} check={check} />
+      ))}
+      {patch && <Patch patch={patch} />}
+    </div>
+  );
+}
+
+/** What the issue's family has changed, how that was checked, and the ways to take it. */
+export function Work({ issue }: { issue: Issue }): ReactNode {
+  const query = useRead("GET /issues/{id}/work", { id: issue.id });
+  const actions = query.data && (
+    <>
+      <Apply issue={issue} work={query.data} />
+      {issue.status === "in_review" && <ActionButton act={() => moveIssue(issue, "done")}>Mark done</ActionButton>}
+    </>
+  );
+  return (
+    <Section title="Work" actions={actions}>
+      <Loaded query={query}>
+        {({ branch, taken, cannotApply, deliveries, patch }) => (
+          <>
+            {(taken ?? cannotApply) && <p className="text-dim">{taken ? TAKEN[taken] : cannotApply}</p>}
+            {deliveries.map((delivery) => (
+              <Delivery key={delivery.jobId} delivery={delivery} issue={issue} />
+            ))}
+            {patch && <Patch patch={patch} />}
+            {patch && taken !== "merged" && (
+              <Fold line={<span className="text-dim">Take it with git, or as a pull request</span>}>
+                <p>In the project's folder, merge the branch, or push it and open a pull request from it.</p>
+                <p className="code select-all">git merge {branch}</p>
+                <p className="code select-all">git push origin {branch}</p>
+              </Fold>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
