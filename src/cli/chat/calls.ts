@@ -21,7 +21,7 @@ export function lastLines(text: string, most: number): Line[] {
 
 /** The lines of a failed check that say most. Test runners end with totals, so the end alone says little. */
 export function failureLines(text: string, most: number): Line[] {
-  const lines = block(text, "").filter((line) => /^\s*(not ok|FAIL|✖|✗|×|E {2})|\b(error|expected)\b.*\w/i.test(line));
+  const lines = block(text, "").filter((line) => /^\s*(not ok|FAIL(ED)?\b|✖|✗|×|E {2})|error\b.*\w{2}/i.test(line));
   return lastLines(
     lines.length > 0
       ? lines
