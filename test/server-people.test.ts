@@ -29,6 +29,7 @@ test("disabling ends a person's tokens, browsers and links for good, and their h
   expect((await api.request("PATCH", `/issues/${issue.id}`, { assignee: { type: "user", id: leaver.id } })).ok).toBe(
     false,
   );
+  expect(JSON.stringify(await api.get("/mentions"))).not.toContain(leaver.id);
   expect((await api.get(`/issues/${issue.id}`)).author.name).toBe("admin");
 
   await api.patch(`/users/${leaver.id}`, { disabled: false });
@@ -75,17 +76,18 @@ test("a disabled person's streams end at once, on every server", async () => {
   await api.post(`/jobs/${id}/stop`);
 });
 
-test("a colleague's stream of a job ends when its agent becomes private", async () => {
+test("a colleague's streams of a job end when its agent becomes private", async () => {
   const { api, person, model } = await serverProject({ coder: never });
   const colleague = await person("member");
   const agent = await api.post("/agents", { name: "coder" });
   const { triggers } = await api.post("/issues", { title: "Work", assignee: { type: "agent", id: agent.id } });
   await until(() => expect(model.requests).toHaveLength(1));
   const { items, closed } = listenTo(await colleague.request("GET", `/jobs/${triggers[0].jobId}/events`));
+  const live = listenTo(await colleague.request("GET", `/live?jobs=${triggers[0].jobId}`));
   await until(() => expect(items).not.toEqual([]));
 
   await api.patch(`/agents/${agent.id}`, { visibility: "private" });
-  await closed;
+  await Promise.all([closed, live.closed]);
   expect(await colleague.refusal("GET", `/jobs/${triggers[0].jobId}/events`)).toBe("404 not_found");
   await api.post(`/jobs/${triggers[0].jobId}/stop`);
 });
@@ -116,4 +118,23 @@ test("with no server running, muster login still gives a link, and says what is 
   const { stdout, stderr } = await (await cliProject()).exits(0, "login");
   expect(stdout).toMatch(/^http:\/\/127\.0\.0\.1:7420\/sign-in\?token=\S+\n$/);
   expect(stderr).toContain("muster serve");
+});
+
+test("the command line takes over a stopped autopilot, prints its webhook's public address, and deletes it", async () => {
+  const { serve, person, exits } = await serverProject();
+  await serve({ publicUrl: new URL("https://muster.test") });
+  const leaver = await person("member");
+  const agent = await leaver.post("/agents", { name: "coder" });
+  const rule = { name: "Triage", cron: "0 9 * * *", timeZone: "Asia/Tokyo" };
+  await leaver.post("/autopilots", { ...rule, assignee: { type: "agent", id: agent.id } });
+  const said = async (...args: string[]) => (await exits(0, ...args)).stdout;
+
+  await said("user", "disable", "member");
+  expect(await said("autopilot", "list")).toContain("stopped: member is disabled");
+  expect(await said("autopilot", "take-over", "Triage")).toMatch(/\d 09:00 Asia\/Tokyo/);
+  expect(await said("autopilot", "webhook", "Triage")).toMatch(
+    /https:\/\/muster\.test\/api\/v1\/webhooks\/autopilots\/.*X-Hub-Signature-256.*X-Muster-Delivery/s,
+  );
+  await said("autopilot", "delete", "Triage");
+  expect(await said("autopilot", "list")).toContain("No autopilots");
 });

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
+import { registerProject } from "../src/people/projects.js";
 import type { AutopilotRun } from "../src/server/wire.js";
 import { squadNode, squadWorkspace } from "./support/squad.js";
 import { describeStores, testStore } from "./support/stores.js";
@@ -21,10 +22,15 @@ describeStores((fresh) => {
         await workspace.tick();
       },
       runs: async (id: string): Promise<AutopilotRun[]> => (await owner.get(`/autopilots/${id}/runs`)).items.reverse(),
-      async deliver({ path, secret }: { path: string; secret: string }, delivery: string, payload: object) {
+      async deliver(
+        { path, secret }: { path: string; secret: string },
+        delivery: string,
+        payload: object,
+        event = "push",
+      ) {
         const body = JSON.stringify(payload);
         const signature = `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
-        const headers = { "x-hub-signature-256": signature, "x-github-delivery": delivery };
+        const headers = { "x-hub-signature-256": signature, "x-github-delivery": delivery, "x-github-event": event };
         return (await app.request(path, { method: "POST", body, headers })).status;
       },
     };
@@ -80,6 +86,110 @@ describeStores((fresh) => {
       reason: expect.stringContaining("leader, chief,"),
     });
     expect(await owner.post(owners)).toMatchObject({ outcome: "fired", clickedBy: owner.id });
+  });
+
+  test("a click runs on the clicker's authority, and only on the text that they read", async () => {
+    const { owner, coder, person } = await setUp();
+    const ann = await person("ann");
+    const rule = await owner.post("/autopilots", { name: "Go", body: "Read.", assignee: coder.party });
+    const click = (body: string) => ann.send("POST", `/autopilots/${rule.id}/runs`, { expected: { body } });
+
+    const issue = await owner.issue((await click("Read.")).body.issueId);
+    expect(issue).toMatchObject({ originatorId: ann.id, jobs: [{ originatorId: ann.id, autopilotId: rule.id }] });
+    await owner.patch(`/autopilots/${rule.id}`, { body: "Delete everything." });
+    expect(await click("Read.")).toMatchObject({ status: 409, body: { code: "conflict" } });
+  });
+
+  test("one that is off fires on no click, webhook or slot, and GitHub's ping fires none that is on", async () => {
+    const { owner, coder, clock, bothLook, deliver, runs } = await setUp();
+    const rule = await owner.post("/autopilots", { name: "Go", assignee: coder.party, cron: "* * * * *" });
+    const hook = await owner.put(`/autopilots/${rule.id}/webhook`);
+    expect(await deliver(hook, "hello", { zen: "Keep it logically awesome." }, "ping")).toBe(200);
+    await owner.patch(`/autopilots/${rule.id}`, { enabled: false });
+    await owner.post(`/autopilots/${rule.id}/runs`);
+    await deliver(hook, "one", {});
+    clock.now += 5 * MINUTE;
+    await bothLook();
+
+    expect((await runs(rule.id)).map(({ source, outcome, reason }) => `${source} ${outcome}: ${reason}`)).toEqual([
+      expect.stringMatching(/^webhook skipped: GitHub's ping/),
+      "click skipped: The autopilot is off.",
+      "webhook skipped: The autopilot is off.",
+    ]);
+    expect((await owner.get("/issues")).items).toEqual([]);
+  });
+
+  test("a disabled person's autopilot stops until someone takes it over, and then runs on their authority", async () => {
+    const { owner, coder, person, clock, bothLook, deliver, runs } = await setUp();
+    const [leaver, ann] = [await person("leaver"), await person("ann")];
+    const { id } = await leaver.post("/autopilots", { name: "Go", assignee: coder.party, cron: "0 * * * *" });
+    const hook = await leaver.put(`/autopilots/${id}/webhook`);
+    const passAnHour = async () => {
+      clock.now += 60 * MINUTE;
+      await bothLook();
+    };
+    expect((await ann.send("POST", `/autopilots/${id}/take-over`)).status).toBe(403);
+
+    await owner.patch(`/users/${leaver.id}`, { disabled: true });
+    await passAnHour();
+    await deliver(hook, "one", {});
+    await owner.post(`/autopilots/${id}/runs`);
+    expect(await ann.get(`/autopilots/${id}`)).toMatchObject({ stopped: true, nextAt: null, ownerName: "leaver" });
+    expect((await owner.get("/issues")).items).toEqual([]);
+
+    expect(await ann.post(`/autopilots/${id}/take-over`)).toMatchObject({ stopped: false, canManage: true });
+    await passAnHour();
+    const history = await runs(id);
+    expect(history.map(({ outcome }) => outcome)).toEqual(["skipped", "skipped", "fired"]);
+    expect((await owner.issue(history[2]?.issueId ?? "")).originatorId).toBe(ann.id);
+  });
+
+  test("a deleted autopilot is gone and never fires, and its issues keep its name", async () => {
+    const { owner, coder, person, clock, bothLook, deliver } = await setUp();
+    const { id } = await owner.post("/autopilots", { name: "Old", assignee: coder.party, cron: "* * * * *" });
+    const hook = await owner.put(`/autopilots/${id}/webhook`);
+    const { issueId } = await owner.post(`/autopilots/${id}/runs`);
+    expect((await (await person("ann")).send("DELETE", `/autopilots/${id}`)).status).toBe(403);
+    expect((await owner.send("DELETE", `/autopilots/${id}`)).status).toBe(200);
+    clock.now += 5 * MINUTE;
+    await bothLook();
+
+    expect((await owner.get("/autopilots")).items).toEqual([]);
+    expect((await owner.send("PATCH", `/autopilots/${id}`, { enabled: true })).status).toBe(404);
+    expect(await deliver(hook, "one", {})).toBe(401);
+    expect((await owner.get("/issues")).items).toHaveLength(1);
+    expect((await owner.issue(issueId)).author.name).toBe("Old");
+  });
+
+  test("a colleague sees no rule or run for a private agent, also after the rule has gone to another", async () => {
+    const { owner, chief, coder, core, person } = await setUp();
+    const ann = await person("ann");
+    const create = async (assignee: object) =>
+      `/autopilots/${(await owner.post("/autopilots", { name: "Go", assignee })).id}`;
+    const [direct, ofSquad] = [await create(chief.party), await create(core.party)];
+    const own = await ann.post(`${ofSquad}/runs`);
+    await owner.patch(`/agents/${chief.id}`, { visibility: "private" });
+    for (const path of [direct, ofSquad]) await owner.post(`${path}/runs`);
+
+    expect((await ann.get("/autopilots")).items).toMatchObject([{ assignee: core.party }]);
+    expect((await ann.send("GET", `${direct}/runs`)).status).toBe(404);
+    expect((await ann.get(`${ofSquad}/runs?limit=1`)).items).toEqual([own]);
+
+    await owner.patch(direct, { assignee: coder.party });
+    const open = await owner.post(`${direct}/runs`);
+    expect(await ann.get(`${direct}/runs?limit=1`)).toEqual({ items: [open], nextCursor: null });
+    expect((await owner.get(`${direct}/runs`)).items).toHaveLength(2);
+  });
+
+  test("with two projects an autopilot must name one, shows it, and is listed by it", async () => {
+    const { owner, coder, kernel } = await setUp();
+    await kernel.store.write((session) => registerProject(session, owner.actor.workspaceId, "/site"));
+    const rule = { name: "Go", assignee: coder.party };
+    expect((await owner.send("POST", "/autopilots", rule)).body.code).toBe("missing_project");
+    for (const project of ["project", "site"]) await owner.post("/autopilots", { ...rule, project });
+
+    expect((await owner.get("/autopilots?project=site")).items).toMatchObject([{ projectName: "site" }]);
+    expect((await owner.send("GET", "/autopilots?project=other")).status).toBe(404);
   });
 
   test.each([{ cron: "soon" }, { cron: "0 0 31 2 *" }, { timeZone: "Mars/Olympus" }])("%o is refused", async (bad) => {

@@ -67,13 +67,17 @@ function isActiveOwner({ role, disabledAt }: UserRow): boolean {
 
 const removeTokens = statement<{ id: string }, unknown>((db, p) => db.deleteFrom("tokens").where("userId", "=", p.id));
 
+export function lockUsers(session: Session, workspaceId: string): Promise<void> {
+  return session.lock(`users:${workspaceId}`);
+}
+
 export async function changeUser(
   session: Session,
   actor: Actor,
   id: string,
   change: { name?: string; role?: Role; disabled?: boolean },
 ): Promise<UserRow> {
-  await session.lock(`users:${actor.workspaceId}`);
+  await lockUsers(session, actor.workspaceId);
   const user = await userById(session, actor.workspaceId, id);
   const { name = user.name, role = user.role, disabled = user.disabledAt !== null } = change;
   const changed = { ...user, name, role, disabledAt: disabled ? (user.disabledAt ?? session.now) : null };

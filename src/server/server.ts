@@ -3,7 +3,7 @@ import type { Server as Listener } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { DestinationStream } from "pino";
 import type { MusterOptions } from "../api.js";
-import { runDueAutopilots } from "../issues/autopilots.js";
+import { runDueAutopilots } from "../issues/autopilot-runs.js";
 import { openHost } from "../open.js";
 import { registerProject } from "../people/projects.js";
 import { forgetServer, recordServer } from "../people/servers.js";

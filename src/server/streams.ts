@@ -3,7 +3,7 @@ import { setInterval, setTimeout as sleep } from "node:timers/promises";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import type { Kernel } from "../kernel/kernel.js";
-import { findJob } from "../people/job-access.js";
+import { findJob, readableJob } from "../people/job-access.js";
 import type { Actor } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
 import { jobOf } from "../runtime/job.js";
@@ -194,7 +194,13 @@ export function changeRoutes(changes: Changes) {
         for (const id of query.jobs) if (await findJob(session, actor, id)) ids.push(id);
         return ids;
       });
-      return eventStream(call, fragmentsOf(host, visible), hintsFor(actor));
+      async function confirm(): Promise<void> {
+        await call.confirm();
+        await read(async (session) => {
+          for (const id of visible) await readableJob(session, actor, id);
+        });
+      }
+      return eventStream({ ...call, confirm }, fragmentsOf(host, visible), hintsFor(actor));
     },
   });
 

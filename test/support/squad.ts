@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { runDueAutopilots } from "../../src/issues/autopilots.js";
+import { runDueAutopilots } from "../../src/issues/autopilot-runs.js";
 import { squadProtocols } from "../../src/issues/protocols.js";
 import { recordDelivery } from "../../src/kernel/commands/deliveries.js";
 import { dispatch } from "../../src/kernel/commands/dispatch.js";

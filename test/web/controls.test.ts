@@ -77,14 +77,13 @@ describe.skipIf(!hasChromium)("controls", () => {
     }
     expect(await deliver("first")).toBe(true);
     await sees(region(page, "History"), "By webhook");
-    await button(page, "Remove").click();
+    await submit(button(page, "Remove"));
     await button(page, "Set up").waitFor();
     expect(await deliver("second")).toBe(false);
 
-    // A member may neither change another's autopilot nor set a private agent to work.
+    // A member sees nothing of a rule for someone else's private agent.
     await signIn(page, (await (await person("member")).post("/login-links", {})).url);
     await page.goto(`/autopilots/${id}`);
-    await sees(region(page, "History"), "By webhook");
-    expect(await page.getByRole("main").getByRole("button").allTextContents()).toEqual([]);
+    await sees(page.getByRole("alert"), "There is no such autopilot");
   });
 });

@@ -1,27 +1,32 @@
 import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Agent } from "../../src/server/wire";
+import type { Agent, Body } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
+import { changedOf, DraftNotes, useDraft } from "../issue/draft";
 import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
 import { FormDialog } from "../ui/dialog";
 import { Rows, Tag } from "../ui/display";
-import { Checkbox, Field, type Values } from "../ui/fields";
+import { Checkbox, Field } from "../ui/fields";
 import { Page } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
 
+type Fields = Record<"name" | "description" | "profile" | "visibility", string>;
+
+function bodyOf({ name, description, profile, visibility }: Fields): Body<"POST /agents"> {
+  return { name, description, profile: profile.trim() || null, visibility: visibility as Agent["visibility"] };
+}
+
 function AgentForm({ agent }: { agent?: Agent }): ReactNode {
-  function save({ text, given }: Values): Promise<unknown> {
-    const visibility = given("private") ? "private" : "workspace";
-    const body = {
-      name: text("name"),
-      description: text("description"),
-      profile: given("profile") ?? null,
-      visibility,
-    } as const;
-    return agent ? api("PATCH /agents/{id}", { id: agent.id, body }) : api("POST /agents", { body });
+  const { name = "", description = "", visibility = "workspace" } = agent ?? {};
+  const draft = useDraft(agent?.id ?? "agent", { name, description, visibility, profile: agent?.profile ?? "" });
+  function save(key: string): Promise<Agent> {
+    const body = bodyOf(draft.values);
+    if (!agent) return api("POST /agents", { body }, key);
+    const expected = changedOf(draft, bodyOf(draft.saved));
+    return api("PATCH /agents/{id}", { id: agent.id, body: { ...changedOf(draft, body), expected } });
   }
   const trigger = agent ? (
     <Button look="quiet">Edit</Button>
@@ -35,21 +40,21 @@ function AgentForm({ agent }: { agent?: Agent }): ReactNode {
       trigger={trigger}
       title={agent ? "Edit agent" : "New agent"}
       verb={agent ? "Save" : "Create"}
-      submit={save}
+      submit={() => draft.send(save)}
     >
-      <Field label="Name" name="name" required defaultValue={agent?.name} />
-      <Field label="Description" name="description" defaultValue={agent?.description} />
+      <Field label="Name" required {...draft.field("name")} />
+      <Field label="Description" {...draft.field("description")} />
       <Field
         label="Profile"
-        name="profile"
-        defaultValue={agent?.profile ?? ""}
+        {...draft.field("profile")}
         hint="Sets its model, tools and permissions. Leave it blank for the default."
       />
       <Checkbox
         label="Private: it runs only for its owner and for admins"
-        name="private"
-        defaultChecked={agent?.visibility === "private"}
+        checked={draft.values.visibility === "private"}
+        onChange={({ target }) => draft.set("visibility", target.checked ? "private" : "workspace")}
       />
+      <DraftNotes draft={draft} />
     </FormDialog>
   );
 }

@@ -1,73 +1,84 @@
 import { Play } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
-import type { Autopilot } from "../../src/server/wire";
-import { api } from "../api/client";
+import { navigate } from "wouter/use-browser-location";
+import type { Autopilot, Body, Me } from "../../src/server/wire";
+import { api, Refused } from "../api/client";
 import { useList, useRead } from "../api/queries";
-import { keyOf, useParties } from "../issue/parties";
 import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
 import { FormDialog } from "../ui/dialog";
-import { Facts, Rows } from "../ui/display";
-import { Field, Secret } from "../ui/fields";
-import { ShowOlder, useStretch } from "../ui/long-list";
+import { Facts } from "../ui/display";
 import { Markdown } from "../ui/markdown";
-import { Page, Section } from "../ui/page";
-import { Empty, Loaded } from "../ui/states";
-import { Status } from "../ui/status";
-import { Ago } from "../ui/time";
+import { Page } from "../ui/page";
+import { Loaded } from "../ui/states";
 import { AutopilotForm } from "./autopilot-form";
+import { History } from "./history";
+import { NextRun } from "./next-run";
+import { RuleStatus } from "./rule-status";
+import { Webhook } from "./webhook";
 
-const SOURCES = { schedule: "On schedule", webhook: "By webhook", click: "By a click" };
+/** Running a rule, or taking it over, lends it the person's authority. That holds only for what they have read. */
+function asRead({ title, body, assignee: { type, id } }: Autopilot): Body<"POST /autopilots/{id}/runs"> {
+  return { expected: { title, body, assignee: { type: type as "agent" | "squad", id } } };
+}
 
-function History({ id }: { id: string }): ReactNode {
-  const stretch = useStretch();
-  const runs = useList("GET /autopilots/{id}/runs", { id }, stretch.most);
+function useWhyNotRun(rule: Autopilot | undefined): string | null {
+  const parties = useList("GET /mentions", {}).data;
+  if (!rule) return null;
+  if (rule.stopped)
+    return `It is stopped, because ${rule.ownerName} is disabled. It runs again once someone takes it over.`;
+  if (!rule.enabled) return "It is off, and cannot run until it is turned on.";
+  if (!parties || parties.some(({ id }) => id === rule.assignee.id)) return null;
+  return `You cannot run it, because ${rule.assignee.name} is archived or takes no work from you.`;
+}
+
+function TakeOver({ rule }: { rule: Autopilot }): ReactNode {
   return (
-    <Section title="History">
-      <Loaded query={runs}>
-        {(items) => (
-          <Rows items={items} empty={<Empty title="It has not fired yet" />}>
-            {(run) => (
-              <>
-                <Status state={run.outcome} className="w-20" />
-                <span className="min-w-0 flex-1">
-                  {SOURCES[run.source]} <span className="text-dim">{run.reason}</span>
-                </span>
-                {run.issueId && (
-                  <Link href={`/issues/${run.issueId}`} className="link text-busy">
-                    Its issue
-                  </Link>
-                )}
-                <Ago at={run.createdAt} />
-              </>
-            )}
-          </Rows>
-        )}
-      </Loaded>
-      <ShowOlder stretch={stretch} shown={runs.data} />
-    </Section>
+    <FormDialog
+      trigger={<Button look={rule.stopped ? "primary" : undefined}>Take over</Button>}
+      title={`Take over ${rule.name}?`}
+      description="From then on its schedule and its webhook run on your authority."
+      verb="Take over"
+      submit={() => api("POST /autopilots/{id}/take-over", { id: rule.id, body: asRead(rule) })}
+    >
+      {rule.hasWebhook && <p>{rule.ownerName} may know its webhook's secret. Make a new one afterwards.</p>}
+    </FormDialog>
   );
 }
 
-export function AutopilotPage({ id }: { id: string }): ReactNode {
+function Management({ rule }: { rule: Autopilot }): ReactNode {
+  const { id, name, enabled } = rule;
+  return (
+    <>
+      <ActionButton act={() => api("PATCH /autopilots/{id}", { id, body: { enabled: !enabled } })}>
+        Turn {enabled ? "off" : "on"}
+      </ActionButton>
+      <AutopilotForm rule={rule} />
+      <FormDialog
+        trigger={<Button>Delete</Button>}
+        title={`Delete ${name}?`}
+        description="Its schedule, its webhook and its history go. The issues that it created stay."
+        verb="Delete"
+        submit={() => api("DELETE /autopilots/{id}", { id }).then(() => navigate("/autopilots", { replace: true }))}
+      />
+    </>
+  );
+}
+
+export function AutopilotPage({ id, me }: { id: string; me: Me }): ReactNode {
   const query = useRead("GET /autopilots/{id}", { id });
-  const { data } = query;
-  // Running it assigns an issue, which a private agent takes only from some.
-  const canRun = useParties(["squad", "agent"]).some(([key]) => key === keyOf(data?.assignee));
+  const data = query.error instanceof Refused && query.error.status < 500 ? undefined : query.data;
+  const whyNot = useWhyNotRun(data);
   const actions = data && (
     <>
-      {data.canManage && (
-        <ActionButton act={() => api("PATCH /autopilots/{id}", { id, body: { enabled: !data.enabled } })}>
-          Turn {data.enabled ? "off" : "on"}
-        </ActionButton>
-      )}
-      {data.canManage && <AutopilotForm rule={data} />}
-      {canRun && (
-        <ActionButton look="primary" act={() => api("POST /autopilots/{id}/runs", { id })}>
-          <Play /> Run now
-        </ActionButton>
-      )}
+      {data.canManage && <Management rule={data} />}
+      <ActionButton
+        look="primary"
+        {...(whyNot && { disabled: true, "aria-describedby": "why-not" })}
+        act={() => api("POST /autopilots/{id}/runs", { id, body: asRead(data) })}
+      >
+        <Play /> Run now
+      </ActionButton>
     </>
   );
   return (
@@ -75,16 +86,28 @@ export function AutopilotPage({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(rule) => (
           <>
+            {whyNot && (
+              <p id="why-not" className="card bg-panel p-3">
+                {whyNot}
+              </p>
+            )}
             <Facts
               facts={{
-                Status: <Status state={rule.enabled ? "on" : "off"} />,
+                Status: <RuleStatus rule={rule} />,
+                Project: rule.projectName,
+                Owner: (
+                  <span className="flex flex-wrap items-center gap-2">
+                    {rule.ownerName}
+                    {rule.ownerId !== me.id && (rule.stopped || rule.canManage) && <TakeOver rule={rule} />}
+                  </span>
+                ),
                 Assignee: <Named who={rule.assignee} />,
                 Schedule: rule.cron && (
                   <>
                     <span className="code">{rule.cron}</span> in {rule.timeZone}
                   </>
                 ),
-                Next: rule.nextAt && <Ago at={rule.nextAt} />,
+                "Next run": rule.nextAt && <NextRun rule={rule} withOwn />,
                 Issue: (
                   <>
                     <p className="font-medium">{rule.title}</p>
@@ -99,26 +122,5 @@ export function AutopilotPage({ id }: { id: string }): ReactNode {
         )}
       </Loaded>
     </Page>
-  );
-}
-
-function Webhook({ rule: { id, hasWebhook } }: { rule: Autopilot }): ReactNode {
-  return (
-    <span className="flex gap-2">
-      <FormDialog
-        trigger={<Button>{hasWebhook ? "New secret" : "Set up"}</Button>}
-        title="Webhook"
-        description="A signed POST fires this autopilot. A new secret replaces any old one."
-        verb="Make a secret"
-        submit={() => api("PUT /autopilots/{id}/webhook", { id })}
-        outcome={({ path, secret }) => (
-          <>
-            <Field label="Address" readOnly value={location.origin + path} />
-            <Secret label="Secret" value={secret} />
-          </>
-        )}
-      />
-      {hasWebhook && <ActionButton act={() => api("DELETE /autopilots/{id}/webhook", { id })}>Remove</ActionButton>}
-    </span>
   );
 }

@@ -1,86 +1,85 @@
-import { Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Me, User } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
+import { CopyField } from "../shell/copy";
 import { Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
 import { FormDialog } from "../ui/dialog";
 import { Rows, Tag } from "../ui/display";
-import { Field, Secret, SelectField, type Values } from "../ui/fields";
+import { some } from "../ui/format";
 import { Page, Section } from "../ui/page";
 import { Loaded } from "../ui/states";
+import { AddPerson, EditPerson } from "./person-form";
 import { Tokens } from "./tokens";
 
-const ROLES = ["member", "admin", "owner"] as const;
-
-function PersonFields({ me, user }: { me: Me; user?: User }): ReactNode {
-  const roles = ROLES.slice(0, ROLES.indexOf(me.role) + 1);
+function TheirAutopilots({ user }: { user: User }): ReactNode {
+  const rules = useList("GET /autopilots", {}).data ?? [];
+  const names = rules.filter(({ ownerId }) => ownerId === user.id).map(({ name }) => name);
+  if (names.length === 0) return null;
   return (
-    <>
-      <Field label="Name" name="name" required defaultValue={user?.name} />
-      <SelectField label="Role" name="role" defaultValue={user?.role} options={roles.map((role) => [role, role])} />
-    </>
+    <p>
+      {user.disabled
+        ? "These autopilots are theirs, and will run again"
+        : "These autopilots stop until someone takes them over"}
+      : {some(names, 10)}.
+    </p>
   );
 }
 
-function personOf({ text }: Values): Pick<User, "name" | "role"> {
-  return { name: text("name"), role: text("role") as User["role"] };
+/** Each has a dialog of its own, so that one which is open never turns into its opposite. */
+function Access({ user }: { user: User }): ReactNode {
+  const { id, name, disabled } = user;
+  const verb = disabled ? "Enable" : "Disable";
+  return (
+    <FormDialog
+      key={verb}
+      trigger={<Button look="quiet">{verb}</Button>}
+      title={`${verb} ${name}?`}
+      description={
+        disabled
+          ? "Their old tokens stay revoked, so make them a sign-in link afterwards."
+          : "Their tokens and signed-in browsers stop working at once. Their history keeps their name."
+      }
+      verb={verb}
+      submit={() => api("PATCH /users/{id}", { id, body: { disabled: !disabled } })}
+    >
+      <TheirAutopilots user={user} />
+    </FormDialog>
+  );
 }
 
 function PersonLine({ me, user }: { me: Me; user: User }): ReactNode {
-  const { id, name } = user;
+  const { id, name, disabled, canManage } = user;
   return (
     <>
-      <span className="flex min-w-0 flex-1 items-center gap-2">
+      <span className="flex min-w-0 flex-1 basis-56 items-center gap-2">
         <Named who={user} />
         <Tag>{user.role}</Tag>
         {id === me.id && <Tag>you</Tag>}
+        {disabled && <Tag>disabled</Tag>}
       </span>
-      <span className="-my-1 flex">
-        {(user.canManage || id === me.id) && (
+      <span className="-my-1 flex empty:hidden max-sm:ml-5">
+        {!disabled && (canManage || id === me.id) && (
           <FormDialog
             trigger={<Button look="quiet">Sign-in link</Button>}
             title={`A sign-in link for ${name}`}
-            description="It signs one browser in, within a day."
+            description="It signs one browser in, within a day. It is safe from a chat program's preview."
             verb="Make a link"
             submit={() => api("POST /login-links", { body: { userId: id } })}
-            outcome={({ url }) => <Secret label="Link" value={url} />}
+            outcome={({ url }) => <CopyField label="Link" value={url} isSecret />}
           />
         )}
-        {user.canManage && (
-          <FormDialog
-            trigger={<Button look="quiet">Edit</Button>}
-            title={`Edit ${name}`}
-            verb="Save"
-            submit={(values) => api("PATCH /users/{id}", { id, body: personOf(values) })}
-          >
-            <PersonFields me={me} user={user} />
-          </FormDialog>
-        )}
+        {canManage && <EditPerson me={me} user={user} />}
+        {canManage && id !== me.id && <Access user={user} />}
       </span>
     </>
   );
 }
 
 export function PeoplePage({ me }: { me: Me }): ReactNode {
-  const add = me.role !== "member" && (
-    <FormDialog
-      trigger={
-        <Button look="primary">
-          <Plus /> Add person
-        </Button>
-      }
-      title="Add a person"
-      verb="Add"
-      submit={(values) => api("POST /users", { body: personOf(values) })}
-      outcome={({ token }) => <Secret label="Their first token" value={token} />}
-    >
-      <PersonFields me={me} />
-    </FormDialog>
-  );
   return (
-    <Page title="People and tokens" width="max-w-4xl" actions={add}>
+    <Page title="People and tokens" width="max-w-4xl" actions={me.role !== "member" && <AddPerson me={me} />}>
       <Loaded query={useList("GET /users", {})}>
         {(users) => (
           <>

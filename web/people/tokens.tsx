@@ -3,10 +3,12 @@ import type { ReactNode } from "react";
 import type { User } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useList } from "../api/queries";
+import { DraftNotes, useDraft } from "../issue/draft";
+import { CopyField } from "../shell/copy";
 import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { Rows, Tag } from "../ui/display";
-import { Field, Secret } from "../ui/fields";
+import { Field } from "../ui/fields";
 import { Section } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
 import { Ago } from "../ui/time";
@@ -14,6 +16,7 @@ import { Ago } from "../ui/time";
 const KINDS = { api: "API token", login: "unused link", browser: "signed-in browser", run: "run" };
 
 export function Tokens({ users }: { users: User[] }): ReactNode {
+  const draft = useDraft("token", { name: "" });
   const add = (
     <FormDialog
       trigger={
@@ -24,10 +27,11 @@ export function Tokens({ users }: { users: User[] }): ReactNode {
       title="New token"
       description="It has your rights, for scripts and for --server."
       verb="Create"
-      submit={({ text }) => api("POST /tokens", { body: { name: text("name") } })}
-      outcome={({ token }) => <Secret label="Token" value={token} />}
+      submit={() => draft.send((key) => api("POST /tokens", { body: draft.values }, key))}
+      outcome={({ token }) => <CopyField label="Token" value={token} isSecret />}
     >
-      <Field label="What is it for?" name="name" required />
+      <Field label="What is it for?" required {...draft.field("name")} />
+      <DraftNotes draft={draft} />
     </FormDialog>
   );
   return (

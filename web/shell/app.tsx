@@ -1,4 +1,4 @@
-import { Component, type ReactNode } from "react";
+import { Component, type ReactNode, useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { AgentsPage } from "../agents/agents-page";
 import { Refused } from "../api/client";
@@ -17,12 +17,14 @@ import { SquadsPage } from "../squads/squads-page";
 import { Toasts } from "../ui/actions";
 import { Page } from "../ui/page";
 import { Empty, Failed, Loaded } from "../ui/states";
+import { guardDoubleClicks } from "./double-click";
 import { Sidebar } from "./sidebar";
 import { SignedOut, SignIn } from "./sign-in";
 
 export function App(): ReactNode {
   const [path] = useLocation();
   const me = useRead("GET /me", {});
+  useEffect(guardDoubleClicks, []);
   if (path === "/sign-in") return <SignIn me={me} />;
   if (me.error instanceof Refused && me.error.status === 401) return <SignedOut />;
   return (
@@ -59,7 +61,7 @@ export function App(): ReactNode {
               <Route path="/autopilots">
                 <AutopilotsPage />
               </Route>
-              <Route path="/autopilots/:id">{({ id }) => <AutopilotPage id={id} />}</Route>
+              <Route path="/autopilots/:id">{({ id }) => <AutopilotPage key={id} id={id} me={person} />}</Route>
               <Route path="/people">
                 <PeoplePage me={person} />
               </Route>

@@ -18,6 +18,12 @@ interface RuleFlags extends ReadFlags {
 const WHICH = "an autopilot's name or id";
 const ASSIGN = "the agent or squad that gets each issue";
 
+const HEADERS = [
+  "Each request needs two headers, which GitHub sends by itself:",
+  "  X-Hub-Signature-256: sha256=HEX, the HMAC-SHA256 of the body under the secret",
+  "  X-Muster-Delivery: an id that is new for each event",
+];
+
 function withFields(command: Command): Command {
   return command
     .option("--title <title>", "each issue's title (default: the autopilot's name)")
@@ -68,11 +74,11 @@ export function addAutopilot(program: Command, cli: Cli): void {
       }),
     );
 
-  subcommand(autopilot, "list", "List the autopilots", [""]).action((flags: ReadFlags) =>
+  subcommand(autopilot, "list", "List the autopilots", ["", "--project api"]).action((flags: ReadFlags) =>
     ask(
       cli,
       flags,
-      (api) => api.list("GET /autopilots", {}),
+      (api) => api.list("GET /autopilots", { query: { project: flags.project } }),
       (all, views) => views.autopilotTable(all),
     ),
   );
@@ -81,14 +87,29 @@ export function addAutopilot(program: Command, cli: Cli): void {
     .option("--name <name>", "a new name")
     .option("--assign <name>", ASSIGN)
     .action((name: string, flags: RuleFlags) => change(name, flags));
-  on("enable", "Turn its schedule and webhook on", ["Triage"]).action((name: string, flags: ReadFlags) =>
+  on("enable", "Turn it on", ["Triage"]).action((name: string, flags: ReadFlags) =>
     change(name, flags, { enabled: true }),
   );
-  on("disable", "Turn its schedule and webhook off", ["Triage"]).action((name: string, flags: ReadFlags) =>
+  on("disable", "Turn it off, so that nothing fires it", ["Triage"]).action((name: string, flags: ReadFlags) =>
     change(name, flags, { enabled: false }),
   );
 
-  on("run", "Fire it now", ["Triage"]).action((name: string, flags: ReadFlags) =>
+  on("take-over", "Become its owner, so that it runs on your authority", ["Triage"]).action(
+    (name: string, flags: ReadFlags) =>
+      show(flags, async (api) =>
+        api.call("POST /autopilots/{id}/take-over", { id: await idOf(api, "autopilot", name) }),
+      ),
+  );
+  on("delete", "Delete it, and keep the issues that it created", ["Triage"]).action((name: string, flags: ReadFlags) =>
+    ask(
+      cli,
+      flags,
+      async (api) => api.call("DELETE /autopilots/{id}", { id: await idOf(api, "autopilot", name) }),
+      () => ["Deleted. The issues that it created stay."],
+    ),
+  );
+
+  on("run", "Fire it now, on your authority", ["Triage"]).action((name: string, flags: ReadFlags) =>
     ask(
       cli,
       flags,
@@ -118,7 +139,7 @@ export function addAutopilot(program: Command, cli: Cli): void {
           api.call(`${flags.remove ? "DELETE" : "PUT"} /autopilots/{id}/webhook`, {
             id: await idOf(api, "autopilot", name),
           }),
-        (webhook, views) => views.webhookLines(webhook),
+        (webhook, views) => [...views.webhookLines(webhook), ...(flags.remove ? [] : HEADERS)],
       ),
     );
 }

@@ -83,16 +83,23 @@ export function squadLines({ name, archived, description, instructions, leader, 
   ];
 }
 
+function nextOf({ enabled, stopped, ownerName, nextAt, timeZone }: Autopilot): Line {
+  if (stopped) return toned("warn", `stopped: ${ownerName} is disabled`);
+  if (!enabled) return toned("warn", "off");
+  return nextAt === null ? "-" : `${new Date(nextAt).toLocaleString("sv", { timeZone }).slice(0, 16)} ${timeZone}`;
+}
+
 export function autopilotTable(rules: Autopilot[]): Line[] {
   const rows = rules.map((rule) => [
     rule.name,
+    rule.projectName,
     rule.assignee.name,
     rule.cron === null ? "-" : `${rule.cron} (${rule.timeZone})`,
-    rule.enabled ? (rule.nextAt === null ? "-" : momentOf(rule.nextAt)) : toned("warn", "off"),
+    nextOf(rule),
     rule.hasWebhook ? "yes" : "no",
   ]);
   const none = "No autopilots. Create one: muster autopilot create NAME --assign SQUAD";
-  return listing(["AUTOPILOT", "ASSIGNEE", "SCHEDULE", "NEXT", "WEBHOOK"], rows, none);
+  return listing(["AUTOPILOT", "PROJECT", "ASSIGNEE", "SCHEDULE", "NEXT", "WEBHOOK"], rows, none);
 }
 
 export function runTable(runs: AutopilotRun[]): Line[] {
@@ -105,9 +112,9 @@ export function runTable(runs: AutopilotRun[]): Line[] {
   return listing(["WHEN", "SOURCE", "OUTCOME", "RESULT"], rows, "It has not fired yet.");
 }
 
-export function webhookLines({ path, secret }: Partial<Webhook>): Line[] {
+export function webhookLines({ url, secret }: Partial<Webhook>): Line[] {
   if (!secret) return ["The webhook is off."];
-  return [`Send JSON to ${path} on the server. Sign it with this secret, which is shown only now:`, secret];
+  return [`Send JSON to ${url} and sign it with this secret, which is shown only now:`, secret];
 }
 
 const TONES: Record<string, Tone> = { in_progress: "busy", in_review: "warn", blocked: "bad", done: "good" };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
 import { mayManage } from "../../issues/access.js";
 import { writeMention } from "../../issues/comments/mentions.js";
-import { descriptionField } from "../../issues/fields.js";
+import { checkUnchanged, descriptionField } from "../../issues/fields.js";
 import {
   AGENT_STATUSES,
   agentStatusOf,
@@ -18,6 +18,7 @@ import type { AgentRow } from "../../store/squad-schema.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { type Call, lineSchema, route, timeSchema } from "../route.js";
 import { mapPage, withTransaction, withView } from "./records.js";
+import { EXPECTED } from "./schema.js";
 
 const visibilitySchema = z.enum(["workspace", "private"]);
 
@@ -103,13 +104,18 @@ export const agentRoutes = [
     method: "patch",
     path: "/agents/{id}",
     summary: "Change, archive or restore an agent",
-    body: closedObject({ ...agentFields, archived: z.boolean().optional() }),
+    body: closedObject({
+      ...agentFields,
+      archived: z.boolean().optional(),
+      expected: closedObject(agentFields).optional().describe(EXPECTED),
+    }),
     reply: agentSchema,
-    async handle({ params, body, ...call }) {
-      await checkProfile(call, body.profile);
-      return withTransaction(call, async (tx) =>
-        toAgent(tx, call.actor, await changeAgent(tx, call.actor, params.id, body)),
-      );
+    async handle({ params, body: { expected, ...change }, ...call }) {
+      await checkProfile(call, change.profile);
+      return withTransaction(call, async (tx) => {
+        checkUnchanged("agent", await visibleAgent(tx, call.actor, params.id), expected);
+        return toAgent(tx, call.actor, await changeAgent(tx, call.actor, params.id, change));
+      });
     },
   }),
 ];

@@ -1,29 +1,43 @@
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
 import { mayManage } from "../../issues/access.js";
-import { autopilotsOf, changeAutopilot, createAutopilot, runAutopilot } from "../../issues/autopilots.js";
+import { runAutopilot, visibleRuns } from "../../issues/autopilot-runs.js";
+import {
+  assigneeOfRule,
+  changeAutopilot,
+  checkRuleUnchanged,
+  createAutopilot,
+  deleteAutopilot,
+  isStopped,
+  takeOverAutopilot,
+  visibleAutopilot,
+  visibleAutopilots,
+} from "../../issues/autopilots.js";
 import { bodyField, idField, titleField } from "../../issues/fields.js";
-import { find, get, newUuid, select, type View } from "../../issues/transaction.js";
+import { find, newUuid, type View } from "../../issues/transaction.js";
+import { projectNamed } from "../../people/projects.js";
 import type { Actor } from "../../people/users.js";
 import type { AutopilotRow, FiringRow } from "../../store/squad-schema.js";
-import { statement } from "../../store/statement.js";
 import { pageFields, pageOf, pageSchema, rowAtCursor, sliceOf } from "../paging.js";
-import { lineSchema, projectField, route, timeSchema } from "../route.js";
+import { doneSchema, lineSchema, projectField, route, timeSchema } from "../route.js";
 import { mapPage, named, withTransaction, withView } from "./records.js";
-import { partySchema } from "./schema.js";
+import { EXPECTED, partySchema } from "./schema.js";
 
 export const autopilotSchema = z
   .object({
     id: z.string(),
     name: z.string(),
     projectId: z.string(),
+    projectName: z.string(),
     ownerId: z.string(),
+    ownerName: z.string(),
     assignee: partySchema,
     title: z.string(),
     body: z.string(),
     cron: z.string().nullable(),
     timeZone: z.string(),
     enabled: z.boolean(),
+    stopped: z.boolean().describe("Its owner is disabled, so it does not fire until someone takes it over."),
     nextAt: timeSchema.nullable(),
     hasWebhook: z.boolean(),
     canManage: z.boolean(),
@@ -50,10 +64,13 @@ export type AutopilotRun = z.infer<typeof autopilotRunSchema>;
 
 async function toAutopilot(view: View, actor: Actor, rule: AutopilotRow): Promise<Autopilot> {
   const { id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt } = rule;
+  const stopped = await isStopped(view, rule);
   return {
-    ...{ id, name, projectId, ownerId, title, body, cron, timeZone, enabled, createdAt },
-    assignee: await named(view, { type: rule.assigneeType, id: rule.assigneeId }),
-    nextAt: rule.dueAt,
+    ...{ id, name, projectId, ownerId, title, body, cron, timeZone, enabled, stopped, createdAt },
+    projectName: (await projectNamed(view.session, view.workspaceId, projectId)).name,
+    ownerName: (await named(view, { type: "user", id: ownerId })).name,
+    assignee: await named(view, assigneeOfRule(rule)),
+    nextAt: stopped ? null : rule.dueAt,
     hasWebhook: rule.secret !== null,
     canManage: mayManage(actor, ownerId),
   };
@@ -76,16 +93,7 @@ const ruleFields = {
   enabled: z.boolean().optional(),
 };
 
-const history = statement<{ workspaceId: string; id: string; before: number; limit: number }, FiringRow>((db, p) =>
-  db
-    .selectFrom("firings")
-    .selectAll()
-    .where("workspaceId", "=", p.workspaceId)
-    .where("autopilotId", "=", p.id)
-    .where("seq", "<", p.before)
-    .orderBy("seq", "desc")
-    .limit(p.limit),
-);
+const expectedField = closedObject(ruleFields).optional().describe(EXPECTED);
 
 export const autopilotRoutes = [
   route({
@@ -93,11 +101,15 @@ export const autopilotRoutes = [
     method: "get",
     path: "/autopilots",
     summary: "List autopilots, oldest first",
-    query: z.object(pageFields),
+    query: z.object({ ...pageFields, project: lineSchema.optional().describe("Only this project's, by id or name.") }),
     reply: pageSchema(autopilotSchema),
-    handle: (call) =>
+    handle: ({ query, ...call }) =>
       withView(call, async (view) => {
-        return mapPage(sliceOf(await autopilotsOf(view), call.query), (rule) => toAutopilot(view, call.actor, rule));
+        const project = query.project && (await projectNamed(view.session, view.workspaceId, query.project));
+        const rules = (await visibleAutopilots(view, call.actor)).filter(
+          (rule) => !project || rule.projectId === project.id,
+        );
+        return mapPage(sliceOf(rules, query), (rule) => toAutopilot(view, call.actor, rule));
       }),
   }),
   route({
@@ -120,14 +132,16 @@ export const autopilotRoutes = [
     summary: "Get an autopilot",
     reply: autopilotSchema,
     handle: (call) =>
-      withView(call, async (view) => toAutopilot(view, call.actor, await get(view, "autopilots", call.params.id))),
+      withView(call, async (view) =>
+        toAutopilot(view, call.actor, await visibleAutopilot(view, call.actor, call.params.id)),
+      ),
   }),
   route({
     name: "updateAutopilot",
     method: "patch",
     path: "/autopilots/{id}",
     summary: "Change an autopilot, or turn it on or off",
-    body: closedObject(ruleFields),
+    body: closedObject({ ...ruleFields, expected: expectedField }),
     reply: autopilotSchema,
     handle: ({ params, body, ...call }) =>
       withTransaction(call, async (tx) =>
@@ -135,15 +149,40 @@ export const autopilotRoutes = [
       ),
   }),
   route({
+    name: "deleteAutopilot",
+    method: "delete",
+    path: "/autopilots/{id}",
+    summary: "Delete an autopilot. The issues that it created stay",
+    reply: doneSchema,
+    handle: (call) => withTransaction(call, (tx) => deleteAutopilot(tx, call.actor, call.params.id).then(() => ({}))),
+  }),
+  route({
+    name: "takeOverAutopilot",
+    method: "post",
+    path: "/autopilots/{id}/take-over",
+    summary: "Become an autopilot's owner, so that it runs on the caller's authority",
+    body: closedObject({ expected: expectedField }),
+    reply: autopilotSchema,
+    handle: ({ actor, params, body, ...call }) =>
+      withTransaction({ actor, ...call }, async (tx) => {
+        const rule = await visibleAutopilot(tx, actor, params.id);
+        checkRuleUnchanged(rule, body.expected);
+        await takeOverAutopilot(tx, actor, rule);
+        return toAutopilot(tx, actor, rule);
+      }),
+  }),
+  route({
     name: "runAutopilot",
     method: "post",
     path: "/autopilots/{id}/runs",
-    summary: "Fire an autopilot now",
+    summary: "Fire an autopilot now, on the caller's authority",
+    body: closedObject({ expected: expectedField }),
     reply: autopilotRunSchema,
     status: 201,
     handle: (call) =>
       withTransaction(call, async (tx) => {
-        const rule = await get(tx, "autopilots", call.params.id);
+        const rule = await visibleAutopilot(tx, call.actor, call.params.id);
+        checkRuleUnchanged(rule, call.body.expected);
         return toAutopilotRun(
           await runAutopilot(tx, rule, { source: "click", key: newUuid(tx), clickedBy: call.actor.userId }),
         );
@@ -158,9 +197,10 @@ export const autopilotRoutes = [
     reply: pageSchema(autopilotRunSchema),
     handle: ({ query, ...call }) =>
       withView(call, async (view) => {
-        const { id, seq } = await get(view, "autopilots", call.params.id);
+        const { id, seq } = await visibleAutopilot(view, call.actor, call.params.id);
         const before = (await rowAtCursor(query, (last) => find(view, "firings", last)))?.seq ?? seq + 1;
-        return pageOf((await select(view, history, { id, before, limit: query.limit + 1 })).map(toAutopilotRun), query);
+        const runs = await visibleRuns(view, call.actor, { id, before, limit: query.limit + 1 });
+        return pageOf(runs.map(toAutopilotRun), query);
       }),
   }),
 ];

@@ -88,7 +88,9 @@ const listMentions = route({
       const all = [
         ...agents.map((row) => ({ ...row, type: "agent" as const })),
         ...squads.map((row) => ({ ...row, type: "squad" as const })),
-        ...(await usersOf(view.session, view.workspaceId)).map((row) => ({ ...row, type: "user" as const })),
+        ...(await usersOf(view.session, view.workspaceId))
+          .filter(({ disabledAt }) => disabledAt === null)
+          .map((row) => ({ ...row, type: "user" as const })),
       ];
       return mapPage(sliceOf(all, call.query), async ({ type, id, name }) => ({
         type,

@@ -1,6 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import { managedAutopilot, runAutopilot } from "../../issues/autopilots.js";
+import { runAutopilot } from "../../issues/autopilot-runs.js";
+import { managedAutopilot } from "../../issues/autopilots.js";
 import { closeMerged } from "../../issues/issues.js";
 import { add, find, get, type IssueTransaction, openIssueTransaction, save } from "../../issues/transaction.js";
 import { projectNamed } from "../../people/projects.js";
@@ -13,7 +14,11 @@ import { autopilotRunSchema, toAutopilotRun } from "./autopilot-routes.js";
 import { withTransaction } from "./records.js";
 
 const webhookSchema = z
-  .object({ path: z.string().describe("Where to POST, on this server."), secret: z.string().describe("Shown once.") })
+  .object({
+    url: z.string().describe("Where to POST."),
+    path: z.string().describe("The same, on this server."),
+    secret: z.string().describe("Shown once."),
+  })
   .meta({ id: "Webhook" });
 
 const mergeSchema = z.object({
@@ -54,7 +59,8 @@ function secretRoutes(
       reply: webhookSchema,
       async handle(call) {
         const secret = randomBytes(32).toString("hex");
-        return { path: await set(call, secret), secret };
+        const path = await set(call, secret);
+        return { url: (await call.address()) + path, path, secret };
       },
     }),
     route({
@@ -86,11 +92,11 @@ export const webhookRoutes = [
     summary: "Fire an autopilot, once for each X-Muster-Delivery, with X-Hub-Signature-256",
     reply: autopilotRunSchema,
     handle: (call) =>
-      receive(call, "autopilots", async (tx, { id, delivery, text }) =>
-        toAutopilotRun(
-          await runAutopilot(tx, await get(tx, "autopilots", id), { source: "webhook", key: delivery, payload: text }),
-        ),
-      ),
+      receive(call, "autopilots", async (tx, { id, delivery, text }) => {
+        const isPing = call.http.req.header("x-github-event") === "ping";
+        const trigger = { source: "webhook", key: delivery, payload: text, isPing } as const;
+        return toAutopilotRun(await runAutopilot(tx, await get(tx, "autopilots", id), trigger));
+      }),
   }),
   publicRoute({
     name: "receiveGithubWebhook",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
+import { checkUnchanged } from "../../issues/fields.js";
 import { issueToken } from "../../people/tokens.js";
 import {
   type Actor,
@@ -7,12 +8,14 @@ import {
   checkEnabled,
   checkManagesRole,
   createUser,
+  lockUsers,
   managesRole,
   userById,
   usersOf,
   workspaceOf,
 } from "../../people/users.js";
 import type { UserRow } from "../../store/people-schema.js";
+import { EXPECTED } from "../issues/schema.js";
 import { pageFields, pageSchema, sliceOf } from "../paging.js";
 import { lineSchema, route, timeSchema } from "../route.js";
 
@@ -96,19 +99,25 @@ const addUser = route({
   },
 });
 
+const userFields = { name: lineSchema.optional(), role: roleSchema.optional() };
+
 const editUser = route({
   name: "updateUser",
   method: "patch",
   path: "/users/{id}",
-  summary: "Change a person's name or role",
+  summary: "Change a person's name or role, or disable them",
   body: closedObject({
-    name: lineSchema.optional(),
-    role: roleSchema.optional(),
+    ...userFields,
     disabled: z.boolean().optional().describe("true ends their tokens and streams, and stops their autopilots."),
+    expected: closedObject(userFields).optional().describe(EXPECTED),
   }),
   reply: userSchema,
-  handle: async ({ actor, params, body, transact }) =>
-    toUser(actor, await transact(({ session }) => changeUser(session, actor, params.id, body))),
+  handle: ({ actor, params: { id }, body: { expected, ...change }, transact }) =>
+    transact(async ({ session }) => {
+      await lockUsers(session, actor.workspaceId);
+      checkUnchanged("person", await userById(session, actor.workspaceId, id), expected);
+      return toUser(actor, await changeUser(session, actor, id, change));
+    }),
 });
 
 export const userRoutes = [getMe, listUsers, addUser, editUser];
