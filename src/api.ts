@@ -156,7 +156,7 @@ export interface LiveJob extends Job {
   follow(after: number, signal: AbortSignal): AsyncIterable<JobEvent>;
   /** Starts a turn if the job has ended, and is otherwise a message for the next step. Either way the job then runs. */
   say(text: string, options?: SayOptions): Promise<void>;
-  /** Cuts the lead's step short, and pauses the job until the person speaks. */
+  /** Cuts short the steps that are under way, and pauses the job until the person speaks. */
   interrupt(): Promise<void>;
   /** Changes how the next steps are taken. `compact`: the lead's history is summarised first. */
   adjust(changes: { model?: string; checks?: string[]; compact?: boolean }): Promise<void>;

@@ -136,6 +136,9 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
     t.keys("C-c");
     await t.answer("you might");
     await until(() => expect(t.typed()).toBe("you might"));
+    t.keys("-N", "8", "BSpace");
+    await t.answer("es?");
+    await until(() => expect(t.typed()).toBe("yes?"));
     t.keys("C-c");
     await t.answer("n");
     await t.shows("Why not?");
@@ -149,6 +152,36 @@ describe.skipIf(!hasProgram("tmux")).each([80, 40])("a conversation on a termina
       { status: "approved" },
     ]);
     expect(t.all("-e")).toContain("\x1b[32m  + new");
+  });
+
+  test("words answer the lead's question with their attachments, and deny its request; a mistyped undo ends nothing", async () => {
+    const lead = inOrder(call("ask_user", { question: "Which?" }), bash("true", { network: true }), "Fine.");
+    const { m, t } = await start({ lead }, [], { files: { "n.txt": "INSIDE" } });
+    await t.say("Go.");
+    await t.shows("Your answer to lead");
+    await t.say("see @n.txt please");
+    await t.shows("Approve? [y]");
+    await t.say("/undo 9");
+    await t.shows("Turn 1 is still open");
+    await until(() => expect(t.typed()).toBe("/undo 9"));
+    t.keys("C-c");
+    await t.say("No, stay offline.");
+    await t.shows("── Turn 1 ·");
+
+    expect(m.model.requests[1]?.news).toMatch(/answers: see @n\.txt please[\s\S]*INSIDE/);
+    expect(m.model.requests[2]?.news).toMatch(/was denied[\s\S]*No, stay offline\./);
+  });
+
+  test("Esc also stops a teammate's command, and the team goes on at the next message", async () => {
+    const lead = inOrder(call("team_create", { members: [member("api")], wait: true }), "Waiting.", "Built.");
+    const { m, t } = await start({ lead, api: inOrder(bash("sleep 600"), complete("Served.")) });
+    await t.say("Use a team.");
+    await until(async () => expect((await m.exits(0, "logs")).stdout).toContain("sleep 600"));
+    t.keys("Escape");
+    await t.shows("Interrupted.");
+    await t.say("Go on.");
+    await t.shows("── Turn 1 ·");
+    expect(m.model.of("api")[1]?.news).toContain("was interrupted");
   });
 
   test("editing has history, search, words, several lines and completion", async () => {

@@ -173,6 +173,58 @@ test("an undone turn, accepted or not, is no part of the next turn's work", asyn
   expect((await m.status()).tasks[0]?.deliveries.at(-1)).toMatchObject({ changedPaths: ["c.txt"] });
 });
 
+test("the job counts as checked through turns in words, and no longer after an undo", async () => {
+  const m = await chatProject({ lead: inOrder(write("a.txt"), "A.", write("b.txt"), "B.", "Welcome.", "Yes.") });
+  await m.chat(0, ["A", "B", "Thanks."], "--check", "test -f a.txt");
+  expect((await m.status()).checked).toBe(true);
+  await m.chat(0, ["/undo 1", "Gone?"], "-c");
+  expect((await m.status()).checked).toBe(false);
+});
+
+test("overwriting an ignored file is a change, and making one is not", async () => {
+  const lead = inOrder(bash("echo x > new.cfg"), "Made.", bash("echo broken > local.cfg"), "Changed.");
+  const m = await chatProject({ lead }, { git: true, files: { ".gitignore": "*.cfg\n", "local.cfg": "mine\n" } });
+  const { stdout } = await m.chat(0, ["Make.", "Change.", "/diff"], "--check", "true");
+  expect(stdout).toMatch(/Turn 1 · 2\.0k[\s\S]*Turn 2 · 1 file: local\.cfg · ✓ true[\s\S]*but changed: local\.cfg/);
+});
+
+test("in a worktree, undoing a turn that failed drops its work, and no other turn's", async () => {
+  const lead = inOrder(write("a.txt"), "A.", write("bad.txt"), call("fail", { reason: "No." }), write("c.txt"), "C.");
+  const m = await chatProject({ lead }, { git: true });
+  expect((await m.chat(0, ["A", "B", "/undo", "C"], "--isolation", "worktree")).stdout).toContain(
+    "Turn 2 is undone: bad.txt",
+  );
+  expect((await m.json("diff")).paths).toEqual(["a.txt", "c.txt"]);
+});
+
+describe("with no sandbox", () => {
+  const options = { files: { "notes.txt": "mine\n" }, settings: { sandbox: "off", permissions: { allow: ["Bash"] } } };
+
+  test("what a read-only job's command removes can be brought back", async () => {
+    const m = await chatProject({ lead: inOrder(bash("rm notes.txt"), "Oops.") }, options);
+    await m.chat(0, ["Look.", "/undo"], "--read-only");
+    expect(m.read("notes.txt")).toBe("mine\n");
+  });
+
+  test("no rule lets a command run before the plan is approved", async () => {
+    const m = await chatProject({ lead: inOrder(bash("rm notes.txt")) }, options);
+    await m.chat(3, ["Plan."], "--plan-first");
+    expect(m.has("notes.txt")).toBe(true);
+  });
+});
+
+test("a terminal that only looks at a conversation leaves its background commands running", async () => {
+  const m = await chatProject({ lead: inOrder(bash("sleep 600", { background: true }), "Started.") });
+  const first = m.start("chat");
+  first.child.stdin.write("Serve.\n");
+  await until(() => expect(first.output.stdout).toContain("── Turn 1"));
+  await m.chat(0, ["/cost"], "--continue");
+  expect((await m.status()).background).toHaveLength(1);
+  first.child.stdin.end();
+  await first.ended;
+  expect((await m.status()).background ?? []).toEqual([]);
+});
+
 describe("a plan first", () => {
   const propose = (plan: string) => call("propose_plan", { plan });
 

@@ -109,10 +109,11 @@ export async function browserWords({ dir, home, env }) {
   const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", env });
   try {
     const page = await browser.newPage();
-    const listening = page.waitForResponse(/fragments/);
     await page.goto(`${loginUrl}&job=${items[0].id}`);
     await page.getByRole("button", { name: /^Sign in as / }).click();
-    await Promise.all([listening, page.getByText("A heading").waitFor()]);
+    await page.getByText("A heading").waitFor();
+    // The page's stream opens in a shared worker, where it cannot be awaited.
+    await sleep(2000);
     await page.evaluate(() => {
       window.shownAt = [];
       new MutationObserver(() => {

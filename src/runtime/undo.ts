@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Job } from "../api.js";
 import { latestSegment, noteLanded, setFilesState } from "../kernel/commands/segments.js";
 import { SHARED_SITE } from "../kernel/rules/placement.js";
+import { ROOT_ID } from "../kernel/transaction.js";
 import type { SegmentRow } from "../store/schema.js";
 import { type Change, sameState } from "../types/delivery.js";
 import { Refusal } from "../types/refusal.js";
@@ -91,12 +92,23 @@ export async function undo(
 }
 
 async function undoTurn(context: Context, opened: OpenedJob, turn: number | "last", force: boolean): Promise<string[]> {
-  const { number, inPlace } = await workOfTurn(opened, turn);
-  if (opened.job.files === "undone" || inPlace.length === 0) return [];
+  const { version, status } = await opened.query((tx) => tx.root());
+  // The work of a turn that did not complete has not reached the branch, and the next turn would take it up.
+  const worktree = opened.tracker.sites.worktree(ROOT_ID);
+  const mayHold = opened.job.setup.branch && status !== "completed" && (turn === "last" || turn === version);
+  const unlanded = mayHold ? (await worktree.peek()).map(({ path }) => path) : [];
+  const { number, inPlace } = await workOfTurn(opened, unlanded.length > 0 ? version : turn);
+  if (opened.job.files === "undone" || inPlace.length + unlanded.length === 0) return [];
+  if (unlanded.length > 0 && !(await worktree.discard())) {
+    throw new Refusal(
+      "busy",
+      `That turn's work is still checked out, in ${worktree.dir} or elsewhere. Remove it there.`,
+    );
+  }
   const paths = await (opened.job.setup.branch
     ? reverseOnBranch(context, opened, inPlace, "undo", number)
     : takeBack(opened, inPlace, "undo", force, number));
-  return setState(context, opened, "undone", paths, number);
+  return setState(context, opened, "undone", [...new Set([...unlanded, ...paths])], number);
 }
 
 /** The work of a worktree job is on its branch, so a turn is undone by a commit there. */

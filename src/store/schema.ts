@@ -41,6 +41,8 @@ export interface JobSetup {
   inWords?: boolean;
   /** A person talks with the lead, turn by turn. A turn that has changed nothing is not checked. */
   conversation?: boolean;
+  /** Whether the files as they stand have passed the checks, where the last delivery does not tell: after a turn in words, or an undo. */
+  checked?: boolean;
   /** True while nobody may write until a person has approved a plan, and false once they have. */
   planning?: boolean;
   /** The root task's version, and what the job had spent and observed when that began. Unset in release 0.1.0. */

@@ -45,6 +45,8 @@ export class Chat {
   /** What has to end with it, such as a server. */
   readonly closers: (() => Promise<void>)[] = [];
   private following: AbortController | undefined;
+  /** It has had the job run, and has not only looked at it. */
+  private hasTakenPart = false;
   private caughtUp: (() => void) | undefined;
 
   constructor(
@@ -89,8 +91,10 @@ export class Chat {
     const { model, check: checks } = this.flags;
     if (model || checks) await job.adjust({ model, checks });
     const limits = limitsOf(this.flags);
-    if (this.transcript.turnAt !== null && !this.transcript.isInterrupted) await job.resume(limits);
-    else if (Object.keys(limits).length > 0) this.pending.limits = limits;
+    if (this.transcript.turnAt !== null && !this.transcript.isInterrupted) {
+      this.hasTakenPart = true;
+      await job.resume(limits);
+    } else if (Object.keys(limits).length > 0) this.pending.limits = limits;
   }
 
   /** Sends the person's words: as the first turn, the next one, or a message into the one that is under way. */
@@ -103,8 +107,14 @@ export class Chat {
       const options = { ...this.options, goal: text, conversation: true, attach, planFirst: pending.planFirst };
       this.follow(await this.muster.start(options, this.model));
     }
-    this.pending = { attach: [] };
+    [this.pending, this.hasTakenPart] = [{ attach: [] }, true];
     if (pending.limits) await this.job?.resume(pending.limits);
+  }
+
+  /** The member other than the lead that a message is for, if there is one. */
+  addresseeOf(typed: string): string | undefined {
+    const { to } = readMentions(typed, this.dir, this.transcript.members);
+    return to === this.transcript.lead ? undefined : to;
   }
 
   /** Refuses a `/name` that is neither built in nor the project's. */
@@ -131,14 +141,15 @@ export class Chat {
     }
   }
 
-  /** Stops showing the job, and ends its background commands. */
+  /** Stops showing the job, and ends the background commands that it may have asked for. */
   async leave(): Promise<void> {
     const { job } = this;
     this.following?.abort();
     [this.job, this.following, this.transcript] = [undefined, undefined, new Transcript()];
     this.caughtUp?.();
     this.view.switched();
-    await job?.leave();
+    if (this.hasTakenPart) await job?.leave();
+    this.hasTakenPart = false;
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import { runProcess } from "../../workspace/process.js";
 import { table } from "../terminal/layout.js";
 import { block, brief, type Line, toned } from "../terminal/line.js";
 import { parseDollars, parseDuration, parseTokens, parseTurn } from "../values.js";
-import { count, duration, spending, tokens } from "../views/figures.js";
+import { count, duration, some, spending, tokens } from "../views/figures.js";
 import { patchLines } from "../views/patch.js";
 import { taskRow } from "../views/task.js";
 import { lastLines } from "./calls.js";
@@ -86,6 +86,11 @@ async function shell(chat: Chat, command: string, { signal, onOutput }: Errand):
     ...(lines.length > SHELL.lines ? lastLines(text, SHELL.lines) : lines),
     ...failure,
   ]);
+  if (chat.transcript.turnAt !== null && !chat.transcript.paused) {
+    chat.print(
+      toned("dim", "If an agent's command ran meanwhile, what yours has written counts as part of this turn."),
+    );
+  }
   const name = `the output of \`${head(command, 400)}\`, which they ran (exit code ${exitCode ?? "none"})`;
   await chat.show({ name, data: Buffer.from(text || "(no output)").toString("base64") });
 }
@@ -115,22 +120,29 @@ async function help(chat: Chat): Promise<void> {
 }
 
 async function diff(chat: Chat, args: string): Promise<void> {
-  const { patch } = await jobOf(chat).diff(args ? { turn: parsed(parseTurn, args) } : {});
-  chat.printExact(patch ? patchLines(patch) : ["No files changed."]);
+  const { patch, ignored = [] } = await jobOf(chat).diff(args ? { turn: parsed(parseTurn, args) } : {});
+  chat.printExact(patch ? patchLines(patch) : ignored.length > 0 ? [] : ["No files changed."]);
+  if (ignored.length > 0) chat.print(`Ignored by git, and so in no diff, but changed: ${some(ignored, 20)}`);
 }
 
 function undo(chat: Chat, args: string): Promise<void> {
   return restore(chat, args.toLowerCase() === "all" ? {} : { turn: parsed(parseTurn, args || "last") });
 }
 
-async function restore(chat: Chat, options: Parameters<LiveJob["undo"]>[0]): Promise<void> {
+async function restore(chat: Chat, options: NonNullable<Parameters<LiveJob["undo"]>[0]>): Promise<void> {
   const job = jobOf(chat);
-  const { endedAt, paused } = await job.status();
-  if (endedAt === null && !paused)
-    throw new Refusal("job_unfinished", "A turn is under way. Press Esc to interrupt it first.");
-  // What an interrupted turn has done so far is the last change.
-  if (endedAt === null) await job.stop();
-  if ((await job.undo(options)).length === 0) chat.print(`Nothing to ${options?.redo ? "redo" : "undo"}.`);
+  const { endedAt, paused, tasks } = await job.status();
+  let { turn } = options;
+  if (endedAt === null) {
+    const open = tasks[0]?.version;
+    if (!paused) throw new Refusal("job_unfinished", "A turn is under way. Press Esc to interrupt it first.");
+    if (options.redo || (typeof turn === "number" && turn !== open)) {
+      throw new Refusal("job_unfinished", `Turn ${open} is still open. Go on with it, or take it back with /undo.`);
+    }
+    turn &&= open;
+    await job.stop();
+  }
+  if ((await job.undo({ ...options, turn })).length === 0) chat.print(`Nothing to ${options.redo ? "redo" : "undo"}.`);
 }
 
 async function check(chat: Chat, command: string, { signal }: Errand): Promise<void> {

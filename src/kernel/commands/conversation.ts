@@ -6,7 +6,8 @@ import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";
 import type { Image } from "../../types/transcript.js";
 import { addressed, overheard, STEP_CUT } from "../notices.js";
-import { recipientNamed } from "../queries/members.js";
+import { liveRuns, recipientNamed } from "../queries/members.js";
+import { acceptedDelivery } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
 import { storeImage } from "./images.js";
 import { reopenJob } from "./job.js";
@@ -65,14 +66,21 @@ export async function say(tx: JobTransaction, { typed, text, to, attachments }: 
 /** From here on the lead's words end a turn, as in a job that began as a conversation. */
 export async function becomeConversation(tx: JobTransaction): Promise<void> {
   const { setup } = tx.job;
-  if (setup.conversation || (await tx.root()).assignment.outputSchema) return;
-  tx.updateJob({ setup: { ...setup, conversation: true, inWords: true } });
+  const root = await tx.root();
+  if (setup.conversation || root.assignment.outputSchema) return;
+  const checked =
+    setup.checked ?? (root.status === "completed" && (await acceptedDelivery(tx, root))?.checked === true);
+  tx.updateJob({ setup: { ...setup, conversation: true, inWords: true, checked } });
 }
 
-/** Cuts the lead's step short, and lets nobody take another until the person has spoken. */
+/** Cuts short every step that is under way, and lets nobody take another until the person has spoken. */
 export async function interruptTurn(tx: JobTransaction): Promise<void> {
   if (isFinished((await tx.root()).status) || tx.job.halt !== null) return;
   const lead = await tx.lead();
+  for (const { memberId } of await liveRuns(tx)) {
+    const member = await tx.members.get(memberId);
+    if (member !== lead && member.wait === null) await interruptStep(tx, member);
+  }
   await interruptStep(tx, lead);
   post(tx, HOST, lead, STEP_CUT, true);
   haltJob(tx, HALTED_BY_PERSON);

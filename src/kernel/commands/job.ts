@@ -93,7 +93,7 @@ export async function reopenJob(
     endedAt: null,
     halt: null,
     files: null,
-    setup: { ...setup, led: setup.led || first === "lead", turn },
+    setup: { ...setup, led: setup.led || first === "lead", turn, checked: setup.conversation && setup.checked },
   });
   await move(tx, await tx.root(), "continue", { instructions });
   if (first === "team") await letTeamStart(tx);
@@ -192,6 +192,8 @@ export async function endJob(tx: JobTransaction): Promise<void> {
   tx.updateJob({ endedAt: tx.now, dueAt: null, paused: null });
   const summary = root.status === "completed" ? ((await acceptedDelivery(tx, root))?.summary ?? null) : null;
   const turn = tx.job.setup.conversation && (await resultOfTurn(tx));
+  if (turn && (turn.paths.length > 0 || turn.checked))
+    tx.updateJob({ setup: { ...tx.job.setup, checked: turn.checked } });
   tx.emit({ type: "job.finished", status: root.status, summary, ...(turn && { turn }) });
 }
 

@@ -156,7 +156,8 @@ export async function setFilesState(
   paths: string[],
   turn?: number,
 ): Promise<void> {
-  if (turn === undefined) tx.updateJob({ files });
+  // No check has seen the other turns without this one.
+  tx.updateJob(turn === undefined ? { files } : { setup: { ...tx.job.setup, checked: false } });
   tx.emit({ type: "job.files", files, paths, ...(turn !== undefined && { turn }) });
   // The lead of a worktree job works on its branch, where nothing has changed.
   const isInItsFiles = !tx.job.setup.branch || turn !== undefined;

@@ -61,7 +61,7 @@ const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =
 
 export function toSummary(row: SummaryRow): JobSummary {
   const { id, dir, usage, paused, files = null, createdAt, endedAt, assignment, status, delivery } = row;
-  const checked = status === "completed" && delivery?.checked === true;
+  const checked = status === "completed" && (row.setup.checked ?? delivery?.checked === true);
   const summary = { id, status, checked, files, paused, goal: assignment.goal, dir };
   return {
     ...summary,

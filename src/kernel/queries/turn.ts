@@ -18,7 +18,9 @@ async function pathsOfTurn(tx: JobTransaction): Promise<string[]> {
   const states = new Map<string, [FileState | null, FileState | null]>();
   for (const { changes } of tx.job.counts.segments > after ? await tx.segments.where(since, { after }) : []) {
     for (const { path, before, after, kind } of changes ?? []) {
-      if (!kind) states.set(path, [(states.get(path) ?? [before])[0], after]);
+      // An ignored file that the turn has made is a by-product, but one that it has overwritten was the person's.
+      const [first] = states.get(path) ?? [before];
+      if (kind !== "unclear") states.set(path, [first, kind && !first ? null : after]);
     }
   }
   return [...states].flatMap(([path, [before, after]]) => (sameState(before, after) ? [] : [path])).sort();

@@ -39,6 +39,9 @@ export async function scopeOf(run: Run): Promise<Scope> {
       task?.writes && !tx.job.setup.planning ? own.roots : [],
     );
     const line = new Set([task, ...ancestors].map((each) => each?.id));
+    // No sandbox may hold a command, so until the plan is approved no rule spares one its question.
+    const inForce = (rules: string[]): string[] =>
+      tx.job.setup.planning ? rules.filter((rule) => !/^(bash|\*)/i.test(rule)) : rules;
     const busy: Lock[] = [];
     for (const lock of tx.job.locks.filter((each) => each.site === site && !line.has(each.taskId))) {
       // A lock lasts until its run has ended, but a task whose work is accepted has nothing left to guard.
@@ -47,10 +50,14 @@ export async function scopeOf(run: Run): Promise<Scope> {
     return {
       dir,
       project: { root: project.root, subfolder: project.subfolder },
-      policy: { ...own, roots: intersectRoots(outerRoots, task?.assignment.roots ?? []) },
+      policy: {
+        ...own,
+        allow: own.allow.map(inForce),
+        roots: intersectRoots(outerRoots, task?.assignment.roots ?? []),
+      },
       outerRoots,
       busy,
-      granted: tx.job.granted,
+      granted: inForce(tx.job.granted),
       readable: [...new Set(project.skills.map(({ folder }) => folder))],
       home,
       scratch: join(memberFolder(home, job.id, member.id), "scratch"),

@@ -68,6 +68,8 @@ export function sharedWorkspace(
     work: (unsaved: string[]) => Promise<T>,
   ): Promise<T> {
     if (standing) return work(unsavedIn(standing.before));
+    // With no sandbox a command can write in the person's files, also in a job that is meant only to read.
+    if (isPersons && !isConfined) isTracked = true;
     if (!isTracked || (isConfined && within.length === 0)) return work([]);
     const watched = await open(isConfined ? "roots" : "anywhere", within);
     try {

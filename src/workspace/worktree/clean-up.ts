@@ -29,6 +29,13 @@ export async function removeWorktree(site: Site): Promise<boolean> {
   return true;
 }
 
+/** Deletes the branch that a removed worktree has left. False if that is still in use. */
+export async function discardWork(site: Site): Promise<boolean> {
+  if (existsSync(site.git.cwd) || (await isCheckedOut(site))) return false;
+  const head = await tipOf(site.checkout, site.branch);
+  return !head || moveRef(site.checkout, `refs/heads/${site.branch}`, head, null);
+}
+
 async function isAllSaved(site: Site, record: ReadyRecord, saved: string): Promise<boolean> {
   if (existsSync(join(record.gitDir, "locked"))) return false;
 

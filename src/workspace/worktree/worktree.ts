@@ -4,6 +4,7 @@ import type { Environment } from "../../types/json.js";
 import { withLock } from "../../types/lock.js";
 import { forkPoint, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
+import { discardWork } from "./clean-up.js";
 import { type Preparation, prepare, update } from "./prepare.js";
 import { relocateVariables } from "./relocate.js";
 import { isReady, readRecord, type Site } from "./site.js";
@@ -41,6 +42,8 @@ export interface Worktree {
   tidy(keeps?: (path: string) => boolean): Promise<Change[]>;
   /** Its work that the job branch lacks, also once it has been removed. Any process may ask. */
   peek(): Promise<Change[]>;
+  /** Drops the work that was saved when it was removed. False if it is still there, and so was left alone. */
+  discard(): Promise<boolean>;
   missingFrom(commit: string, paths: string[], changes: Change[]): Promise<Missing[]>;
   noteWritten(path: string): Promise<void>;
   withoutUntracked<T>(work: () => Promise<T>): Promise<{ result: T; paths: string[] }>;
@@ -67,6 +70,7 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     sync: () => step(syncWork),
     tidy: (keeps) => step((at) => tidyWork(at, keeps)),
     peek: async () => unmergedWork(await site()),
+    discard: () => step(discardWork),
     missingFrom: async (commit, paths, changes) => missingFrom(await site(), commit, paths, changes),
     noteWritten: async (path) => noteWritten(await site(), path),
     withoutUntracked: async (work) => withoutUntracked(await site(), work),

@@ -180,8 +180,9 @@ class App {
       this.terminal.clearScreen();
       this.screen.forget();
     } else {
+      const wasEmpty = input.isEmpty;
       input.press(data);
-      this.chooseSoon();
+      if (wasEmpty) this.chooseSoon();
     }
     // Keys that have come together, as from a terminal that does not mark its pastes, are drawn once.
     this.drawSoon(0);
@@ -228,8 +229,8 @@ class App {
       this.drawSoon();
       return;
     }
-    const job = requests.wantsWords && !/^[!/]/.test(line) && chat.job;
-    if (!job && !line.trim()) return;
+    if (!requests.wantsReason && !line.trim()) return;
+    const asked = requests.current;
     const restore = input.take();
     const quit = (): void => this.leaving.abort(EXIT.ok);
     this.carryOut(line, async (errand) => {
@@ -238,10 +239,14 @@ class App {
         this.drawSoon();
       };
       const { signal } = errand.cancel;
-      await (job ? requests.reply(line.trim(), job) : enter(chat, line, { signal, onOutput, quit })).catch((error) => {
+      try {
+        // A request that has come since was not on the screen when this was entered.
+        const isReply = asked && asked.id === requests.current?.id && (await requests.reply(line.trim(), chat));
+        if (!isReply && line.trim()) await enter(chat, line, { signal, onOutput, quit });
+      } catch (error) {
         if (!signal.aborted) restore();
         throw error;
-      });
+      }
     });
   }
 

@@ -23,6 +23,7 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPIN_MS = 120;
 /** Of a long message, such as a paste, only the start is shown again. */
 const MESSAGE_LINES = 12;
+const LOOK_MS = 5000;
 const BOARD_ROWS = 8;
 /** A paragraph that is still coming is drawn many times, so a long one is not parsed. */
 const LIVE_CHARS = 4000;
@@ -47,6 +48,7 @@ export class Display {
   private doing = { members: new Map<string, string>(), tasks: new Map<string, string>() };
   private status: JobStatus | undefined;
   private reading: Promise<void> | undefined;
+  private looking: NodeJS.Timeout | undefined;
   private isStale = false;
   /** The requests that the person is to be alerted to, unless they turn out to be answered already. */
   private readonly alerts = new Map<string, string>();
@@ -221,6 +223,9 @@ export class Display {
       this.alerts.set(id, "");
     }
     this.requests.update(pending);
+    // A background command can end with no event.
+    clearTimeout(this.looking);
+    if (status.background?.length) this.looking = setTimeout(() => this.refresh(), LOOK_MS).unref();
     this.host.changed();
   }
 }

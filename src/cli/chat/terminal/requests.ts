@@ -2,6 +2,7 @@ import type { LiveJob } from "../../../api.js";
 import type { ApprovalRecord } from "../../../types/status.js";
 import { brief, type Line, toned } from "../../terminal/line.js";
 import { briefCall, isQuestion, planIn, requestLines } from "../../views/call.js";
+import type { Chat } from "../chat.js";
 import type { Block } from "../transcript.js";
 
 /** A key that was meant for something else must not answer a request that nobody has read. */
@@ -35,9 +36,9 @@ export class Requests {
     return this.current !== undefined && !isQuestion(this.current) && !this.isDenying;
   }
 
-  /** Whether what the person enters is the answer, or the reason for a no. */
-  get wantsWords(): boolean {
-    return this.current !== undefined && !this.wantsKey;
+  /** Whether Enter alone says something. */
+  get wantsReason(): boolean {
+    return this.isDenying;
   }
 
   /** Each request goes to the scrollback whole, however long it is. */
@@ -82,13 +83,18 @@ export class Requests {
     return isDenying;
   }
 
-  /** The answer to a question, or the reason for a no. */
-  async reply(text: string, job: LiveJob): Promise<void> {
+  /** Takes words that are no choice. False if they are not about the request, and have yet to be sent. */
+  async reply(text: string, chat: Chat): Promise<boolean> {
     const { current } = this;
-    if (!current) return;
-    if (!isQuestion(current))
-      await this.answer(current, `Denied. ${text}`, () => job.deny(current.id, text || undefined));
-    else if (text) await this.answer(current, text, () => job.say(text, { to: current.member }));
+    const { job } = chat;
+    if (!current || !job || /^[!/]/.test(text)) return false;
+    const deny = (reason?: string): Promise<void> => job.deny(current.id, reason);
+    if (this.isDenying) await this.answer(current, `Denied. ${text}`, () => deny(text || undefined));
+    else if (current.member !== chat.transcript.lead || chat.addresseeOf(text) !== undefined) return false;
+    else if (isQuestion(current)) await this.answer(current, text, () => chat.say(text));
+    // The lead could not read a message while it waits, and one that is written now means "do this instead".
+    else await this.answer(current, "Denied.", () => chat.say(text).then(() => deny("Their message says why.")));
+    return true;
   }
 
   lines(typed: string): Line[] {
@@ -99,7 +105,9 @@ export class Requests {
     if (isQuestion(current)) return [[toned("warn", `Your answer to ${member}:`), more]];
     if (this.isDenying) return [toned("warn", "Why not? Enter denies, Esc goes back.")];
     if (typed && !this.choiceIn(typed))
-      return [toned("warn", "A request waits. Send or clear your text to answer it.")];
+      return [
+        toned("warn", "A request waits. Clear your text to answer it. A message denies a request of the lead's."),
+      ];
     // The request itself may have scrolled away.
     const what = `${member}: ${planIn(current) === null ? brief(briefCall(tool, args), 60) : "the plan"}`;
     return [
