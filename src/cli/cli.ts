@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { constants } from "node:os";
 import type { Environment } from "../types/json.js";
 import { messageOf, Refusal } from "../types/refusal.js";
@@ -17,8 +18,22 @@ export interface Cli {
 
 export const EXIT = { ok: 0, failed: 1, refused: 2, paused: 3 } as const;
 
+/** Ends a command that a signal could not stop in its usual way. */
+export class Interrupted extends Error {
+  constructor(
+    readonly exitCode: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 /** Prints what went wrong and gives the exit code. Only a fault of Muster's own shows a stack trace. */
 export function reportFault(err: Output, error: unknown): number {
+  if (error instanceof Interrupted) {
+    err.line(error.message);
+    return error.exitCode;
+  }
   const expected = error instanceof Refusal || (error instanceof Error && "syscall" in error);
   const text = !expected && error instanceof Error && error.stack ? error.stack : messageOf(error);
   const [first = "", ...rest] = text.split("\n");
@@ -27,6 +42,14 @@ export function reportFault(err: Output, error: unknown): number {
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+const interrupts = new EventEmitter();
+
+/** Hears the exit code of each signal that `interruptible` takes. Returns a function that stops it. */
+export function onInterrupt(listener: (exitCode: number) => void): () => void {
+  interrupts.on("signal", listener);
+  return () => interrupts.off("signal", listener);
+}
 
 /**
  * Runs `use` with a signal whose reason is the exit code that the shell expects. Asking twice exits at once,
@@ -42,6 +65,7 @@ export async function interruptible<T>(use: (signal: AbortSignal) => Promise<T>)
     if (controller.signal.aborted && Date.now() - firstAt > 500) process.exit(code);
     firstAt ||= Date.now();
     controller.abort(code);
+    interrupts.emit("signal", code);
   }
 
   for (const name of SIGNALS) process.on(name, interrupt);

@@ -15,6 +15,13 @@ const cli: Cli = {
   program: "muster",
 };
 
+// Node would print Muster's own warnings with a process id, and advice on how to trace them.
+const printers = process.listeners("warning");
+process.removeAllListeners("warning").on("warning", (warning) => {
+  if (warning.name === "MusterWarning") cli.err.line(`muster: ${warning.message}`);
+  else for (const print of printers) print(warning);
+});
+
 try {
   const args = process.argv.slice(2);
   // Alone on a terminal, or with only a conversation's flags, the program is a conversation.

@@ -1,8 +1,9 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Job, LiveMuster, MusterOptions } from "../api.js";
+import { type Health, untilTrouble } from "../store/health.js";
 import { Refusal } from "../types/refusal.js";
-import type { Cli } from "./cli.js";
+import { type Cli, Interrupted, onInterrupt } from "./cli.js";
 import { type Client, clientOf, connect } from "./remote/client.js";
 
 /** The flags that decide which Muster a command talks to. */
@@ -22,21 +23,35 @@ export function projectDir(flags: OpenFlags): string {
   throw new Refusal("bad_dir", `${dir} is not a directory. Give --dir the folder of a project.`);
 }
 
-async function open(cli: Cli, flags: OpenFlags): Promise<LiveMuster> {
+async function open(cli: Cli, flags: OpenFlags): Promise<{ muster: LiveMuster; health?: Health }> {
   const { model, approve, trust, server, project } = flags;
-  if (server) return (await import("./remote/muster.js")).remoteMuster(cli, server, project);
+  if (server) return { muster: await (await import("./remote/muster.js")).remoteMuster(cli, server, project) };
   const dir = projectDir(flags);
   const [{ openHost }, { musterOf }] = await Promise.all([import("../open.js"), import("../runtime/muster.js")]);
-  return musterOf(await openHost({ dir, model, approve, trust, env: cli.env }));
+  const host = await openHost({ dir, model, approve, trust, env: cli.env });
+  return { muster: musterOf(host), health: host.kernel.store.health };
 }
+
+const LEFT_IN_OUTAGE = "Stopped without the database. Once it is back, `muster resume` goes on with an unfinished job.";
 
 /** The one place where the command line opens a Muster. It is closed, and its jobs parked, after `use`. */
 export async function withMuster<T>(cli: Cli, flags: OpenFlags, use: (muster: LiveMuster) => Promise<T>): Promise<T> {
-  const muster = await open(cli, flags);
+  let stopListening = (): void => {};
+  const interrupted = new Promise<number>((resolve) => {
+    stopListening = onInterrupt(resolve);
+  });
+  let muster: LiveMuster | undefined;
   try {
-    return await use(muster);
+    const opened = await open(cli, flags);
+    muster = opened.muster;
+    const used = use(muster);
+    // A command that is interrupted reads where its job stands, which in an outage would never end.
+    const leave = (code: number): Promise<T> =>
+      untilTrouble(opened.health, used, () => Promise.reject(new Interrupted(code, LEFT_IN_OUTAGE)));
+    return await Promise.race([used, interrupted.then(leave)]);
   } finally {
-    await muster.close();
+    stopListening();
+    await muster?.close();
   }
 }
 

@@ -51,6 +51,7 @@ export function defaultSettings(env: Environment): Settings {
     worktree: { copy: [] },
     env: { pass: [] },
     peers: {},
+    notify: [],
     leaseSeconds: 30,
     maxResumes: 3,
     concurrency: 8,

@@ -80,6 +80,7 @@ export function redactor(env: Environment, settings: Settings): (text: string) =
     if (isDistinctive(value)) values.push(value);
     else words.push(asValue(name, value));
   }
+  values.push(...settings.notify.flatMap(({ url }) => secretsInUrl(url)));
   // Longest first, so that a secret that contains another leaves nothing behind.
   const secrets = [...new Set(values.flatMap(formsOf))].sort((left, right) => right.length - left.length);
   const maskOf = (secret: string): string => (/^:.*@$/.test(secret) ? `:${MASK}@` : MASK);
@@ -89,6 +90,13 @@ export function redactor(env: Environment, settings: Settings): (text: string) =
     for (const word of words) text = text.replace(word, MASK);
     return text;
   };
+}
+
+/** Whoever has a webhook's URL can post to it. Its token is a long part of its path or its query. */
+function secretsInUrl(url: string): string[] {
+  const { pathname, search } = new URL(url);
+  const parts = (pathname + search).split(/[/?&=]/);
+  return [url, ...parts.filter((part) => part.length >= SHORTEST_LINE && isDistinctive(part))];
 }
 
 /** Finds a secret that may be an ordinary word too: after its variable's name, or as all that a command printed. */

@@ -22,9 +22,10 @@ export async function projectSettings(location: Location): Promise<Settings> {
   for (const folder of location.folders) {
     const path = join(folder, SETTINGS_FILE);
     const file = readSettingsFile(path, settings);
-    if (file.peers) {
+    if (file.peers || file.notify) {
+      const what = file.peers ? "peers" : "webhooks to notify";
       const advice = `Move them to ${join(home, "config.yaml")}.`;
-      throw new Refusal("bad_settings", `${path}: a project cannot name peers. ${advice}`);
+      throw new Refusal("bad_settings", `${path}: a project cannot name ${what}. ${advice}`);
     }
     const kept = grantedParts(file, settings, grantForFile(location, folder, path));
     const rules = addRules(kept.permissions, claudeRules(join(folder, ".claude"), user.limits.fileBytes, findings));

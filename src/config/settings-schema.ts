@@ -88,6 +88,20 @@ const peerSchema = closedObject({
   user: text.optional().describe("The id of the user here whose token the peer calls with."),
 }).refine(({ url, socket }) => !url !== !socket, "needs either a url or a socket.");
 
+const webhookSchema = closedObject({
+  url: z
+    .string()
+    .refine(
+      isWebhookUrl,
+      'expected a URL such as "https://hooks.example.com/…", with no user or password before its host.',
+    )
+    .describe("Takes a POST of JSON. It is treated as a secret."),
+});
+
+function isWebhookUrl(text: string): boolean {
+  return /^https?:\/\/[^\s/?#@]+([/?]\S*)?$/i.test(text) && URL.canParse(text);
+}
+
 const limitsSchema = closedObject({
   tasks: count.describe("Tasks in a job."),
   members: count.describe("Members in a job."),
@@ -135,6 +149,9 @@ export const settingsSchema = closedObject({
   peers: z
     .record(z.string().regex(/^[\w-]+$/, "expected a name of letters, digits, - and _."), peerSchema)
     .describe("Other instances that members may message, by name. Only in config.yaml."),
+  notify: z
+    .array(webhookSchema)
+    .describe("Webhooks that a server tells when a person is needed, or work has ended. Only in config.yaml."),
   database: text.describe("A postgres:// URL. Default: SQLite in Muster's home."),
   leaseSeconds: z.number().positive().describe("How long a silent run keeps its task."),
   maxResumes: z.int().nonnegative().describe("How often a crashed task resumes with no new step between."),

@@ -87,6 +87,8 @@ export interface Settings {
   env: { pass: string[] };
   /** From the user's file alone. */
   peers: Record<string, Peer>;
+  /** From the user's file alone. */
+  notify: { url: string }[];
   database?: string;
   leaseSeconds: number;
   maxResumes: number;

@@ -37,9 +37,9 @@ const LOOSE = {
 };
 
 test("without trust, no setting can be loosened", async () => {
-  // A project cannot name peers at all.
+  // A project cannot name peers or webhooks at all.
   expect(["$schema", ...Object.keys(LOOSE)]).toEqual(
-    Object.keys(settingsSchema.shape).filter((key) => key !== "peers"),
+    Object.keys(settingsSchema.shape).filter((key) => key !== "peers" && key !== "notify"),
   );
   const where = project(LOOSE);
   const { settings, untrusted, notices } = await loadProject(where);

@@ -1,3 +1,4 @@
+import { notifyOfAttention, notifyOfStatus } from "../runtime/webhooks/issues.js";
 import type { AttentionRow, IssueRow, IssueStatus, TimelineBody, TimelineRow } from "../store/squad-schema.js";
 import { insertRows, statement } from "../store/statement.js";
 import type { Principal } from "./access.js";
@@ -35,6 +36,7 @@ export async function setStatus(
   if (issue.status === to) return;
   await record(tx, issue, by, { type: "status", from: issue.status, to });
   await save(tx, "issues", issue, { status: to, reported: settlementOf(to) === null ? null : undefined });
+  await notifyOfStatus(tx.session, issue);
 }
 
 /** Keeps the assignee's start, and the authority for it, until the issue's dependencies are met. */
@@ -58,6 +60,7 @@ export async function requestAttention(
   const { session, workspaceId } = tx;
   await dismiss(tx, issue, userId);
   await insertRows(session, "attentions", [{ workspaceId, issueId: issue.id, userId, why, createdAt: session.now }]);
+  if (why !== "mention") await notifyOfAttention(session, issue, userId, why);
 }
 
 export async function dismiss({ session }: IssueTransaction, issue: IssueRow, userId: string): Promise<void> {

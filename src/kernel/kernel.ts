@@ -36,6 +36,14 @@ export class Postponed extends Error {
   }
 }
 
+/** What the process around the kernel adds to each command. */
+interface KernelHooks {
+  /** Sees each job's events once they are redacted, and may write to other tables in the same transaction. */
+  beforeCommit?(tx: JobTransaction): Promise<void>;
+  /** How much of the last `ms` this process has slept. */
+  sleptInLast?(ms: number): number;
+}
+
 /** The only way to change a job: each command is one transaction, and its effects follow the commit. */
 export class Kernel {
   private readonly listeners = new Set<(commit: Commit) => void>();
@@ -49,6 +57,7 @@ export class Kernel {
     private readonly newId: () => string,
     /** Hides secrets in every event, and so in every transcript. */
     private readonly redact: (text: string) => string = String,
+    private readonly hooks: KernelHooks = {},
   ) {
     this.id = newId();
   }
@@ -91,7 +100,7 @@ export class Kernel {
     const result = await this.store.write(async (session) => {
       [open, changed] = [new Map(), []];
       const adopt = (job: JobRow): JobTransaction => {
-        const tx = new JobTransaction(session, job, this.newId, this.recent.take(job));
+        const tx = new JobTransaction(session, job, this.newId, this.recent.take(job), this.hooks.sleptInLast);
         open.set(job.id, tx);
         return tx;
       };
@@ -104,6 +113,7 @@ export class Kernel {
       });
       for (const tx of open.values()) {
         for (const event of tx.events) event.body = mapStrings(event.body, this.redact);
+        if (tx.events.length > 0) await this.hooks.beforeCommit?.(tx);
         if (!(await tx.flush(`${this.id}.${++this.stamps}`))) continue;
         changed.push(tx);
         // Whoever has a live run of the job hears of this and dispatches it, so no other node needs asking.

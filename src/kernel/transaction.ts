@@ -29,6 +29,8 @@ export class JobTransaction {
     readonly job: Readonly<JobRow>,
     readonly newId: () => string,
     readonly kept?: KeptRows,
+    /** How much of the last `ms` this process has slept. */
+    readonly sleptInLast: (ms: number) => number = () => 0,
   ) {
     // Every command of a run reads these three. A delivery is not kept, since its output reaches the caller's code.
     this.tasks = new Rows(session, "tasks", job.id, kept?.tasks);

@@ -9,6 +9,7 @@ import { Refusal } from "../types/refusal.js";
 import type { HeldCommands } from "./background/held.js";
 import type { Backoffs } from "./backoffs.js";
 import type { Fragments } from "./fragments.js";
+import type { SleepWatch } from "./sleep-watch.js";
 
 /** What all of the runtime shares in one process. The scheduler, each dispatcher and each run are given this one. */
 export interface Context {
@@ -30,6 +31,7 @@ export interface Context {
   /** Work in the background that closing waits for. */
   pending: Set<Promise<unknown>>;
   leaseMs: number;
+  sleep: SleepWatch;
   backoffs: Backoffs;
   fragments: Fragments;
   background: HeldCommands;

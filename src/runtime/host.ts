@@ -9,8 +9,9 @@ import { loadUserSettings } from "../config/load-settings.js";
 import { Kernel } from "../kernel/kernel.js";
 import { areNeighbours } from "../kernel/rules/placement.js";
 import type { Protocol, StartJob } from "../protocols/protocol.js";
+import { unavailable, untilTrouble } from "../store/health.js";
 import { openStore } from "../store/open.js";
-import { closed as storeClosed } from "../store/store.js";
+import { type Store, closed as storeClosed } from "../store/store.js";
 import { messageOf } from "../types/refusal.js";
 import { isAlive } from "../workspace/process.js";
 import { HeldCommands } from "./background/held.js";
@@ -20,10 +21,14 @@ import type { Context } from "./context.js";
 import { Fragments } from "./fragments.js";
 import { thisNode } from "./nodes/identity.js";
 import type { Scheduler } from "./scheduler.js";
+import { SleepWatch } from "./sleep-watch.js";
+import { notifyOfJob } from "./webhooks/jobs.js";
 
 /** One process's hold on a store. Reading needs only its context, so the scheduler is loaded when something is to run. */
 export interface Host extends Context {
   scheduler(): Promise<Scheduler>;
+  /** Says that the store is in trouble, or has come out of it. A server puts its log here. */
+  reportOnStore(message: string, isTrouble: boolean): void;
   /** Parks what runs here. `drainMs` is how long runs get to reach the end of their steps. */
   close(options?: { drainMs?: number }): Promise<void>;
 }
@@ -33,6 +38,9 @@ const PROTOCOL_OF_ROLE = { teammate: "team", subagent: "subagent", reviewer: "re
 
 /** How long closing waits for a database on the network, once the runs have had their time. */
 const PARKING_MS = 30_000;
+
+/** How long child processes get to be ended, once the database has been given up. */
+const ENDING_MS = 3000;
 
 /** No letter in it can be mistaken for a digit. */
 const ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz";
@@ -59,7 +67,11 @@ export async function createHost(
   let lastWarning = "";
   let closing: Promise<void> | undefined;
 
-  const kernel = new Kernel(store, newId, redact);
+  const sleepWatch = new SleepWatch();
+  const kernel = new Kernel(store, newId, redact, {
+    beforeCommit: notifyOfJob,
+    sleptInLast: (ms) => sleepWatch.sleptInLast(ms),
+  });
 
   async function endBackground(): Promise<void> {
     for (const jobId of await host.background.close()) {
@@ -78,6 +90,7 @@ export async function createHost(
     closed: closed.signal,
     pending: new Set(),
     leaseMs,
+    sleep: sleepWatch,
     backoffs: new Backoffs(),
     fragments: new Fragments(store.channel),
     background: new HeldCommands(kernel, (error) => host.warn(error)),
@@ -100,6 +113,7 @@ export async function createHost(
       if (!closed.signal.aborted && message !== lastWarning) process.emitWarning(message, "MusterWarning");
       lastWarning = message;
     },
+    reportOnStore: (message) => process.emitWarning(message, "MusterWarning"),
     scheduler() {
       closed.signal.throwIfAborted();
       scheduler ??= import("./scheduler.js").then(({ Scheduler }) => new Scheduler(host));
@@ -108,23 +122,41 @@ export async function createHost(
     close({ drainMs = 0 } = {}) {
       closing ??= (async () => {
         closed.abort(storeClosed());
+        const parked = Promise.resolve(scheduler).then((running) => running?.close(drainMs));
+        const done = parked
+          .finally(endBackground)
+          .finally(closeBridge)
+          .finally(() => Promise.all(host.pending));
         try {
-          const parked = Promise.resolve(scheduler).then((running) => running?.close(drainMs));
-          const done = parked
-            .finally(endBackground)
-            .finally(closeBridge)
-            .finally(() => Promise.all(host.pending));
-          // With the database down, nothing can be parked. The leases then lapse as after a crash.
-          await (database ? Promise.race([done, sleep(drainMs + PARKING_MS, undefined, { ref: false })]) : done);
+          await (database ? whileStoreAnswers(store, done, drainMs + PARKING_MS) : done);
         } finally {
+          sleepWatch.close();
           await store.close();
         }
       })();
       return closing;
     },
   };
-  const closeBridge = await openBridge(host);
+  const closeBridge = await untilTrouble(store.health, openBridge(host), async (trouble) => {
+    sleepWatch.close();
+    await store.close();
+    throw unavailable(trouble);
+  });
+  store.health?.watch((trouble) => {
+    const news = trouble ? `${trouble.what} ${trouble.remedy} Work waits until then.` : "The database answers again.";
+    host.reportOnStore(redact(news), trouble !== null);
+  });
   return host;
+}
+
+/** With the database down, nothing can be parked. The leases then lapse as after a crash. */
+function whileStoreAnswers(store: Store, parked: Promise<unknown>, mostMs: number): Promise<unknown> {
+  const inTime = Promise.race([parked, sleep(mostMs, undefined, { ref: false })]);
+  return untilTrouble(store.health, inTime, async () => {
+    // That fails whatever waits for the store, and so lets the runs go on to end their processes.
+    await store.close();
+    await Promise.race([parked.catch(() => {}), sleep(ENDING_MS)]);
+  });
 }
 
 function realOrAsGiven(path: string): string {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import type { LiveJob, ResumeOptions } from "../api.js";
 import { attach, compactSoon, interruptTurn } from "../kernel/commands/conversation.js";
 import { addChecks, reopenJob, resumeJob, retryNow, switchModel } from "../kernel/commands/job.js";
@@ -177,7 +177,8 @@ export function betweenTurns<T>(host: Host, id: string, command: () => Promise<T
 
 // Following a job as it changes, in this process or in another.
 
-const PAGE = 500;
+/** Nothing else runs while a page is read and handed on. */
+const PAGE = 200;
 /** A follower reads at most this often, so that it costs a busy job little. */
 const GAP_MS = 10;
 /** Hints may be lost, so a follower also looks by itself. */
@@ -235,6 +236,8 @@ export async function* followEvents(
       after = page.at(-1)?.seq ?? after;
       more = after < job.seq;
       if (!more && follow !== "always" && (!follow || job.endedAt !== null || (follow === true && job.paused))) return;
+      // SQLite answers at once, so a long replay would never let a request, a timer or a signal in.
+      if (more) await nextTurn();
     }
     await sleep(GAP_MS);
   }

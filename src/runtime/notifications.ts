@@ -2,7 +2,7 @@ import { hasChanged } from "../acceptance/checks.js";
 import { personEnvironment, redactor } from "../config/environment.js";
 import { notice } from "../kernel/commands/messages.js";
 import type { Commit } from "../kernel/kernel.js";
-import { type Alert, alertOf } from "../types/alert.js";
+import { type Alert, alertsIn } from "../types/alert.js";
 import { messageOf } from "../types/refusal.js";
 import { tail } from "../types/text.js";
 import { runProcess } from "../workspace/process.js";
@@ -16,11 +16,7 @@ const HOOK_MS = 10_000;
 
 /** Runs the `Notification` hooks for a command after which a job needs a person, or has ended. Nothing waits for them. */
 export function notify(context: Context, { job, events }: Commit): void {
-  const bodies = events.map(({ body }) => body);
-  const isDecided = (id: string): boolean => bodies.some((body) => body.type === "approval.decided" && body.id === id);
-  for (const body of bodies) {
-    const alert = body.type === "approval.requested" && isDecided(body.id) ? null : alertOf(body);
-    if (!alert) continue;
+  for (const alert of alertsIn(events)) {
     const done: Promise<unknown> = runHooks(context, job, alert)
       .catch(context.warn)
       .finally(() => context.pending.delete(done));
@@ -42,7 +38,7 @@ async function runHooks(context: Context, job: Commit["job"], { kind, message }:
     // It runs outside the sandbox, so it must still be the person's own program.
     if (await hasChanged(command, dir, dir, createdAt))
       return "was not run, as its script has changed since the job began.";
-    const signal = AbortSignal.timeout(HOOK_MS * 2);
+    const { signal } = new AbortController();
     const launch = { program: shellIn(env), args: ["-c", command], cwd: dir, env, processes: UNRECORDED };
     const { exitCode, stderr } = await runProcess({ ...launch, input, timeoutMs: HOOK_MS, signal });
     return exitCode === 0 ? null : `failed (exit code ${exitCode ?? "none"}). ${tail(stderr.trim(), 1000)}`;

@@ -5,6 +5,7 @@ import type { Commit } from "../kernel/kernel.js";
 import { type DueJob, dueJobs, jobsHoldingDirectories } from "../kernel/queries/jobs.js";
 import { liveRunsOfAllJobs } from "../kernel/queries/members.js";
 import { isAt } from "../kernel/rules/placement.js";
+import { untilTrouble } from "../store/health.js";
 import type { JobRow, MemberRow } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import { isFinished } from "../types/task.js";
@@ -46,6 +47,8 @@ export class Scheduler {
     this.stops = [
       () => clearInterval(this.sweeper),
       () => clearInterval(heart),
+      // Every lease may have lapsed, and the timer does not know that it is overdue.
+      context.sleep.onWake(() => this.heartbeat()),
       kernel.onCommit((commit) => this.onCommit(commit)),
       kernel.store.listen((jobId) => this.onHint(jobId)),
     ];
@@ -92,7 +95,11 @@ export class Scheduler {
     const runs = dispatchers.flatMap((dispatcher) => [...dispatcher.runs.keys()]);
     const settled = Promise.all(dispatchers.map((dispatcher) => dispatcher.close()));
     for (const run of runs) run.drain();
-    if (drainMs > 0) await Promise.race([settled, sleep(drainMs, undefined, { ref: false })]);
+    if (drainMs > 0) {
+      const drained = Promise.race([settled, sleep(drainMs, undefined, { ref: false })]);
+      // No step can end without the store.
+      await untilTrouble<unknown>(this.context.kernel.store.health, drained, () => {});
+    }
     for (const run of runs) run.abort({ by: "closing" });
     await Promise.all([settled, this.sweeping]);
     await Promise.all([this.membership?.leave(), ...this.stops.map((stop) => stop())]);

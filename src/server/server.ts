@@ -10,10 +10,12 @@ import { forgetServer, recordServer } from "../people/servers.js";
 import { issueToken, LIFETIME_MS } from "../people/tokens.js";
 import { type Actor, ensureWorkspace } from "../people/users.js";
 import type { Host } from "../runtime/host.js";
+import { sendNotifications } from "../runtime/webhooks/sender.js";
 import type { Session } from "../store/store.js";
 import { messageOf } from "../types/refusal.js";
 import { createHttpApp, listenOnPort, listenOnSocket } from "./http.js";
 import { createMetrics } from "./metrics.js";
+import { refusingInOutage } from "./outage.js";
 import { loginUrl } from "./people/login.js";
 import { Changes } from "./streams.js";
 import { DRAIN_MS, openLog, serveJobs } from "./worker.js";
@@ -72,14 +74,15 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
 
   try {
-    const listener = await listenOnPort(createHttpApp(http, "network"), hostname, port);
+    const listener = await listenOnPort(refusingInOutage(store, createHttpApp(http, "network")), hostname, port);
     listeners.push(listener);
-    if (socket) listeners.push(await listenOnSocket(createHttpApp(http, "socket"), socket));
+    if (socket) listeners.push(await listenOnSocket(refusingInOutage(store, createHttpApp(http, "socket")), socket));
     const owner = await store.write((session) => register(session, options));
     const url = `http://${isIPv6(hostname) ? `[${hostname}]` : hostname}:${(listener.address() as AddressInfo).port}`;
     host.serverUrl = url;
     const publicAddress = publicUrl?.origin ?? null;
     await store.write((session) => recordServer(session, { ...owner, address: url, publicAddress }));
+    await sendNotifications(host, { workspaceId: owner.workspaceId, site: publicUrl ?? url, log });
     await serveJobs(host);
     stops.push(
       scheduleAutopilots(

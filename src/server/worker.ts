@@ -67,7 +67,9 @@ export async function serveJobs(host: Host): Promise<void> {
 }
 
 /** One JSON object a line. Keys and the database's address are hidden wherever an error may have picked them up. */
-export function openLog({ env, settings }: Host, to: DestinationStream | undefined, verbose = false): Logger {
+export function openLog(host: Host, to: DestinationStream | undefined, verbose = false): Logger {
   const level = verbose ? "debug" : "info";
-  return pino({ enabled: to !== undefined, level, hooks: { streamWrite: redactor(env, settings) } }, to);
+  const log = pino({ enabled: to !== undefined, level, hooks: { streamWrite: redactor(host.env, host.settings) } }, to);
+  host.reportOnStore = (message, isTrouble) => log[isTrouble ? "error" : "info"](message);
+  return log;
 }

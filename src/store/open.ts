@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Refusal } from "../types/refusal.js";
+import { unavailable, untilTrouble } from "./health.js";
 import { kernel } from "./migrations/001-kernel.js";
 import { people } from "./migrations/002-people.js";
 import { squads } from "./migrations/003-squads.js";
@@ -9,6 +10,7 @@ import { files } from "./migrations/006-files.js";
 import { conversation } from "./migrations/007-conversation.js";
 import { search } from "./migrations/008-search.js";
 import { leavers } from "./migrations/009-leavers.js";
+import { notifications } from "./migrations/010-notifications.js";
 import { openSqlite } from "./sqlite.js";
 import { builder, insertRows, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
@@ -28,7 +30,7 @@ export async function openStore({ home, database, clock, leaseMs = 30_000 }: Sto
     ? await (await import("./postgres/store.js")).openPostgres(database, leaseMs)
     : await openSqlite(join(home, "muster.db"), clock);
   try {
-    await migrate(store);
+    await untilTrouble(store.health, migrate(store), (trouble) => Promise.reject(unavailable(trouble)));
     return store;
   } catch (error) {
     await store.close();
@@ -40,7 +42,18 @@ export async function openStore({ home, database, clock, leaseMs = 30_000 }: Sto
 type Step = Query | ((session: Session) => Promise<void>);
 
 /** A migration's number is its place here. Once released, one is never changed. */
-const MIGRATIONS: (() => Step[])[] = [kernel, people, squads, cluster, prompts, files, conversation, search, leavers];
+const MIGRATIONS: (() => Step[])[] = [
+  kernel,
+  people,
+  squads,
+  cluster,
+  prompts,
+  files,
+  conversation,
+  search,
+  leavers,
+  notifications,
+];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));
 

@@ -17,6 +17,7 @@ import type {
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "../types/task.js";
 import type { Image, ImageRef, Prompt, Usage } from "../types/transcript.js";
 import type { ClusterTables, NodeId, Place } from "./cluster-schema.js";
+import type { NotificationTables } from "./notification-schema.js";
 import type { PeopleTables } from "./people-schema.js";
 import type { SquadTables } from "./squad-schema.js";
 
@@ -389,7 +390,7 @@ export interface EventRow {
   at: number;
 }
 
-export interface Tables extends PeopleTables, SquadTables, ClusterTables {
+export interface Tables extends PeopleTables, SquadTables, ClusterTables, NotificationTables {
   migrations: { version: number };
   jobs: JobRow;
   tasks: TaskRow;

@@ -1,4 +1,5 @@
 import { Refusal } from "../types/refusal.js";
+import type { Health } from "./health.js";
 import type { JobRow } from "./schema.js";
 import type { Executor } from "./statement.js";
 
@@ -37,6 +38,8 @@ export interface Store {
   serveDue?(take: (jobId: string) => Promise<void>): Promise<() => Promise<void>>;
   /** Unset where no other process can open the store. */
   readonly channel?: Channel;
+  /** Unset where the store is a file, whose faults are thrown. */
+  readonly health?: Health;
   close(): Promise<void>;
 }
 

@@ -12,6 +12,16 @@ export interface Alert {
 
 const CHARS = 200;
 
+/** The alerts among one command's events. A request that the same command decided needs nobody. */
+export function alertsIn<Event extends { body: EventBody }>(events: readonly Event[]): (Alert & { event: Event })[] {
+  const isDecided = (id: string): boolean =>
+    events.some(({ body }) => body.type === "approval.decided" && body.id === id);
+  return events.flatMap((event) => {
+    const alert = event.body.type === "approval.requested" && isDecided(event.body.id) ? null : alertOf(event.body);
+    return alert ? [{ ...alert, event }] : [];
+  });
+}
+
 /** `null` unless the event means that the job needs a person, or has ended. */
 export function alertOf(event: EventBody): Alert | null {
   if (event.type === "approval.requested") {

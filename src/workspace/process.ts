@@ -6,13 +6,12 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../types/json.js";
 import type { ProcessId, ProcessLog } from "../types/process.js";
+import { afterAwake } from "../types/timer.js";
 
 /** Waits for a line on descriptor 3, then becomes the program. If Muster dies first, the pipe closes and it exits. */
 const HOLD = 'read -r _ <&3 || exit 125; exec "$@" 3<&-';
 /** How long to wait for output that a process which left the group is still holding open. */
 const DRAIN_MS = 500;
-/** The longest delay that a timer can hold. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 interface Launch {
   program: string;
@@ -136,16 +135,16 @@ function isExecutable(path: string): boolean {
   }
 }
 
-/** Waits for `work` or the signal; true if the time ran out first. */
+/** Waits for `work` or the signal; true if the time ran out first. Time asleep does not count. */
 function outlasts(work: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<boolean> {
   return new Promise((done) => {
     const finish = (late: boolean): void => {
-      clearTimeout(timer);
+      cancel();
       signal?.removeEventListener("abort", stop);
       done(late);
     };
     const stop = (): void => finish(false);
-    const timer = setTimeout(finish, Math.min(ms, MAX_TIMER_MS), true);
+    const cancel = afterAwake(ms, () => finish(true));
     signal?.addEventListener("abort", stop);
     if (signal?.aborted) stop();
     void work.then(stop);

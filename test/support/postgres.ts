@@ -1,11 +1,11 @@
-import { execFile } from "node:child_process";
-import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { execFile, spawn } from "node:child_process";
+import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, onTestFinished, vi } from "vitest";
 import { available } from "./needs.js";
 
 const DEBIAN = "/usr/lib/postgresql";
@@ -15,6 +15,41 @@ const bin = [...versions.map((version) => join(DEBIAN, version, "bin")), "/usr/b
 );
 
 export const hasPostgres = available("PostgreSQL", bin !== undefined);
+
+const bouncer = ["/usr/sbin/pgbouncer", "/usr/bin/pgbouncer", "/opt/homebrew/bin/pgbouncer"].find(existsSync);
+
+export const hasPgBouncer = () => hasPostgres && available("PgBouncer", bouncer !== undefined);
+
+/** A real PgBouncer in front of a database, until the test ends. Gives the URL that goes through it. */
+export async function startPgBouncer(database: string, settings: Record<string, string | number>) {
+  const url = new URL(database);
+  const top = mkdtempSync(join(tmpdir(), "muster-bouncer-"));
+  chmodSync(top, 0o755);
+  const port = await freePort();
+  const all = {
+    ...{ listen_addr: "127.0.0.1", listen_port: port, unix_socket_dir: "", auth_type: "any", server_login_retry: 1 },
+    // It refuses to run as root.
+    ...(process.getuid?.() === 0 && { user: "postgres" }),
+    ...settings,
+  };
+  const ini = [
+    ...["[databases]", `${url.pathname.slice(1)} = host=127.0.0.1 port=${url.port} user=postgres`, "[pgbouncer]"],
+    ...Object.entries(all).map(([key, value]) => `${key} = ${value}`),
+  ];
+  writeFileSync(join(top, "pgbouncer.ini"), `${ini.join("\n")}\n`);
+  const child = spawn(bouncer ?? "", [join(top, "pgbouncer.ini")], { env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  let log = "";
+  child.stderr.on("data", (text) => {
+    log += text;
+  });
+  onTestFinished(() => {
+    child.kill("SIGKILL");
+    rmSync(top, { recursive: true, force: true });
+  });
+  await vi.waitUntil(() => log.includes("process up"), 30_000).catch(() => Promise.reject(new Error(log)));
+  url.port = String(port);
+  return { url: url.href, child };
+}
 
 async function freePort() {
   const server = createServer();

@@ -1,4 +1,5 @@
 import { isAdmin } from "../../people/users.js";
+import { notifyOfAttention } from "../../runtime/webhooks/issues.js";
 import type { Cause, CommentBody, IssueRow, Party, TimelineRow, TriggerOutcome } from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { checkActsOn, type Principal } from "../access.js";
@@ -109,7 +110,10 @@ async function deliver(
   const isNew = (party: Party): boolean => ![principal.author, ...earlier].some((each) => isSame(each, party));
   for (const { type, id } of readMentions(comment.body).filter(isNew)) {
     const person = type === "user" ? await personOf(tx, id) : null;
-    if (person && (await seesEntry(tx, person, row))) await requestAttention(tx, issue, id, "mention");
+    if (!person || !(await seesEntry(tx, person, row))) continue;
+    await requestAttention(tx, issue, id, "mention");
+    // Anyone may read the channel, so only a comment that is open to all is told of.
+    if (principal.job && (await seesEntry(tx, null, row))) await notifyOfAttention(tx.session, issue, id, "mention");
   }
   return triggers;
 }

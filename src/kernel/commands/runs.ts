@@ -62,7 +62,7 @@ export async function fence(tx: JobTransaction, runId: number): Promise<RunState
 export function countWorking(tx: JobTransaction, change: number): void {
   const { working, workedMs, tickAt } = tx.job.counts;
   const elapsed = working > 0 ? Math.max(0, tx.now - tickAt) : 0;
-  tx.count({ working: working + change, workedMs: workedMs + elapsed, tickAt: tx.now });
+  tx.count({ working: working + change, workedMs: workedMs + elapsed - tx.sleptInLast(elapsed), tickAt: tx.now });
 }
 
 /** Records a process group of the run's, so that it can be ended after a crash. */

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { NodeId } from "../../store/cluster-schema.js";
 import type { MemberRow } from "../../store/schema.js";
 import { untilAborted } from "../../tools/tool.js";
+import { afterAwake } from "../../types/timer.js";
 import { memberFolder } from "../../workspace/paths.js";
 import { endGroup } from "../../workspace/process.js";
 import type { Context } from "../context.js";
@@ -41,7 +42,7 @@ export async function launch(
   const early = READ_AT_START.flatMap((name) => (env[name] ? [`${name}=${env[name]}`] : []));
   const { ticket, accepted, withdraw } = await invite(memberFolder(home, member.jobId, member.id));
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(new Error("Its process did not start.")), STARTING_MS);
+  const cancel = afterAwake(STARTING_MS, () => late.abort(new Error("Its process did not start.")));
   const signal = AbortSignal.any([cancelled, late.signal]);
   let pane: Pane | undefined;
   try {
@@ -56,7 +57,7 @@ export async function launch(
     await pane?.close?.();
     throw error;
   } finally {
-    clearTimeout(timer);
+    cancel();
     withdraw();
   }
 }

@@ -27,12 +27,11 @@ export function executeHandedRuns(host: Context, jobId: string, warn: (error: un
     await checkRuns(context, jobId, [...runs.keys()]);
   }
   const look = (): void => void catchUp().catch(warn);
+  const renew = (): void => void renewLeases(context, jobId, [...runs.keys()]).catch(warn);
 
-  const timers = [
-    setInterval(look, SWEEP_MS),
-    setInterval(() => renewLeases(context, jobId, [...runs.keys()]).catch(warn), Math.min(leaseMs / 3, 2 ** 31 - 1)),
-  ];
+  const timers = [setInterval(look, SWEEP_MS), setInterval(renew, Math.min(leaseMs / 3, 2 ** 31 - 1))];
   const stops = [
+    context.sleep.onWake(renew),
     kernel.store.listen((id = jobId) => id === jobId && look()),
     kernel.onCommit(({ poked }) => poked.size > 0 && look()),
   ];

@@ -88,7 +88,10 @@ export function handleOf(run: Run, setup: RunSetup): RunHandle {
       run.act(async (tx, state) =>
         recordSummary(tx, state, summary, paragraphs(RECALLED, await wholeSituation(tx, state, setup))),
       ),
-    overBudget: (usage) => isRunaway(run.state.job, usage, Date.now()),
+    overBudget(usage) {
+      const [{ job }, now] = [run.state, Date.now()];
+      return isRunaway(job, usage, now - run.context.sleep.sleptInLast(now - job.counts.tickAt));
+    },
     stream() {
       const [text, reasoning] = (["text", "reasoning"] as const).map((kind) =>
         context.fragments.stream({ ...run.source, kind }),

@@ -13,13 +13,13 @@ const TAKEN_AT_ONCE = 2;
 
 /** Listens on a channel until `signal` aborts. A new connection may have missed anything, and gives no payload. */
 export async function listen(
-  url: string,
+  connection: pg.ClientConfig,
   channel: string,
   listener: (payload?: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
   while (!signal.aborted) {
-    const client = new pg.Client(connectionTo(url));
+    const client = new pg.Client(connection);
     const lost = new Promise<unknown>((resolve) => client.on("error", resolve).on("end", () => resolve(null)));
     const hangUp = (): void => void client.connection.stream.destroy();
     signal.addEventListener("abort", hangUp);
@@ -56,12 +56,16 @@ export async function installQueue(url: string): Promise<void> {
 }
 
 /** Takes due jobs from the queue until `signal` aborts. A runner that an outage ends is replaced. */
-export async function takeDue(url: string, take: (jobId: string) => Promise<void>, signal: AbortSignal): Promise<void> {
+export async function takeDue(
+  connection: pg.ClientConfig,
+  take: (jobId: string) => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
   const { run } = await import("graphile-worker");
   const logger = await silentLogger();
   // A hint that failed is not kept: the sweep finds its job.
   const task = (payload: unknown): Promise<void> => take((payload as { jobId: string }).jobId).catch(() => {});
-  const pgPool = poolOf({ ...connectionTo(url), max: TAKEN_AT_ONCE + 2 });
+  const pgPool = poolOf({ ...connection, max: TAKEN_AT_ONCE + 2 });
   while (!signal.aborted) {
     const runner = await run({
       pgPool,

@@ -1,8 +1,10 @@
 import pg from "pg";
 import { messageOf, Refusal } from "../../types/refusal.js";
+import { unavailable } from "../health.js";
 import { installQueue } from "./hints.js";
-import { connectionTo } from "./pool.js";
+import { ask, connectionTo } from "./pool.js";
 import { CREATE_RECEIPTS, FORGET_RECEIPTS } from "./receipts.js";
+import { NOT_A_SESSION, troubleOf } from "./trouble.js";
 
 /** Checks that the database can be used, and gives it what a transaction needs before any migration. */
 export async function install(url: string): Promise<void> {
@@ -10,15 +12,11 @@ export async function install(url: string): Promise<void> {
   const client = clientFor(url).on("error", () => {});
   try {
     await client.connect();
+    await requireOwnSession(client, url);
     if (await isInstalled(client)) await client.query(FORGET_RECEIPTS);
     else await installOnce(client, url);
   } catch (error) {
-    // Trying each address of a host fails with a list, and no message.
-    const why = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    throw new Refusal(
-      "store_unavailable",
-      `Cannot use the PostgreSQL database "${client.database}" at ${client.host}:${client.port}: ${why}. Check that the server is running, and the \`database\` setting or MUSTER_DATABASE_URL.`,
-    );
+    throw unavailable(troubleOf(client, error));
   } finally {
     await client.end();
   }
@@ -38,6 +36,27 @@ function unreadable(detail = ""): Refusal {
     "store_unavailable",
     `The \`database\` setting or MUSTER_DATABASE_URL is not a usable PostgreSQL URL${detail}. Write it as postgres://user:password@host:5432/name, with special characters percent-encoded.`,
   );
+}
+
+async function sessionOf(client: pg.Client): Promise<number | undefined> {
+  return (await ask<{ pid: number }>(client, "select pg_backend_pid() as pid"))[0]?.pid;
+}
+
+/** In transaction mode a pooler loses `LISTEN`, settings and prepared statements, and does not say so. */
+async function requireOwnSession(client: pg.Client, url: string): Promise<void> {
+  const own = await sessionOf(client);
+  // The server greets a client with its session's id. A pooler makes one up.
+  if (own === (client as { processID?: number }).processID) return;
+  const other = clientFor(url).on("error", () => {});
+  try {
+    await other.connect();
+    // A pooler hands out either the session that was used last, or each in turn.
+    const isShared =
+      (await sessionOf(other)) === own || (await sessionOf(client)) !== own || (await sessionOf(client)) !== own;
+    if (isShared) throw new Error(NOT_A_SESSION);
+  } finally {
+    await other.end();
+  }
 }
 
 async function isInstalled(client: pg.Client): Promise<boolean> {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { PostgresQueryCompiler } from "kysely";
 import pg from "pg";
 import type { JobRow } from "../schema.js";
@@ -21,7 +22,7 @@ interface CompiledStatement extends Compiled {
 }
 
 const compiled = new WeakMap<object, CompiledStatement>();
-/** By text. A connection prepares a named statement once. */
+/** By text. A connection prepares a named statement once. A name means the same in every process. */
 const statementNames = new Map<string, string>();
 
 function compiledOnce(statement: Pick<Statement<never, never>, "build">): CompiledStatement {
@@ -94,7 +95,7 @@ export class PostgresSession implements Session {
   }
 
   defer(text: string, values: unknown[] = []): void {
-    const name = statementNames.get(text) ?? `muster_${statementNames.size}`;
+    const name = statementNames.get(text) ?? `muster_${createHash("sha256").update(text).digest("hex").slice(0, 24)}`;
     statementNames.set(text, name);
     this.unsent.push({ name, text, values: values.map(textOf), rowMode: "array", types: TYPES });
   }

@@ -115,7 +115,7 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     const other = await testStore(options);
     other.listen(heard);
     await other.serveDue?.(taken);
-    await expect.poll(() => [heard.mock.calls, taken.mock.calls], PATIENT).toEqual([[[]], [[job.id]]]);
+    await expect.poll(() => [heard.mock.calls, taken.mock.calls], PATIENT).toEqual([[[undefined]], [[job.id]]]);
 
     let crashed = false;
     const counting = (async () => {
@@ -128,7 +128,7 @@ describe.skipIf(!hasPostgres)("PostgreSQL", () => {
     await server.start();
     expect(await counting).toBe((await job.row()).concurrency);
 
-    await expect.poll(() => heard.mock.calls, PATIENT).toEqual([[], []]);
+    await expect.poll(() => heard.mock.calls, PATIENT).toEqual([[undefined], [undefined]]);
     await store.write((session) => session.announce("next", session.now));
     await expect.poll(() => [heard.mock.lastCall, taken.mock.lastCall], PATIENT).toEqual([["next"], ["next"]]);
   });
