@@ -100,7 +100,7 @@ export class Chat {
   /** Sends the person's words: as the first turn, the next one, or a message into the one that is under way. */
   async say(typed: string): Promise<void> {
     const { job, pending } = this;
-    const { to, text, files } = readMentions(typed, this.dir, this.transcript.members, this.cli.env.HOME);
+    const { to, text, files } = readMentions(typed, this.dir, this.transcript.names, this.cli.env.HOME);
     const attach = [...pending.attach, ...files];
     if (job) await job.say(text, { to, attach, planFirst: pending.planFirst });
     else {
@@ -113,7 +113,7 @@ export class Chat {
 
   /** The member other than the lead that a message is for, if there is one. */
   addresseeOf(typed: string): string | undefined {
-    const { to } = readMentions(typed, this.dir, this.transcript.members);
+    const { to } = readMentions(typed, this.dir, this.transcript.names);
     return to === this.transcript.lead ? undefined : to;
   }
 

@@ -25,7 +25,7 @@ export class Transcript {
   seq = 0;
   lead = LEAD;
   /** Those whom a person can address. */
-  readonly members = new Set<string>();
+  readonly names = new Set<string>();
   /** When the turn that is under way began. */
   turnAt: number | null = null;
   paused: WaitingFor | null = null;
@@ -66,8 +66,8 @@ export class Transcript {
         this.paused = null;
         return [];
       case "member.joined":
-        if (this.members.size === 0) this.lead = event.member;
-        this.members.add(event.member);
+        if (this.names.size === 0) this.lead = event.member;
+        this.names.add(event.member);
         return [];
       case "message.sent":
         return this.message(event);
@@ -87,8 +87,7 @@ export class Transcript {
   }
 
   private message({ from, to, text }: Of<"message.sent">): Block[] {
-    if (to === this.lead && this.members.has(from))
-      return steps([toned("busy", `${from} → ${to}: `), brief(text, 300)]);
+    if (to === this.lead && this.names.has(from)) return steps([toned("busy", `${from} → ${to}: `), brief(text, 300)]);
     if (from !== PERSON) return [];
     const shown = to === this.lead ? text : `@${to} ${text}`;
     if (to !== this.lead) this.addressed.add(to);

@@ -56,7 +56,7 @@ export function completionFor(chat: Chat): AutocompleteProvider {
   }
 
   async function mentions(word: string, isFirst: boolean): Promise<AutocompleteItem[]> {
-    const { members, lead } = chat.transcript;
+    const { names: members, lead } = chat.transcript;
     const names = isFirst ? [...members].filter((name) => name !== lead && name.startsWith(word)) : [];
     const letters = [...word].map((letter) => `[^${letter.replace(/[\\\]^]/, "\\$&")}]*${literally(letter)}`);
     const pattern = new RegExp(`^${letters.join("")}`, "i");
