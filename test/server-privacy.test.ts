@@ -11,6 +11,8 @@ import { begin, type Exchange, everyRequest } from "./support/walk.js";
 
 /** In all that a private agent is told about itself, says or writes. */
 const SECRET = "CLASSIFIED";
+/** When an autopilot sets a private agent to work. */
+const SCHEDULE = "0 0 1 1 *";
 /** In all else that the workspace holds. */
 const INTERNAL = "INTERNAL";
 
@@ -49,9 +51,12 @@ async function workspace() {
   const issues = [await open("", toWorker), await open("Please fail", toWorker), await open("", toSquad)];
   const consulted = await open("");
   const comment = await create(`/issues/${consulted}/comments`, { body: `[@scribe](mention://agent/${worker})` });
-  const ownRule = await create("/autopilots", { name: "Own", assignee: toWorker, cron: "0 0 1 1 *" });
+  const ownRule = await create("/autopilots", { name: "Own", assignee: toWorker, cron: SCHEDULE });
   const squadRule = await create("/autopilots", { name: `${INTERNAL} rule`, assignee: toSquad });
-  const runs = [await create(`/autopilots/${ownRule}/runs`), await create(`/autopilots/${squadRule}/runs`)];
+  const fired = [await api.post(`/autopilots/${ownRule}/runs`), await api.post(`/autopilots/${squadRule}/runs`)];
+  const runs: string[] = fired.map(({ id }) => id);
+  // Like any issue, one that an autopilot made is open to the workspace, and names its author.
+  issues.push(fired[0].issueId);
   const job = await create("/jobs", { goal: `${INTERNAL} goal` });
   const jobs = async (): Promise<{ id: string; endedAt: number | null }[]> => (await api.get("/jobs")).items;
   await until(async () => expect((await jobs()).filter(({ endedAt }) => endedAt === null)).toEqual([]));
@@ -69,8 +74,21 @@ async function workspace() {
   ];
   return {
     ...project,
-    secrets: [SECRET, ghost, ownRule, ...runs, ...said, ...privateJobs],
-    internals: [INTERNAL, worker, leaderId, squad, ...issues, consulted, waiting, comment, squadRule, job, ...own],
+    secrets: [SECRET, ghost, SCHEDULE, ...runs, ...said, ...privateJobs],
+    internals: [
+      INTERNAL,
+      worker,
+      leaderId,
+      squad,
+      ...issues,
+      consulted,
+      waiting,
+      comment,
+      ownRule,
+      squadRule,
+      job,
+      ...own,
+    ],
     /** Lets the waiting agent speak and finish, and waits until the owner's streams have told of both. */
     async letItSpeak() {
       const { items } = listenTo<{ jobIds?: string[] | null }>(await api.request("GET", `/live?jobs=${live}`));
@@ -138,9 +156,9 @@ async function walk({ api, serve, person, secrets, internals, letItSpeak }: Work
 /** The operations that gave one of these away: by naming it unasked, by acting on it, or by finding it in a search. */
 function leaksIn(exchanges: Exchange[], hidden: string[]): string[] {
   const leaks = exchanges.flatMap(({ operation, path, body, target, status, text }) => {
-    const asked = path + JSON.stringify(body);
+    const asked = decodeURIComponent(path) + JSON.stringify(body);
     const named = hidden.filter((each) => text.includes(each) && !asked.includes(each));
-    const found = hidden.some((each) => path.endsWith(`?q=${each}`)) && text.includes('"items":[{');
+    const found = hidden.some((each) => path.endsWith(`?q=${encodeURIComponent(each)}`)) && text.includes('"items":[{');
     const reached = status < 300 && hidden.includes(target ?? "");
     return named.length > 0 || found || reached ? operation : [];
   });
@@ -159,7 +177,8 @@ test("no route or stream shows a colleague a private agent, or anything to a dis
   expect.soft(disabled.filter(({ status }) => status !== 401)).toEqual([]);
 
   // Finding nothing counts only if there was something to find, and if each operation got past its schema.
-  const unasked = (each: string) => owner.some(({ path, text }) => text.includes(each) && !path.includes(each));
+  const unasked = (each: string) =>
+    owner.some(({ path, text }) => text.includes(each) && !decodeURIComponent(path).includes(each));
   expect([...secrets, ...internals].filter((each) => !unasked(each))).toEqual([]);
   expect(owner.some(({ isStream, text }) => isStream && text.includes(`${SECRET} fragment`))).toBe(true);
   const tried = new Set(colleague.filter(({ status }) => status !== 400).map(({ operation }) => operation));
