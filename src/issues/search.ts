@@ -73,12 +73,14 @@ function matching(db: Builder, count: number) {
 const listings: Statement<Params, IssueRow>[] = [];
 
 function listing(count: number): Statement<Params, IssueRow> {
+  // A search starts from its matches. Shown the plain column, a database would walk all issues in order instead.
+  const number = count > 0 ? sql<number>`number + 0` : sql.ref<number>("number");
   listings[count] ??= statement<Params, IssueRow>((db, p) =>
     db
       .selectFrom("issues")
       .selectAll()
       .where("workspaceId", "=", p.workspaceId)
-      .where("number", "<", p.before)
+      .where(number, "<", p.before)
       .where((eb) => eb.and(FILTERS.map((name) => eb.or([eb(p[name], "=", ""), eb(name, "=", p[name])]))))
       .where((eb) =>
         eb.or([
@@ -87,7 +89,7 @@ function listing(count: number): Statement<Params, IssueRow> {
         ]),
       )
       .$if(count > 0, (query) => query.where("id", "in", matching(db, count)))
-      .orderBy("number", "desc")
+      .orderBy(number, "desc")
       .limit(p.limit),
   );
   return listings[count];
