@@ -149,7 +149,7 @@ describeStores((fresh) => {
     }
     await api.post(`/jobs/${ids[0]}/say`, { text: "Welche Größe?" });
     await api.settled(ids[0] as string);
-    const search = (words: string, more = "") => api.get(`/jobs?search=${encodeURIComponent(words)}${more}`);
+    const search = (words: string, more = "") => api.get(`/jobs?q=${encodeURIComponent(words)}${more}`);
     const found = async (words: string) => (await search(words)).items.map(({ id }: { id: string }) => id);
 
     expect(await found("GRÖSSE teal shed")).toEqual([ids[0]]);

@@ -11,6 +11,7 @@ import { conversation } from "./migrations/007-conversation.js";
 import { search } from "./migrations/008-search.js";
 import { leavers } from "./migrations/009-leavers.js";
 import { notifications } from "./migrations/010-notifications.js";
+import { dismissals } from "./migrations/011-dismissals.js";
 import { openSqlite } from "./sqlite.js";
 import { builder, insertRows, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
@@ -53,6 +54,7 @@ const MIGRATIONS: (() => Step[])[] = [
   search,
   leavers,
   notifications,
+  dismissals,
 ];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));

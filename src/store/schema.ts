@@ -141,6 +141,8 @@ export interface JobRow {
   granted: string[];
   paused: WaitingFor | null;
   files?: FilesState;
+  /** When a person said that its failure needs nobody. */
+  dismissedAt?: number | null;
   /** When the job next needs dispatching. */
   dueAt: number | null;
   createdAt: number;

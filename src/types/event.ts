@@ -52,7 +52,14 @@ export type EventBody =
   | { type: "message.sent"; from: string; to: string; text: string }
   | { type: "message.attached"; to: string; files: Attached[] }
   | { type: "approval.requested"; id: string; member: string; tool: string; args: Json; reason: string }
-  | { type: "approval.decided"; id: string; member: string; status: "approved" | "denied" | "withdrawn" }
+  /** `answer` is a question's answer, or the reason for a denial. */
+  | {
+      type: "approval.decided";
+      id: string;
+      member: string;
+      status: "approved" | "denied" | "withdrawn";
+      answer?: string;
+    }
   | (EntryBody & { member: string });
 
 /** A fact about a job. `seq` counts from 1 without a gap; `at` is in milliseconds since the epoch. */

@@ -18,8 +18,8 @@ export type WaitingFor =
   | { kind: "person"; reason: string; id?: string }
   | { kind: "budget"; reason: string }
   | { kind: "retry"; at: number; reason: string }
-  /** `holder` is a task of this job, or another job. */
-  | { kind: "lock"; holder: string }
+  /** `holder` is a task of this job, or another job. `paused`: that job waits for a person. */
+  | { kind: "lock"; holder: string; paused?: true }
   | { kind: "children"; tasks: string[] }
   | { kind: "worker"; reason: string };
 

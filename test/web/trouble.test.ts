@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { member, until } from "../support/cli.js";
-import { bash, complete, httpError, never, write } from "../support/model.js";
+import { bash, call, complete, httpError, never, write } from "../support/model.js";
 import { serverProject } from "../support/server.js";
-import { assignment, hasChromium, link, region, sees, visit } from "./browser.js";
+import { assignment, button, hasChromium, link, region, sees, visit } from "./browser.js";
 import { inspect } from "./inspect.js";
 
 const WORD = "unbroken".repeat(7);
@@ -58,6 +58,69 @@ describe.skipIf(!hasChromium)("a job in trouble", () => {
 
     await page.goto(`/jobs/${behind.id}`);
     await sees(stuck, `Waits for files that job ${id} is writing`);
+  });
+
+  test("a failed worktree job shows its work with each file's kind, keeps long output short, and is dismissed", async () => {
+    const change =
+      "rm old.txt old.png; printf '\\0\\1' > 'nouveau é.png'; printf '\\0\\2' > logo.png; touch empty; chmod +x run";
+    const { api } = await serverProject(
+      { lead: ({ step }) => (step === 0 ? bash(change) : complete(`Try ${step}.`, ["logo.png"])) },
+      { git: true, files: { "old.txt": "old\n", "old.png": "\0", "logo.png": "\0", run: "true\n" } },
+    );
+    const { id } = await api.post("/jobs", {
+      goal: "Swap the logo",
+      isolation: "worktree",
+      checks: ["seq 3000; false"],
+    });
+    expect((await api.settled(id)).status).toBe("failed");
+    const page = await visit(await api.server.loginUrl());
+    await button(page, "Dismiss").waitFor();
+    await inspect(page, "needs-failed");
+    await button(page, "Dismiss").click();
+    await sees(page, "Nothing needs you");
+
+    await page.goto(`/jobs/${id}/diff`);
+    await sees(page, "Not accepted");
+    expect(await page.locator("button[aria-expanded]:has(.font-mono)").allTextContents()).toEqual([
+      ...["emptynew", "logo.pngbinary", "nouveau é.pngnewbinary"],
+      ...["old.pngdeletedbinary", "old.txtdeleted+0−1", "runmode changed"],
+    ]);
+    expect((await region(page, "What is stuck").boundingBox())?.height).toBeLessThan(200);
+    await inspect(page, "failed-diff");
+    await button(page, "The whole message").click();
+    await sees(region(page, "What is stuck"), "2999");
+    await button(page, "Apply").click();
+    await button(page.getByRole("dialog"), "Apply").click();
+    await sees(page.getByRole("alert"), "nothing to apply");
+    expect((await api.get(`/jobs/${id}`)).files).toBeNull();
+
+    await page.goto(`/jobs/${id}/task?task=root`);
+    expect((await region(page, "Assignment").boundingBox())?.height).toBeLessThan(500);
+    await inspect(page, "failed-task");
+  });
+
+  test("says when a raised budget is still spent, and offers nothing that a finished job would refuse", async () => {
+    const { api } = await serverProject({
+      lead: [call("task", { ...member("scout") }), complete("Done.")],
+      scout: [complete("Found nothing.")],
+    });
+    const { id } = await api.post("/jobs", { goal: "Look around", maxTokens: 10 });
+    const page = await visit(await api.server.loginUrl());
+    await page.goto(`/jobs/${id}`);
+    await button(page, "Raise budget").click();
+    await page.getByLabel("Token limit").fill("20");
+    await button(page, "Resume").click();
+    await sees(page.getByRole("alert"), "The job stays paused. The budget of 20 tokens is spent.");
+    await inspect(page, "budget-spent");
+    await page.getByLabel("Token limit").fill("100000");
+    await button(page, "Resume").click();
+
+    await button(page, "Undo").click();
+    await button(page.getByRole("dialog"), "Undo").click();
+    await sees(page.getByRole("alert"), "nothing to undo");
+    await button(page, "Cancel").click();
+    await button(assignment(page, "root"), "Revise").waitFor();
+    expect(await assignment(page, "scout").getByRole("button").count()).toBe(0);
   });
 });
 

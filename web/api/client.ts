@@ -1,4 +1,5 @@
 import type { Input, Operation, Reply } from "../../src/server/wire";
+import { keyOf, noteAnswered } from "./repeats";
 
 export const API_PATH = "/api/v1";
 
@@ -12,7 +13,10 @@ export class Refused extends Error {
   }
 }
 
-/** One request, such as `api("GET /jobs/{id}", { id })`. A repeat with the same `key` has no second effect. */
+/**
+ * One request, such as `api("GET /jobs/{id}", { id })`. A POST has no second effect if it is sent again with the same
+ * `key`, or without one, before the server's answer has come.
+ */
 export async function api<Name extends Operation>(name: Name, input: Input<Name>, key?: string): Promise<Reply<Name>> {
   const { query = {}, body, ...params } = input as { query?: object; body?: object };
   const [method, pattern = ""] = name.split(" ");
@@ -20,13 +24,17 @@ export async function api<Name extends Operation>(name: Name, input: Input<Name>
     encodeURIComponent((params as Record<string, string>)[key] ?? ""),
   );
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined));
+  const request = method === "POST" && !key ? JSON.stringify([name, input]) : undefined;
+  const once = request ? keyOf(request) : key;
   const response = await fetch(`${API_PATH}${path}?${search}`, {
     method,
-    headers: { "content-type": "application/json", ...(key && { "idempotency-key": key }) },
+    headers: { "content-type": "application/json", ...(once && { "idempotency-key": once }) },
     body: JSON.stringify(body),
   }).catch(() => {
     throw new Error("The server cannot be reached. Check that muster serve is running.");
   });
+  // A proxy may give up on a request that the server then carries out.
+  if (request && response.status < 500) noteAnswered(request);
   if (response.ok) return response.json();
   // A proxy's error page is not JSON.
   const problem = await response.json().catch(() => ({}));

@@ -1,4 +1,5 @@
 import type { Upload } from "../../src/server/wire";
+import { randomId } from "../api/repeats";
 
 // The server has the last word on these limits. Checking them here tells the person at once, and names the file.
 
@@ -10,11 +11,6 @@ export interface Attachment extends Upload {
   id: string;
   /** Set for an image. */
   mediaType?: string;
-}
-
-/** `crypto.randomUUID` is missing from a page that is served without TLS. */
-export function randomId(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
 function mib(bytes: number): string {

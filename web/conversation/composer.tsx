@@ -58,7 +58,7 @@ export function Composer({ job, onSent }: { job: Job; onSent(): void }): ReactNo
   const members = job.members
     .filter(({ role, status }) => role === "teammate" || (role !== "lead" && status === "working"))
     .map(({ name }) => name);
-  const isAsked = job.approvals.some(({ status, tool }) => status === "pending" && tool === "ask_user");
+  const question = job.approvals.find(({ status, tool }) => status === "pending" && tool === "ask_user");
   const interrupt = useAction(() => api("POST /jobs/{id}/interrupt", { id }));
   const check = useAction(async () => {
     setRuns(undefined);
@@ -78,7 +78,7 @@ export function Composer({ job, onSent }: { job: Job; onSent(): void }): ReactNo
     tell("The lead's history will be summarised before its next step.");
   }
 
-  const hint = isAsked ? "Answer the question" : isWorking ? "Add something for its next step" : "Say what to do next";
+  const hint = question ? "Answer the question" : isWorking ? "Add something for its next step" : "Say what to do next";
   return (
     <>
       {runs && <Checked runs={runs} close={() => setRuns(undefined)} />}
@@ -86,6 +86,7 @@ export function Composer({ job, onSent }: { job: Job; onSent(): void }): ReactNo
         name={id}
         placeholder={members.length > 0 ? `${hint}, or start with @ for a teammate` : hint}
         members={members}
+        answers={question?.id}
         settings={() => chosen}
         send={send}
         onEscape={isWorking ? interrupt.mutate : undefined}

@@ -4,7 +4,7 @@ import { flushSync } from "react-dom";
 import type { Event, Job } from "../../src/server/wire";
 import { useLog, useRead } from "../api/queries";
 import { TurnDiff } from "../diff/job-diff";
-import { canSteer, isOver, stateOfJob, waitOf } from "../job/phase";
+import { canSteer, isOver, isRequest, stateOfJob, waitOf } from "../job/phase";
 import { ApprovalCard } from "../needs/approval-card";
 import { Button } from "../ui/actions";
 import { Scroller } from "../ui/display";
@@ -37,7 +37,7 @@ function Activity({ job, check }: { job: Job; check?: string }): ReactNode {
   const doing = check ? `Running the check ${plain(check)}` : "Working";
   return (
     <p role="status" className="flex gap-2 px-1 py-1 text-dim empty:p-0">
-      {!isOver(job.status) && !(wait && "id" in wait) && (
+      {!isOver(job.status) && !(wait && isRequest(wait)) && (
         <>
           <Status bare state={wait && !job.paused ? "waiting" : stateOfJob(job)} />
           <span className="min-w-0">{wait ? (wait.kind === "person" ? wait.reason : waitOf(wait)) : doing}</span>
@@ -51,7 +51,10 @@ function Activity({ job, check }: { job: Job; check?: string }): ReactNode {
 }
 
 function Turns({ job, lead, events }: { job: Job; lead: string; events: Event[] }): ReactNode {
-  const { entries, settled, seq, check } = useMemo(() => historyOf(events, lead), [events, lead]);
+  const { entries, settled, seq, check } = useMemo(
+    () => historyOf(events, lead, job.approvals),
+    [events, lead, job.approvals],
+  );
   const [first, setFirst] = useState(() => Math.max(0, entries.length - STRETCH));
   const { scroller, isAway, toEnd } = useFollowing();
   const isWide = useSyncExternalStore(onWidthChange, () => wide.matches);

@@ -1,10 +1,12 @@
-import type { Event, TaskStatus } from "../../src/server/wire";
+import type { Approval, Event, TaskStatus } from "../../src/server/wire";
 import type { CallLine } from "../transcript/lines";
+import { fieldsOf } from "../ui/output";
 
 type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
 
 const PERSON = "user";
 const ROOT = "root";
+const QUESTION = "ask_user";
 
 export interface TurnEnd {
   kind: "end";
@@ -41,10 +43,11 @@ export interface History {
 }
 
 /** A job's events as the conversation between the person and `lead`. */
-export function historyOf(events: Event[], lead: string): History {
+export function historyOf(events: Event[], lead: string, approvals: Approval[]): History {
   const entries: Entry[] = [];
   const calls = new Map<string, Extract<Entry, CallLine>>();
   const ends = new Map<number, TurnEnd>();
+  const questions = new Map<string, string>();
   let [turn, settled, words] = [1, 0, ""];
   let check: string | undefined;
   let reason: string | undefined;
@@ -87,6 +90,20 @@ export function historyOf(events: Event[], lead: string): History {
     words = "";
   }
 
+  /** A question that was answered is shown as words, in place of its call. */
+  function addAnswer({ seq, id, status, answer }: EventOf<"approval.decided">): void {
+    const question = questions.get(id);
+    // Release 0.1.0 left the answer out of the event.
+    const text = answer ?? approvals.find((each) => each.id === id)?.answer;
+    if (question === undefined || status !== "approved" || !text) return;
+    const place = entries.findLastIndex(
+      (entry) =>
+        entry.kind === "call" && entry.tool === QUESTION && !entry.result && fieldsOf(entry.args).question === question,
+    );
+    if (place >= 0) entries.splice(place, 1);
+    entries.push({ key: `${seq}.question`, kind: "text", text: question }, { key: String(seq), kind: "said", text });
+  }
+
   function noteFiles({ files, turn: only }: EventOf<"job.files">): void {
     for (const end of ends.values()) {
       // Applying a branch does not bring back a turn that was taken off it.
@@ -121,6 +138,12 @@ export function historyOf(events: Event[], lead: string): History {
       }
       case "message.attached":
         entries.push({ key, kind: "attached", files: event.files });
+        break;
+      case "approval.requested":
+        if (event.tool === QUESTION) questions.set(event.id, event.reason);
+        break;
+      case "approval.decided":
+        addAnswer(event);
         break;
       case "step.reply":
         addReply(event);

@@ -13,9 +13,6 @@ import type { Entry, TurnEnd } from "./entries";
 
 type Shown<Each = Exclude<Entry, TurnEnd>> = Each extends unknown ? Omit<Each, "key"> & { jobId: string } : never;
 
-/** How the result of a question begins, if it was answered. */
-const ANSWER = "The person answers: ";
-
 function Said({ text, to }: { text: string; to?: string }): ReactNode {
   return (
     <p className="mt-3 mb-1 ml-auto w-fit max-w-[88%] whitespace-pre-wrap rounded-xl bg-hover px-3 py-2 wrap-anywhere">
@@ -43,17 +40,9 @@ function editOf(tool: string, args: unknown): { before: string; after: string } 
 }
 
 function LeadsCall({ jobId, tool, args, result, isAbandoned }: Extract<Shown, { kind: "call" }>): ReactNode {
-  const { question } = fieldsOf(args);
   const isDone = result?.isError === false;
   // Its summary is shown as the reply.
   if (tool === "complete" && isDone) return null;
-  if (tool === "ask_user" && result?.text.startsWith(ANSWER))
-    return (
-      <>
-        <Words text={String(question)} />
-        <Said text={result.text.slice(ANSWER.length)} />
-      </>
-    );
   const edit = isDone && editOf(tool, args);
   return (
     <>

@@ -10,14 +10,22 @@ import {
   useState,
 } from "react";
 import type { Upload } from "../../src/server/wire";
+import { randomId } from "../api/repeats";
 import { Button } from "../ui/actions";
 import { plain } from "../ui/format";
-import { type Attachment, randomId, readFiles } from "./attachments";
+import { type Attachment, readFiles } from "./attachments";
 import { useStored } from "./use-stored";
 
 export interface Message {
   text: string;
   attach: Upload[];
+}
+
+interface Draft {
+  text: string;
+  id: string;
+  /** The question that was open when the person began to write. */
+  meantFor?: string;
 }
 
 interface Props {
@@ -26,6 +34,8 @@ interface Props {
   placeholder: string;
   /** Names that `@` at the start completes to. */
   members?: string[];
+  /** The id of the question that a message would answer. */
+  answers?: string;
   /** Whatever else `send` puts in the request, so that a changed request is not taken for a repeat. */
   settings(): unknown;
   /** `key` stays the same when a request that got no answer is sent again. */
@@ -71,15 +81,26 @@ function useDrop(take: (files: File[]) => void): boolean {
 }
 
 /** Where a person writes. It holds the draft itself, so that typing draws nothing else again. */
-export function MessageBox({ name, placeholder, members = [], settings, send, onEscape, children }: Props): ReactNode {
-  const [{ text, id }, setDraft] = useStored(`draft ${name}`, { text: "", id: "" });
+export function MessageBox({
+  name,
+  placeholder,
+  members = [],
+  answers,
+  settings,
+  send,
+  onEscape,
+  children,
+}: Props): ReactNode {
+  const [{ text, id, meantFor }, setDraft] = useStored<Draft>(`draft ${name}`, { text: "", id: "" });
   const [files, setFiles] = useStored<Attachment[]>(`attachments ${name}`, []);
   const [faults, setFaults] = useState<string[]>([]);
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const isSending = useRef(false);
   const reading = useRef(0);
-  const setText = (typed: string): void => setDraft({ text: typed, id: randomId() });
+  const setText = (typed: string): void =>
+    setDraft({ text: typed, id: randomId(), meantFor: text ? meantFor : answers });
+  const isAnswer = answers !== undefined && !members.some((member) => text.startsWith(`@${member} `));
 
   const sending = useMutation({
     async mutationFn() {
@@ -100,7 +121,10 @@ export function MessageBox({ name, placeholder, members = [], settings, send, on
     if (isSending.current) return;
     if (reading.current > 0) setFaults(["A file is still being read. Send again in a moment."]);
     else if (!text.trim()) setFaults(files.length > 0 ? ["Say what to do with the attachment."] : []);
-    else {
+    else if (isAnswer && meantFor !== answers) {
+      setDraft({ text, id, meantFor: answers });
+      setFaults(["The lead has asked a question since you began this. Send it again if it is your answer."]);
+    } else {
       isSending.current = true;
       setFaults([]);
       sending.mutate();
@@ -207,7 +231,7 @@ export function MessageBox({ name, placeholder, members = [], settings, send, on
           disabled={sending.isPending}
           onClick={submit}
         >
-          <ArrowUp /> <span className="max-sm:sr-only">Send</span>
+          <ArrowUp /> <span className="max-sm:sr-only">{isAnswer ? "Send answer" : "Send"}</span>
         </Button>
       </div>
     </div>

@@ -9,6 +9,7 @@ import { ActionButton, Button, tell } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { Tag } from "../ui/display";
 import { cost, count, plain, some } from "../ui/format";
+import { Reason } from "../ui/output";
 import { Status } from "../ui/status";
 import type { TurnEnd } from "./entries";
 
@@ -83,7 +84,11 @@ export const TurnEndView = memo(function TurnEndView(props: Props): ReactNode {
           </div>
         )}
       </div>
-      {hasFailed && reason && <p className="whitespace-pre-wrap px-1 pb-1">{plain(reason)}</p>}
+      {hasFailed && reason && (
+        <div className="px-1 pb-1">
+          <Reason text={reason} />
+        </div>
+      )}
       {paths.length > 0 && <p className="code px-1 pb-1">{plain(some(paths, 6))}</p>}
       {checks.map((check) => (
         <CheckLine key={check.setBy + check.command} check={check} />

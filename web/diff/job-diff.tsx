@@ -1,48 +1,49 @@
 import { memo, type ReactNode } from "react";
-import { Diff, type FileData, markEdits, parseDiff, tokenize } from "react-diff-view";
+import { Diff, markEdits, tokenize } from "react-diff-view";
 import type { Job, Reply } from "../../src/server/wire";
 import { useFixed, useRead } from "../api/queries";
 import { Fold, Tag } from "../ui/display";
 import { plain, some } from "../ui/format";
 import { Empty, Loaded } from "../ui/states";
+import { type ChangedFile, filesOf } from "./files";
 import "./diff.css";
 
 /** Files open by themselves until this many lines are shown. */
 const OPEN_LINES = 1500;
-const KINDS = { add: "new", delete: "deleted", rename: "renamed", copy: "copied", modify: "" };
 
-function pathOf({ type, oldPath, newPath }: FileData): string {
-  return type === "delete" ? oldPath : newPath;
-}
-
-function Lines({ file: { type, hunks }, marksEdits }: { file: FileData; marksEdits: boolean }): ReactNode {
+function Lines({ file: { type, hunks }, marksEdits }: { file: ChangedFile; marksEdits: boolean }): ReactNode {
   const tokens = marksEdits ? tokenize(hunks, { enhancers: [markEdits(hunks)] }) : undefined;
   return <Diff viewType="unified" diffType={type} hunks={hunks} tokens={tokens} />;
 }
 
 const Patch = memo(function Patch({ patch }: { patch: string }): ReactNode {
   let shown = 0;
-  if (!patch.trim()) return null;
-  return parseDiff(plain(patch)).map((file) => {
+  return filesOf(patch).map((file) => {
     const changes = file.hunks.flatMap((hunk) => hunk.changes);
     const fits = shown + changes.length <= OPEN_LINES;
     if (fits) shown += changes.length;
     const line = (
       <>
-        <span className="truncate font-medium font-mono text-xs">{pathOf(file)}</span>
-        {KINDS[file.type] && <Tag>{KINDS[file.type]}</Tag>}
-        <span className="ml-auto text-good text-xs">+{changes.filter(({ type }) => type === "insert").length}</span>
-        <span className="text-bad text-xs">−{changes.filter(({ type }) => type === "delete").length}</span>
+        <span className="truncate font-medium font-mono text-xs">{file.path}</span>
+        {file.labels.map((label) => (
+          <Tag key={label}>{label}</Tag>
+        ))}
+        {changes.length > 0 && (
+          <>
+            <span className="ml-auto text-good text-xs">+{changes.filter(({ type }) => type === "insert").length}</span>
+            <span className="text-bad text-xs">−{changes.filter(({ type }) => type === "delete").length}</span>
+          </>
+        )}
       </>
     );
     return (
-      <Fold key={file.type + pathOf(file)} line={line} startsOpen={fits}>
+      <Fold key={file.type + file.path} line={line} startsOpen={fits && changes.length > 0}>
         <div className="card overflow-hidden">
           {changes.length > 0 ? (
             <Lines file={file} marksEdits={fits} />
           ) : (
             <p className="p-3 text-dim">
-              No lines to show: the file is binary or empty, or only its name or mode changed.
+              {file.labels.includes("binary") ? "A binary file has no lines to show." : "No lines changed."}
             </p>
           )}
         </div>

@@ -12,7 +12,7 @@ import { useParam } from "../ui/page";
 import { Empty } from "../ui/states";
 import { labelOf, type State, Status } from "../ui/status";
 import { taskAddress } from "./addresses";
-import { canSteer, holdUpOf, phaseOf, resultOf } from "./phase";
+import { canRevise, canSteer, hasOpenQuestion, holdUpOf, phaseOf, resultOf } from "./phase";
 
 /** A longer list gets filters. */
 const SHORT = 8;
@@ -22,9 +22,17 @@ interface AssignmentProps {
   canManage: boolean;
   task: Task;
   profile?: string;
+  isAsking: boolean;
+  isRevisable: boolean;
 }
 
-const Assignment = memo(function Assignment({ jobId, canManage, task, profile }: AssignmentProps): ReactNode {
+const Assignment = memo(function Assignment({
+  jobId,
+  canManage,
+  task,
+  profile,
+  ...offers
+}: AssignmentProps): ReactNode {
   // What an earlier version passed says nothing of this one.
   const deliveries = task.deliveries.filter(({ version }) => version === task.version);
   const [phase, holdUp, last] = [phaseOf(task), holdUpOf(task), deliveries.at(-1)];
@@ -76,7 +84,7 @@ const Assignment = memo(function Assignment({ jobId, canManage, task, profile }:
         </div>
       </div>
       <div className="-my-1 flex items-start justify-end max-lg:col-start-2 max-lg:row-start-1">
-        {canManage && <TaskActions jobId={jobId} task={task} look="quiet" />}
+        {canManage && <TaskActions jobId={jobId} task={task} look="quiet" {...offers} />}
       </div>
     </article>
   );
@@ -123,7 +131,14 @@ export function Assignments({ job }: { job: Job }): ReactNode {
         className={job.conversation ? undefined : "-mt-4"}
       >
         {(task) => (
-          <Assignment jobId={job.id} canManage={canSteer(job)} task={task} profile={profiles.get(task.owner ?? "")} />
+          <Assignment
+            jobId={job.id}
+            canManage={canSteer(job)}
+            task={task}
+            profile={profiles.get(task.owner ?? "")}
+            isAsking={hasOpenQuestion(job, task.owner)}
+            isRevisable={canRevise(job, task)}
+          />
         )}
       </LongList>
     </>

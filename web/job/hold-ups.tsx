@@ -2,9 +2,10 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Job, Task } from "../../src/server/wire";
 import { count } from "../ui/format";
+import { Reason } from "../ui/output";
 import { Status } from "../ui/status";
 import { taskAddress } from "./addresses";
-import { holdUpOf, isOver, phaseOf, stateOfJob, waitOf } from "./phase";
+import { holdUpOf, isOver, isRequest, phaseOf, stateOfJob, waitOf } from "./phase";
 
 const MOST_SHOWN = 3;
 
@@ -22,7 +23,7 @@ function stuckIn({ status, paused, tasks }: Job): Task[] {
 function reasonOf({ status, paused, tasks }: Job): string | null | undefined {
   const root = tasks.find(({ kind }) => kind === "root");
   if (root && isOver(status)) return holdUpOf(root);
-  return paused && paused.kind !== "approval" ? waitOf(paused) : undefined;
+  return paused && !isRequest(paused) ? waitOf(paused) : undefined;
 }
 
 /** Why the job is not advancing, however far down the list of assignments the cause is. */
@@ -32,10 +33,10 @@ export function HoldUps({ job }: { job: Job }): ReactNode {
   return (
     <section aria-label="What is stuck" className="card divide-y *:flex *:gap-2 *:px-3 *:py-2.5">
       {reason && (
-        <p>
+        <div>
           <Status bare state={stateOfJob(job)} />
-          <span className="min-w-0 whitespace-pre-wrap">{reason}</span>
-        </p>
+          <Reason text={reason} />
+        </div>
       )}
       {stuck.slice(0, MOST_SHOWN).map((task) => (
         <p key={task.name}>

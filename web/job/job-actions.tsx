@@ -8,19 +8,25 @@ import { BudgetFields, budgetOf } from "../jobs/budget-fields";
 import { Button, tell } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { Field, TextField, type Values } from "../ui/fields";
-import { count, tokens } from "../ui/format";
-import { isOver } from "./phase";
+import { count, dollars } from "../ui/format";
+import { isOver, isRequest, waitOf } from "./phase";
 
 type Props = { job: Pick<Job, "id" | "budget" | "usage" | "paused" | "issue"> };
 
 const MINUTE_MS = 60_000;
 
-export function ResumeJob({ job: { id, budget, usage, paused, issue } }: Props): ReactNode {
-  function resume(values: Values): Promise<unknown> {
+export function ResumeJob({
+  job: { id, budget, usage, paused, issue },
+  isOffered = true,
+}: Props & { isOffered?: boolean }): ReactNode {
+  async function resume(values: Values): Promise<void> {
     const minutes = values.number("minutes");
     const more = { maxRuns: values.number("maxRuns"), maxTimeMs: minutes && Math.ceil(minutes * MINUTE_MS) };
-    return api("POST /jobs/{id}/resume", { id, body: { ...budgetOf(values), ...more } });
+    const { spent } = await api("POST /jobs/{id}/resume", { id, body: { ...budgetOf(values), ...more } });
+    if (spent)
+      throw new Error(`The job stays paused. ${waitOf({ kind: "budget", reason: spent })} Set a higher limit.`);
   }
+  const used = count(usage.tokens, "token") + (usage.costUsd === null ? "" : ` and ${dollars(usage.costUsd)}`);
   if (issue && paused?.kind === "budget")
     return (
       <Link href={`/issues/${issue.rootNumber}`} className="button">
@@ -31,12 +37,15 @@ export function ResumeJob({ job: { id, budget, usage, paused, issue } }: Props):
   return (
     <FormDialog
       trigger={
-        <Button>
-          <Play /> {label}
-        </Button>
+        isOffered && (
+          <Button>
+            <Play /> {label}
+          </Button>
+        )
       }
-      title={label}
-      description={`Limits cover the whole job, which has used ${tokens(usage.tokens)}.`}
+      title="Resume this job"
+      description={`Limits cover the whole job, which has used ${used}.`}
+      about={id}
       verb="Resume"
       submit={resume}
     >
@@ -67,6 +76,7 @@ export function ContinueJob({ job: { id, issue } }: Props): ReactNode {
     <FormDialog
       trigger={<Button>Continue</Button>}
       title="Give this job more work"
+      about={id}
       description="The lead goes on with what it already knows."
       verb="Continue"
       submit={({ text }) => api("POST /jobs/{id}/continue", { id, body: { text: text("text") } })}
@@ -82,16 +92,21 @@ const CHECKOUT = {
   Redo: "Puts back what the undo replaced.",
 };
 
+const NOTHING = {
+  Apply: "There is nothing to apply: this job has no accepted changes.",
+  Undo: "There is nothing to undo: this job has changed no file.",
+};
+
 export function JobActions({ job }: { job: Job }): ReactNode {
   const { id } = job;
   const isAdmin = useRead("GET /me", {}).data?.role !== "member";
   if (!isOver(job.status)) {
     // A job that was started in a terminal and left there runs again only when someone takes it over.
     const isLeft = job.originatorId === null && job.runs.every(({ endedAt }) => endedAt !== null);
-    const canResume = job.paused ? job.paused.kind !== "approval" : isLeft;
+    const canResume = job.paused ? !isRequest(job.paused) : isLeft;
     return (
       <>
-        {canResume && <ResumeJob job={job} />}
+        <ResumeJob job={job} isOffered={canResume} />
         <FormDialog
           trigger={
             <Button>
@@ -107,10 +122,15 @@ export function JobActions({ job }: { job: Job }): ReactNode {
     );
   }
   const verb = job.files === "undone" ? "Redo" : job.isolation === "worktree" && !job.files ? "Apply" : "Undo";
-  const act = (): Promise<{ paths: string[] }> =>
-    verb === "Apply"
+  async function changeCheckout(): Promise<void> {
+    // The server would mark the job as applied or undone all the same.
+    const diff = await api("GET /jobs/{id}/diff", { id });
+    if (verb !== "Redo" && diff.paths.length === 0 && !diff.ignored) throw new Error(NOTHING[verb]);
+    const { paths } = await (verb === "Apply"
       ? api("POST /jobs/{id}/apply", { id })
-      : api("POST /jobs/{id}/undo", { id, body: { redo: verb === "Redo" } });
+      : api("POST /jobs/{id}/undo", { id, body: { redo: verb === "Redo" } }));
+    tell(`${count(paths.length, "file")} changed.`);
+  }
   return (
     <>
       {isAdmin && (
@@ -119,7 +139,7 @@ export function JobActions({ job }: { job: Job }): ReactNode {
           title={`${verb} this job?`}
           description={CHECKOUT[verb]}
           verb={verb}
-          submit={async () => tell(`${count((await act()).paths.length, "file")} changed.`)}
+          submit={changeCheckout}
         />
       )}
       {!job.conversation && <ContinueJob job={job} />}

@@ -4,6 +4,7 @@ import type { Job } from "../../src/server/wire";
 import { useRead } from "../api/queries";
 import { Conversation } from "../conversation/conversation";
 import { JobDiff } from "../diff/job-diff";
+import { ProjectTag } from "../jobs/project-fields";
 import { ApprovalCard } from "../needs/approval-card";
 import { TaskPage } from "../task/task-page";
 import { MemberPage } from "../transcript/transcript";
@@ -36,7 +37,7 @@ function Tabs({ job, view, className = "" }: { job: Job; view: string; className
   return (
     <nav
       aria-label="Views of the job"
-      className={`flex shrink-0 gap-x-3 overflow-x-auto border-b sm:gap-x-5 ${className}`}
+      className={`flex shrink-0 flex-wrap gap-x-3 gap-y-2 border-b sm:gap-x-5 ${className}`}
     >
       {TABS.filter(([name]) => hasLead || name !== "conversation").map(([name, label]) => (
         <Link
@@ -89,6 +90,7 @@ export function JobPage({ id, view: named }: { id: string; view?: string }): Rea
       subject={job && firstLine(job.goal)}
       fills={view === "conversation"}
       trail={[["/jobs", "Jobs"]]}
+      tag={job && <ProjectTag job={job} always />}
       actions={job?.canManage && <JobActions job={job} />}
     >
       <Loaded query={query}>{(loaded) => <Body job={loaded} view={view} />}</Loaded>

@@ -24,6 +24,21 @@ export function phaseOf({ status, waitingFor }: Task): State {
   return waitingFor ? "waiting" : "running";
 }
 
+/** An approval or a question, which has a card of its own and is not ended by resuming. */
+export function isRequest(wait: WaitingFor): boolean {
+  return "id" in wait;
+}
+
+export function hasOpenQuestion({ approvals }: Job, member: string | null): boolean {
+  return approvals.some((each) => each.member === member && each.status === "pending" && each.tool === "ask_user");
+}
+
+/** A subagent's task is reopened only by its parent's owner, who must still be at work. */
+export function canRevise({ tasks }: Job, { kind, status, parent }: Task): boolean {
+  if (status !== "completed" && status !== "failed") return false;
+  return kind !== "subagent" || tasks.some((each) => each.name === parent && !isOver(each.status));
+}
+
 export function waitOf(wait: WaitingFor): string {
   switch (wait.kind) {
     case "dependency":
@@ -41,6 +56,7 @@ export function waitOf(wait: WaitingFor): string {
     case "retry":
       return `Tries again at ${new Date(wait.at).toLocaleString()}: ${wait.reason}`;
     case "lock":
+      if (wait.paused) return `Waits for the folder, which ${wait.holder} keeps while it waits for a person`;
       return `Waits for files that ${wait.holder} is writing`;
     case "worker":
       return `Waits for its turn: ${wait.reason}`;

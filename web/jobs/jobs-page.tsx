@@ -13,26 +13,30 @@ import { Empty, Loaded } from "../ui/states";
 import { labelOf, Status } from "../ui/status";
 import { Ago } from "../ui/time";
 import { NewJob } from "./new-job";
-import { ProjectFilter } from "./project-fields";
+import { ProjectFilter, ProjectTag } from "./project-fields";
 import { SearchBox } from "./search-box";
 
 const STATES = ["running", "paused", "completed", "failed", "cancelled"] as const;
 
+function noteOn({ status, paused, failure, heldUpBy, progress }: JobListing): string | undefined {
+  if (paused) return waitOf(paused);
+  if (isOver(status)) return status === "failed" ? failure?.message : undefined;
+  if (heldUpBy) return `Waits for job ${heldUpBy}, which has its folder`;
+  return progress.failed > 0 ? `${count(progress.failed, "task")} failed` : undefined;
+}
+
 function JobLine({ job }: { job: JobListing }): ReactNode {
-  const { completed, failed, total } = job.progress;
-  const note = job.paused
-    ? waitOf(job.paused)
-    : job.status === "failed"
-      ? job.failure?.message
-      : !isOver(job.status) && failed > 0 && `${count(failed, "task")} failed`;
+  const { completed, total } = job.progress;
+  const note = noteOn(job);
   return (
     <>
       <Status state={stateOfJob(job)} className="w-22 sm:w-24" />
       <div className="min-w-0 max-lg:order-first max-lg:w-full lg:flex-1">
-        <p className="flex items-center gap-2">
+        <p className="flex items-center gap-x-2 max-sm:flex-wrap">
           <Link href={`/jobs/${job.id}`} className="link truncate">
             {firstLine(job.goal)}
           </Link>
+          <ProjectTag job={job} />
           {job.conversation && <Tag>conversation</Tag>}
           {job.issue && <Tag title="Agent">{job.issue.agentName}</Tag>}
           {job.files && <Tag title="Its changes">{job.files}</Tag>}
@@ -62,7 +66,7 @@ export function JobsPage(): ReactNode {
     state: STATES.find((each) => each === state),
     project: project || undefined,
     originatorId: mine ? me?.id : undefined,
-    search: search.trim() || undefined,
+    q: search.trim() || undefined,
   };
   const jobs = useList("GET /jobs", { query }, stretch.most);
   const empty =

@@ -36,7 +36,7 @@ async function start(values: Values): Promise<void> {
 export function JobFields({ goal }: { goal(hint?: string): ReactNode }): ReactNode {
   const [picked, pick] = useState<string>();
   const projects = useProjects();
-  const id = picked ?? projects[0]?.[0];
+  const id = projects.length > 1 ? picked : projects[0]?.[0];
   const project = useRead("GET /projects/{id}", id ? { id } : undefined).data;
   const profiles = (project?.profiles ?? []).map(({ name }) => [name, name] as const);
   return (
@@ -68,6 +68,7 @@ export function NewJob(): ReactNode {
         </Button>
       }
       title="New job"
+      about="jobs"
       verb="Start"
       submit={start}
     >

@@ -2,22 +2,27 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Approval, JobListing } from "../../src/server/wire";
 import { api } from "../api/client";
-import { ActionButton, Button } from "../ui/actions";
+import { ProjectTag } from "../jobs/project-fields";
+import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { TextField } from "../ui/fields";
 import { firstLine, plain } from "../ui/format";
 import { Markdown } from "../ui/markdown";
 import { Arguments, fieldsOf } from "../ui/output";
 import { Status } from "../ui/status";
+import { SteadyButton } from "../ui/steady-button";
 import { Ago } from "../ui/time";
 
 interface ApprovalProps {
-  job: Pick<JobListing, "id" | "goal" | "canManage">;
+  job: Pick<JobListing, "id" | "goal" | "canManage" | "projectId" | "dir">;
   approval: Approval;
   namesJob?: boolean;
 }
 
-function Answers({ job: { id }, approval: { id: approvalId, member, tool, like } }: ApprovalProps): ReactNode {
+function Answers({
+  job: { id },
+  approval: { id: approvalId, member, tool, args, reason, like },
+}: ApprovalProps): ReactNode {
   const approve = (always: boolean): Promise<unknown> =>
     api("POST /jobs/{id}/approvals/{approvalId}/approve", { id, approvalId, body: { always } });
   const isQuestion = tool === "ask_user";
@@ -28,24 +33,30 @@ function Answers({ job: { id }, approval: { id: approvalId, member, tool, like }
         <FormDialog
           trigger={<Button look="primary">Answer</Button>}
           title={`Answer ${member}`}
+          about={approvalId}
           verb="Send"
-          submit={({ text }) => api("POST /jobs/{id}/messages", { id, body: { to: member, text: text("text") } })}
+          submit={({ text }) =>
+            api("POST /jobs/{id}/messages", { id, body: { to: member, text: text("text"), answers: approvalId } })
+          }
         >
+          <Markdown text={reason} />
           <TextField label="Answer" name="text" required />
         </FormDialog>
       ) : (
-        <ActionButton look="primary" act={() => approve(false)}>
+        <SteadyButton look="primary" act={() => approve(false)}>
           Approve
-        </ActionButton>
+        </SteadyButton>
       )}
       <FormDialog
         trigger={<Button>{refuse}</Button>}
         title={`${refuse} ${member}'s request`}
+        about={approvalId}
         verb={refuse}
         submit={({ given }) =>
           api("POST /jobs/{id}/approvals/{approvalId}/deny", { id, approvalId, body: { reason: given("reason") } })
         }
       >
+        {tool !== "propose_plan" && <Arguments args={args} />}
         <TextField label="Reason" name="reason" rows={2} hint={`${member} reads this, and goes on.`} />
       </FormDialog>
       {like.length > 0 && (
@@ -88,6 +99,7 @@ export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactN
             {firstLine(job.goal)}
           </Link>
         )}
+        {namesJob && <ProjectTag job={job} />}
         <Ago at={createdAt} className="ml-auto" />
       </div>
       {prose ? <Markdown text={prose.text ?? reason} /> : <Arguments args={args} />}

@@ -6,12 +6,13 @@ import { changeIssue, IssueLine } from "../issue/controls";
 import { ContinueJob, ResumeJob } from "../job/job-actions";
 import { waitOf } from "../job/phase";
 import { NewJob } from "../jobs/new-job";
-import { ActionButton } from "../ui/actions";
+import { ProjectFilter, ProjectTag } from "../jobs/project-fields";
 import { Rows } from "../ui/display";
 import { firstLine } from "../ui/format";
-import { Page, Section } from "../ui/page";
+import { Page, Section, useParam } from "../ui/page";
 import { Empty, Loaded } from "../ui/states";
 import { Status } from "../ui/status";
+import { SteadyButton } from "../ui/steady-button";
 import { Ago } from "../ui/time";
 import { ApprovalCard } from "./approval-card";
 import { useNeeds } from "./use-needs";
@@ -34,8 +35,16 @@ function StuckJobs({ title, jobs }: { title: string; jobs: JobListing[] }): Reac
                 <p className="line-clamp-2 text-dim">{job.paused ? waitOf(job.paused) : job.failure?.message}</p>
               </div>
             </div>
+            <ProjectTag job={job} />
             <Ago at={job.endedAt ?? job.createdAt} />
-            {job.paused ? <ResumeJob job={job} /> : <ContinueJob job={job} />}
+            {job.paused ? (
+              <ResumeJob job={job} />
+            ) : (
+              <div className="flex gap-2">
+                <ContinueJob job={job} />
+                <SteadyButton act={() => api("POST /jobs/{id}/dismiss", { id: job.id })}>Dismiss</SteadyButton>
+              </div>
+            )}
           </>
         )}
       </Rows>
@@ -44,14 +53,24 @@ function StuckJobs({ title, jobs }: { title: string; jobs: JobListing[] }): Reac
 }
 
 export function NeedsPage(): ReactNode {
-  const { query, approvals, paused, failed, inReview, raised, count } = useNeeds();
+  const [project] = useParam("project");
+  const { query, approvals, paused, failed, inReview, raised, count } = useNeeds(project);
   return (
-    <Page title="Needs you" width="max-w-4xl" actions={<NewJob />}>
+    <Page
+      title="Needs you"
+      width="max-w-4xl"
+      actions={
+        <>
+          <ProjectFilter />
+          <NewJob />
+        </>
+      }
+    >
       <Loaded query={query}>
         {() => (
           <>
             {count === 0 && (
-              <Empty title="Nothing needs you">
+              <Empty title={project ? "Nothing in this project needs you" : "Nothing needs you"}>
                 Approvals, spent budgets, failures and issues in review appear here.
               </Empty>
             )}
@@ -71,9 +90,9 @@ export function NeedsPage(): ReactNode {
                     <>
                       <IssueLine issue={issue} />
                       <span className="text-dim">{issue.attention && WHY[issue.attention]}</span>
-                      <ActionButton act={() => api("POST /issues/{id}/dismiss", { id: issue.id })}>
+                      <SteadyButton act={() => api("POST /issues/{id}/dismiss", { id: issue.id })}>
                         Dismiss
-                      </ActionButton>
+                      </SteadyButton>
                     </>
                   )}
                 </Rows>
@@ -86,7 +105,7 @@ export function NeedsPage(): ReactNode {
                     <>
                       <IssueLine issue={issue} />
                       <Ago at={issue.updatedAt} />
-                      <ActionButton act={() => changeIssue(issue.id, { status: "done" })}>Mark done</ActionButton>
+                      <SteadyButton act={() => changeIssue(issue.id, { status: "done" })}>Mark done</SteadyButton>
                     </>
                   )}
                 </Rows>

@@ -13,19 +13,21 @@ interface Needs {
   count: number;
 }
 
-export function useNeeds(): Needs {
+/** With a project's id, only what belongs to it. */
+export function useNeeds(project = ""): Needs {
   const jobs = useList("GET /needs-you", {});
   const reviews = useList("GET /issues", { query: { status: "in_review" } });
   const attention = useList("GET /issues", { query: { attention: true } });
-  const needs: Need[] = jobs.data ?? [];
+  const isWanted = ({ projectId }: JobListing | IssueListing): boolean => !project || projectId === project;
+  const needs: Need[] = (jobs.data ?? []).filter(({ job }) => isWanted(job));
   const lists = {
     approvals: needs.flatMap(({ job, approvals }) => approvals.map((approval) => ({ ...approval, job }))),
     paused: needs
       .filter(({ job, approvals }) => job.paused && (approvals.length === 0 || job.paused.kind === "budget"))
       .map(({ job }) => job),
     failed: needs.map(({ job }) => job).filter(({ status }) => status === "failed"),
-    inReview: (reviews.data ?? []).filter((issue) => !issue.attention),
-    raised: attention.data ?? [],
+    inReview: (reviews.data ?? []).filter((issue) => !issue.attention && isWanted(issue)),
+    raised: (attention.data ?? []).filter(isWanted),
   };
   const query = [jobs, reviews, attention].find(({ data }) => !data) ?? jobs;
   return { ...lists, query, count: Object.values(lists).flat().length };

@@ -7,13 +7,15 @@ import { Button, type ButtonProps } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { Checkbox, TextField } from "../ui/fields";
 
-type Props = { jobId: string } & Pick<ButtonProps, "look">;
+/** `isAsking`: the member has a question open. */
+type Props = { jobId: string; isAsking: boolean } & Pick<ButtonProps, "look">;
 
 export function Steer({
   jobId: id,
   member: to,
   look,
   isOffered,
+  isAsking,
 }: Props & { member: string; isOffered: boolean }): ReactNode {
   return (
     <FormDialog
@@ -25,14 +27,25 @@ export function Steer({
         )
       }
       title={`Steer ${to}`}
-      description="It reads this at its next step."
+      about={id}
+      description={
+        isAsking
+          ? `This does not answer ${to}'s question. It reads this once you have answered or declined that.`
+          : "It reads this at its next step."
+      }
       verb="Send"
       submit={({ text }) =>
-        api("POST /jobs/{id}/messages", { id, body: { to, text: text("text"), interrupt: text("interrupt") !== "" } })
+        api("POST /jobs/{id}/messages", {
+          id,
+          body: { to, text: text("text"), interrupt: text("interrupt") !== "", answers: null },
+        })
       }
     >
       <TextField label="Message" name="text" required />
-      <Checkbox label="Interrupt what it is doing" name="interrupt" />
+      <Checkbox
+        label={isAsking ? "Interrupt it, and drop its question" : "Interrupt what it is doing"}
+        name="interrupt"
+      />
     </FormDialog>
   );
 }
@@ -41,19 +54,22 @@ export function TaskActions({
   jobId: id,
   task: { name: task, status, owner },
   look,
-}: Props & { task: Task }): ReactNode {
+  isAsking,
+  isRevisable,
+}: Props & { task: Task; isRevisable: boolean }): ReactNode {
   return (
     <>
-      {owner && <Steer jobId={id} member={owner} look={look} isOffered={!isOver(status)} />}
+      {owner && <Steer jobId={id} member={owner} look={look} isAsking={isAsking} isOffered={!isOver(status)} />}
       <FormDialog
         trigger={
-          (status === "completed" || status === "failed") && (
+          isRevisable && (
             <Button look={look}>
               <RotateCcw /> Revise
             </Button>
           )
         }
         title={`Revise ${task}`}
+        about={id}
         description="It reopens at a new version. Whatever was built on it is done again."
         verb="Revise"
         submit={({ text }) => api("POST /jobs/{id}/revise", { id, body: { task, instructions: text("text") } })}

@@ -3,12 +3,14 @@ import { Link } from "wouter";
 import type { Job, Task } from "../../src/server/wire";
 import { JobDiff } from "../diff/job-diff";
 import { memberAddress, taskAddress, trailOf } from "../job/addresses";
-import { canSteer, holdUpOf, phaseOf } from "../job/phase";
+import { canRevise, canSteer, hasOpenQuestion, holdUpOf, phaseOf } from "../job/phase";
+import { ProjectTag } from "../jobs/project-fields";
 import { ApprovalCard } from "../needs/approval-card";
 import { Transcript } from "../transcript/transcript";
 import { Facts } from "../ui/display";
 import { cost, count, plain } from "../ui/format";
 import { Markdown } from "../ui/markdown";
+import { Reason } from "../ui/output";
 import { Page, Section, useParam } from "../ui/page";
 import { Empty } from "../ui/states";
 import { Status } from "../ui/status";
@@ -17,6 +19,7 @@ import { TaskActions } from "./task-actions";
 
 function About({ job, task }: { job: Job; task: Task }): ReactNode {
   const owner = job.members.find(({ name }) => name === task.owner);
+  const holdUp = holdUpOf(task);
   const links = (names: string[]): ReactNode =>
     names.length > 0 &&
     names.map((name) => (
@@ -31,7 +34,7 @@ function About({ job, task }: { job: Job; task: Task }): ReactNode {
       facts={{
         Phase: (
           <>
-            <Status state={phaseOf(task)} /> <span className="ml-1 text-dim">{holdUpOf(task)}</span>
+            <Status state={phaseOf(task)} /> {holdUp && <Reason text={holdUp} />}
           </>
         ),
         Goal: <Markdown text={task.goal} />,
@@ -72,8 +75,18 @@ export function TaskPage({ job }: { job: Job }): ReactNode {
       key={name}
       title={name}
       trail={trailOf(job.id)}
+      tag={<ProjectTag job={job} always />}
       width="max-w-none"
-      actions={canSteer(job) && <TaskActions jobId={job.id} task={task} />}
+      actions={
+        canSteer(job) && (
+          <TaskActions
+            jobId={job.id}
+            task={task}
+            isAsking={hasOpenQuestion(job, task.owner)}
+            isRevisable={canRevise(job, task)}
+          />
+        )
+      }
     >
       {asking.map((approval) => (
         <ApprovalCard key={approval.id} job={job} approval={approval} />

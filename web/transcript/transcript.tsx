@@ -2,7 +2,7 @@ import { type ReactNode, useMemo } from "react";
 import type { Job } from "../../src/server/wire";
 import { useLog, useRead } from "../api/queries";
 import { trailOf } from "../job/addresses";
-import { isOver } from "../job/phase";
+import { hasOpenQuestion, isOver } from "../job/phase";
 import { Steer } from "../task/task-actions";
 import { Scroller } from "../ui/display";
 import { LongList } from "../ui/long-list";
@@ -23,7 +23,12 @@ export function MemberPage({ job }: { job: Job }): ReactNode {
       title={name}
       trail={trailOf(job.id)}
       width="max-w-4xl"
-      actions={member && job.canManage && <Steer jobId={job.id} member={name} isOffered={!isOver(job.status)} />}
+      actions={
+        member &&
+        job.canManage && (
+          <Steer jobId={job.id} member={name} isAsking={hasOpenQuestion(job, name)} isOffered={!isOver(job.status)} />
+        )
+      }
     >
       <Section title="Transcript" actions={member && <Status state={member.status} />}>
         <Transcript job={job} member={name} />

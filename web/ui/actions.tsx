@@ -5,8 +5,17 @@ import type { ComponentProps, ReactNode } from "react";
 
 export type ButtonProps = ComponentProps<"button"> & { look?: "primary" | "quiet" };
 
-export function Button({ look, ...props }: ButtonProps): ReactNode {
-  return <button type="button" className="button" data-look={look} {...props} />;
+/** It takes only the first click of a double click. By the second, another button may be under the pointer. */
+export function Button({ look, onClick, ...props }: ButtonProps): ReactNode {
+  return (
+    <button
+      type="button"
+      className="button aria-disabled:opacity-60"
+      data-look={look}
+      onClick={(event) => (event.detail > 1 ? event.preventDefault() : onClick?.(event))}
+      {...props}
+    />
+  );
 }
 
 /** A request that changes something, outside a form. A refusal is shown as a toast. */
@@ -18,8 +27,7 @@ export function useAction<Given = void>(
 
 export function ActionButton({ act, ...props }: ButtonProps & { act(): Promise<unknown> }): ReactNode {
   const { mutate, isPending } = useAction(act);
-  // By the second click of a double click, another request's button may be under the pointer.
-  return <Button disabled={isPending} onClick={({ detail }) => detail < 2 && mutate()} {...props} />;
+  return <Button disabled={isPending} onClick={() => mutate()} {...props} />;
 }
 
 const toasts = Toast.createToastManager();

@@ -1,4 +1,5 @@
 import { type ComponentProps, type ReactNode, useId } from "react";
+import { useKept } from "./form-draft";
 
 /** What a form holds, by field name. */
 export interface Values {
@@ -45,18 +46,27 @@ function Labelled({ label, hint, children }: Labels & { children(control: Contro
 }
 
 export function Field({ label, hint, ...props }: Labels & ComponentProps<"input">): ReactNode {
-  return <Labelled {...{ label, hint }}>{(control) => <input autoComplete="off" {...control} {...props} />}</Labelled>;
+  const kept = useKept(props);
+  return (
+    <Labelled {...{ label, hint }}>
+      {(control) => <input autoComplete="off" {...control} {...props} {...kept} />}
+    </Labelled>
+  );
 }
 
 export function TextField({ label, hint, ...props }: Labels & ComponentProps<"textarea">): ReactNode {
-  return <Labelled {...{ label, hint }}>{(control) => <textarea rows={4} {...control} {...props} />}</Labelled>;
+  const kept = useKept(props);
+  return (
+    <Labelled {...{ label, hint }}>{(control) => <textarea rows={4} {...control} {...props} {...kept} />}</Labelled>
+  );
 }
 
 /** Each is a value and its label. */
 export type Options = (readonly [string, string])[];
 type SelectProps = ComponentProps<"select"> & { options: Options };
 
-export function Select({ options, ...props }: SelectProps): ReactNode {
+export function Select({ options, ...given }: SelectProps): ReactNode {
+  const props = { ...given, ...useKept(given) };
   // A default is taken only when the element is made, which may be before its options have loaded.
   const key = options.some(([value]) => value === props.defaultValue);
   return (
@@ -75,9 +85,10 @@ export function SelectField({ label, hint, ...props }: Labels & SelectProps): Re
 }
 
 export function Checkbox({ label, ...props }: { label: string } & ComponentProps<"input">): ReactNode {
+  const kept = useKept({ ...props, type: "checkbox" });
   return (
     <label className="flex min-h-6 items-center gap-2">
-      <input type="checkbox" className="size-4 shrink-0 accent-brand" {...props} /> {label}
+      <input type="checkbox" className="size-4 shrink-0 accent-brand" {...props} {...kept} /> {label}
     </label>
   );
 }

@@ -1,12 +1,29 @@
 import type { ReactNode } from "react";
-import { Scroller } from "./display";
-import { plain } from "./format";
+import { Fold, Scroller } from "./display";
+import { firstLine, plain } from "./format";
 
 export function Output({ text }: { text: string }): ReactNode {
   return (
     <Scroller className="max-h-72 rounded-md border bg-panel">
       <pre className="code px-3 py-2">{plain(text) || "(no output)"}</pre>
     </Scroller>
+  );
+}
+
+const REASON_CHARS = 400;
+
+/** Why something failed or stopped. It may quote a check's whole output, so what follows its first line is folded. */
+export function Reason({ text }: { text: string }): ReactNode {
+  const isLong = text.length > REASON_CHARS || text.split("\n").length > 4;
+  return (
+    <div className="min-w-0 flex-1">
+      <p className="whitespace-pre-wrap">{plain(isLong ? firstLine(text, REASON_CHARS) : text)}</p>
+      {isLong && (
+        <Fold line={<span className="text-dim">The whole message</span>}>
+          <Output text={text} />
+        </Fold>
+      )}
+    </div>
   );
 }
 

@@ -10,6 +10,8 @@ interface PageProps {
   subject?: string;
   /** The pages above this one, as address and name. */
   trail?: [string, string][];
+  /** Beside the title. */
+  tag?: ReactNode;
   actions?: ReactNode;
   width?: "max-w-4xl" | "max-w-7xl" | "max-w-none";
   /** The content takes the whole window, and scrolls its own parts. */
@@ -21,6 +23,7 @@ export function Page({
   title,
   subject = title,
   trail = [],
+  tag,
   actions,
   width = "max-w-7xl",
   fills,
@@ -42,6 +45,7 @@ export function Page({
             </span>
           ))}
           <h1 className="truncate font-semibold">{title}</h1>
+          {tag}
         </div>
         <div className="flex flex-wrap items-center gap-2">{actions}</div>
       </div>

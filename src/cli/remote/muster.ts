@@ -35,8 +35,8 @@ export function remoteMuster(cli: Cli, address: string, project: string | undefi
       return remoteJob(client, first.id);
     },
 
-    jobs: ({ all, limit, ...filter } = {}) =>
-      client.list("GET /jobs", { query: all ? filter : { ...filter, project } }, limit),
+    jobs: ({ all, limit, state, search } = {}) =>
+      client.list("GET /jobs", { query: { state, q: search, project: all ? undefined : project } }, limit),
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -40,6 +40,7 @@ export function waitOf(wait: WaitingFor): string {
     case "retry":
       return `a retry at ${dateAndTime(wait.at)}: ${brief(wait.reason, 400)}`;
     case "lock":
+      if (wait.paused) return `the folder, which ${wait.holder} keeps while it waits for a person`;
       return `files that ${wait.holder} is writing`;
     case "worker":
       return `its turn: ${brief(wait.reason)}`;

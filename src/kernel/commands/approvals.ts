@@ -100,7 +100,7 @@ export async function decideApproval(
   tx.approvals.update(approval, { status, answer });
   const lasting = approval.request.like.filter((rule) => always || rule.startsWith(HOST_RULE));
   if (status === "approved" && lasting.length > 0) await grant(tx, lasting);
-  tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status });
+  tx.emit({ type: "approval.decided", id: approval.code, member: member.name, status, ...(answer && { answer }) });
   tx.wake(member, "answer");
 }
 

@@ -94,6 +94,7 @@ export async function reopenJob(
     halt: null,
     files: null,
     setup: { ...setup, led: setup.led || first === "lead", turn, checked: setup.conversation && setup.checked },
+    dismissedAt: null,
   });
   await move(tx, await tx.root(), "continue", { instructions });
   if (first === "team") await letTeamStart(tx);

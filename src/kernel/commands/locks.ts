@@ -8,6 +8,7 @@ import { jobsHoldingDirectories } from "../queries/jobs.js";
 import { waitingMembers } from "../queries/members.js";
 import { blockingLock, isAt, SHARED_SITE } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
+import { openSegments } from "./segments.js";
 
 /** Whether a task's work ends up in the user's directory, which the job must then hold. */
 export function needsDirectory({ setup }: Readonly<JobRow>, task: TaskRow): boolean {
@@ -60,6 +61,14 @@ function sharesPaths(one: NodeId, other: NodeId): boolean {
   return one.host === other.host || (one.home !== undefined && one.home === other.home);
 }
 
+/** A paused job lets go of its directory as a parked one does, unless something of it could still write there. */
+async function giveWay(tx: JobTransaction): Promise<boolean> {
+  const { paused, counts, background } = tx.job;
+  if (!paused || counts.liveRuns > 0 || background || (await openSegments(tx)).length > 0) return false;
+  releaseAllLocks(tx);
+  return true;
+}
+
 /** Gives a job its directory to write in, or returns the job that has it. */
 export async function takeDirectory(
   command: Command,
@@ -71,11 +80,14 @@ export async function takeDirectory(
   const { dir, holder, endedAt } = tx.job;
   if (holder || endedAt !== null || !isAt(tx.job, node)) return null;
 
-  const rival = (await jobsHoldingDirectories(command.session)).find(
+  const rivals = (await jobsHoldingDirectories(command.session)).filter(
     (job) => job.holder && sharesPaths(job.holder, node) && (nested(job.dir, dir) || nested(dir, job.dir)),
   );
+  let rival = rivals.find(({ paused }) => !paused);
+  for (const paused of rival ? [] : rivals) if (!(await giveWay(await command.job(paused.id)))) rival = paused;
   if (rival && rival.id !== tx.job.heldUpBy) {
-    tx.emit({ type: "job.notice", text: `Job ${rival.id} is writing in ${rival.dir}. This job waits for it.` });
+    const doing = rival.paused ? "is paused, and still has a process in" : "is writing in";
+    tx.emit({ type: "job.notice", text: `Job ${rival.id} ${doing} ${rival.dir}. This job waits for it.` });
   }
   tx.updateJob({ holder: rival ? null : node, heldUpBy: rival?.id ?? null });
   if (!rival) tx.stir();

@@ -1,4 +1,4 @@
-import type { MemberRow } from "../../store/schema.js";
+import type { ApprovalRow, MemberRow } from "../../store/schema.js";
 import { HALTED_BY_PERSON } from "../../types/alert.js";
 import { PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
@@ -18,8 +18,17 @@ import { cancelAll, report, stopRun } from "./tasks.js";
 
 // What a person can do to a job, from whatever screen.
 
-/** Messages a member. If the member has asked a question, this is the answer. */
-export async function sendAsPerson(tx: JobTransaction, to: string, text: string, interrupt = false): Promise<void> {
+/**
+ * Messages a member. If the member has asked a question, this is the answer, unless `answers` says otherwise: it names
+ * the question that is meant, or is `null` for a message that answers none.
+ */
+export async function sendAsPerson(
+  tx: JobTransaction,
+  to: string,
+  text: string,
+  interrupt = false,
+  answers?: string | null,
+): Promise<void> {
   const root = await tx.root();
   if (isFinished(root.status)) {
     throw new Refusal("job_finished", `This job is ${root.status}. Give it more work with \`muster continue\`.`);
@@ -29,7 +38,18 @@ export async function sendAsPerson(tx: JobTransaction, to: string, text: string,
   if (address) return sendOut(tx, null, address, text);
 
   checkMessage(tx, text);
-  await tellMember(tx, await recipientNamed(tx, to, "person"), text, interrupt);
+  await tellMember(tx, await recipientNamed(tx, to, "person"), text, interrupt, answers);
+}
+
+/** The member's question that has this id, or without one, the one that is open. */
+async function questionOf(tx: JobTransaction, member: MemberRow, code?: string): Promise<ApprovalRow | undefined> {
+  if (code === undefined) {
+    const open = await openApprovals(tx, member);
+    return open.find(({ status, request }) => status === "pending" && request.tool === QUESTION);
+  }
+  const named = await approvalNamed(tx, code);
+  if (named.request.tool === QUESTION && named.memberId === member.id) return named;
+  throw new Refusal("bad_request", `${named.code} is not a question of "${member.name}".`, ["answers"]);
 }
 
 export async function tellMember(
@@ -37,14 +57,13 @@ export async function tellMember(
   member: MemberRow,
   text: string,
   interrupt = false,
+  answers?: string | null,
 ): Promise<void> {
   if (tx.job.halt === HALTED_BY_PERSON) {
     tx.updateJob({ halt: null });
     tx.stir();
   }
-  const question = (await openApprovals(tx, member)).find(
-    ({ status, request }) => status === "pending" && request.tool === QUESTION,
-  );
+  const question = answers === null ? undefined : await questionOf(tx, member, answers);
   if (question) await decideApproval(tx, question, "approved", { answer: text });
   else {
     if (interrupt) await interruptStep(tx, member);
@@ -93,6 +112,14 @@ export async function stopAsPerson(tx: JobTransaction, name?: string): Promise<v
   if (cancelled.includes(task)) await report(tx, task);
   const others = cancelled.filter((each) => each !== task && each.kind === "team").map((each) => each.name);
   if (others.length > 0) await tellLead(tx, `Cancelled with "${task.name}": ${listed(others)}.`);
+}
+
+/** Takes a failure off the list of what needs a person, until the job fails again. */
+export async function dismissFailure(tx: JobTransaction): Promise<void> {
+  if ((await tx.root()).status !== "failed") {
+    throw new Refusal("conflict", "This job has not failed, so there is nothing to dismiss.");
+  }
+  tx.updateJob({ dismissedAt: tx.now });
 }
 
 export async function reviseAsPerson(tx: JobTransaction, name: string, instructions: string): Promise<void> {

@@ -3,17 +3,21 @@ import type { EventRow, JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import type { Delivery } from "../../types/delivery.js";
-import { nameKey, PERSON } from "../../types/name.js";
+import { PERSON, searchKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import type { JobState, JobSummary } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import { head } from "../../types/text.js";
 import { totalOf } from "../../types/transcript.js";
+import { QUESTION } from "../commands/approvals.js";
 import { ROOT_ID } from "../transaction.js";
 
 type SummaryRow = Pick<JobRow, "id" | "dir" | "usage" | "paused" | "files" | "setup" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status"> & { delivery: Delivery | null };
 
+type Holding = Pick<JobRow, "id" | "dir" | "holder" | "paused">;
+
+/** `heldUpBy` leaves out a job that is paused, since that may give its directory up. */
 export type DueJob = Pick<JobRow, "id" | "dir" | "dueAt" | "seq" | "counts" | "heldUpBy">;
 
 const summaries = (db: Builder) =>
@@ -39,7 +43,7 @@ const exchanges = statement<{ jobId: string }, Pick<EventRow, "body">>((db, p) =
     .select("body")
     .where("jobId", "=", p.jobId)
     .where("memberId", "is", null)
-    .where(sql<string>`substr(body, 10, 4)`, "in", ["job.", "turn", "mess"]),
+    .where(sql<string>`substr(body, 10, 4)`, "in", ["job.", "turn", "mess", "appr"]),
 );
 const dirs = statement<unknown, { dir: string }>((db) => db.selectFrom("jobs").select("dir").distinct());
 const fromId = statement<{ id: string }, { id: string }>((db, p) =>
@@ -51,12 +55,20 @@ const byKey = statement<{ key: string }, { id: string }>((db, p) =>
 const due = statement<{ until: number }, DueJob>((db, p) =>
   db
     .selectFrom("jobs")
-    .select(["id", "dir", "dueAt", "seq", "counts", "heldUpBy"])
+    .select(["id", "dir", "dueAt", "seq", "counts"])
+    .select((eb) =>
+      eb
+        .selectFrom("jobs as rival")
+        .select("rival.id")
+        .whereRef("rival.id", "=", "jobs.heldUpBy")
+        .where("rival.paused", "is", null)
+        .as("heldUpBy"),
+    )
     .where("dueAt", "<=", p.until)
     .orderBy("dueAt"),
 );
-const holding = statement<unknown, Pick<JobRow, "id" | "dir" | "holder">>((db) =>
-  db.selectFrom("jobs").select(["id", "dir", "holder"]).where("holder", "is not", null),
+const holding = statement<unknown, Holding>((db) =>
+  db.selectFrom("jobs").select(["id", "dir", "holder", "paused"]).where("holder", "is not", null),
 );
 
 export function toSummary(row: SummaryRow): JobSummary {
@@ -82,15 +94,32 @@ function stateOf({ status, paused }: JobSummary): string {
   return isFinished(status) ? status : paused ? "paused" : "running";
 }
 
-/** Whether a job's id, or anything that a person asked of it or was answered at a turn's end, holds all these words. */
+/** What a person said in this event, or was asked or answered. */
+function saidIn({ body }: Pick<EventRow, "body">): string | null | undefined {
+  switch (body.type) {
+    case "job.created":
+      return body.goal;
+    case "job.finished":
+      return body.summary;
+    case "turn.started":
+      return body.text;
+    case "message.sent":
+      return body.from === PERSON || body.to === PERSON ? body.text : null;
+    case "approval.requested":
+      return body.tool === QUESTION ? body.reason : null;
+    case "approval.decided":
+      return body.answer;
+    default:
+      return null;
+  }
+}
+
+/** Whether a job's id, and what passed between it and people, hold all these words. */
 export async function matchesSearch(session: Session, jobId: string, search: string): Promise<boolean> {
-  const texts = (await session.run(exchanges, { jobId })).map(({ body }) => {
-    if (body.type === "job.created") return body.goal;
-    if (body.type === "job.finished") return body.summary;
-    return body.type === "turn.started" || (body.type === "message.sent" && body.from === PERSON) ? body.text : "";
-  });
-  const all = nameKey([jobId, ...texts].join("\n"));
-  return search.split(/\s+/).every((word) => all.includes(nameKey(word)));
+  const all = searchKey([jobId, ...(await session.run(exchanges, { jobId })).map(saidIn)].join(" "));
+  return searchKey(search)
+    .split(" ")
+    .every((word) => all.includes(word));
 }
 
 /** Newest first: those of one directory, or with `null`, all. */
@@ -142,6 +171,6 @@ export function dueJobs(session: Session, aheadMs: number): Promise<DueJob[]> {
   return session.run(due, { until: session.now + aheadMs });
 }
 
-export function jobsHoldingDirectories(session: Session): Promise<Pick<JobRow, "id" | "dir" | "holder">[]> {
+export function jobsHoldingDirectories(session: Session): Promise<Holding[]> {
   return session.run(holding, {});
 }

@@ -6,7 +6,7 @@ import { totalOf } from "../../types/transcript.js";
 import { allApprovals } from "../commands/approvals.js";
 import { memberStatus, waitingFor } from "../rules/standing.js";
 import { type JobTransaction, LEAD_ID } from "../transaction.js";
-import { toSummary } from "./jobs.js";
+import { jobsHoldingDirectories, toSummary } from "./jobs.js";
 import { allMembers } from "./members.js";
 import { whyUnserved } from "./nodes.js";
 import { acceptedDelivery, allTasks } from "./tasks.js";
@@ -46,6 +46,8 @@ export async function jobStatus(
   const ownedBy = groupBy(tasks, ({ ownerId }) => ownerId);
 
   const unservedFor = await whyUnserved(tx, isGone);
+  const holders = job.heldUpBy ? await jobsHoldingDirectories(tx.session) : [];
+  const isRivalPaused = holders.some(({ id, paused }) => id === job.heldUpBy && paused);
 
   // Ids count from 1 without a gap, so a row is found by its position.
   const at = <Row>(rows: Row[], id: number | null): Row | undefined => (id === null ? undefined : rows[id - 1]);
@@ -75,7 +77,7 @@ export async function jobStatus(
       risk: assignment.risk ?? null,
       failure,
       cancelReason,
-      waitingFor: waitingFor(task, { ...around, unserved: unservedFor(owner) }),
+      waitingFor: waitingFor(task, { ...around, unserved: unservedFor(owner), isRivalPaused }),
       deliveries: deliveriesOf(task.id).map(({ delivery }) => delivery),
       ...task.totals,
       usage: totalOf(task.totals.usage),

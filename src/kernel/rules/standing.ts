@@ -30,6 +30,8 @@ export interface Surroundings {
   children: TaskRow[];
   /** Why no node can run the owner, if none can. */
   unserved?: string;
+  /** Whether the job that has this one's directory waits for a person. */
+  isRivalPaused?: boolean;
 }
 
 /** What an unfinished task waits for; `null` only if it is finished or being worked on. */
@@ -50,7 +52,9 @@ export function waitingFor(task: TaskRow, around: Surroundings): WaitingFor | nu
   const unfinished = children.filter(({ status }) => !isFinished(status));
   if (resting && unfinished.length > 0) return { kind: "children", tasks: unfinished.map(({ name }) => name) };
 
-  if (task.writes && job.heldUpBy) return { kind: "lock", holder: `job ${job.heldUpBy}` };
+  if (task.writes && job.heldUpBy) {
+    return { kind: "lock", holder: `job ${job.heldUpBy}`, ...(around.isRivalPaused && { paused: true }) };
+  }
   const lock = task.kind === "root" ? undefined : blockingLock(job.locks, task, task.site ?? restingSite(job.setup));
   return lock ? { kind: "lock", holder: lock.task } : { kind: "worker", reason: whyNoWorker(task, around) };
 }

@@ -87,7 +87,12 @@ export const eventSchema = z
     event("message.sent", { from: text, to: text, text }),
     event("message.attached", { to: text, files: z.array(z.object({ name: text, image: image.optional() })) }),
     event("approval.requested", { id: text, member: text, tool: text, args: jsonSchema, reason: text }),
-    event("approval.decided", { id: text, member: text, status: z.enum(["approved", "denied", "withdrawn"]) }),
+    event("approval.decided", {
+      id: text,
+      member: text,
+      status: z.enum(["approved", "denied", "withdrawn"]),
+      answer: text.optional().describe("A question's answer, or the reason for a denial."),
+    }),
     event("step.input", { member: text, text, images }),
     event("step.reply", {
       member: text,

@@ -16,7 +16,7 @@ import type { JobIssue, JobListing } from "./schema.js";
 const FAILURE_SHOWN_MS = 7 * 86_400_000;
 
 type Row = JobAccess &
-  Pick<JobRow, "usage" | "budget" | "paused" | "files" | "setup" | "createdAt" | "endedAt"> &
+  Pick<JobRow, "usage" | "budget" | "paused" | "files" | "setup" | "heldUpBy" | "createdAt" | "endedAt"> &
   Pick<TaskRow, "assignment" | "status" | "failure"> & { delivery: Delivery | null };
 type PageParams = Actor & Position & { limit: number };
 
@@ -35,7 +35,7 @@ const page = (db: Builder) =>
       join.onRef("deliveries.jobId", "=", "visible.id").onRef("deliveries.id", "=", "acceptedId"),
     )
     .select(["visible.id", "visible.createdAt", "visible.endedAt", "dir", "projectId", "originatorId"])
-    .select(["usage", "budget", "paused", "files", "setup", "assignment", "status", "failure", "delivery"])
+    .select(["usage", "budget", "paused", "files", "setup", "heldUpBy", "assignment", "status", "failure", "delivery"])
     .where(({ eb, refTuple, tuple }) =>
       eb(
         refTuple("visible.createdAt", "visible.id"),
@@ -67,7 +67,7 @@ const needy = statement<PageParams & { since: number }, Row>((db, p) =>
       return eb.or([
         eb("paused", "is not", null),
         eb("visible.endedAt", "is", null).and(eb.exists(asks.where("approvals.status", "=", "pending"))),
-        eb("status", "=", "failed").and("visible.endedAt", ">", p.since),
+        eb("status", "=", "failed").and("visible.endedAt", ">", p.since).and("dismissedAt", "is", null),
       ]);
     }),
 );

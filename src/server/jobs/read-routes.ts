@@ -22,7 +22,11 @@ const listJobs = route({
     project: lineSchema.optional().describe("A project's id or name."),
     originatorId: lineSchema.optional(),
     idPrefix: lineSchema.optional(),
-    search: lineSchema.optional().describe("Words that are all in what the job was asked, or has answered."),
+    q: z
+      .string()
+      .max(200)
+      .optional()
+      .describe("Words that are all in its goal, or in what people said to it or were told."),
   }),
   reply: pageSchema(jobListingSchema),
   handle: ({ actor, query, read }) =>
@@ -31,7 +35,7 @@ const listJobs = route({
       const projectId = project ? (await projectNamed(session, actor.workspaceId, project)).id : "";
       const page = { ...actor, ...positionOf(query, "newest"), limit: query.limit + 1 };
       return pageOf(
-        await jobsMatching(session, { ...page, state, projectId, originatorId, idPrefix }, query.search),
+        await jobsMatching(session, { ...page, state, projectId, originatorId, idPrefix }, query.q?.trim()),
         query,
       );
     }),

@@ -32,7 +32,11 @@ export const waitingForSchema: z.ZodType<WaitingFor> = z
     z.object({ kind: z.literal("person"), reason: z.string(), id: z.string().optional() }),
     z.object({ kind: z.literal("budget"), reason: z.string() }),
     z.object({ kind: z.literal("retry"), at: timeSchema, reason: z.string() }),
-    z.object({ kind: z.literal("lock"), holder: z.string() }),
+    z.object({
+      kind: z.literal("lock"),
+      holder: z.string(),
+      paused: z.literal(true).optional().describe("Set if the holder is a job that waits for a person."),
+    }),
     z.object({ kind: z.literal("children"), tasks: texts }),
     z.object({ kind: z.literal("worker"), reason: z.string() }),
   ])
@@ -200,6 +204,7 @@ export const jobListingSchema = z
   .object({
     ...jobFields,
     failure: failureSchema.nullable(),
+    heldUpBy: z.string().nullable().describe("The job that has the folder which this one needs."),
     progress: z
       .object({ total: z.number(), completed: z.number(), failed: z.number(), cancelled: z.number() })
       .describe("Counts the tasks under the root, or the root if it has none."),

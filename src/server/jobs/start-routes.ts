@@ -9,6 +9,7 @@ import { attach } from "../../kernel/commands/conversation.js";
 import { addChecks, reopenJob, resumeJob, retryNow } from "../../kernel/commands/job.js";
 import { checkMessage } from "../../kernel/commands/messages.js";
 import type { Command } from "../../kernel/kernel.js";
+import { standstill } from "../../kernel/rules/limits.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { manageableJob, originOf, recordOrigin } from "../../people/job-access.js";
 import { projectNamed } from "../../people/projects.js";
@@ -94,14 +95,17 @@ const resume = route({
     ...limitFields,
     now: z.boolean().optional().describe("Try at once, although a provider has asked for a wait."),
   }),
-  reply: doneSchema,
+  reply: z.object({
+    spent: z.string().optional().describe("Set if the job stays paused: the budget that is still spent."),
+  }),
   handle: ({ actor, params, body: { now, ...limits }, transact }) =>
     transact(async (command) => {
       const tx = await takeOver(command, actor, params.id);
       await checkOwnsBudget(tx, limits);
       if (now) await retryNow(tx);
       await resumeJob(tx, limits, false);
-      return {};
+      const wait = tx.job.endedAt === null ? standstill(tx.job, "run") : null;
+      return wait?.kind === "budget" ? { spent: wait.reason } : {};
     }),
 });
 

@@ -3,7 +3,7 @@ import type { Job } from "../../api.js";
 import { closedObject } from "../../config/validation.js";
 import { checkMayReopen } from "../../issues/access.js";
 import { receive } from "../../kernel/commands/outbox.js";
-import { decideAsPerson, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
+import { decideAsPerson, dismissFailure, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { manageableJob, readableJob } from "../../people/job-access.js";
 import { isAdmin } from "../../people/users.js";
@@ -32,12 +32,18 @@ const send = route({
     to: lineSchema,
     text: z.string(),
     interrupt: z.boolean().optional().describe("Abort the member's current step first."),
+    answers: lineSchema
+      .nullable()
+      .optional()
+      .describe(
+        "The id of the question that this answers, or null to leave a question open. Default: whichever is open.",
+      ),
   }),
   reply: doneSchema,
   handle: (call) =>
     steer(call, async (tx) => {
       await checkMayReopen(tx);
-      await sendAsPerson(tx, call.body.to, call.body.text, call.body.interrupt);
+      await sendAsPerson(tx, call.body.to, call.body.text, call.body.interrupt, call.body.answers);
     }),
 });
 
@@ -89,6 +95,15 @@ const stop = route({
     await jobOf(host, id).stop(body);
     return {};
   },
+});
+
+const dismiss = route({
+  name: "dismissJob",
+  method: "post",
+  path: "/jobs/{id}/dismiss",
+  summary: "Take a failed job off everyone's list of what needs them",
+  reply: doneSchema,
+  handle: (call) => steer(call, dismissFailure),
 });
 
 /** These write in the operator's checkout outside any job's rules, so being the originator is not enough. */
@@ -158,4 +173,4 @@ const receivePeerMessage = route({
     }),
 });
 
-export const steerRoutes = [send, revise, approve, deny, stop, apply, undo, recover, receivePeerMessage];
+export const steerRoutes = [send, revise, approve, deny, stop, dismiss, apply, undo, recover, receivePeerMessage];
