@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -62,6 +63,8 @@ export async function createHost(
   const store = await openStore({ home, database, clock: Date.now, leaseMs });
   const node = thisNode(home, database !== undefined);
   const closed = new AbortController();
+  // Each reader of a job listens to it.
+  setMaxListeners(0, closed.signal);
   let scheduler: Promise<Scheduler> | undefined;
   let protocols: ReturnType<typeof loadProtocols> | undefined;
   let lastWarning = "";
