@@ -1,4 +1,5 @@
 import type { ChangeEvent, ReactNode } from "react";
+import { randomId } from "../api/repeats";
 import { useStored } from "../conversation/use-stored";
 import { Button } from "../ui/actions";
 import { plain } from "../ui/format";
@@ -25,11 +26,6 @@ export interface Draft<Name extends string> {
   send<Result>(request: (key: string) => Promise<Result>): Promise<Result>;
 }
 
-/** `randomUUID` is missing on a page that is served without TLS. */
-function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join("-");
-}
-
 /** `place` names the form, and does not change while the component lives. `saved` is what the server has now. */
 export function useDraft<Name extends string>(place: string, saved: Record<Name, string>): Draft<Name> {
   const [stored, store] = useStored<Stored<Name> | null>(`draft ${place}`, null);
@@ -42,7 +38,7 @@ export function useDraft<Name extends string>(place: string, saved: Record<Name,
 
   function edit(name: Name, typed: string, read: string): void {
     const entry = typed === saved[name] ? undefined : { typed, read };
-    store((last) => ({ edits: { ...last?.edits, [name]: entry } as Stored<Name>["edits"], key: newKey() }));
+    store((last) => ({ edits: { ...last?.edits, [name]: entry } as Stored<Name>["edits"], key: randomId() }));
   }
   const set = (name: Name, typed: string): void => edit(name, typed, edits[name]?.read ?? saved[name]);
   return {
@@ -52,7 +48,7 @@ export function useDraft<Name extends string>(place: string, saved: Record<Name,
     discard: () => store(null),
     async send(request) {
       if (conflicts.length > 0) throw new Error("Nothing was saved. Choose first whose change to keep.");
-      const result = await request(stored?.key ?? newKey());
+      const result = await request(stored?.key ?? randomId());
       // What was typed while the request was on its way stays.
       store((last) => (last?.key === stored?.key ? null : last));
       return result;
