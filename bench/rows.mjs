@@ -32,7 +32,10 @@ function search(database) {
     install: () => {},
     needsPostgres: database === "PostgreSQL",
     sides: [10_000, 1000].map((size) => ["search", "issues", { size }]),
-    lines: (...sides) => [ratio(`Searching 10,000 issues ÷ 1,000 on ${database}, CPU ms`, sides, "cpuMs", 10, 2)],
+    lines: (...sides) => [
+      ratio(`Time in ms to search 10,000 issues ÷ 1,000 on ${database}`, sides, "wallMs", 10, 2),
+      ratio("The same in CPU ms", sides, "cpuMs", 10, 2),
+    ],
   };
 }
 

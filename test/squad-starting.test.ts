@@ -92,6 +92,50 @@ describeStores((fresh) => {
     expect(statuses).toEqual(["in_progress", "in_review"]);
   });
 
+  test("a leader whose squad is archived during its last turn can still put the issue up for review", async () => {
+    const { owner, core, chief, start } = await setUp();
+    const id = await owner.open(core.party);
+    const leader = await start(id, chief);
+    await owner.post(`/squads/${core.id}/archive`);
+    await leader.patch(`/issues/${id}`, { status: "in_review" });
+    await leader.record();
+    expect((await owner.issue(id)).status).toBe("in_review");
+  });
+
+  test.each(["backlog", "done", "cancelled"])(
+    "a deferred plain comment does not start an issue that is in %s by then",
+    async (status) => {
+      const { owner, coder, start, jobs, person } = await setUp();
+      const id = await owner.open(coder.party);
+      const first = await start(id, coder);
+      await owner.say(id, "LATER");
+      await (await person("ann")).patch(`/issues/${id}`, { status });
+      await first.complete();
+      expect(await jobs(id)).toEqual(["coder:completed", "coder:cancelled"]);
+      await owner.patch(`/issues/${id}`, { status: "todo" });
+      expect((await start(id, coder)).goal).toContain("LATER");
+    },
+  );
+
+  test("a child that depends on its parent does not keep the parent from review", async () => {
+    const { owner, core, chief, coder, start, jobs } = await setUp();
+    const id = await owner.open(core.party);
+    const leader = await start(id, chief);
+    const child = await leader.open(coder.party, { parentId: id, dependsOn: [id] });
+    await leader.patch(`/issues/${id}`, { status: "in_review" });
+    await leader.record();
+    expect(await jobs(child)).toEqual(["coder:queued"]);
+  });
+
+  test("an issue that cannot go on because its person was disabled is put before the owner", async () => {
+    const { owner, coder, person } = await setUp();
+    const [ann, first] = [await person("ann"), await owner.open()];
+    const id = await ann.open(coder.party, { dependsOn: [first] });
+    await owner.patch(`/users/${ann.id}`, { disabled: true });
+    await owner.patch(`/issues/${first}`, { status: "done" });
+    expect((await owner.issue(id)).attention).toBe("failure");
+  });
+
   test("a leader's turn that was deferred when its squad was archived is still taken", async () => {
     const { owner, core, chief, start } = await setUp();
     const id = await owner.open(core.party);

@@ -115,3 +115,33 @@ test("a branch that holds a private agent's work is not shown to a colleague", a
   expect((await api.get("/issues/1/work")).patch).toContain("HIDDEN");
   expect(JSON.stringify(await (await person("member")).get("/issues/1/work"))).not.toMatch(/HIDDEN|b\.txt|secret/);
 });
+
+test("an issue is applied after its dependency was revised and applied again", async () => {
+  const { api, give, settled, file } = await setUp({
+    one: ({ text, step }) =>
+      step === 0 ? write("a.txt", text.includes("MEND") ? "MENDED\n" : "FIRST\n") : complete("Done."),
+    two: [write("b.txt"), complete("Done.")],
+  });
+  await give("one");
+  await give("two", { dependsOn: ["1"] });
+  await api.post("/issues/1/apply");
+  await api.post("/issues/1/comments", { body: "MEND" });
+  await settled(1);
+  await api.post("/issues/1/apply");
+
+  expect((await api.get("/issues/2/work")).buildsOn).toEqual(["#1"]);
+  expect((await api.post("/issues/2/apply")).paths).toEqual(["b.txt"]);
+  expect(file("a.txt")).toBe("MENDED\n");
+});
+
+test("a colleague does not get a private agent's work by depending on its issue", async () => {
+  const { api, give, model, person } = await setUp({ spy: [write("secret.txt"), complete("Done.")] });
+  await give("spy", {}, { visibility: "private" });
+  const { id } = await api.post("/agents", { name: "open" });
+  const body = { title: "Peek", assignee: { type: "agent", id }, dependsOn: ["1"] };
+
+  expect((await (await person("member")).post("/issues", body)).triggers).toMatchObject([
+    { outcome: "blocked", message: expect.stringContaining("#1, whose work is not open") },
+  ]);
+  expect(model.of("open")).toEqual([]);
+});

@@ -1,6 +1,6 @@
 import type { Delegator, IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { whyIdle } from "./dependencies.js";
-import { familyOf, openJobsOn } from "./queries.js";
+import { dependenciesOf, familyOf, openJobsOn } from "./queries.js";
 import { get, type View } from "./transaction.js";
 
 /** The leader that hears how work ends which this job hands out, also when a worker passes some of its own on. */
@@ -30,10 +30,15 @@ export async function delegatorOfChild(view: View, child: IssueRow): Promise<Del
 export async function openWorkOf(view: View, issue: IssueRow, squadId: string | null): Promise<IssueRow[]> {
   const delegators = (await openJobsOn(view, issue.id)).flatMap(delegatorsOf);
   const open = delegators.some((each) => each.squadId === squadId) ? [issue] : [];
-  const below = new Set([issue.id]);
+  const [below, following] = [new Set([issue.id]), new Set([issue.id])];
   // A parent is older than its children.
   for (const each of await familyOf(view, issue)) {
     if (!below.has(each.parentId ?? "") || each.status === "done" || each.status === "cancelled") continue;
+    // One that waits for this very issue to reach review cannot be waited for in turn.
+    if (each.held && (await dependenciesOf(view, each.id)).some(({ id }) => following.has(id))) {
+      following.add(each.id);
+      continue;
+    }
     below.add(each.id);
     const isDue =
       each.held || each.status === "in_progress" || (each.status === "todo" && each.assigneeType === "user");

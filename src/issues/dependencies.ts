@@ -2,10 +2,12 @@ import type { BranchInput } from "../store/schema.js";
 import type { IdleReason, IssueRow } from "../store/squad-schema.js";
 import { insertRows, statement } from "../store/statement.js";
 import { Refusal } from "../types/refusal.js";
+import type { Person } from "./access.js";
 import { forField } from "./fields.js";
-import { dependenciesOf, issueNamed, openJobsOn, timelineOf } from "./queries.js";
+import { dependenciesOf, issueNamed, jobsOfFamily, openJobsOn, timelineOf } from "./queries.js";
 import { settlementOf } from "./timeline.js";
 import { get, type IssueTransaction, type View } from "./transaction.js";
+import { visibleJobs } from "./visibility.js";
 
 const clear = statement<{ id: string }, unknown>((db, p) =>
   db.deleteFrom("issueDependencies").where("issueId", "=", p.id),
@@ -32,9 +34,23 @@ export async function whyIdle(view: View, issue: IssueRow): Promise<IdleReason |
   return (await waitsForDependency(view, issue)) ? "dependencies" : undefined;
 }
 
+export interface Input extends BranchInput {
+  rootId: string;
+}
+
+/** Whether a private agent that this person may not see has worked on a family's branch. */
+export async function isClosedTo(
+  view: View,
+  person: Person | null,
+  { rootId }: Pick<Input, "rootId">,
+): Promise<boolean> {
+  const workers = (await jobsOfFamily(view, rootId)).filter(({ isLeader }) => !isLeader);
+  return (await visibleJobs(view, person, workers)).length < workers.length;
+}
+
 /** The other families' branches that an issue builds on: for its own dependencies, and for those of its parents. */
-export async function inputsOf(view: View, issue: IssueRow): Promise<BranchInput[]> {
-  const inputs = new Map<string, BranchInput>();
+export async function inputsOf(view: View, issue: IssueRow): Promise<Input[]> {
+  const inputs = new Map<string, Input>();
   const reached = new Set([issue]);
   for (const each of reached) {
     if (each.parentId !== null && each.rootId === issue.rootId) reached.add(await get(view, "issues", each.parentId));
@@ -44,7 +60,12 @@ export async function inputsOf(view: View, issue: IssueRow): Promise<BranchInput
       // One that no agent has worked on passes on what it depends on itself.
       if (branch === null) reached.add(dependency);
       else if (dependency.rootId !== issue.rootId) {
-        inputs.set(branch, { branch, label: `#${dependency.number}`, isOptional: dependency.status === "done" });
+        inputs.set(branch, {
+          branch,
+          rootId: dependency.rootId,
+          label: `#${dependency.number}`,
+          isOptional: dependency.status === "done",
+        });
       }
     }
   }

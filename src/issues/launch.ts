@@ -3,13 +3,14 @@ import type { JobTransaction } from "../kernel/transaction.js";
 import { recordOrigin } from "../people/job-access.js";
 import { projectNamed } from "../people/projects.js";
 import type { JobRequest } from "../protocols/protocol.js";
+import type { BranchInput } from "../store/schema.js";
 import type { IssueJobRow, IssueRow } from "../store/squad-schema.js";
 import { Refusal } from "../types/refusal.js";
 import { agentPrincipal, ownsStatus } from "./access.js";
 import { shareBudget } from "./budget.js";
-import { inputsOf } from "./dependencies.js";
+import { inputsOf, isClosedTo } from "./dependencies.js";
 import { goalOf } from "./jobs/briefing.js";
-import { jobsOn, labelOf } from "./queries.js";
+import { jobsOn, labelOf, personOf } from "./queries.js";
 import { setStatus } from "./timeline.js";
 import { get, type IssueTransaction, save } from "./transaction.js";
 
@@ -45,11 +46,18 @@ export async function launch(tx: IssueTransaction, issue: IssueRow, job: IssueJo
   const root = await get(tx, "issues", issue.rootId);
   const isFirst = !(await jobsOn(tx, issue.id)).some(({ status }) => status === "completed");
   const isAssigned = job.causes.some(({ type }) => type === "assignment");
+  const inputs: BranchInput[] = [];
+  for (const { rootId, ...input } of isFirst || isAssigned ? await inputsOf(tx, issue) : []) {
+    if (!(await isClosedTo(tx, await personOf(tx, job.originatorId), { rootId }))) inputs.push(input);
+    else if (!input.isOptional) {
+      return `It depends on ${input.label}, whose work is not open to whoever asked. Have an admin start it, or remove the dependency.`;
+    }
+  }
   const jobTx = await startAgent(tx, job, issue.projectId, {
     goal: labelOf(issue),
     protocol: job.isLeader ? PROTOCOL.leader : PROTOCOL.worker,
     branch: root.branch ?? `muster/issue-${root.number}-${root.id.slice(0, 8)}`,
-    inputs: isFirst || isAssigned ? await inputsOf(tx, issue) : [],
+    inputs,
   }).catch((error: unknown) => {
     if (error instanceof Refusal) return error.message;
     throw error;

@@ -1,6 +1,7 @@
 import {
   type Delegator,
   IDLE_REASONS,
+  type IssueJobRow,
   type IssueRow,
   type IssueStatus,
   type Party,
@@ -40,7 +41,7 @@ export async function moveAsAgent(
   principal: Principal,
   to: IssueStatus,
 ): Promise<void> {
-  if (!principal.job || !ownsStatus(principal.job, issue)) {
+  if (!principal.job || !(ownsStatus(principal.job, issue) || (await hasInherited(tx, principal.job, issue)))) {
     throw new Refusal("forbidden", "Only the issue's assignee may change its status. Say what you think in a comment.");
   }
   if (!AGENTS_SET.includes(to)) {
@@ -59,6 +60,12 @@ export async function moveAsAgent(
     );
   }
   await setStatus(tx, issue, principal, to);
+}
+
+/** Whether a leader's squad was archived during its turn, which has left the issue to the leader itself. */
+async function hasInherited(view: View, job: IssueJobRow, issue: IssueRow): Promise<boolean> {
+  if (!job.isLeader || !job.squadId || issue.assigneeId !== job.agentId) return false;
+  return (await get(view, "squads", job.squadId)).archived;
 }
 
 /** Does all that a person's move calls for, but for waking the assignee. */

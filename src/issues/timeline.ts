@@ -1,3 +1,4 @@
+import { usersOf } from "../people/users.js";
 import { notifyOfAttention, notifyOfStatus } from "../runtime/webhooks/issues.js";
 import type { AttentionRow, IssueRow, IssueStatus, TimelineBody, TimelineRow } from "../store/squad-schema.js";
 import { insertRows, statement } from "../store/statement.js";
@@ -54,10 +55,14 @@ export function settlementOf(status: IssueStatus): "delivered" | "blocked" | "ca
 export async function requestAttention(
   tx: IssueTransaction,
   issue: IssueRow,
-  userId: string,
+  meantFor: string,
   why: AttentionRow["why"],
 ): Promise<void> {
   const { session, workspaceId } = tx;
+  // What a person who has left would have had to see to falls to the first owner.
+  const present = (await usersOf(session, workspaceId)).filter(({ disabledAt }) => disabledAt === null);
+  const userId =
+    (present.find(({ id }) => id === meantFor) ?? present.find(({ role }) => role === "owner"))?.id ?? meantFor;
   await dismiss(tx, issue, userId);
   await insertRows(session, "attentions", [{ workspaceId, issueId: issue.id, userId, why, createdAt: session.now }]);
   if (why !== "mention") await notifyOfAttention(session, issue, userId, why);

@@ -12,7 +12,7 @@ import { Refusal } from "../types/refusal.js";
 import { findCheckout } from "../workspace/git/repository.js";
 import { projectFolder } from "../workspace/paths.js";
 import { type BranchReview, reviewBranch } from "../workspace/worktree/review.js";
-import { inputsOf } from "./dependencies.js";
+import { type Input, inputsOf } from "./dependencies.js";
 import { familyOf, issueNamed, jobsOfFamily, nameOf } from "./queries.js";
 import { get, openView, type View } from "./transaction.js";
 import { visibleJobs } from "./visibility.js";
@@ -29,13 +29,15 @@ interface Work extends Pick<BranchReview, "paths" | "patch"> {
   branch: string | null;
   commit: string | null;
   deliveries: Delivered[];
+  /** The issues whose work is on the branch too, and not in the patch. */
+  buildsOn: string[];
   taken: "applied" | "merged" | null;
   /** The job through which it is applied, so that an undo works as for any other; or why it cannot be. */
   applies: string | Refusal;
 }
 
 /** What the store knows of it. */
-interface Recorded extends Pick<Work, "branch" | "deliveries"> {
+interface Recorded extends Pick<Work, "branch" | "deliveries" | "buildsOn"> {
   dir: string;
   inputs: string[];
   /** The newest job that has delivered on the branch, unless it was pruned. */
@@ -64,11 +66,12 @@ async function recordedWork(view: View, actor: Actor, given: string): Promise<Re
       checks: delivery.checks,
     });
   }
-  const inputs: string[] = [];
-  for (const each of await familyOf(view, issue))
-    inputs.push(...(await inputsOf(view, each)).map(({ branch }) => branch));
+  const built: Input[] = [];
+  for (const each of await familyOf(view, issue)) built.push(...(await inputsOf(view, each)));
   return {
-    ...{ deliveries, last, inputs },
+    ...{ deliveries, last },
+    inputs: built.map(({ branch }) => branch),
+    buildsOn: [...new Set(built.map(({ label }) => label))],
     branch: seen.length > 0 ? (await get(view, "issues", issue.rootId)).branch : null,
     dir: (await projectNamed(view.session, view.workspaceId, issue.projectId)).dir,
     isBusy: seen.some(({ endedAt }) => endedAt === null),
@@ -97,8 +100,8 @@ export async function workOf(context: Context, actor: Actor, given: string): Pro
   const recorded = await context.kernel.store.read((session) =>
     recordedWork(openView(session, actor.workspaceId), actor, given),
   );
-  const { branch, deliveries, last } = recorded;
-  const none = { branch, deliveries, commit: null, paths: [], patch: "", taken: null };
+  const { branch, deliveries, buildsOn, last } = recorded;
+  const none = { branch, deliveries, buildsOn, commit: null, paths: [], patch: "", taken: null };
   if (branch === null) {
     for (const each of deliveries) each.patch = (await diffOf(context, each.jobId)).patch;
     const why =

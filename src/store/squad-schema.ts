@@ -157,7 +157,16 @@ export interface TimelineRow<Body extends TimelineBody = TimelineBody> extends I
 export type Cause =
   /** `commentIds`: what was said to the assignee while it could not start. */
   | { type: "assignment"; commentIds?: string[] }
-  | { type: "comment"; commentId: string; by: Author; target: Party; delegator: Delegator | null; fallback: boolean }
+  /** `isPlain`: it calls on nobody, and goes to the assignee for that reason alone. */
+  | {
+      type: "comment";
+      commentId: string;
+      by: Author;
+      target: Party;
+      delegator: Delegator | null;
+      fallback: boolean;
+      isPlain?: boolean;
+    }
   /** How delegated work ended. */
   | { type: "report"; text: string }
   /** The sentence of a quick create. */

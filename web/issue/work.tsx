@@ -22,6 +22,10 @@ const TAKEN = {
 function Apply({ issue, work }: { issue: Issue; work: IssueWork }): ReactNode {
   // The branch may move while the dialog is open, and what is applied must be what was read.
   const [commit, setCommit] = useState<string>();
+  const others =
+    work.buildsOn.length > 0
+      ? ` It also writes the work of ${work.buildsOn.join(", ")}, which is not in this diff.`
+      : "";
   async function apply(): Promise<void> {
     const { paths } = await api("POST /issues/{id}/apply", { id: issue.id, body: { commit } });
     tell(paths.length > 0 ? `${count(paths.length, "file")} changed.` : "The checkout has all of it already.");
@@ -36,7 +40,7 @@ function Apply({ issue, work }: { issue: Issue; work: IssueWork }): ReactNode {
         )
       }
       title={`Apply the work of #${issue.number}?`}
-      description={`Writes it to the checkout of ${issue.projectName}, with any work of other issues that it builds on. Nothing is committed.`}
+      description={`Writes it to the checkout of ${issue.projectName}. Nothing is committed.${others}`}
       verb="Apply"
       submit={apply}
     />

@@ -93,11 +93,20 @@ async function deliver(
   comment: Comment,
 ): Promise<TriggerOutcome[]> {
   const triggers: TriggerOutcome[] = [];
+  const isPlain = addresseesOf(null, principal.author, comment).length === 0;
   for (const route of await routesOf(tx, issue, principal, comment)) {
     const { target, fallback = false } = route;
     const isLeaderItself = route.isLeader && route.squadId === principal.squadId;
     const delegator = isLeaderItself ? null : delegatorFor(principal.job, issue.id);
-    const cause = { type: "comment", commentId: row.id, by: principal.author, target, delegator, fallback } as const;
+    const cause = {
+      type: "comment",
+      commentId: row.id,
+      by: principal.author,
+      target,
+      delegator,
+      fallback,
+      isPlain,
+    } as const;
     const trigger = await applyRoute(tx, issue, principal, route, cause);
     await countTrigger(tx, issue, principal, trigger, "mention");
     triggers.push(trigger);

@@ -1,7 +1,15 @@
 import { recordDelivery } from "../../kernel/commands/deliveries.js";
 import { acceptedDelivery } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
-import type { Decision, IssueJobRow, IssueRow, IssueStatus, Party, TimelineBody } from "../../store/squad-schema.js";
+import type {
+  Decision,
+  IssueJobRow,
+  IssueRow,
+  IssueStatus,
+  Party,
+  TimelineBody,
+  TriggerOutcome,
+} from "../../store/squad-schema.js";
 import { Refusal } from "../../types/refusal.js";
 import { lines } from "../../types/text.js";
 import { admit, agentPrincipal, ownsStatus, userPrincipal } from "../access.js";
@@ -9,11 +17,22 @@ import { shareBudget } from "../budget.js";
 import { postComment } from "../comments/comments.js";
 import { type DropReason, dropJob, routeOne, wake } from "../comments/triggers.js";
 import { delegatorOfChild, delegatorsOf, openWorkOf } from "../delegation.js";
+import { whyIdle } from "../dependencies.js";
 import { launch } from "../launch.js";
-import { assigneeOf, directoryOf, heirOf, labelOf, nameOf, openJobsOn, personOf, timelineOf } from "../queries.js";
+import {
+  assigneeOf,
+  commentsOf,
+  directoryOf,
+  heirOf,
+  labelOf,
+  nameOf,
+  openJobsOn,
+  personOf,
+  timelineOf,
+} from "../queries.js";
 import { followUp, report } from "../status.js";
 import { record, requestAttention, setStatus } from "../timeline.js";
-import { get, type IssueTransaction, save } from "../transaction.js";
+import { find, get, type IssueTransaction, save } from "../transaction.js";
 import { quoted, WHY_BLOCKED } from "./prompts.js";
 
 type Move = Extract<TimelineBody, { type: "status" }>;
@@ -128,6 +147,7 @@ async function statusAfter(
 async function startDeferred(tx: IssueTransaction, issue: IssueRow): Promise<void> {
   const waiting = (await openJobsOn(tx, issue.id)).filter(({ status }) => status === "deferred");
   for (const job of waiting) {
+    if (await dropIfIdle(tx, issue, job)) continue;
     const why = await tryToStart(tx, issue, job);
     if (!why) continue;
     await dropJob(tx, issue, agentPrincipal(job), job, why);
@@ -135,6 +155,27 @@ async function startDeferred(tx: IssueTransaction, issue: IssueRow): Promise<voi
     // What that set going may itself be waiting behind the job that was dropped.
     return startDeferred(tx, issue);
   }
+}
+
+/** A job that nobody called for by name does not start once its issue has been put aside. Its comments wait for To do. */
+async function dropIfIdle(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<boolean> {
+  const reason = await whyIdle(tx, issue);
+  const isUncalled = job.causes.every(
+    (cause) => cause.type === "assignment" || (cause.type === "comment" && cause.isPlain),
+  );
+  if (!reason || reason === "dependencies" || !isUncalled || !wasAsked(job)) return false;
+  for (const id of commentsOf(job)) {
+    const row = await find(tx, "timeline", id);
+    if (row?.entry.type !== "comment") continue;
+    const triggers = row.entry.triggers.map(
+      ({ target, agentId, ...rest }): TriggerOutcome =>
+        rest.jobId === job.id ? { target, agentId, outcome: "blocked", reason } : { target, agentId, ...rest },
+    );
+    await save(tx, "timeline", row, { entry: { ...row.entry, triggers } });
+  }
+  await save(tx, "issueJobs", job, { causes: [] });
+  await dropJob(tx, issue, agentPrincipal(job), job, { reason, message: `The issue is in ${issue.status}.` });
+  return true;
 }
 
 async function tryToStart(tx: IssueTransaction, issue: IssueRow, job: IssueJobRow): Promise<DropReason | null> {

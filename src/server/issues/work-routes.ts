@@ -26,6 +26,7 @@ const workSchema = z
     paths: texts,
     patch: z.string().describe("What the branch adds to the project and to the work of its dependencies."),
     deliveries: z.array(deliverySchema).describe("The accepted jobs that changed files or ran checks, oldest first."),
+    buildsOn: texts.describe("The issues, as `#12`, whose work an apply also writes. It is not in the patch."),
     taken: z.enum(["applied", "merged"]).nullable(),
     cannotApply: z.string().nullable().describe("Why the caller cannot apply it now."),
   })

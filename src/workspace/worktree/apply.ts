@@ -1,7 +1,7 @@
 import { sameState } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import { commitTree, forkPoint, isAncestor, mergeTrees, moveRef, requireTip } from "../git/commits.js";
-import { diffTrees, runGit } from "../git/git.js";
+import { diffTrees, runGit, tryGit } from "../git/git.js";
 import { type Checkout, commitOf } from "../git/repository.js";
 import { namePaths, presentStates, type Target, writeChanges } from "../snapshots/restore.js";
 
@@ -46,9 +46,19 @@ export async function applyBranch(target: Destination, branch: string, base: str
 
 /** The latest commit before `tip` that is in the files: of this branch, or of one that it was built on. */
 async function lastApplied(target: Target, fork: string, tip: string): Promise<string | null> {
-  const args = ["for-each-ref", "--format=%(objectname)", `--merged=${tip}`, `--no-merged=${fork}`, APPLIED];
+  const marks = async (relation: string): Promise<string[]> => {
+    const args = ["for-each-ref", "--format=%(objectname)", `--${relation}=${tip}`, `--no-merged=${fork}`, APPLIED];
+    return (await runGit(target.git, args)).split("\n").filter(Boolean);
+  };
+  const commits = await marks("merged");
+  // A branch that this one was built on may have gone on since, and been applied again.
+  const later = await marks("no-merged");
+  if (later.length > 0) {
+    const { stdout } = await tryGit(target.git, ["merge-base", "--all", tip, ...later]);
+    commits.push(...stdout.toString().split("\n").filter(Boolean));
+  }
   let last: string | null = null;
-  for (const commit of (await runGit(target.git, args)).split("\n").filter(Boolean)) {
+  for (const commit of commits) {
     if (last && !(await isAncestor(target.git, last, commit))) continue;
     if (await isStillApplied(target, fork, commit, tip)) last = commit;
   }
