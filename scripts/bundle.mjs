@@ -4,8 +4,8 @@ import { isAbsolute, join, relative } from "node:path";
 import { build } from "rolldown";
 import { transformSync } from "rolldown/utils";
 
-/** What `muster status` needs. All other packages are loaded as they are installed. */
-const INLINED = ["commander", "ignore", "js-yaml", "kysely", "zod"];
+/** What `muster status` needs, and what every job loads. All other packages are loaded as they are installed. */
+const INLINED = ["commander", "ignore", "image-dimensions", "js-yaml", "kysely", "zod"];
 
 const isExternal = (id) => !id.startsWith(".") && !isAbsolute(id) && !INLINED.includes(id.split("/")[0]);
 
@@ -47,7 +47,7 @@ await build({
 
 const notices = INLINED.map((name) => {
   const folder = join("node_modules", name);
-  const licence = readdirSync(folder).find((file) => file.startsWith("LICENSE"));
+  const licence = readdirSync(folder).find((file) => /^license/i.test(file));
   return `${name}\n\n${readFileSync(join(folder, licence), "utf8")}`;
 });
 writeFileSync("dist/bundle/LICENSES.txt", notices.join("\n\n"));
