@@ -192,7 +192,7 @@ describe.skipIf(!hasChromium)("a conversation in the browser", () => {
     await turnEnd(page, 1).waitFor();
     await region(page, "Team").waitFor({ state: "detached" });
     expect(model.of("scout").at(-1)?.news).toContain("Look north");
-    expect(model.of("lead").at(-1)?.text).not.toContain("Look north");
+    expect(model.of("lead").at(-1)?.news).toContain('The person has written to "scout": Look north');
   });
 
   test("takes a message during a turn, says why a turn failed, and lets an onlooker only read", async () => {
