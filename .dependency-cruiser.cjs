@@ -5,6 +5,7 @@ const LAYERS = [
   "index\\.ts",
   "open\\.ts",
   "issues/",
+  "forge/",
   "runtime/",
   "api\\.ts",
   "protocols/",
