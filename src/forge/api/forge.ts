@@ -1,3 +1,4 @@
+import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 
 /** One repository on one forge, and the token that opens it. */
@@ -9,6 +10,8 @@ export interface ForgeAccess {
   token: string;
   /** Where the token came from, for messages: a variable's name, or `gh auth token`. */
   tokenSource: string;
+  /** Read only for `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`. */
+  env?: Environment;
   signal?: AbortSignal;
 }
 

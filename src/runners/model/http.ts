@@ -44,7 +44,8 @@ export function fetchVia(proxy: string | undefined, slow = false): typeof fetch 
   return async (url, init) => {
     const dispatcher = proxy || slow ? await dispatcherFor(proxy) : undefined;
     // Following a redirect would hand the key to another host, and being ready to makes `fetch` copy every request.
-    return fetch(url, { ...init, dispatcher, redirect: "error", window: null } as RequestInit);
+    const redirect = init?.redirect === "manual" ? "manual" : "error";
+    return fetch(url, { ...init, dispatcher, redirect, window: null } as RequestInit);
   };
 }
 
