@@ -1,7 +1,7 @@
 import type { LanguageModel } from "ai";
 import type { z } from "zod";
 import type { Plan } from "./config/plan.js";
-import type { Isolation, TaskFunction } from "./types/assignment.js";
+import type { Isolation, PickMode, TaskFunction } from "./types/assignment.js";
 import type { Fragment, JobEvent } from "./types/event.js";
 import type { Environment } from "./types/json.js";
 import type { OutsideRunner } from "./types/profile.js";
@@ -76,6 +76,15 @@ export interface StartOptions extends JobLimits {
   planFirst?: boolean;
   /** The lead's words end a turn, and `continue` starts the next. A turn that changes nothing runs no check. */
   conversation?: boolean;
+  /**
+   * Gives the whole goal to several at once, in place of a lead: to each of these contenders, or so many times to the
+   * job's model. A contender is a model (`provider/id`), an outside agent or a profile.
+   */
+  attempts?: number | string[];
+  /** Which attempt becomes the result: the `first` that is accepted (default), a reviewer's choice, or a person's. */
+  pick?: PickMode;
+  /** The contenders that take over, in order, a task that fails. Default: the settings'. */
+  escalate?: string[];
   /** Images or text files for the lead, each by its path from `dir` or by its content. */
   attach?: (string | Upload)[];
   /** The lead's profile. */
@@ -111,6 +120,8 @@ export interface Job {
   /** `always` also allows calls like it for the rest of the job. */
   approve(id: string, options?: { always?: boolean }): Promise<void>;
   deny(id: string, reason?: string): Promise<void>;
+  /** Answers a job that was started with `pick: "ask"`. */
+  pick(attempt: string): Promise<void>;
   /** Cancels the job, or one task with whatever depends on it. */
   stop(options?: { task?: string }): Promise<void>;
   /** What the job, or one task or turn of it, has changed. The `last` turn is the newest whose changes are in place. */

@@ -4,18 +4,25 @@ import { createHost, type Host } from "./runtime/host.js";
 
 /** Every protocol by name. They are loaded when one is needed, which reading a job's status never does. */
 async function loadProtocols(startJob: StartJob): Promise<Record<string, Protocol>> {
-  const [{ teamProtocol }, { clientProtocol }, { subagentProtocol, reviewProtocol }, { squadProtocols }] =
-    await Promise.all([
-      import("./protocols/team/protocol.js"),
-      import("./protocols/client/dispatch.js"),
-      import("./protocols/subagent/protocol.js"),
-      import("./issues/protocols.js"),
-    ]);
+  const [
+    { teamProtocol },
+    { clientProtocol },
+    { subagentProtocol, reviewProtocol },
+    { attemptsProtocol },
+    { squadProtocols },
+  ] = await Promise.all([
+    import("./protocols/team/protocol.js"),
+    import("./protocols/client/dispatch.js"),
+    import("./protocols/subagent/protocol.js"),
+    import("./protocols/attempts/protocol.js"),
+    import("./issues/protocols.js"),
+  ]);
   return {
     team: teamProtocol,
     client: clientProtocol,
     subagent: subagentProtocol,
     review: reviewProtocol,
+    attempts: attemptsProtocol,
     ...squadProtocols(startJob),
   };
 }

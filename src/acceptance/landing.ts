@@ -1,6 +1,7 @@
 import { recordDelivery, setLanding } from "../kernel/commands/deliveries.js";
 import { notice } from "../kernel/commands/messages.js";
 import { type RunState, taskInHand, Waiting } from "../kernel/commands/runs.js";
+import { clearSegments } from "../kernel/commands/segments.js";
 import { keyOfCall } from "../kernel/commands/tasks.js";
 import { reviewOf } from "../kernel/notices.js";
 import { unreadMessages } from "../kernel/queries/messages.js";
@@ -64,8 +65,11 @@ export async function land(
       const task = checkAssignment(judged, state);
       // A person may have written, or reopened a task, while the checks ran.
       await checkNothingIsOpen(tx, state);
+      const { apart } = task.assignment;
+      // No earlier version has landed, so this one's changes are all that the task has made.
+      if (apart) await clearSegments(tx, task.id);
       call.workspace.record(tx, task, submission);
-      await recordDelivery(tx, task, delivery, stamp);
+      await recordDelivery(tx, task, { ...delivery, ...(apart && { commit: synced?.commit }) }, stamp);
       for (const failed of delivery.rechecks?.filter(({ passed }) => !passed) ?? [])
         notice(tx, text.noLongerPasses(failed));
       return lines(`Accepted at risk ${delivery.risk}.`, delivery.review && reviewOf(delivery.review, delivery));

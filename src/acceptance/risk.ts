@@ -10,7 +10,7 @@ import { pathsOf, type Reach, reachOf } from "./reach.js";
 
 const FAILED_CALLS = 5;
 
-const isTest = picomatch(
+export const isTest = picomatch(
   [
     "**/{test,tests,__tests__,spec,specs,e2e}/**",
     "**/{*.test.*,*.spec.*,*_test.*,*_spec.*,*-test.*,test_*.*,test-*.*,test.*,*Test.*,*Tests.*}",

@@ -7,7 +7,17 @@ import { addLogin, addToken, addUser } from "./commands/people.js";
 import { addChat, addContinue, addMcp, addResume, addRun } from "./commands/run.js";
 import { addServe, addWorker } from "./commands/serve.js";
 import { addDemo, addDoctor, addInit, addPrune, addTrust } from "./commands/setup.js";
-import { addApply, addApprove, addDeny, addRecover, addRevise, addSend, addStop, addUndo } from "./commands/steer.js";
+import {
+  addApply,
+  addApprove,
+  addDeny,
+  addPick,
+  addRecover,
+  addRevise,
+  addSend,
+  addStop,
+  addUndo,
+} from "./commands/steer.js";
 import { addAgent } from "./issues/agent.js";
 import { addAutopilot } from "./issues/autopilot.js";
 import { addIssue } from "./issues/issue.js";
@@ -19,7 +29,7 @@ type Add = (program: Command, cli: Cli) => void;
 const GROUPS: Record<string, Add[]> = {
   "Run a job:": [addChat, addRun, addResume, addContinue, addMcp],
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
-  "Steer it:": [addSend, addApprove, addDeny, addRevise, addStop],
+  "Steer it:": [addSend, addApprove, addDeny, addPick, addRevise, addStop],
   "Take its result:": [addApply, addUndo, addRecover],
   "Hand out issues:": [addIssue, addAgent, addSquad, addAutopilot],
   "Share it:": [addServe, addWorker, addLogin, addUser, addToken],

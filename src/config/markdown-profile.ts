@@ -2,6 +2,7 @@ import { basename, extname } from "node:path";
 import { z } from "zod";
 import type { McpServer, Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
+import { escalateSchema } from "./contenders.js";
 import { type Document, validate } from "./document.js";
 import type { Findings } from "./findings.js";
 import { parseFrontMatter, parseLooseFrontMatter, usableFields } from "./front-matter.js";
@@ -56,6 +57,7 @@ const musterSchema = z
     runner: z.enum(["model", "claude", "codex", "opencode", "gemini", "acp", "command"]),
     command: z.array(wordSchema).min(1, "expected [program, …arguments]."),
     env: variablesSchema,
+    escalate: z.preprocess((value) => (typeof value === "string" ? splitNames(value) : value), escalateSchema),
   })
   .partial();
 /** Its lists may name any editor's tools, such as `search/codebase`. */
@@ -100,6 +102,7 @@ export function readMarkdownProfile(text: string, path: string, own: boolean, fi
     readOnly: fields.permissionMode === "plan" || fields.readOnly,
     mcpServers: enabledServers(fields.mcpServers),
     maxSteps: fields.maxSteps ?? fields.maxTurns,
+    escalate: fields.escalate,
   };
   return { profile, locate: head.locate };
 }

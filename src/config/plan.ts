@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Assignment, Check } from "../types/assignment.js";
 import type { JsonObject } from "../types/json.js";
 import { type Place, Refusal } from "../types/refusal.js";
+import { attemptsSchema, escalateSchema, pickSchema } from "./contenders.js";
 import { toDocument, validate } from "./document.js";
 import { readText } from "./files.js";
 import type { Limits } from "./settings.js";
@@ -51,6 +52,9 @@ export const planSchema = closedObject({
   goal: z.string().describe("What the whole job is for."),
   checks: texts.optional().describe("Shell commands that must pass before the job is done."),
   lead: z.boolean().optional().describe("false: no lead model runs, and the job is done when every task is."),
+  attempts: attemptsSchema.optional(),
+  pick: pickSchema.optional(),
+  escalate: escalateSchema.optional(),
   members: z.array(plannedMember).optional().describe("The team. A member with a goal owns the task of its name."),
   tasks: z.array(poolTaskSchema).optional().describe("More tasks. Each goes to its owner, or else to any free member."),
 });

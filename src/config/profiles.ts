@@ -78,6 +78,7 @@ function grantedParts(profile: Profile, isGranted: IsGranted): Profile {
   return {
     ...profile,
     mcpServers: mcpServers && Object.fromEntries(servers),
+    ...(profile.escalate?.length && !isGranted("escalate", profile.escalate) && { escalate: undefined }),
     ...(!mayStart && { runner: undefined, command: undefined, env: undefined }),
     // An outside agent's name for a model means nothing to another runner.
     ...(!mayStart && isOutside(profile) && { model: undefined }),

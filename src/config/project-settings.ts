@@ -87,6 +87,8 @@ function grantedParts(file: SettingsFile, user: Settings, isGranted: IsGranted):
   }
 
   keep("checks", (checks) => JSON.stringify(checks) === JSON.stringify(user.checks), Boolean(file.checks?.length));
+  // It could start an outside agent, or a dear model, that the person never chose.
+  keep("escalate", (names) => names.every((name) => user.escalate?.includes(name)));
   keep("database", (database) => database === user.database);
   keep("sandbox", (mode) => STRICTNESS.indexOf(mode) >= STRICTNESS.indexOf(user.sandbox));
   keep("isolation", (isolation) => isolation === "worktree" || user.isolation === "shared");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../types/refusal.js";
+import { escalateSchema } from "./contenders.js";
 import { parseRule } from "./rule.js";
 import { closedObject } from "./validation.js";
 
@@ -121,6 +122,7 @@ export const settingsSchema = closedObject({
     .string()
     .regex(/^[^/\s]+\/\S/, 'expected provider/id, such as "ollama/qwen3".')
     .describe("provider/id"),
+  escalate: escalateSchema,
   providers: z.record(z.string(), providerSchema).describe("Model endpoints, by name."),
   prices: z.record(z.string(), priceSchema).describe("US dollars for a million tokens, by provider/id or by id."),
   permissions: rulesSchema.describe("Rules of the form Tool or Tool(specifier)."),

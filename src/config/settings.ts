@@ -71,6 +71,8 @@ export interface Limits {
 export interface Settings {
   /** `provider/id`. Unset only if no file names one and no provider's key is in the environment. */
   model?: string;
+  /** The contenders that take over, in order, a task that fails. */
+  escalate?: string[];
   /** The built-in providers (`anthropic`, `openai`, `google`, `ollama`, …) and the configured ones. */
   providers: Record<string, ProviderSettings>;
   /** By `provider/id` or by id; these beat the built-in table. */

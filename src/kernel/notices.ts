@@ -1,6 +1,7 @@
 import type { TaskRow } from "../store/schema.js";
 import type { Delivery } from "../types/delivery.js";
-import { head, lines, listed } from "../types/text.js";
+import type { Failure } from "../types/task.js";
+import { head, lines, listed, paragraphs } from "../types/text.js";
 
 // What the kernel itself tells models.
 
@@ -38,6 +39,24 @@ export function outcomeOf(task: TaskRow, delivery: Delivery | null): string {
   }
   if (task.failure) return `${who} failed after ${steps} (${task.failure.code}): ${task.failure.message}`;
   return `${who} was cancelled: ${task.cancelReason}`;
+}
+
+/** For the contender that takes over a failed task. `said`: what the person had written to the one before. */
+export function handover(
+  { code, message }: Failure,
+  last: Delivery | undefined,
+  { said, leadsTeam }: { said: string[]; leadsTeam: boolean },
+): string {
+  const findings = head(last?.findings.join("\n\n") ?? "", 8000);
+  return paragraphs(
+    "You take over from another agent, which could not finish. What it changed is still in your files: keep what is right, and mend or replace the rest.",
+    code !== "rejected" && `Why it was stopped: ${message}`,
+    last && last.changedPaths.length > 0 && `Its last delivery changed: ${listed(last.changedPaths)}`,
+    last && `What it claimed, which may be wrong:\n${head(last.summary, 2000)}`,
+    findings && `Why the host refused that:\n${findings}`,
+    said.length > 0 && lines("The person had also written to it:", ...said.slice(-10).map((text) => head(text, 2000))),
+    leadsTeam && "It has a team, which is now yours. team_status shows where that stands.",
+  );
 }
 
 export const ALL_DELIVERED =

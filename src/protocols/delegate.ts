@@ -2,7 +2,9 @@ import { REVIEWER_PROFILE } from "../config/defaults.js";
 import type { Project } from "../config/project.js";
 import type { Delegate } from "../kernel/commands/create.js";
 import type { RunState } from "../kernel/commands/runs.js";
+import { asJoined } from "../kernel/rules/escalation.js";
 import type { JobTransaction } from "../kernel/transaction.js";
+import type { Contender } from "../store/schema.js";
 import type { JobCall, Request } from "../tools/job-tool.js";
 import { narrow } from "../tools/policy.js";
 import type { Access } from "../tools/tool.js";
@@ -17,6 +19,7 @@ import { findRepository } from "../workspace/git/repository.js";
 import type { Scope } from "../workspace/paths.js";
 
 const DEFAULT_PROFILE = "default";
+const AGENTS = ["claude", "codex", "opencode", "gemini"] as const;
 
 /** Whoever hands work on. */
 export interface Delegator {
@@ -26,6 +29,8 @@ export interface Delegator {
   policy: Policy;
   /** For a delegate of the built-in runner that has no model to inherit. */
   model: string | null;
+  /** The job's contenders for a failed task. */
+  escalate?: string[];
 }
 
 export function profileNamed({ profiles }: Project, name = DEFAULT_PROFILE, place?: Place): Profile {
@@ -37,6 +42,36 @@ export function profileNamed({ profiles }: Project, name = DEFAULT_PROFILE, plac
 
 /** A delegate runs as its delegator does, except where its profile says otherwise, and can never do more. */
 export function delegateTo(profile: Profile, from: Delegator): Delegate {
+  return withSuccessors(inherit(profile, from), from);
+}
+
+/** Adds the contenders that take over what a delegate fails. None of them can do more than it could. */
+export function withSuccessors(first: Contender, from: Delegator): Delegate {
+  const names = first.profile.escalate ?? from.escalate ?? [];
+  const successors = names.map((name, index) => contenderNamed(name, { ...from, ...first }, ["escalate", index]));
+  return { profile: first.profile, policy: first.policy, ...(successors.length > 0 && { successors }) };
+}
+
+/** A profile, or else an outside agent or a model that takes the place of the delegator's own. */
+export function contenderNamed(given: string, from: Delegator, place: Place): Contender {
+  const name = given.trim();
+  const { profiles } = from.project;
+  const profile = profiles.get(nameKey(name));
+  if (profile) return inherit(profile, from);
+
+  const { runner, model, command, env, effort, ...rest } = from.profile;
+  const agent = AGENTS.find((each) => each === name.toLowerCase());
+  if (agent) return { profile: agent === runner ? from.profile : { ...rest, runner: agent }, policy: from.policy };
+  if (name.includes("/")) {
+    const own = { ...rest, ...(runner === "model" && effort && { effort }), runner: "model" as const, model: name };
+    return { profile: own, policy: from.policy };
+  }
+  const known = listed([...profiles.values()].map((each) => each.name));
+  const advice = `Name a model as provider/id, an outside agent (${AGENTS.join(", ")}) or a profile (${known}).`;
+  throw new Refusal("unknown_contender", `There is no contender ${JSON.stringify(head(given, 80))}. ${advice}`, place);
+}
+
+function inherit(profile: Profile, from: Delegator): Contender {
   const runner = profile.runner ?? from.profile.runner ?? "model";
   const isSame = runner === from.profile.runner && (profile.runner === undefined || runner === "model");
   const { command, env, model, effort } = isSame ? from.profile : ({} as Partial<Profile>);
@@ -60,9 +95,15 @@ export async function delegatorOf(
   policy: Policy,
   call: Pick<JobCall, "project">,
 ): Promise<Delegator> {
-  const thinks = ({ runner }: Profile): boolean => runner !== "function" && runner !== "command";
-  const profile = [member.profile, (await tx.lead()).profile].find(thinks) ?? profileNamed(call.project);
-  return { project: call.project, profile, policy, model: tx.job.setup.model };
+  // What a contender hands on starts with the cheaper one again.
+  const ways = [member, await tx.lead()].map((each) => asJoined(each).profile);
+  const { model, escalate } = tx.job.setup;
+  return { project: call.project, profile: ways.find(thinks) ?? profileNamed(call.project), policy, model, escalate };
+}
+
+/** Whether it can read a briefing and choose its calls, as a program cannot. */
+export function thinks({ runner }: Profile): boolean {
+  return runner !== "function" && runner !== "command";
 }
 
 export async function appointReviewer(
@@ -72,7 +113,7 @@ export async function appointReviewer(
   call: JobCall,
 ): Promise<Delegate> {
   const profile = call.project.reviewer ?? { name: REVIEWER_PROFILE, description: "", instructions: "" };
-  return delegateTo(profile, await delegatorOf(tx, state, policy, call));
+  return inherit(profile, await delegatorOf(tx, state, policy, call));
 }
 
 /** Refuses roots that the delegator does not have. Those of a read-only delegate fall away, since it needs no lock. */

@@ -6,7 +6,7 @@ import type { JobTransaction } from "../kernel/transaction.js";
 import type { BranchInput, JobRow, MemberRow } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import type { JobTool } from "../tools/job-tool.js";
-import type { Isolation } from "../types/assignment.js";
+import type { Isolation, PickMode } from "../types/assignment.js";
 import type { JsonObject } from "../types/json.js";
 import type { RunnerKind } from "../types/profile.js";
 import type { Backend, Budget } from "../types/status.js";
@@ -26,6 +26,9 @@ export interface JobRequest extends Budget {
   readOnly?: boolean;
   planFirst?: boolean;
   conversation?: boolean;
+  attempts?: number | string[];
+  pick?: PickMode;
+  escalate?: string[];
   attach?: (string | { name: string; data: string })[];
   /** The lead's profile, and the name that it goes by in place of `lead`. */
   profile?: string;
@@ -61,6 +64,10 @@ export interface Protocol {
   briefing(context: ProtocolContext, session: Session): Promise<string>;
   /** What a member that only talks is told to do instead. */
   reminder?(context: ProtocolContext): string;
+  /** In the lead's protocol: what a member follows in place of the usual, if anything. */
+  followedBy?(job: Readonly<JobRow>, member: Readonly<MemberRow>): Protocol | undefined;
+  /** The summary with which the host calls `complete`, where it stands in for the lead. */
+  closingWords?: string;
   /** Takes the protocol's own locks. It comes before the job's lock in each call of its tools, and in `ended`. */
   lock?(command: Command, jobId: string): Promise<void>;
   /** Takes the place of the kernel's dispatch, for a job whose lead Muster does not run. */

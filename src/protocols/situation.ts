@@ -70,25 +70,29 @@ export type Situation = Record<string, string>;
 export function taskParts(task: TaskRow | null, inputs: Record<string, TaskInput>, inShort = false): Situation {
   if (!task) return { request: "", task: "You hold no task now, so you cannot write.", inputs: "" };
   if (task.kind === "review") return { task: task.assignment.goal };
-  const { name, version, instructions, assignment } = task;
+  const { name, version, instructions, assignment, round } = task;
+  const isRevised = round.handover === undefined ? version > 1 : instructions !== null;
   const title = task.kind === "root" ? "The job" : `Your task, "${name}"`;
   const again = instructions ?? "What it builds on has been revised. Bring your work up to date with it.";
   const of = task.kind === "root" ? "the job" : `your task "${name}"`;
   return {
-    request:
-      version > 1
-        ? `${again}\n\nThat is what is wanted now, in version ${version} of ${of}. The earlier work is in place.`
-        : "",
+    request: isRevised
+      ? `${again}\n\nThat is what is wanted now, in version ${version} of ${of}. The earlier work is in place.`
+      : "",
     task: paragraphs(`${title}:\n${assignment.goal}`, termsOf(task)),
     inputs: inputsText(inputs, inShort ? RECALLED_INPUT_CHARS : INPUT_CHARS),
+    handover: round.handover ?? "",
   };
 }
 
 /** The same for the root task of a conversation, whose `turn` is all that changes from one version to the next. */
 export function turnParts(task: TaskRow, isRecalled: boolean): Situation {
   const said = task.instructions ?? task.assignment.goal;
+  const { handover } = task.round;
+  const began = task.instructions !== null && `The conversation began with:\n${head(task.assignment.goal, 4000)}`;
   return {
     task: termsOf(task),
+    handover: handover ? paragraphs(handover, began) : "",
     turn: isRecalled ? `This turn began with these words of the person's:\n${said}` : fromPerson(said),
   };
 }

@@ -1,6 +1,7 @@
 import type { Job } from "../api.js";
 import { landedSegments, openSegments, segmentsOf } from "../kernel/commands/segments.js";
 import { allTasks, taskNamed } from "../kernel/queries/tasks.js";
+import { turnNumber } from "../kernel/queries/turn.js";
 import { SHARED_SITE } from "../kernel/rules/placement.js";
 import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
 import type { JobRow, SegmentRow, TaskRow } from "../store/schema.js";
@@ -70,7 +71,10 @@ export async function diffOf(
 
   const unaccepted: NonNullable<Diff["unaccepted"]> = [];
   const [heading, sections] = [[] as string[], [] as string[]];
-  for (const task of tasks.filter(({ status, writes }) => writes && status !== "completed")) {
+  // Once the job has a result, work that was kept apart from it is shown only when it is asked for.
+  const isLeftOut = (task: TaskRow): boolean =>
+    task !== subject && !!task.assignment.apart && subject.acceptedId !== null;
+  for (const task of tasks.filter((each) => each.writes && each.status !== "completed" && !isLeftOut(each))) {
     const { changes, files, waitingIn } = await unacceptedOf(opened, task);
     const own = changes.filter(({ kind }) => !kind);
     if (own.length === 0) continue;
@@ -118,7 +122,7 @@ export async function workOfTurn({ job, tracker, query }: OpenedJob, turn: numbe
 }
 
 async function segmentsByTurn(tx: JobTransaction): Promise<{ newest: number; byTurn: Map<number, SegmentRow[]> }> {
-  const newest = (await tx.root()).version;
+  const newest = await turnNumber(tx);
   const byTurn = new Map<number, SegmentRow[]>();
   for (const segment of tx.job.setup.branch ? await landedSegments(tx) : await historyOf(tx)) {
     const { version, span, deliveryId } = segment;

@@ -38,7 +38,8 @@ export async function draftRemark(
   }
   const text = expandFollowUp(typed, project, context.env);
   const { checkMayReopen } = await context.protocolOf(job, "lead");
-  const isOrdinary = job.setup.protocol === "team";
+  const isOrdinary =
+    job.setup.protocol === "team" || (job.setup.pick !== undefined && (job.setup.led || job.endedAt !== null));
   if (planFirst && !isOrdinary) throw new Refusal("not_supported", "This job's lead cannot propose a plan.");
 
   return async (tx) => {

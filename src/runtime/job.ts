@@ -3,7 +3,13 @@ import type { LiveJob, ResumeOptions } from "../api.js";
 import { attach, compactSoon, interruptTurn } from "../kernel/commands/conversation.js";
 import { addChecks, reopenJob, resumeJob, retryNow, switchModel } from "../kernel/commands/job.js";
 import { checkMessage } from "../kernel/commands/messages.js";
-import { decideAsPerson, reviseAsPerson, sendAsPerson, stopAsPerson } from "../kernel/commands/people.js";
+import {
+  chooseAsPerson,
+  decideAsPerson,
+  reviseAsPerson,
+  sendAsPerson,
+  stopAsPerson,
+} from "../kernel/commands/people.js";
 import { eventsAfter } from "../kernel/queries/log.js";
 import { jobStatus } from "../kernel/queries/status.js";
 import { checkLimits } from "../kernel/rules/limits.js";
@@ -114,6 +120,7 @@ export function jobOf(host: Host, id: string): LiveJob {
     },
     approve: (code, options) => command((tx) => decideAsPerson(tx, code, "approved", { always: options?.always })),
     deny: (code, reason) => command((tx) => decideAsPerson(tx, code, "denied", { answer: reason })),
+    pick: (attempt) => command((tx) => chooseAsPerson(tx, attempt)),
     async stop(options) {
       await command((tx) => stopAsPerson(tx, options?.task));
       await conclude();

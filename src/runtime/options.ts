@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { MusterOptions, StartOptions } from "../api.js";
+import { attemptsSchema, escalateSchema, pickSchema } from "../config/contenders.js";
 import { closedObject, describeIssues } from "../config/validation.js";
 import { workspaceTools } from "../tools/workspace-tools.js";
 import type { JsonObject } from "../types/json.js";
@@ -20,6 +21,9 @@ const startSchema = closedObject({
   readOnly: z.boolean().optional(),
   planFirst: z.boolean().optional(),
   conversation: z.boolean().optional(),
+  attempts: attemptsSchema.optional(),
+  pick: pickSchema.optional(),
+  escalate: escalateSchema.optional(),
   attach: z.array(z.union([z.string(), closedObject({ name: z.string(), data: z.base64() })])).optional(),
   profile: text,
   runner: z.enum(["claude", "codex", "opencode", "gemini"]).optional(),

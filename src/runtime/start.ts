@@ -11,6 +11,7 @@ import { jobIdByKey } from "../kernel/queries/jobs.js";
 import { checkLimits } from "../kernel/rules/limits.js";
 import { isOutsider } from "../kernel/rules/placement.js";
 import type { JobTransaction } from "../kernel/transaction.js";
+import { draftAttempts, startAttempts } from "../protocols/attempts/start.js";
 import { CLIENT_PROTOCOL } from "../protocols/client/dispatch.js";
 import { delegateTo, profileNamed } from "../protocols/delegate.js";
 import type { JobRequest } from "../protocols/protocol.js";
@@ -44,34 +45,30 @@ export async function draftJob(
   request: JobRequest,
   outside: Outside = (_, work) => work(),
 ): Promise<(command: Command) => Promise<JobTransaction>> {
-  const {
-    id = context.newId(),
-    key = null,
-    protocol = "team",
-    leadName,
-    solo,
-    readOnly,
-    planFirst,
-    conversation,
-  } = request;
+  const { id = context.newId(), key = null, leadName, solo, readOnly, planFirst, conversation } = request;
   const roots = readOnly ? [] : (request.roots ?? ["."]);
   const project = await outside(`project ${request.dir}`, () => projectOf(context, request.dir, null));
   const { settings } = project;
   const dir = realpathSync(request.dir);
   const plan = request.plan && parsePlan(request.plan);
-  const led = plan?.lead ?? true;
+  const hasAttempts = (request.attempts ?? plan?.attempts) !== undefined;
+  const protocol = request.protocol ?? (hasAttempts ? "attempts" : "team");
+  const led = !hasAttempts && (plan?.lead ?? true);
   const { concurrency = context.options.concurrency ?? settings.concurrency, ...budget } = checkLimits(request);
   checkLimits({ concurrency });
 
   const author = protocol === CLIENT_PROTOCOL ? "model" : "person";
   const model = givenModel(context) ?? settings.model ?? null;
+  const named = request.escalate ?? plan?.escalate;
+  const escalate = named ?? settings.escalate ?? [];
   const person = {
     project,
     model,
+    escalate,
     policy: { ...basePolicy(settings), roots },
     profile: { ...profileNamed(project), runner: "model" as const, model: undefined },
   };
-  const lead = delegateTo(leadProfile(context, request, project), person);
+  const lead = delegateTo({ ...leadProfile(context, request, project), ...(named && { escalate }) }, person);
   const declared = plan ? declare(plan, author, { ...person, ...lead }) : [];
   // A job that only reads need not wait for the directory.
   const onlyReads =
@@ -80,13 +77,14 @@ export async function draftJob(
   const checks = [...(plan?.checks ?? []), ...(request.checks ?? [])];
   const { goal, notices: aboutGoal } = expandGoal(request.goal ?? plan?.goal, author, project, context.env);
   const assignment = rootAssignment({ ...request, goal, checks, roots: onlyReads ? [] : roots }, author, project);
-  if (!led && declared.length === 0) {
+  const attempts = draftAttempts({ ...request, plan }, assignment, { ...person, ...lead });
+  if (!led && !attempts && declared.length === 0) {
     throw new Refusal("bad_plan", "With lead: false and no members, nobody would work. Add members.", ["members"]);
   }
   if (solo && declared.length > 0) {
     throw new Refusal("bad_plan", "A solo job has no team, and this plan declares one. Leave out one or the other.");
   }
-  if (!led && request.outputSchema) {
+  if (!led && !attempts && request.outputSchema) {
     const advice = "Give a task an output_schema instead, and read its delivery.";
     throw new Refusal("bad_plan", `With lead: false, nobody would give the job's output. ${advice}`);
   }
@@ -96,20 +94,25 @@ export async function draftJob(
     throw new Refusal("bad_plan", `${why}, so it cannot wait for a plan to be approved. Leave out one or the other.`);
   }
   const attachments = attachmentsOf(request.attach, context.dir);
-  if (!led && attachments.length > 0)
+  if (!led && !attempts && attachments.length > 0)
     throw new Refusal("bad_plan", "With lead: false, nobody would read an attachment.");
 
   const runsLead = led && author === "person";
-  const profiles = [...(runsLead ? [lead.profile] : []), ...declared.flatMap(({ member }) => member?.profile ?? [])];
+  const members = [
+    ...(runsLead ? [lead] : []),
+    ...declared.flatMap(({ member }) => member ?? []),
+    ...(attempts?.members ?? []),
+  ];
+  const profiles = members.flatMap((each) => [each, ...(each.successors ?? [])]).map(({ profile }) => profile);
   const models = [...new Set(profiles.filter(({ runner }) => runner === "model").map((each) => each.model))];
   for (const name of models) requireModel(context, name, project);
   const wantsWorktree = declared.some(({ task }) => task?.assignment.isolation === "worktree");
   const mayHaveOutsiders = [lead.profile, ...project.profiles.values()].some((each) => each.runner && isOutsider(each));
   const { notices, ...placement } = await place(
     context,
-    { ...request, id, dir },
+    { ...request, id, dir, ...(attempts && { isolation: "worktree" }) },
     project,
-    { wantsWorktree, mayHaveOutsiders },
+    { wantsWorktree, mayHaveOutsiders, hasAttempts },
     outside,
   );
   if (profiles.some(({ runner }) => runner !== "function"))
@@ -120,7 +123,7 @@ export async function draftJob(
   }
   if (budget.maxCostUsd !== undefined) notices.push(...models.flatMap((name = "") => priceNotices(name, project)));
 
-  const { tasks, members, steps, messageChars, tokens } = settings.limits;
+  const { tasks, steps, messageChars, tokens } = settings.limits;
   const setup: JobSetup = {
     protocol,
     led,
@@ -131,9 +134,11 @@ export async function draftJob(
     ...placement,
     backend: chooseBackend(context, request.backend),
     model,
+    ...(escalate.length > 0 && { escalate }),
+    ...(attempts && { pick: attempts.pick }),
     trust: context.options.trust ?? null,
     maxResumes: settings.maxResumes,
-    limits: { tasks, members, steps, messageChars },
+    limits: { tasks, members: settings.limits.members, steps, messageChars },
   };
 
   return async (command) => {
@@ -142,9 +147,12 @@ export async function draftJob(
     if (existing) return command.job(existing);
 
     const fields = { id, key, dir, setup, concurrency, budget: { maxTokens: tokens, ...budget } };
-    const tx = await createJob(command, { ...fields, assignment, lead, leadName });
-    await attach(tx, await tx.lead(), attachments);
+    // Where the host stands in for the lead, no contender can take over from it.
+    const first = attempts?.lead ?? (runsLead ? lead : { ...lead, successors: [] });
+    const tx = await createJob(command, { ...fields, assignment, lead: first, leadName });
+    if (!attempts) await attach(tx, await tx.lead(), attachments);
     for (const text of [...fileNotices(project, context.env), ...aboutGoal, ...notices]) notice(tx, text);
+    if (attempts) await startAttempts(tx, attempts, attachments);
     if (declared.length === 0) return tx;
     if ((await addToTeam(tx, declared)).length > 0 || !runsLead) await letTeamStart(tx);
     return tx;
@@ -199,7 +207,11 @@ async function place(
   { env }: Context,
   request: JobRequest & { id: string },
   { settings }: Project,
-  { wantsWorktree, mayHaveOutsiders }: { wantsWorktree: boolean; mayHaveOutsiders: boolean },
+  {
+    wantsWorktree,
+    mayHaveOutsiders,
+    hasAttempts,
+  }: Record<"wantsWorktree" | "mayHaveOutsiders" | "hasAttempts", boolean>,
   outside: Outside,
 ): Promise<Placement> {
   const asked = request.isolation ?? settings.isolation;
@@ -207,7 +219,7 @@ async function place(
   const looks = needsGit || (asked === undefined && (mayHaveOutsiders || request.isolationInGit));
   const repository = looks ? await outside(`repository ${request.dir}`, () => findRepository(request.dir, env)) : null;
   if (needsGit && !repository) {
-    const advice = 'Run "git init" there, or use shared isolation.';
+    const advice = `Run "git init" there, or ${hasAttempts ? "start the job without attempts, which each need one" : "use shared isolation"}.`;
     throw new Refusal("not_a_repository", `Worktrees need a git repository, and ${request.dir} is in none. ${advice}`);
   }
   if (!repository || (asked ?? request.isolationInGit) !== "worktree") {

@@ -1,4 +1,4 @@
-import type { Assignment, Isolation } from "../types/assignment.js";
+import type { Assignment, Isolation, PickMode } from "../types/assignment.js";
 import type { Change, Delivery } from "../types/delivery.js";
 import type { EventBody } from "../types/event.js";
 import type { Json } from "../types/json.js";
@@ -46,7 +46,7 @@ export interface JobSetup {
   checked?: boolean;
   /** True while nobody may write until a person has approved a plan, and false once they have. */
   planning?: boolean;
-  /** The root task's version, and what the job had spent and observed when that began. Unset in release 0.1.0. */
+  /** The present turn, and what the job had spent and observed when that began. Unset in release 0.1.0. */
   turn?: { number: number; usage: Usage; segments: number };
   isolation: Isolation;
   /** Whether a writing outside agent gets a worktree unless its assignment says otherwise. */
@@ -56,6 +56,10 @@ export interface JobSetup {
   backend: Backend;
   /** For members of the built-in runner that have no model to inherit. */
   model: string | null;
+  /** The contenders that take over a failed task, for members whose profile names none. */
+  escalate?: string[];
+  /** Set in a job with attempts. */
+  pick?: PickMode;
   /** The answer that was given about trusting the project's files, if there was one. */
   trust: boolean | null;
   maxResumes: number;
@@ -156,6 +160,8 @@ export interface Round {
   hookHolds: number;
   failedCalls: number;
   refusedWrites: number;
+  /** Set in a version that began by escalation: what its contender is told of the one before. */
+  handover?: string;
 }
 
 export interface TaskTotals {
@@ -166,6 +172,8 @@ export interface TaskTotals {
   /** Its present wait for a lock has been counted as a conflict. */
   lockedOut?: boolean;
   firstActivityAt: number | null;
+  /** How often it has passed to the next contender. */
+  escalations?: number;
 }
 
 /** An accepted delivery on its way into the job's branch. */
@@ -271,11 +279,22 @@ export interface Turn {
   warned: Record<number, number>;
 }
 
+/** One way in which a member may run. */
+export interface Contender {
+  profile: Profile;
+  policy: Policy;
+}
+
+export interface MemberProfile extends Profile {
+  /** Set if its tasks can escalate: the member as it joined, then each that takes over, and which of them it is now. */
+  contenders?: { all: Contender[]; at: number };
+}
+
 export interface MemberRow extends OfJob {
   name: string;
   key: string;
   role: MemberRole;
-  profile: Profile;
+  profile: MemberProfile;
   /** What it could do when it was delegated to. */
   policy: Policy;
   /** The task that it has in progress. */
@@ -335,7 +354,7 @@ export interface ApprovalRow extends OfJob {
   memberId: number;
   /** Equal for equal calls. */
   fingerprint: string;
-  request: Pick<ApprovalRecord, "task" | "tool" | "args" | "reason" | "like" | "deniedBefore">;
+  request: Pick<ApprovalRecord, "task" | "tool" | "args" | "reason" | "like" | "choices" | "deniedBefore">;
   status: ApprovalRecord["status"];
   answer: string | null;
   /** Its decision has been acted on. */

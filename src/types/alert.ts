@@ -27,6 +27,7 @@ export function alertOf(event: EventBody): Alert | null {
   if (event.type === "approval.requested") {
     const { member, tool, reason } = event;
     if (tool === "ask_user") return { kind: "question", message: `${member} asks: ${head(reason, CHARS)}` };
+    if (tool === "pick") return { kind: "approval", message: head(reason, CHARS) };
     return { kind: "approval", message: `${member} asks for your approval to use ${tool}.` };
   }
   if (event.type === "job.paused") {

@@ -4,6 +4,10 @@ export type Risk = "D1" | "D2" | "D3";
 export const RISKS: readonly Risk[] = ["D1", "D2", "D3"];
 export type Isolation = "shared" | "worktree";
 
+/** How one of several attempts is chosen: the first that is accepted, by a reviewer, or by a person. */
+export const PICK_MODES = ["first", "review", "ask"] as const;
+export type PickMode = (typeof PICK_MODES)[number];
+
 export interface Check {
   command: string;
   /** A person's check never asks; a model's passes the same gate as its shell calls. */
@@ -22,6 +26,8 @@ export interface Assignment {
   leastRisk?: Risk;
   isolation?: Isolation;
   outputSchema?: JsonObject;
+  /** It is kept from other tasks' worktrees, and its accepted work stays on its own branch until its parent takes it. */
+  apart?: true;
 }
 
 /** The arguments of `complete`: a request to finish a task. */

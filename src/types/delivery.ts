@@ -60,6 +60,10 @@ export interface Delivery {
   /** In a job's own delivery: the checks of its team's tasks that were run again on the final files. */
   rechecks?: (CheckResult & { task: string })[];
   review: { accept: boolean; reason: string } | null;
+  /** In an accepted attempt: the commit that holds its work, which is not on the job's branch for that alone. */
+  commit?: string;
+  /** In the delivery of a job with attempts: the one that became its result. */
+  picked?: { task: string; reason: string };
   /** What the host saw change, whatever `paths` claims. */
   changedPaths: string[];
   at: number;

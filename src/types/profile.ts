@@ -37,4 +37,14 @@ export interface Profile {
   maxSteps?: number;
   isolation?: Isolation;
   background?: boolean;
+  /** The contenders that take over, in order, a task that it fails. Unset means the job's. */
+  escalate?: string[];
+}
+
+/** What people know a way of running by: a profile of their own, or else the outside agent or the model. */
+export function contenderName(of: { name: string; runner?: RunnerKind; model?: string | null }): string {
+  const { name, runner = "model", model } = of;
+  const way = runner === "model" ? (model ?? name) : runner;
+  if (name === "default" || name === way) return way;
+  return runner === "model" ? `${name} (${way})` : name;
 }

@@ -47,6 +47,8 @@ export interface TaskRecord {
   criteria: string[];
   checks: string[];
   risk: Risk | null;
+  /** Set for an attempt: its accepted work stays on its own branch unless it is picked. */
+  apart?: true;
   failure: Failure | null;
   cancelReason: string | null;
   waitingFor: WaitingFor | null;
@@ -98,6 +100,8 @@ export interface ApprovalRecord {
   reason: string;
   /** The rules that "allow its like" would add for the rest of the job. */
   like: string[];
+  /** Set if it is a choice, which is approved by naming one of these. */
+  choices?: string[];
   /** The reason that was given when the same call was denied before. */
   deniedBefore: string | null;
   status: "pending" | "approved" | "denied" | "withdrawn";

@@ -24,6 +24,8 @@ export interface Scope {
   granted: string[];
   /** Folders outside the workspace that may be read without asking, such as skills. */
   readable: string[];
+  /** For a task that is kept apart: where git would show it other tasks' work, and its own paths in there. */
+  apart?: { closed: string[]; own: string[] };
   /** Muster's state, which agents can neither read nor write. */
   home: string;
   /** A folder private to this member, for temporary files and long output. It may not exist yet. */
@@ -232,14 +234,15 @@ const CREDENTIALS = [
 ];
 
 /** What no agent may read, whatever the rules say: Muster's state and the usual homes of credentials. */
-export function privatePaths({ home, env }: Pick<Scope, "home" | "env">): string[] {
+export function privatePaths({ home, env, apart }: Pick<Scope, "home" | "env" | "apart">): string[] {
   const userHome = env.HOME;
-  return [home, ...(userHome ? CREDENTIALS.map((name) => join(userHome, name)) : [])].map(realOrSame);
+  const credentials = userHome ? CREDENTIALS.map((name) => join(userHome, name)) : [];
+  return [home, ...credentials, ...(apart?.closed ?? [])].map(realOrSame);
 }
 
 /** The member's own folders, which stay readable where they lie inside a private one. */
 export function ownPaths(scope: Scope): string[] {
-  return [scope.dir, scope.scratch, scope.cache, ...scope.readable].map(realOrSame);
+  return [scope.dir, scope.scratch, scope.cache, ...scope.readable, ...(scope.apart?.own ?? [])].map(realOrSame);
 }
 
 // The layout of Muster's home.

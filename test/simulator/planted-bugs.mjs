@@ -38,8 +38,8 @@ export const PLANTS = {
   },
   "permission-grows": {
     file: "kernel/commands/create.ts",
-    find: "policy: delegate.policy,",
-    put: 'policy: role === "subagent" ? { ...delegate.policy, roots: ["."] } : delegate.policy,',
+    find: "...snapshotOf(delegate),",
+    put: '...snapshotOf(delegate), ...(role === "subagent" && { policy: { ...delegate.policy, roots: ["."] } }),',
     breaks: /no permission grows/,
   },
 };

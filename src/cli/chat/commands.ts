@@ -222,10 +222,11 @@ async function budget(chat: Chat, limit: string): Promise<void> {
 
 async function team(chat: Chat, text: string): Promise<void> {
   if (text) return chat.say(`Use a team for this: ${text}`);
-  const tasks = (await chat.job?.status())?.tasks.filter(({ kind }) => kind === "team") ?? [];
+  const status = await chat.job?.status();
+  const tasks = status?.tasks.filter(({ kind }) => kind === "team") ?? [];
   chat.print(
-    ...(tasks.length > 0
-      ? table(tasks.map((task) => taskRow(task)))
+    ...(status && tasks.length > 0
+      ? table(tasks.map((task) => taskRow(status, task)))
       : ["There is no team. To ask for one: /team TEXT"]),
   );
 }

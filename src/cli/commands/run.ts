@@ -10,6 +10,7 @@ import { type Cli, interruptible } from "../cli.js";
 import { command, jobArgument, jobOption } from "../command.js";
 import { projectDir, withMuster } from "../open.js";
 import {
+  addAttemptFlags,
   addLimitFlags,
   addRunningFlags,
   addStartFlags,
@@ -42,13 +43,14 @@ export function addRun(program: Command, cli: Cli): void {
   const run = command(program, "run", "Start a job from a goal or a plan", [
     '"add paging to the API" --check "npm test"',
     '"fix the flaky test" --model ollama/qwen3-coder --max-time 20m',
+    '"fix the parser" --check "npm test" --attempt claude --attempt codex',
     "--plan plan.yaml --isolation worktree --detach",
     "- --approve none --json < goal.md",
   ])
     .argument("[goal]", "what to do, in quotes, or - to read it from standard input")
     .option("--plan <file>", "start at once from this YAML or JSON plan");
 
-  addRunningFlags(addStartFlags(run)).action(
+  addRunningFlags(addAttemptFlags(addStartFlags(run))).action(
     async (given: string | undefined, flags: StartFlags & { plan?: string }) => {
       const goal = given === "-" ? await text(process.stdin) : given;
       if (goal === undefined ? flags.plan === undefined : !goal.trim()) {

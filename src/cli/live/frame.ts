@@ -5,7 +5,7 @@ import { isQuestion, requestLines } from "../views/call.js";
 import type { Doing } from "../views/event.js";
 import { attentionLines, headline } from "../views/job.js";
 import { needsPerson, tally, taskRow } from "../views/task.js";
-import type { Prompt } from "./prompt.js";
+import { keyFor, type Prompt } from "./prompt.js";
 
 export interface Board {
   status: JobStatus;
@@ -52,7 +52,7 @@ export function taskLines({ status, doing }: Pick<Board, "status" | "doing">, ro
     .filter((task) => chosen.has(task))
     .map((task) => {
       const now = doing.tasks.get(task.name) ?? doing.members.get(task.owner ?? "");
-      return taskRow(task, task.status === "in_progress" ? now : undefined);
+      return taskRow(status, task, task.status === "in_progress" ? now : undefined);
     });
   return [...table(rows, "  "), ...(fits ? [] : [toned("dim", `  and ${tasks.length - chosen.size} more`)])];
 }
@@ -75,6 +75,10 @@ function keyLines({ approval, typed }: Prompt): Line[] {
   if (typed !== null) {
     const label = isQuestion(approval) ? "Your answer" : "Why not? (Enter denies, Esc goes back)";
     return [[toned("strong", `  ${label}: `), `${typed}█`]];
+  }
+  if (approval.choices) {
+    const keys = approval.choices.slice(0, 9).map((choice) => `[${keyFor(approval, choice)}] ${choice}`);
+    return [toned("strong", `  ${keys.join("  ")}  [n] none`)];
   }
   if (approval.like.length === 0) return [toned("strong", "  [y] yes  [n] no")];
   return [

@@ -11,12 +11,17 @@ export interface Prompt {
   scroll: number;
 }
 
-export type Answer = { kind: "approve"; always: boolean } | { kind: "deny" | "reply"; text: string };
+export type Answer = { kind: "approve"; always: boolean } | { kind: "deny" | "reply" | "pick"; text: string };
 
 const PAGE = 10;
 
 export function promptFor(approval: ApprovalRecord): Prompt {
   return { approval, typed: isQuestion(approval) ? "" : null, scroll: 0 };
+}
+
+/** An attempt's own number, unless some attempt's has two digits. */
+export function keyFor({ choices = [] }: ApprovalRecord, choice: string): string {
+  return choices.every((each) => /-\d$/.test(each)) ? choice.slice(-1) : String(choices.indexOf(choice) + 1);
 }
 
 export function press(prompt: Prompt, input: string, key: Partial<Key>): Prompt | Answer {
@@ -26,7 +31,10 @@ export function press(prompt: Prompt, input: string, key: Partial<Key>): Prompt 
   if (key.ctrl || key.meta) return prompt;
 
   const choice = input.toLowerCase();
-  if (choice === "y") return { kind: "approve", always: false };
+  const { choices } = prompt.approval;
+  const picked = choices?.slice(0, 9).find((each) => keyFor(prompt.approval, each) === choice);
+  if (picked) return { kind: "pick", text: picked };
+  if (choice === "y" && !choices) return { kind: "approve", always: false };
   if (choice === "a" && prompt.approval.like.length > 0) return { kind: "approve", always: true };
   return choice === "n" ? { ...prompt, typed: "" } : prompt;
 }

@@ -124,5 +124,6 @@ function isMemorable(event: JobEvent): boolean {
 
 function give(job: Job, { id, member }: ApprovalRecord, answer: Answer): Promise<void> {
   if (answer.kind === "approve") return job.approve(id, { always: answer.always });
+  if (answer.kind === "pick") return job.pick(answer.text);
   return answer.kind === "deny" ? job.deny(id, answer.text || undefined) : job.send(member, answer.text);
 }

@@ -70,6 +70,7 @@ function remoteJob(client: Client, id: string): LiveJob {
     approve: (approvalId, body) => post("POST /jobs/{id}/approvals/{approvalId}/approve", { id, approvalId, body }),
     deny: (approvalId, reason) =>
       post("POST /jobs/{id}/approvals/{approvalId}/deny", { id, approvalId, body: { reason } }),
+    pick: (attempt) => post("POST /jobs/{id}/pick", { id, body: { attempt } }),
     stop: (body) => post("POST /jobs/{id}/stop", { id, body }),
     diff: (query) => client.call("GET /jobs/{id}/diff", { id, query }),
     undo: async (body) => (await client.call("POST /jobs/{id}/undo", { id, body })).paths,

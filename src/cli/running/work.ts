@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { ContinueOptions, Job, JobLimits, Muster, ResumeOptions, StartOptions } from "../../api.js";
+import { PICK_MODES } from "../../types/assignment.js";
 import { isFinished } from "../../types/task.js";
 import type { OpenFlags } from "../open.js";
 import { append, parseCount, parseDollars, parseDuration, parseTokens } from "../values.js";
@@ -22,6 +23,10 @@ export interface StartFlags
     Pick<StartOptions, "solo" | "readOnly" | "planFirst" | "profile" | "runner" | "isolation" | "backend"> {
   check?: string[];
   attach?: string[];
+  attempt?: string[];
+  attempts?: number;
+  pick?: StartOptions["pick"];
+  escalate?: string[];
 }
 
 export function attachOption(): Option {
@@ -37,6 +42,7 @@ export function addStartFlags(command: Command): Command {
     .addOption(
       new Option("--runner <agent>", "use an outside agent").choices(["claude", "codex", "opencode", "gemini"]),
     )
+    .option("--escalate <contender>", "a model, agent or profile that takes over a failed task (repeatable)", append)
     .option("--solo", "one agent, whose requests leave out the tools for delegation")
     .option("--read-only", "change nothing, and answer in words")
     .option("--plan-first", "change nothing until you have approved a plan")
@@ -48,10 +54,39 @@ export function addStartFlags(command: Command): Command {
     .addOption(new Option("--backend <where>", "where members run").choices(["auto", "in-process", "tmux", "iterm2"]));
 }
 
+export function addAttemptFlags(command: Command): Command {
+  return command
+    .option("--attempt <contender>", "give the whole goal to this model, agent or profile too (repeatable)", append)
+    .addOption(
+      new Option("--attempts <n>", "give it to the job's model so many times")
+        .argParser(parseCount)
+        .conflicts("attempt"),
+    )
+    .addOption(
+      new Option(
+        "--pick <how>",
+        "which attempt is kept: the first to pass (default), a reviewer's choice, or yours",
+      ).choices(PICK_MODES),
+    );
+}
+
 export function startOptionsOf(flags: StartFlags): StartOptions {
   const { check: checks, solo, readOnly, planFirst, attach, profile, runner, isolation } = flags;
+  const contenders = { attempts: flags.attempt ?? flags.attempts, pick: flags.pick, escalate: flags.escalate };
   const backend = flags.backend ?? (flags.server || flags.detach ? undefined : "auto");
-  return { checks, solo, readOnly, planFirst, attach, profile, runner, isolation, backend, ...limitsOf(flags) };
+  return {
+    checks,
+    solo,
+    readOnly,
+    planFirst,
+    attach,
+    profile,
+    runner,
+    isolation,
+    backend,
+    ...contenders,
+    ...limitsOf(flags),
+  };
 }
 
 export function addRunningFlags(command: Command): Command {

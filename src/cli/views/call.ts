@@ -45,6 +45,10 @@ export function requestLines(approval: ApprovalRecord): [Line, ...Line[]] {
     const question = String(fieldsOf(args).question ?? reason);
     return [toned("warn", `? ${member} asks you`), ...question.split(/\r?\n/).map((line) => `    ${line}`)];
   }
+  if (approval.choices) {
+    const how = "    `muster diff --task NAME` shows each one's changes.";
+    return [[toned("warn", `? ${reason}`), toned("dim", `  (approval ${id})`)], toned("dim", how)];
+  }
   const plan = planIn(approval);
   if (plan !== null)
     return [[toned("warn", `? ${member} proposes a plan`), toned("dim", `  (approval ${id})`)], ...block(plan, "    ")];

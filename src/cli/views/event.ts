@@ -96,6 +96,7 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
     case "message.sent":
       return say(event.from, `to ${event.to}`, event.text);
     case "approval.requested": {
+      if (event.tool === "pick") return say("job", toned("warn", `asks you (approval ${event.id})`), event.reason);
       const what = isQuestion(event) ? "asks you" : `asks to use ${event.tool} (approval ${event.id})`;
       return [...say(event.member, toned("warn", what)), ...exactCall(event.args)];
     }

@@ -64,7 +64,9 @@ function checkedLines(status: JobStatus): Line[] {
       ],
     ];
   }
-  const parts = status.tasks.filter((task) => task !== root && task.kind !== "review" && task.status === "completed");
+  const parts = status.tasks.filter(
+    (task) => task !== root && !task.apart && task.kind !== "review" && task.status === "completed",
+  );
   const unchecked = parts.filter((task) => !resultOf(task)?.checked).map((task) => task.name);
   const whole = status.checked
     ? [toned("good", "Checked:"), " the job's checks passed on the final result."]

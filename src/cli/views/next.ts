@@ -1,3 +1,4 @@
+import { pickOf } from "../../types/attempts.js";
 import { LEAD } from "../../types/name.js";
 import type { JobStatus } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
@@ -33,6 +34,14 @@ function raisedBudget({ budget, usage, runs }: JobStatus): string {
 
 function whileUnfinished(status: JobStatus): Suggestion[] {
   const { id, paused } = status;
+  const choice = pendingOf(status).find(({ choices }) => choices);
+  if (choice?.choices) {
+    return [
+      ...choice.choices.map((name): Suggestion => [`diff ${id} --task ${name}`, "read its changes"]),
+      [`pick ATTEMPT --job ${id}`, "keep one"],
+      [`stop ${id}`, "or keep none"],
+    ];
+  }
   const answers = pendingOf(status).flatMap((approval): Suggestion[] =>
     isQuestion(approval)
       ? [[`send ${quote(approval.member)} "ANSWER" --job ${id}`, "answer the question"]]
@@ -57,7 +66,7 @@ function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
   const { id, branch, files, tasks } = status;
   const list: Suggestion[] = [];
   if (status.status === "failed") {
-    const culprit = tasks.findLast((task) => task.kind === "team" && task.status === "failed");
+    const culprit = tasks.findLast((task) => (task.kind === "team" || task.apart) && task.status === "failed");
     list.push([`why ${quote(culprit?.name ?? "root")} --job ${id}`, "see the evidence"]);
   }
   if (changed) {
@@ -66,8 +75,10 @@ function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
     else if (branch && !files) list.push([`apply ${id}`, "bring them into your checkout"]);
     else list.push([`undo ${id}`, "take them back"]);
   }
+  const loser = tasks.find((task) => task.apart && task.name !== pickOf(status)?.task);
+  if (loser) list.push([`diff ${id} --task ${loser.name}`, "read an attempt that was not kept"]);
   // A job on an issue is led under its agent's name, and cannot be continued.
-  if (status.members.some((member) => member.role === "lead" && member.name === LEAD)) {
+  if (tasks.some(({ apart }) => apart) || status.members.some(({ role, name }) => role === "lead" && name === LEAD)) {
     list.push([`continue "TEXT" --job ${id}`, "give the team more to do"]);
   }
   return list;

@@ -1,14 +1,15 @@
+import { pickOf } from "../../types/attempts.js";
 import { figuresOf, type TaskFigures } from "../../types/figures.js";
 import type { Diff, JobStatus, JobSummary } from "../../types/status.js";
 import { table } from "../terminal/layout.js";
-import { brief, type Line, toned } from "../terminal/line.js";
+import { block, brief, type Line, toned } from "../terminal/line.js";
 import { dollars, duration, some, tokens } from "./figures.js";
 import { assuranceLines, attentionLines, headline, outcomeLines, rootOf } from "./job.js";
 import { nextLines } from "./next.js";
 import { checkLine, NOT_CHECKED, stateOf, tally, taskRow } from "./task.js";
 
 export function statusLines(status: JobStatus, program: string | null): Line[] {
-  const rows = status.tasks.map((task) => taskRow(task));
+  const rows = status.tasks.map((task) => taskRow(status, task));
   const changed = status.tasks.some((task) => task.deliveries.some((delivery) => delivery.changedPaths.length > 0));
   const assurance = assuranceLines(status);
   return [
@@ -18,10 +19,16 @@ export function statusLines(status: JobStatus, program: string | null): Line[] {
     ...section("Needs you", attentionLines(status)),
     ...section(`Tasks: ${tally(status.tasks)}`, table(rows, "  ")),
     ...section("Result", outcomeLines(status)),
+    ...pickLines(status),
     ...section("Checks that already failed before the job", failedBeforeLines(status), MOST_ROWS),
     ...(assurance.length > 0 ? ["", ...assurance] : []),
     ...nextLines(status, changed, program),
   ];
+}
+
+function pickLines(status: JobStatus): Line[] {
+  const picked = pickOf(status);
+  return picked ? section(`Picked: ${picked.task}`, block(picked.reason)) : [];
 }
 
 function failedBeforeLines({ tasks }: JobStatus): Line[] {
@@ -41,7 +48,8 @@ export function section(title: string, lines: readonly Line[], most = Number.POS
 
 export function closingLines(status: JobStatus, diff: Diff, program: string | null): Line[] {
   const root = rootOf(status);
-  const others = status.tasks.filter((task) => task !== root);
+  const others = status.tasks.filter((task) => task !== root && !task.apart);
+  const attempts = status.tasks.filter(({ apart }) => apart).map((task) => taskRow(status, task));
   const again = new Map(root?.deliveries.at(-1)?.rechecks?.map((check) => [`${check.task}\0${check.command}`, check]));
   const checks = [...(root ? [root] : []), ...others]
     .flatMap((task) => (task.deliveries.at(-1)?.checks ?? []).map((check) => ({ task, check })))
@@ -51,9 +59,9 @@ export function closingLines(status: JobStatus, diff: Diff, program: string | nu
   const failures = others.flatMap(({ name, status, failure }) =>
     status === "failed" && failure ? [[name, `${failure.code}: ${brief(failure.message, 200)}`]] : [],
   );
-  const skipped = status.tasks.flatMap((task) =>
-    (task.deliveries.at(-1)?.skipped ?? []).map((item) => [task.name, brief(item, 200)]),
-  );
+  const skipped = status.tasks
+    .filter(({ apart }) => !apart)
+    .flatMap((task) => (task.deliveries.at(-1)?.skipped ?? []).map((item) => [task.name, brief(item, 200)]));
   const files = diff.paths.map((path) => `  ${path}`);
   const { ignored = [], unaccepted = [] } = diff;
   const open = unaccepted.map(({ task, paths }) => [task, some(paths)]);
@@ -64,6 +72,8 @@ export function closingLines(status: JobStatus, diff: Diff, program: string | nu
     headline(status, Date.now()),
     ...attentionLines(status),
     ...outcomeLines(status),
+    ...section("Attempts", table(attempts, "  "), MOST_ROWS),
+    ...pickLines(status),
     ...section("Failed tasks", table(failures, "  "), MOST_ROWS),
     ...section("Skipped", table(skipped, "  "), MOST_ROWS),
     ...section(status.branch ? `Changed files, on the branch ${status.branch}` : "Changed files", files, MOST_ROWS),

@@ -1,5 +1,6 @@
+import { contenderOf, pickOf } from "../../types/attempts.js";
 import type { CheckResult, Delivery } from "../../types/delivery.js";
-import type { TaskRecord } from "../../types/status.js";
+import type { JobStatus, TaskRecord } from "../../types/status.js";
 import type { TaskStatus, WaitingFor } from "../../types/task.js";
 import { brief, type Line, type Span, type Tone, toned } from "../terminal/line.js";
 import { dateAndTime, dollars, duration, some, tokens } from "./figures.js";
@@ -79,13 +80,15 @@ function noteOf(task: TaskRecord, doing: string | undefined): Line {
 }
 
 /** The cells of a task's row: its name, state, spending, and what it does, waits for or ended with. */
-export function taskRow(task: TaskRecord, doing?: string): Line[] {
-  const owner = task.owner && task.owner !== task.name ? ` (${brief(task.owner, 20)})` : "";
+export function taskRow(status: JobStatus, task: TaskRecord, doing?: string): Line[] {
+  const who = task.apart ? contenderOf(status, task) : task.owner !== task.name && task.owner;
+  const owner = who ? ` (${brief(who, task.apart ? 32 : 20)})` : "";
+  const isPicked = task.apart && pickOf(status)?.task === task.name;
   const version = task.version > 1 ? ` v${task.version}` : "";
   const spent = task.usage.tokens > 0 ? `${tokens(task.usage.tokens)} ${dollars(task.usage.costUsd)}`.trim() : "";
   return [
     [brief(task.name, 40), toned("dim", version + owner)],
-    stateOf(task.status),
+    isPicked ? toned("good", "✓ picked") : stateOf(task.status),
     toned("dim", spent),
     noteOf(task, doing),
   ];

@@ -1,3 +1,4 @@
+import { contenderOf, pickOf } from "../../types/attempts.js";
 import type { Delivery } from "../../types/delivery.js";
 import type { JobStatus, TaskRecord } from "../../types/status.js";
 import { table } from "../terminal/layout.js";
@@ -32,6 +33,7 @@ function deliveryLines(delivery: Delivery, index: number): Line[] {
     ],
     ...field("Claim", [delivery.summary]),
     ...field("Built on", inputs),
+    ...field("Picked", delivery.picked ? [`${delivery.picked.task}. ${delivery.picked.reason}`] : []),
     ...field("Changed", delivery.changedPaths.length > 0 ? delivery.changedPaths : ["nothing"]),
     ...field("Skipped", delivery.skipped),
     ...field("Risk", [risk, ...riskReasons]),
@@ -50,8 +52,9 @@ function deliveryLines(delivery: Delivery, index: number): Line[] {
 
 export function whyLines(status: JobStatus, task: TaskRecord): Line[] {
   const { waitingFor, failure } = task;
+  const picked = pickOf(status);
   const names = new Set([...task.dependsOn, ...(waitingFor?.kind === "children" ? waitingFor.tasks : [])]);
-  const related = status.tasks.filter((other) => names.has(other.name)).map((other) => taskRow(other));
+  const related = status.tasks.filter((other) => names.has(other.name)).map((other) => taskRow(status, other));
   const requests = pendingOf(status).filter((approval) => approval.task === task.name);
   return [
     [
@@ -65,6 +68,11 @@ export function whyLines(status: JobStatus, task: TaskRecord): Line[] {
     ...field("Cancelled", task.cancelReason ? [task.cancelReason] : []),
     ...field("Goal", [task.goal]),
     ...field("Owner", task.owner ? [task.owner] : []),
+    ...field("Runs as", task.apart ? [contenderOf(status, task)] : []),
+    ...field(
+      "Picked",
+      task.apart && picked ? [picked.task === task.name ? `Yes. ${picked.reason}` : `No, ${picked.task} was.`] : [],
+    ),
     ...field("Writes in", task.roots.length > 0 ? task.roots : ["nothing: it is read-only"]),
     ...field("Criteria", task.criteria),
     ...field("Checks", task.checks),

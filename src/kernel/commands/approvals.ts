@@ -19,6 +19,7 @@ export interface Ask {
   args: Json;
   reason: string;
   like: string[];
+  choices?: string[];
 }
 
 const approvals = (db: Builder) => db.selectFrom("approvals").selectAll().orderBy("id");

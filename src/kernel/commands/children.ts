@@ -19,8 +19,8 @@ import { cancelAll, keyOfCall } from "./tasks.js";
 interface Child {
   assignment: Assignment;
   delegate: Delegate;
-  /** The call that asks for it. While that call is open it gets the result; otherwise a message does. */
-  callKey: string;
+  /** The call that asks for it, if one does. While that call is open it gets the result; otherwise a message does. */
+  callKey: string | null;
 }
 
 const ofCall = statement<{ jobId: string; callKey: string }, TaskRow>((db, p) =>
@@ -51,8 +51,12 @@ export async function startSubagent(
   return createTask(tx, { name, kind: "subagent", parentId: parent.id, owner, assignment, callKey });
 }
 
-export function startReview(tx: JobTransaction, parent: TaskRow, { assignment, delegate, callKey }: Child): TaskRow {
-  const name = parent.name + REVIEW_SUFFIX;
+export function startReview(
+  tx: JobTransaction,
+  parent: TaskRow,
+  { assignment, delegate, callKey }: Child,
+  name = parent.name + REVIEW_SUFFIX,
+): TaskRow {
   const owner = createMember(tx, name, "reviewer", delegate);
   return createTask(tx, { name, kind: "review", parentId: parent.id, owner, assignment, callKey });
 }

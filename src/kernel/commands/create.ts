@@ -1,8 +1,6 @@
-import type { MemberRow, TaskRow } from "../../store/schema.js";
+import type { Contender, MemberRow, TaskRow } from "../../store/schema.js";
 import type { Assignment } from "../../types/assignment.js";
 import { HOST, LEAD, nameKey, PERSON, ROOT } from "../../types/name.js";
-import type { Policy } from "../../types/policy.js";
-import type { Profile } from "../../types/profile.js";
 import { type Place, Refusal } from "../../types/refusal.js";
 import type { MemberRole } from "../../types/status.js";
 import type { TaskKind } from "../../types/task.js";
@@ -14,9 +12,14 @@ import type { JobTransaction } from "../transaction.js";
 import { NEW_ROUND } from "./tasks.js";
 
 /** How a new member may run. */
-export interface Delegate {
-  profile: Profile;
-  policy: Policy;
+export interface Delegate extends Contender {
+  /** Those that take over, in order, a task that it fails. */
+  successors?: Contender[];
+}
+
+export function snapshotOf({ profile, policy, successors = [] }: Delegate): Pick<MemberRow, "profile" | "policy"> {
+  if (successors.length === 0) return { profile, policy };
+  return { profile: { ...profile, contenders: { all: [{ profile, policy }, ...successors], at: 0 } }, policy };
 }
 
 interface NewTask extends Partial<Pick<TaskRow, "status" | "unmet" | "priority" | "profileKey" | "callKey">> {
@@ -41,8 +44,7 @@ export function createMember(tx: JobTransaction, name: string, role: MemberRole,
     name,
     key: keyOf(name, key.id, role === "reviewer"),
     role,
-    profile: delegate.profile,
-    policy: delegate.policy,
+    ...snapshotOf(delegate),
     taskId: null,
     owned: 0,
     runId: null,

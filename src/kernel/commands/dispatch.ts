@@ -9,9 +9,11 @@ import { freeMembers, isCloser, waitingMembers, wokenMembers } from "../queries/
 import { hasMail } from "../queries/messages.js";
 import { poolOf } from "../queries/pool.js";
 import { claimableBy, dependenciesOf, describeLooseEnds, taskOf } from "../queries/tasks.js";
+import { asJoined } from "../rules/escalation.js";
 import { standstill } from "../rules/limits.js";
 import { restingSite, siteFor } from "../rules/placement.js";
 import type { JobTransaction } from "../transaction.js";
+import { becomeContender } from "./escalation.js";
 import { lockRoots, needsDirectory, noteLockedOut } from "./locks.js";
 import { tellLead } from "./messages.js";
 import { awaitsPeer } from "./outbox.js";
@@ -117,7 +119,8 @@ async function servePool(tx: JobTransaction, pass: Pass): Promise<void> {
   /** Members of one kind are offered the same tasks, so one that finds none speaks for all. */
   const unserved = new Set<string>();
   for await (const member of freeMembers(tx)) {
-    const kind = `${member.policy.roots.length > 0} ${member.profile.name}`;
+    const { policy, profile } = asJoined(member);
+    const kind = `${policy.roots.length > 0} ${profile.name}`;
     if (unserved.has(kind) || member.turn.calls.length > 0) continue;
     const tasks = await pool.offeredTo(member);
     let taken = false;
@@ -141,6 +144,8 @@ function mayStart(tx: JobTransaction, pass: Pass, member: MemberRow): boolean {
 
 /** Starts a run on a task if its roots are free, claiming the task first if need be. */
 async function takeUp(tx: JobTransaction, pass: Pass, member: MemberRow, task: TaskRow): Promise<boolean> {
+  // This process may not have what the next contender needs.
+  if ((await becomeContender(tx, member, task)) && !mayStart(tx, pass, member)) return false;
   if (needsDirectory(tx.job, task) && !tx.job.holder) {
     pass.needsDirectory = true;
     if (tx.job.heldUpBy) noteLockedOut(tx, task, true);

@@ -1,5 +1,5 @@
 import type { NodeId } from "../../store/cluster-schema.js";
-import type { JobRow } from "../../store/schema.js";
+import type { JobRow, MemberRow } from "../../store/schema.js";
 import { insertRows, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
 import type { Assignment, Check } from "../../types/assignment.js";
@@ -11,11 +11,11 @@ import { NO_USAGE } from "../../types/transcript.js";
 import type { Command } from "../kernel.js";
 import { allMembers, waitingMembers } from "../queries/members.js";
 import { acceptedDelivery, allTasks } from "../queries/tasks.js";
-import { resultOfTurn } from "../queries/turn.js";
+import { resultOfTurn, turnNumber } from "../queries/turn.js";
 import { standstill } from "../rules/limits.js";
 import { isAt, isBound } from "../rules/placement.js";
 import { type JobTransaction, ROOT_ID } from "../transaction.js";
-import { createMember, createTask, type Delegate } from "./create.js";
+import { createMember, createTask, type Delegate, snapshotOf } from "./create.js";
 import { releaseAllLocks } from "./locks.js";
 import { notice } from "./messages.js";
 import { clearSegments, segmentsOf } from "./segments.js";
@@ -87,7 +87,7 @@ export async function reopenJob(
     );
   }
   const { setup, usage, counts } = tx.job;
-  const turn = { number: (await tx.root()).version + 1, usage, segments: counts.segments };
+  const turn = { number: (await turnNumber(tx)) + 1, usage, segments: counts.segments };
   tx.emit({ type: "turn.started", turn: turn.number, text: typed });
   tx.updateJob({
     endedAt: null,
@@ -141,6 +141,13 @@ export async function switchModel(tx: JobTransaction, model: string): Promise<vo
   if (runner === "model") tx.updateJob({ setup: { ...tx.job.setup, model } });
   notice(tx, `The job goes on with the model ${model}.`);
   await retryNow(tx);
+}
+
+/** In a job that has had no lead: whoever is given more work for it will run as this member does. */
+export async function leadLike(tx: JobTransaction, { profile, policy }: MemberRow): Promise<void> {
+  const { contenders, ...present } = profile;
+  const successors = contenders?.all.slice(contenders.at + 1);
+  tx.members.update(await tx.lead(), snapshotOf({ profile: present, policy, successors }));
 }
 
 /** Adds a person's checks to the job's own. */

@@ -1,15 +1,22 @@
 import type { ApprovalRow, MemberRow } from "../../store/schema.js";
 import { HALTED_BY_PERSON } from "../../types/alert.js";
-import { PERSON } from "../../types/name.js";
+import { nameKey, PERSON } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";
-import { listed } from "../../types/text.js";
+import { head, listed } from "../../types/text.js";
 import { INTERRUPTED, NOT_RUN } from "../notices.js";
 import { storedCall } from "../queries/log.js";
 import { recipientNamed } from "../queries/members.js";
 import { taskNamed } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
-import { approvalNamed, decideApproval, openApprovals, QUESTION, withdrawApprovals } from "./approvals.js";
+import {
+  allApprovals,
+  approvalNamed,
+  decideApproval,
+  openApprovals,
+  QUESTION,
+  withdrawApprovals,
+} from "./approvals.js";
 import { reopenJob } from "./job.js";
 import { checkMessage, post, tellLead } from "./messages.js";
 import { addressIn, sendOut } from "./outbox.js";
@@ -97,7 +104,26 @@ export async function decideAsPerson(
   if (approval.request.tool === QUESTION && status === "approved") {
     throw new Refusal("needs_answer", `${approval.code} is a question. Answer it with \`muster send lead TEXT\`.`);
   }
+  if (approval.request.choices && status === "approved" && approval.status === "pending") {
+    const advice = `Name one of ${listed(approval.request.choices)} with \`muster pick\`.`;
+    throw new Refusal("needs_answer", `${approval.code} is a choice. ${advice}`);
+  }
   await decideApproval(tx, approval, status, options);
+}
+
+/** Answers the choice that the job has put to a person. */
+export async function chooseAsPerson(tx: JobTransaction, given: string): Promise<void> {
+  const last = (await allApprovals(tx)).findLast(({ request }) => request.choices);
+  if (last?.status !== "pending") {
+    const why =
+      last?.status === "approved" ? `${last.answer} has been picked` : "`muster status` shows where it stands";
+    throw new Refusal("conflict", `Job ${tx.job.id} is not waiting for a pick: ${why}.`);
+  }
+  const { choices = [] } = last.request;
+  const answer = choices.find((choice) => nameKey(choice) === nameKey(given.trim()));
+  if (!answer)
+    throw new Refusal("bad_request", `"${head(given, 80)}" cannot be picked. Name one of ${listed(choices)}.`);
+  await decideApproval(tx, last, "approved", { answer });
 }
 
 /** Cancels the whole job, or one task of it. Stopping what has already ended does nothing. */

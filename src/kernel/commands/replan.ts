@@ -21,6 +21,10 @@ export async function reviseTask(tx: JobTransaction, task: TaskRow, instructions
     const advice = task.status === "cancelled" ? "Add a new task instead." : "Send its member a message instead.";
     throw new Refusal("not_revisable", `"${task.name}" is ${task.status}, so it cannot be revised. ${advice}`);
   }
+  if (task.assignment.apart && (tx.job.setup.led || (await tx.lead()).turn.open)) {
+    const advice = "Once the job has ended, give it more work with `muster continue`.";
+    throw new Refusal("not_revisable", `The time for "${task.name}" to deliver is over. ${advice}`);
+  }
   const downstream = await downstreamOf(tx, task);
   const busy = downstream.find(({ status }) => status === "in_progress");
   if (busy) throw new Refusal("downstream_busy", `"${busy.name}" is using this result. Wait for it, or cancel it.`);

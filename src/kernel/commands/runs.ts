@@ -159,7 +159,10 @@ export async function endRun(tx: JobTransaction, runId: number, ending: Ending =
 }
 
 function naturalEnd(member: MemberRow, task: TaskRow | null, { wait }: Ending): FinishReason {
-  if (task && member.taskId !== task.id) return task.status === "failed" ? "failed" : "completed";
+  if (task && member.taskId !== task.id) {
+    const hasEscalated = task.status === "claimable" && task.round.handover !== undefined;
+    return task.status === "failed" || hasEscalated ? "failed" : "completed";
+  }
   return wait || member.turn.replyFrom !== null ? "waiting" : "idle";
 }
 

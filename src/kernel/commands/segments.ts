@@ -59,6 +59,7 @@ export async function changesPassedUnder(tx: JobTransaction, parentId: number): 
   if (tx.job.counts.segments === 0) return [];
   const segments: SegmentRow[] = [];
   for (const child of await childrenOf(tx, await tx.tasks.get(parentId))) {
+    if (child.assignment.apart) continue;
     segments.push(...(await segmentsOf(tx, child.id)).filter(({ deliveryId }) => deliveryId !== null));
   }
   return segments.sort(oldestFirst).flatMap(({ changes }) => changes?.filter(({ kind }) => !kind) ?? []);

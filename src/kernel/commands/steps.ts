@@ -27,7 +27,7 @@ import { endTurn, failTask, keyOfCall } from "./tasks.js";
 const REPEATS_WARNED = 3;
 const REPEATS_FATAL = 6;
 
-export function countInRound(tx: JobTransaction, task: TaskRow, what: keyof Round): number {
+export function countInRound(tx: JobTransaction, task: TaskRow, what: Exclude<keyof Round, "handover">): number {
   tx.tasks.update(task, { round: { ...task.round, [what]: task.round[what] + 1 } });
   return task.round[what];
 }

@@ -1,17 +1,20 @@
-import type { MemberRow, OpenCall, Round, TaskRow } from "../../store/schema.js";
+import type { Contender, MemberRow, OpenCall, Round, TaskRow } from "../../store/schema.js";
 import { HOST } from "../../types/name.js";
+import { contenderName } from "../../types/profile.js";
 import type { FinishReason } from "../../types/status.js";
 import { type Failure, isFinished } from "../../types/task.js";
 import { head } from "../../types/text.js";
 import { outcomeOf } from "../notices.js";
-import { liveRuns } from "../queries/members.js";
+import { isCloser, liveRuns } from "../queries/members.js";
 import { acceptedDelivery, dependenciesOf, dependentsOf, ownerOf, unfinishedChildrenOf } from "../queries/tasks.js";
+import { nextContender } from "../rules/escalation.js";
 import { type Move, readiness, transition } from "../rules/transitions.js";
 import type { JobTransaction } from "../transaction.js";
 import { withdrawApprovals } from "./approvals.js";
 import { stopBackgroundOf } from "./background.js";
+import { handoverOf } from "./escalation.js";
 import { unlockRoots } from "./locks.js";
-import { post, tellLead } from "./messages.js";
+import { notice, post, tellLead } from "./messages.js";
 
 export const NEW_ROUND: Round = { steps: 0, refusals: 0, hookHolds: 0, failedCalls: 0, refusedWrites: 0 };
 
@@ -78,14 +81,41 @@ export async function completeTask(tx: JobTransaction, task: TaskRow, acceptedId
   await report(tx, task);
 }
 
+/** Fails a task, unless it has a next contender. Then it is revised at once, and nobody else learns of a failure. */
 export async function failTask(tx: JobTransaction, task: TaskRow, { code, message }: Failure): Promise<void> {
+  const failure = { code, message: head(message, 8000) };
+  const owner = await ownerOf(tx, task);
+  const next = owner && nextContender(owner, task, code);
+  if (next) return escalate(tx, task, owner, next, failure);
+
   await leave(tx, task, null);
-  await move(tx, task, "fail", { failure: { code, message: head(message, 8000) } });
+  await move(tx, task, "fail", { failure });
   for (const dependent of await dependentsOf(tx, task)) await reconsider(tx, dependent);
   // What is held up by an earlier failure stays as it is, so that revising that task can still set it going.
   const active = (await unfinishedChildrenOf(tx, task)).filter(({ status }) => /claimable|in_progress/.test(status));
   await cancelAll(tx, active, `"${task.name}" failed.`);
   await report(tx, task);
+}
+
+async function escalate(
+  tx: JobTransaction,
+  task: TaskRow,
+  owner: MemberRow,
+  next: Contender,
+  failure: Failure,
+): Promise<void> {
+  const { instructions, totals } = task;
+  const round = { ...NEW_ROUND, handover: await handoverOf(tx, task, owner, failure) };
+  await release(tx, task, null);
+  await move(tx, task, "fail", { failure });
+  // A team works on. A subagent or a reviewer would report to a context that is gone.
+  const own = (await unfinishedChildrenOf(tx, task)).filter(({ kind }) => kind !== "team");
+  await cancelAll(tx, own, `"${task.name}" failed.`);
+
+  notice(tx, `"${task.name}" passes from ${contenderName(owner.profile)} to ${contenderName(next.profile)}.`);
+  const escalations = (totals.escalations ?? 0) + 1;
+  await move(tx, task, "revise", { instructions, round, totals: { ...totals, escalations } });
+  await reconsider(tx, task);
 }
 
 /** Cancels the unfinished among these tasks, their descendants and whatever is downstream. Returns what it cancelled. */
@@ -132,12 +162,17 @@ export async function endTurn(tx: JobTransaction, member: MemberRow): Promise<vo
   else if (member.wait) tx.wake(member, "answer");
 }
 
-/** Takes the owner off a task that is about to finish. Its lock goes with its run, once nothing of that can write. */
+/** For a task that is about to finish. With the root task, every run of the job ends. */
 async function leave(tx: JobTransaction, task: TaskRow, stop: FinishReason | null): Promise<void> {
   if (task.kind === "root") {
     const others = (await liveRuns(tx)).filter(({ memberId }) => memberId !== task.ownerId);
     for (const run of others) await stopRun(tx, await tx.members.get(run.memberId), "cancelled");
   }
+  await release(tx, task, stop);
+}
+
+/** Takes the owner off a task. Its lock goes with its run, once nothing of that can write. */
+async function release(tx: JobTransaction, task: TaskRow, stop: FinishReason | null): Promise<void> {
   const owner = await ownerOf(tx, task);
   if (owner?.taskId !== task.id) return;
   await endTurn(tx, owner);
@@ -157,7 +192,7 @@ export async function report(tx: JobTransaction, task: TaskRow): Promise<void> {
   const parent = await tx.tasks.get(task.parentId);
   const delegator = await ownerOf(tx, parent);
   if (!delegator || isFinished(parent.status) || (await wakeCaller(tx, task))) return;
-  if (task.kind === "subagent") post(tx, HOST, delegator, outcome);
+  if (task.kind === "subagent" && !isCloser(tx, delegator)) post(tx, HOST, delegator, outcome);
 }
 
 /** Wakes the member whose open call waits for a child, and says whether there is one. */

@@ -6,6 +6,7 @@ import { type Place, Refusal } from "../../types/refusal.js";
 import { head, listed } from "../../types/text.js";
 import { findMember, teammateNames, teamOf } from "../queries/members.js";
 import { dependenciesOf, findTask } from "../queries/tasks.js";
+import { asJoined } from "../rules/escalation.js";
 import { type Edges, firstStuck, measureChains } from "../rules/graph.js";
 import { readiness } from "../rules/transitions.js";
 import { type JobTransaction, ROOT_ID } from "../transaction.js";
@@ -133,7 +134,8 @@ function needsOf({ profile, assignment }: DeclaredTask["task"]): string {
   return `${profile ? ` with the profile "${profile}"` : ""}${assignment.roots.length > 0 ? " that may write" : ""}`;
 }
 
-export function canServe({ profile, policy }: MemberRow, { roots }: Assignment, profileKey: string): boolean {
+export function canServe(member: MemberRow, { roots }: Assignment, profileKey: string): boolean {
+  const { profile, policy } = asJoined(member);
   return (roots.length === 0 || policy.roots.length > 0) && (!profileKey || profileKey === nameKey(profile.name));
 }
 

@@ -42,6 +42,23 @@ export async function exchanged(tx: JobTransaction, one: MemberRow, other: Membe
   return out.length + back.length;
 }
 
+const fromOutside = statement<{ jobId: string; toId: number; sender: string }, MessageRow>((db, p) =>
+  db
+    .selectFrom("messages")
+    .selectAll()
+    .where("jobId", "=", p.jobId)
+    .where("toId", "=", p.toId)
+    .where("fromId", "is", null)
+    .where("sender", "=", p.sender),
+);
+
+/** All that a sender who is no member has written to a member. */
+export async function messagesFrom(tx: JobTransaction, sender: string, { id }: MemberRow): Promise<MessageRow[]> {
+  return tx.job.counts.messages === 0
+    ? []
+    : (await tx.messages.where(fromOutside, { toId: id, sender })).sort(oldestFirst);
+}
+
 type OfJob = { jobId: string };
 
 const messages = statement<OfJob, MessageRow>((db, p) =>

@@ -1,6 +1,7 @@
 import type { MemberRow, TaskRow } from "../../store/schema.js";
 import { type Builder, statement } from "../../store/statement.js";
 import { nameKey } from "../../types/name.js";
+import { asJoined } from "../rules/escalation.js";
 import type { JobTransaction } from "../transaction.js";
 import { longestChainFirst } from "./tasks.js";
 
@@ -44,7 +45,8 @@ export async function poolOf(tx: JobTransaction): Promise<Pool> {
 
   return {
     hasWork: async () => left().length > 0 || (!isWhole && (await tx.tasks.where(some, { limit: 1 })).length > 0),
-    async offeredTo({ policy, profile }) {
+    async offeredTo(member) {
+      const { policy, profile } = asJoined(member);
       const writes = policy.roots.length > 0;
       const offered = [...(await matching("", writes)), ...(await matching(nameKey(profile.name), writes))];
       return offered.sort(longestChainFirst);

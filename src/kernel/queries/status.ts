@@ -75,6 +75,7 @@ export async function jobStatus(
       criteria: assignment.criteria,
       checks: assignment.checks.map(({ command }) => command),
       risk: assignment.risk ?? null,
+      ...(assignment.apart && { apart: true }),
       failure,
       cancelReason,
       waitingFor: waitingFor(task, { ...around, unserved: unservedFor(owner), isRivalPaused }),

@@ -6,7 +6,12 @@ import { NO_USAGE } from "../../types/transcript.js";
 import type { JobTransaction } from "../transaction.js";
 import { acceptedDelivery, refusedDeliveries } from "./tasks.js";
 
-// What the job's present turn has done: all since its root task was last revised.
+// What the job's present turn has done: all since a person last gave it work.
+
+/** Release 0.1.0 kept no count of turns, and there each version of the root task is one. */
+export async function turnNumber(tx: JobTransaction): Promise<number> {
+  return tx.job.setup.turn?.number ?? (await tx.root()).version;
+}
 
 const since = statement<{ jobId: string; after: number }, SegmentRow>((db, p) =>
   db.selectFrom("segments").selectAll().where("jobId", "=", p.jobId).where("id", ">", p.after).orderBy("id"),
@@ -39,7 +44,7 @@ export async function resultOfTurn(tx: JobTransaction): Promise<TurnResult> {
       : (await refusedDeliveries(tx, root)).at(-1)?.delivery;
   const [now, then] = [tx.job.usage, tx.job.setup.turn?.usage ?? NO_USAGE];
   return {
-    number: root.version,
+    number: await turnNumber(tx),
     paths: await pathsOfTurn(tx),
     checks: delivery?.checks.map(({ command, passed }) => ({ command, passed })) ?? [],
     checked: root.status === "completed" && delivery?.checked === true,

@@ -30,7 +30,9 @@ async function outcome(tx: JobTransaction, child: TaskRow): Promise<string> {
 }
 
 async function ownChild(tx: JobTransaction, state: RunState, given: string): Promise<TaskRow> {
-  const children = (await childrenOf(tx, taskInHand(state))).filter(({ kind }) => kind === "subagent");
+  const children = (await childrenOf(tx, taskInHand(state))).filter(
+    ({ kind, assignment }) => kind === "subagent" && !assignment.apart,
+  );
   const child = children.find(({ key }) => key === nameKey(given.trim()));
   if (child) return child;
   const names = listed(children.map((each) => each.name)) || "none";

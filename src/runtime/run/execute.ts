@@ -106,8 +106,9 @@ async function takeSteps(run: Run, reading: Promise<JobFiles>): Promise<Ending> 
       throw error instanceof Refusal ? new RunFault(error.message, { kind: "person" }) : error;
     });
     [run.project, run.env, run.agentEnv, run.redact] = [files.project, files.env, files.agentEnv, files.redact];
-    run.protocol = await context.protocolOf(job, member.role);
-    runner = await runnerFor(context, job, member, run.project);
+    const ofLead = await context.protocolOf(job, "lead");
+    run.protocol = ofLead.followedBy?.(job, member) ?? (await context.protocolOf(job, member.role));
+    runner = await runnerFor(context, job, member, run.project, run.protocol.closingWords);
     const user: WorkspaceUser = {
       runId: run.id,
       memberId: member.id,

@@ -4,13 +4,15 @@ import { decideApproval, requestApproval, waitFor } from "../../kernel/commands/
 import { Waiting } from "../../kernel/commands/runs.js";
 import { countInRound } from "../../kernel/commands/steps.js";
 import { lineOf, ownerOf } from "../../kernel/queries/tasks.js";
-import type { ApprovalRow, Lock } from "../../store/schema.js";
+import { asJoined } from "../../kernel/rules/escalation.js";
+import type { ApprovalRow, Lock, MemberRow } from "../../store/schema.js";
 import { decide } from "../../tools/gate.js";
 import type { Request } from "../../tools/job-tool.js";
 import { basePolicy, coversTool, intersect, narrow } from "../../tools/policy.js";
 import type { Policy } from "../../types/policy.js";
 import { intersectRoots } from "../../types/task.js";
 import { memberFolder, projectFolder, type Scope } from "../../workspace/paths.js";
+import { keptApart } from "../../workspace/worktree/apart.js";
 import type { Run } from "./run.js";
 
 /** What the settings allow at this moment. */
@@ -19,6 +21,12 @@ export async function livePolicy({ context, project, started: { job } }: Run): P
   return basePolicy(
     await loadRules({ dir: project.dir, home, env, trust: options.trust ?? job.setup.trust ?? undefined }),
   );
+}
+
+/** A contender that takes over from the lead has no more power than that had. */
+function leadsPolicy(live: Policy, lead: MemberRow): Policy {
+  const own = narrow(live, lead.profile);
+  return lead.profile.contenders?.at ? narrow(own, asJoined(lead).profile) : own;
 }
 
 /** What confines a member at this moment: its snapshot, the settings as they are now, and its task's ancestors. */
@@ -32,7 +40,7 @@ export async function scopeOf(run: Run): Promise<Scope> {
   return run.act(async (tx, state) => {
     const { member } = state;
     // Nobody delegated to the lead, so the settings reach it whichever way they change.
-    const own = member.role === "lead" ? narrow(live, member.profile) : intersect(member.policy, live);
+    const own = member.role === "lead" ? leadsPolicy(live, member) : intersect(member.policy, live);
     const [task, ...ancestors] = await lineOf(tx, state.task);
     const outerRoots = ancestors.reduce(
       (roots, { assignment }) => intersectRoots(roots, assignment.roots),
@@ -42,6 +50,8 @@ export async function scopeOf(run: Run): Promise<Scope> {
     // No sandbox may hold a command, so until the plan is approved no rule spares one its question.
     const inForce = (rules: string[]): string[] =>
       tx.job.setup.planning ? rules.filter((rule) => !/^(bash|\*)/i.test(rule)) : rules;
+    const { branch } = tx.job.setup;
+    const isApart = [task, ...ancestors].some((each) => each?.assignment.apart);
     const busy: Lock[] = [];
     for (const lock of tx.job.locks.filter((each) => each.site === site && !line.has(each.taskId))) {
       // A lock lasts until its run has ended, but a task whose work is accepted has nothing left to guard.
@@ -59,6 +69,7 @@ export async function scopeOf(run: Run): Promise<Scope> {
       busy,
       granted: inForce(tx.job.granted),
       readable: [...new Set(project.skills.map(({ folder }) => folder))],
+      ...(isApart && branch && { apart: keptApart(dir, branch.name) }),
       home,
       scratch: join(memberFolder(home, job.id, member.id), "scratch"),
       cache: join(projectFolder(home, job.dir), "cache"),

@@ -9,9 +9,6 @@ import type { JobRow, MemberRow } from "../../store/schema.js";
 import type { Context } from "../context.js";
 import { givenModel } from "../project.js";
 
-/** Stands in for the lead of a job that has none, once every task is delivered. */
-const closer = functionRunner(() => ({ summary: "Every task was delivered." }));
-
 /** Whether a member's work is done by something that reads no prose and picks no tools. */
 export function isProgram(job: Readonly<JobRow>, { role, profile }: MemberRow): boolean {
   return profile.runner === "function" || profile.runner === "command" || (role === "lead" && !job.setup.led);
@@ -28,9 +25,11 @@ export async function runnerFor(
   job: Readonly<JobRow>,
   member: MemberRow,
   { settings }: Project,
+  closingWords = "Every task was delivered.",
 ): Promise<Runner> {
   const { profile } = member;
-  if (member.role === "lead" && !job.setup.led) return closer;
+  // The host stands in for the lead of a job that has none, once nothing under it is at work.
+  if (member.role === "lead" && !job.setup.led) return functionRunner(() => ({ summary: closingWords }));
   if (profile.runner === "command") return commandRunner(profile, settings.limits.summaryChars);
   if (profile.runner === "function") {
     const work = context.options.runners?.[profile.name];

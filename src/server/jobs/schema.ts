@@ -73,6 +73,11 @@ const deliverySchema: z.ZodType<Delivery> = z
       .optional()
       .describe("In a job's own delivery: the checks of its team's tasks that were run again on the final files."),
     review: z.object({ accept: z.boolean(), reason: z.string() }).nullable(),
+    commit: z.string().optional().describe("In an accepted attempt: the commit that holds its work."),
+    picked: z
+      .object({ task: z.string(), reason: z.string() })
+      .optional()
+      .describe("In the delivery of a job with attempts: the one that became its result."),
     changedPaths: texts.describe("What the host saw change, whatever `paths` claims."),
     at: timeSchema,
   })
@@ -92,6 +97,10 @@ const taskSchema: z.ZodType<TaskRecord> = z
     criteria: texts,
     checks: texts,
     risk: riskSchema.nullable(),
+    apart: z
+      .literal(true)
+      .optional()
+      .describe("Set for an attempt: its work stays on its own branch unless it is picked."),
     failure: failureSchema.nullable(),
     cancelReason: z.string().nullable(),
     waitingFor: z.union([waitingForSchema, z.null()]),
@@ -174,6 +183,7 @@ export const approvalSchema: z.ZodType<ApprovalRecord> = z
     args: jsonSchema,
     reason: z.string(),
     like: texts.describe("The rules that approving with `always` would add for the rest of the job."),
+    choices: texts.optional().describe("Set if it asks for one of these attempts to be picked."),
     deniedBefore: z.string().nullable(),
     status: z.enum(["pending", "approved", "denied", "withdrawn"]),
     answer: z.string().nullable(),

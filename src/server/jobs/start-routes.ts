@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { z } from "zod";
+import { attemptsSchema, escalateSchema, pickSchema } from "../../config/contenders.js";
 import { commandEnvironment } from "../../config/environment.js";
 import { planSchema } from "../../config/plan.js";
 import { loadProject } from "../../config/project.js";
@@ -19,6 +20,7 @@ import type { Host } from "../../runtime/host.js";
 import { decide } from "../../tools/gate.js";
 import { basePolicy } from "../../tools/policy.js";
 import type { JsonObject } from "../../types/json.js";
+import { nameKey } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
 import { head } from "../../types/text.js";
 import type { Scope } from "../../workspace/paths.js";
@@ -27,7 +29,7 @@ import { budgetSchema, isolationSchema, texts, uploadsSchema } from "./schema.js
 
 const limitFields = { ...budgetSchema.shape, concurrency: z.int32().positive().optional() };
 
-/** Nothing here names a directory, a model, a runner, trust or who answers approvals. */
+/** Nothing here names a directory, trust or who answers approvals, and only an admin's contenders a model or a runner. */
 export const jobFields = {
   project: projectField,
   checks: texts.optional().describe("Commands that must pass before the job is done."),
@@ -37,12 +39,15 @@ export const jobFields = {
   attach: uploadsSchema,
   profile: lineSchema.optional().describe("The lead's profile."),
   isolation: isolationSchema.optional(),
+  escalate: escalateSchema.optional(),
   ...limitFields,
 };
 
 const newJobSchema = closedObject({
   goal: z.string().optional().describe("Give a goal or a plan. With both, the goal replaces the plan's."),
   plan: planSchema.optional(),
+  attempts: attemptsSchema.optional(),
+  pick: pickSchema.optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the job's `output`."),
   ...jobFields,
 }).refine(({ goal, plan }) => goal !== undefined || plan, { path: ["goal"], error: "missing. Give a goal or a plan." });
@@ -145,9 +150,10 @@ export async function refuseLoosening(
   host: Host,
   actor: Actor,
   dir: string,
-  request: Pick<JobRequest, "checks" | "plan" | "isolation">,
+  request: Pick<JobRequest, "checks" | "plan" | "isolation" | "attempts" | "escalate">,
 ): Promise<void> {
   await refuseDeniedChecks(host, dir, request);
+  if (!isAdmin(actor)) await refuseOwnContenders(host, dir, request);
   // Members may not apply a job to the checkout, so neither may they have one write there.
   if (request.isolation !== "shared" || isAdmin(actor)) return;
   const { settings } = await loadProject({ dir, home: host.home, env: host.env });
@@ -155,6 +161,23 @@ export async function refuseLoosening(
   const message =
     "This project's jobs work in worktrees. Only an admin or an owner may have one write in its checkout.";
   throw new Refusal("forbidden", message, ["isolation"]);
+}
+
+/** Whoever runs the server says which models and agents may be used, by its settings and profiles. */
+async function refuseOwnContenders(
+  { home, env }: Host,
+  dir: string,
+  request: Pick<JobRequest, "plan" | "attempts" | "escalate">,
+): Promise<void> {
+  const lists = [request, request.plan].flatMap((part) => [part?.attempts, part?.escalate]);
+  const names = lists.flatMap((list) => (Array.isArray(list) ? list : []));
+  if (names.length === 0) return;
+  const { profiles, settings } = await loadProject({ dir, home, env });
+  const offered = [settings.model, ...(settings.escalate ?? [])];
+  const other = names.find((name) => !profiles.has(nameKey(name.trim())) && !offered.includes(name));
+  if (other === undefined) return;
+  const advice = "Only an admin or an owner may name another model or an outside agent.";
+  throw new Refusal("forbidden", `"${head(other, 80)}" is no profile or model of this project. ${advice}`);
 }
 
 /**

@@ -3,7 +3,13 @@ import type { Job } from "../../api.js";
 import { closedObject } from "../../config/validation.js";
 import { checkMayReopen } from "../../issues/access.js";
 import { receive } from "../../kernel/commands/outbox.js";
-import { decideAsPerson, dismissFailure, reviseAsPerson, sendAsPerson } from "../../kernel/commands/people.js";
+import {
+  chooseAsPerson,
+  decideAsPerson,
+  dismissFailure,
+  reviseAsPerson,
+  sendAsPerson,
+} from "../../kernel/commands/people.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
 import { manageableJob, readableJob } from "../../people/job-access.js";
 import { isAdmin } from "../../people/users.js";
@@ -80,6 +86,16 @@ const deny = route({
   reply: doneSchema,
   handle: (call) =>
     steer(call, (tx) => decideAsPerson(tx, call.params.approvalId, "denied", { answer: call.body.reason })),
+});
+
+const pick = route({
+  name: "pickAttempt",
+  method: "post",
+  path: "/jobs/{id}/pick",
+  summary: "Choose the attempt that becomes a job's result",
+  body: closedObject({ attempt: lineSchema }),
+  reply: doneSchema,
+  handle: (call) => steer(call, (tx) => chooseAsPerson(tx, call.body.attempt)),
 });
 
 const stop = route({
@@ -173,4 +189,4 @@ const receivePeerMessage = route({
     }),
 });
 
-export const steerRoutes = [send, revise, approve, deny, stop, dismiss, apply, undo, recover, receivePeerMessage];
+export const steerRoutes = [send, revise, approve, deny, pick, stop, dismiss, apply, undo, recover, receivePeerMessage];

@@ -30,10 +30,11 @@ export function isolatedWorkspace(
   run: WorkspaceUser,
   job: Readonly<JobRow>,
   afterMerge: () => Promise<void>,
-): Omit<Workspace, "revert" | "refresh" | "readiness"> {
+): Omit<Workspace, "revert" | "refresh" | "readiness" | "fetch" | "tryOut"> {
   const { branch, folder, nameOf, startBranch } = tracker.sites;
   const worktree = tracker.sites.worktree(site);
   const roots = run.task?.assignment.roots ?? [];
+  const isApart = run.task?.assignment.apart === true;
 
   /** Resolves to what is in the way, or to `null`. */
   async function apply(from: string, to: string): Promise<string | null> {
@@ -61,7 +62,7 @@ export function isolatedWorkspace(
     unsaved: async () => [],
     checkpoint: async () => {},
     hasChanges: async () => (await worktree.changes()).length > 0,
-    withLandingLock: (work) => withLock(`landing ${folder}`, work),
+    withLandingLock: (work) => (isApart ? work() : withLock(`landing ${folder}`, work)),
     async submit(cut) {
       if (cut) await worktree.tidy();
       await startBranch();
@@ -93,6 +94,7 @@ export function isolatedWorkspace(
       return result;
     },
     async land(submission) {
+      if (isApart) return null;
       const synced = syncedOf(submission);
       if (job.setup.branch) return (await branch.advance(synced)) ? null : BRANCH_MOVED;
       const obstacle = await apply(synced.tip, synced.commit);
@@ -101,13 +103,14 @@ export function isolatedWorkspace(
       return obstacle;
     },
     async retract(submission) {
+      if (isApart) return;
       const synced = syncedOf(submission);
       await branch.retreat(synced);
       if (!job.setup.branch) await apply(synced.commit, synced.tip);
     },
     record(tx, task, { changes }) {
       note(tx, task, task.assignment.roots, changes);
-      if (job.setup.branch) noteLanded(tx, changes);
+      if (job.setup.branch && !isApart) noteLanded(tx, changes);
     },
     async leave(task) {
       if (task?.status === "completed") await branch.cleanUp([nameOf(site)]);

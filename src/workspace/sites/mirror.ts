@@ -136,6 +136,7 @@ const SAVE_EVERY_MS = 10_000;
 
 /** A writer's workspace whose files another host can take over: they reach the remote before a result is recorded. */
 export function mirroredWorkspace(place: Workspace, mirror: Mirror, run: WorkspaceUser): Workspace {
+  const isApart = run.task?.assignment.apart === true;
   let timer: NodeJS.Timeout | undefined;
 
   function saveLater(): void {
@@ -168,16 +169,19 @@ export function mirroredWorkspace(place: Workspace, mirror: Mirror, run: Workspa
       await mirror.follow();
       return saved(place.submit(cut));
     },
-    land: async (submission) =>
-      !submission.synced || (await mirror.advance(submission.synced)) ? place.land(submission) : BRANCH_MOVED,
+    async land(submission) {
+      if (isApart) return saved(place.land(submission));
+      return !submission.synced || (await mirror.advance(submission.synced)) ? place.land(submission) : BRANCH_MOVED;
+    },
     async retract(submission) {
-      if (submission.synced) await mirror.retreat(submission.synced);
+      if (submission.synced && !isApart) await mirror.retreat(submission.synced);
       await place.retract(submission);
     },
     async leave(task) {
       clearTimeout(timer);
       timer = undefined;
-      if (task) await (task.status === "completed" && place.site === task.id ? mirror.drop() : mirror.saveLast());
+      const hasLanded = task?.status === "completed" && place.site === task.id && !isApart;
+      if (task) await (hasLanded ? mirror.drop() : mirror.saveLast());
       await place.leave(task);
     },
   };

@@ -3,6 +3,7 @@ import { noticeOnce, post } from "../../kernel/commands/messages.js";
 import { segmentsOf } from "../../kernel/commands/segments.js";
 import { restingSite, SHARED_SITE, TIP_SITE } from "../../kernel/rules/placement.js";
 import type { JobRow, TaskRow } from "../../store/schema.js";
+import type { Change } from "../../types/delivery.js";
 import type { Environment } from "../../types/json.js";
 import { withLock } from "../../types/lock.js";
 import { HOST } from "../../types/name.js";
@@ -110,7 +111,22 @@ export function openWorkspace(
     return paths;
   }
 
-  const workspace = { ...place, enter, readiness, refresh, revert };
+  async function fetch(other: TaskRow): Promise<void> {
+    await mirror?.fetch((await sites.branch.site(sites.nameOf(other.id))).branch);
+  }
+
+  async function tryOut<T>(changes: Change[], work: () => Promise<T>): Promise<T> {
+    if (!isOwn) throw new Error("Changes can be tried out only in a task's own worktree.");
+    const worktree = sites.worktree(site);
+    try {
+      await worktree.put(changes);
+      return await work();
+    } finally {
+      await worktree.tidy();
+    }
+  }
+
+  const workspace = { ...place, enter, readiness, refresh, revert, fetch, tryOut };
   return mirror && task && site !== TIP_SITE && (isOwn || task.writes)
     ? mirroredWorkspace(workspace, mirror, run)
     : workspace;

@@ -25,7 +25,7 @@ export function sharedWorkspace(
   tracker: ChangeTracker,
   run: WorkspaceUser,
   job: Readonly<JobRow>,
-): Omit<Workspace, "revert" | "refresh" | "readiness"> {
+): Omit<Workspace, "revert" | "refresh" | "readiness" | "fetch" | "tryOut"> {
   const { task, runId, memberId, act } = run;
   const [dir, snapshots] = [tracker.sites.dirOf(site), tracker.sites.snapshots(site)];
   const writer = task?.writes ? task : null;

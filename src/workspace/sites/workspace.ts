@@ -70,6 +70,10 @@ export interface Workspace {
   checkpoint(): Promise<void>;
   /** Takes back another task's changes. */
   revert(task: TaskRow): Promise<string[]>;
+  /** Makes sure that this host has the work of a task that is kept apart. */
+  fetch(task: TaskRow): Promise<void>;
+  /** In the task's own worktree: does `work` with these changes in the files, which are then put back. */
+  tryOut<T>(changes: Change[], work: () => Promise<T>): Promise<T>;
   /** Whether the task has changed a file since its last accepted delivery. */
   hasChanges(): Promise<boolean>;
   /** Runs a judgement, after those that have to land first. */

@@ -4,6 +4,7 @@ import type { Environment } from "../../types/json.js";
 import { withLock } from "../../types/lock.js";
 import { forkPoint, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, type PatchOptions, patchOf, readBlob } from "../git/git.js";
+import { writeChanges } from "../snapshots/restore.js";
 import { discardWork } from "./clean-up.js";
 import { type Preparation, prepare, update } from "./prepare.js";
 import { relocateVariables } from "./relocate.js";
@@ -40,6 +41,8 @@ export interface Worktree {
   sync(): Promise<Synced>;
   /** Discards what changed since the last commit, except in the paths that `keeps` accepts, and returns what it kept. */
   tidy(keeps?: (path: string) => boolean): Promise<Change[]>;
+  /** Writes these changes over whatever is there, and commits nothing. */
+  put(changes: readonly Change[]): Promise<void>;
   /** Its work that the job branch lacks, also once it has been removed. Any process may ask. */
   peek(): Promise<Change[]>;
   /** Drops the work that was saved when it was removed. False if it is still there, and so was left alone. */
@@ -69,6 +72,11 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     changes: () => step(ownWork),
     sync: () => step(syncWork),
     tidy: (keeps) => step((at) => tidyWork(at, keeps)),
+    put: (changes) =>
+      step(
+        async ({ git, checkout, temp }) =>
+          void (await writeChanges({ git, prefix: checkout.prefix, temp }, changes, true)),
+      ),
     peek: async () => unmergedWork(await site()),
     discard: () => step(discardWork),
     missingFrom: async (commit, paths, changes) => missingFrom(await site(), commit, paths, changes),
