@@ -18,7 +18,7 @@ const GITEA: Dialect = {
   name: "Gitea",
   root: "/api/v1",
   headers: (token) => ({ authorization: `token ${token}`, accept: "application/json" }),
-  rights: "the scopes write:repository and write:issue",
+  rights: "the scopes write:repository and write:issue, and for an organization's repository read:organization",
   pageSizeParameter: "limit",
   // A short page proves nothing: the server caps a page's size, and then drops what this user may not see.
   isLastPage: (headers, _onPage, soFar) => soFar >= Number(headers.get("x-total-count") ?? Number.NaN),
@@ -98,7 +98,7 @@ export function giteaForge(access: ForgeAccess): Forge {
       await http.json({ to: `comment on #${number}`, method: "POST", path, body: { body } }, commentReply);
     },
     ciResults: (commit) => ciResults(http, commit, access.baseUrl),
-    // Forgejo and older Giteas lack these routes. The failure is worth acting on without its log.
+    // Only an owner may list the runs, and older servers lack the route. A failure is worth acting on without its log.
     logEnd: (result, chars) => logEnd(http, result, chars).catch(nullOn(403, 404, 410)),
     mayWrite: (name) => mayWrite(http, name),
     async issue(number) {

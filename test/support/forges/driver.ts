@@ -26,7 +26,7 @@ export interface Check {
   description?: string;
   url?: string;
   /** Dropped where the forge keeps no logs. Give a function for one that is too long to hold. */
-  log?: string | (() => Iterable<string>);
+  log?: string | (() => Iterable<string | Buffer>);
 }
 
 /** What people do on a forge. */

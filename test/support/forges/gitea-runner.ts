@@ -18,12 +18,13 @@ export async function startRunner(forge: Awaited<ReturnType<typeof startGitea>>)
   identity = { "x-runner-uuid": runner.uuid, "x-runner-token": runner.token };
 
   return {
-    /** Waits for the next job that runs on `any`, and ends it. */
+    /** Waits for the next job that runs on `any`, ends it, and gives its name. */
     async finishJob(result: "SUCCESS" | "FAILURE" | "CANCELLED", lines: string[]) {
-      const { id } = await vi.waitUntil(async () => (await ask("FetchTask", {})).task, 60_000);
+      const { id, context } = await vi.waitUntil(async () => (await ask("FetchTask", {})).task, 60_000);
       const time = new Date().toISOString();
       await ask("UpdateLog", { taskId: id, index: 0, rows: lines.map((content) => ({ time, content })), noMore: true });
       await ask("UpdateTask", { state: { id, result: `RESULT_${result}`, stoppedAt: time } });
+      return context.job as string;
     },
   };
 }
