@@ -93,8 +93,27 @@ export interface StartOptions extends JobLimits {
   runner?: Exclude<OutsideRunner, "acp" | "command">;
   isolation?: Isolation;
   backend?: Backend | "auto";
+  /** Once the job has completed, push its work and open a pull request. It implies a worktree. */
+  pullRequest?: boolean;
+  /** Also follow that pull request until it ends, with a turn for each failed check, comment or conflict. */
+  watch?: boolean;
+  /** An issue on the forge, by its number or URL. It is the goal, and the pull request closes it. */
+  issue?: number | string;
   /** Starting again with the same key gives the same job. */
   key?: string;
+}
+
+export interface PublishOptions {
+  /** Follow the pull request until it ends. `false` ends a watch, and by default that stays as it is. */
+  watch?: boolean;
+  /** The branch to merge into. Default: the one that the job started from. */
+  base?: string;
+}
+
+export interface Commit {
+  commit: string;
+  subject: string;
+  paths: string[];
 }
 
 export interface Job {
@@ -107,9 +126,9 @@ export interface Job {
     follow?: boolean | "end";
     signal?: AbortSignal;
   }): AsyncIterable<JobEvent>;
-  /** Resolves when the job has ended, or has paused for a person. */
+  /** Resolves when the job has ended, or has paused for a person. It also waits for a push or a watch that is due. */
   result(): Promise<JobStatus>;
-  /** Runs the job in this process, with new limits if any are given. It does nothing to a finished job. */
+  /** Runs the job in this process, with new limits if any are given. Of a finished job, only a push or a watch goes on. */
   resume(limits?: ResumeOptions): Promise<void>;
   /** Gives a finished job more work, and runs it in this process. */
   continue(text: string, limits?: ContinueOptions): Promise<void>;
@@ -122,7 +141,7 @@ export interface Job {
   deny(id: string, reason?: string): Promise<void>;
   /** Answers a job that was started with `pick: "ask"`. */
   pick(attempt: string): Promise<void>;
-  /** Cancels the job, or one task with whatever depends on it. */
+  /** Cancels the job and the watch of its pull request, or one task with whatever depends on it. */
   stop(options?: { task?: string }): Promise<void>;
   /** What the job, or one task or turn of it, has changed. The `last` turn is the newest whose changes are in place. */
   diff(options?: { task?: string; turn?: number | "last" }): Promise<Diff>;
@@ -133,6 +152,10 @@ export interface Job {
   undo(options?: { redo?: boolean; force?: boolean; turn?: number | "last" }): Promise<string[]>;
   /** Brings a worktree job's changes into the checkout. Resolves to the paths changed. */
   apply(): Promise<string[]>;
+  /** Commits a completed job's changes in the checkout, and only those. Resolves to `null` if they all are already. */
+  commit(): Promise<Commit | null>;
+  /** Begins to push a completed job's work, and to open or update its pull request. `result()` waits for that. */
+  publish(options?: PublishOptions): Promise<void>;
   /** Copies out every version of a file that the job, an apply or an undo has replaced. Resolves to the copies' paths. */
   recover(): Promise<string[]>;
 }

@@ -1,6 +1,7 @@
 import type { MusterOptions } from "./api.js";
 import type { Protocol, StartJob } from "./protocols/protocol.js";
 import { createHost, type Host } from "./runtime/host.js";
+import type { ForgeService } from "./runtime/pull-requests.js";
 
 /** Every protocol by name. They are loaded when one is needed, which reading a job's status never does. */
 async function loadProtocols(startJob: StartJob): Promise<Record<string, Protocol>> {
@@ -27,7 +28,15 @@ async function loadProtocols(startJob: StartJob): Promise<Record<string, Protoco
   };
 }
 
+async function loadForge(host: Host): Promise<ForgeService> {
+  const [{ openForgeService }, { jobOwner }] = await Promise.all([
+    import("./forge/service.js"),
+    import("./forge/work.js"),
+  ]);
+  return openForgeService(host, jobOwner(host));
+}
+
 /** Opens the store with all that Muster has. The library, the command line and the server all begin here. */
 export function openHost(options: MusterOptions = {}): Promise<Host> {
-  return createHost(options, loadProtocols);
+  return createHost(options, loadProtocols, loadForge);
 }

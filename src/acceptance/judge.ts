@@ -14,6 +14,7 @@ import { outputFor } from "../tools/arguments.js";
 import type { JobCall } from "../tools/job-tool.js";
 import type { Completion } from "../types/assignment.js";
 import type { Delivery } from "../types/delivery.js";
+import { head } from "../types/text.js";
 import type { ToolResult } from "../types/transcript.js";
 import { runHooks } from "./checks.js";
 import { gather, type TaskFacts, verifyClaims } from "./evidence.js";
@@ -24,6 +25,7 @@ import { type Appoint, review } from "./review.js";
 
 /** After this many tries in a row that could not land, the run backs off. */
 const MOST_TRIES = 8;
+const TITLE_CHARS = 200;
 
 /** Decides on a request to complete, from evidence that the host gathers itself. */
 export async function judge(given: Completion, call: JobCall, appoint: Appoint): Promise<ToolResult> {
@@ -63,7 +65,9 @@ async function decide(claim: Completion, facts: TaskFacts, call: JobCall, appoin
   const first = await workspace.submit(call.started);
   const { paths, findings } = await verifyClaims(claim, task, "conflicts" in first ? null : first, call);
   const { summary, output, skipped = [] } = claim;
-  const claimed = { ...blankDelivery(task, summary), paths, skipped, ...(output !== undefined && { output }) };
+  const title = head(claim.title?.trim() ?? "", TITLE_CHARS);
+  const optional = { ...(title && { title }), ...(output !== undefined && { output }) };
+  const claimed = { ...blankDelivery(task, summary), paths, skipped, ...optional };
   if ("conflicts" in first)
     return refuse(call, task, { delivery: claimed }, [text.conflicts(first.conflicts)], "conflict");
   if (first.synced) await call.act(async (tx, state) => call.markStarted(tx, state));

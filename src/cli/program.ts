@@ -4,12 +4,13 @@ import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
 import { addDiff, addExport, addList, addLogs, addReport, addStatus, addWhy } from "./commands/inspect.js";
 import { addLogin, addToken, addUser } from "./commands/people.js";
-import { addChat, addContinue, addMcp, addResume, addRun } from "./commands/run.js";
+import { addChat, addContinue, addMcp, addPr, addResume, addRun } from "./commands/run.js";
 import { addServe, addWorker } from "./commands/serve.js";
 import { addDemo, addDoctor, addInit, addPrune, addTrust } from "./commands/setup.js";
 import {
   addApply,
   addApprove,
+  addCommit,
   addDeny,
   addPick,
   addRecover,
@@ -30,7 +31,7 @@ const GROUPS: Record<string, Add[]> = {
   "Run a job:": [addChat, addRun, addResume, addContinue, addMcp],
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addPick, addRevise, addStop],
-  "Take its result:": [addApply, addUndo, addRecover],
+  "Take its result:": [addApply, addCommit, addPr, addUndo, addRecover],
   "Hand out issues:": [addIssue, addAgent, addSquad, addAutopilot],
   "Share it:": [addServe, addWorker, addLogin, addUser, addToken],
   "Set up:": [addDemo, addInit, addDoctor, addTrust, addPrune],

@@ -52,6 +52,8 @@ export function defaultSettings(env: Environment): Settings {
     env: { pass: [] },
     peers: {},
     notify: [],
+    forges: {},
+    pullRequests: false,
     leaseSeconds: 30,
     maxResumes: 3,
     concurrency: 8,

@@ -134,11 +134,11 @@ function headerSecrets({ headers = {} }: ProviderSettings): string[] {
   );
 }
 
-function ownerTest({ providers, peers, database }: Settings): (name: string, value: string) => Owner | null {
+function ownerTest({ providers, peers, forges, database }: Settings): (name: string, value: string) => Owner | null {
   const keys = new Set(
     Object.values(providers).flatMap((provider) => [provider.apiKeyEnv, ...headerSecrets(provider)]),
   );
-  const tokens = new Set(Object.values(peers).map((peer) => peer.tokenEnv));
+  const tokens = new Set([...Object.values(peers), ...Object.values(forges)].map(({ tokenEnv }) => tokenEnv));
   return (name, value) => {
     if (tokens.has(name) || isMusterSecret(name) || value === database) return "muster";
     if (keys.has(name) || isModelKey(name)) return "model";

@@ -22,8 +22,8 @@ export async function projectSettings(location: Location): Promise<Settings> {
   for (const folder of location.folders) {
     const path = join(folder, SETTINGS_FILE);
     const file = readSettingsFile(path, settings);
-    if (file.peers || file.notify) {
-      const what = file.peers ? "peers" : "webhooks to notify";
+    if (file.peers || file.notify || file.forges) {
+      const what = file.peers ? "peers" : file.forges ? "forges" : "webhooks to notify";
       const advice = `Move them to ${join(home, "config.yaml")}.`;
       throw new Refusal("bad_settings", `${path}: a project cannot name ${what}. ${advice}`);
     }
@@ -92,6 +92,7 @@ function grantedParts(file: SettingsFile, user: Settings, isGranted: IsGranted):
   keep("database", (database) => database === user.database);
   keep("sandbox", (mode) => STRICTNESS.indexOf(mode) >= STRICTNESS.indexOf(user.sandbox));
   keep("isolation", (isolation) => isolation === "worktree" || user.isolation === "shared");
+  keep("pullRequests", (isOn) => !isOn || user.pullRequests);
   keep("leaseSeconds", (seconds) => seconds === user.leaseSeconds);
   keep("maxResumes", (count) => count <= user.maxResumes);
   keep("concurrency", (count) => count <= user.concurrency);

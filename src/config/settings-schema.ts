@@ -89,6 +89,22 @@ const peerSchema = closedObject({
   user: text.optional().describe("The id of the user here whose token the peer calls with."),
 }).refine(({ url, socket }) => !url !== !socket, "needs either a url or a socket.");
 
+const forgeSchema = closedObject({
+  api: z.enum(["github", "gitea"]).describe("Forgejo is gitea."),
+  baseUrl: z
+    .string()
+    .refine((url) => isWebhookUrl(url) && !url.includes("?"), 'expected a URL such as "https://git.example.com".')
+    .optional()
+    .describe("Gitea's site, or the root of GitHub's API. Default: from the remote's URL."),
+  tokenEnv: z
+    .string()
+    .regex(/^[A-Za-z_]\w*$/, "expected the name of the variable that holds the token, such as GITEA_TOKEN.")
+    .optional()
+    .describe("The name of the environment variable that holds the token. Only github.com needs none."),
+  pollSeconds: z.number().positive().optional().describe("How often a watched pull request is read. Default: 30."),
+  bots: texts.optional().describe("Logins whose comments start a turn although they have no write access."),
+});
+
 const webhookSchema = closedObject({
   url: z
     .string()
@@ -154,6 +170,10 @@ export const settingsSchema = closedObject({
   notify: z
     .array(webhookSchema)
     .describe("Webhooks that a server tells when a person is needed, or work has ended. Only in config.yaml."),
+  forges: z
+    .record(z.string().regex(/^[^\s/@]+$/, "expected a host with no path, such as git.example.com."), forgeSchema)
+    .describe("Forges, by the host in the remote's URL, with its port if it has one. Only in config.yaml."),
+  pullRequests: z.boolean().describe("Whether the work on a server's issues becomes pull requests."),
   database: text.describe("A postgres:// URL. Default: SQLite in Muster's home."),
   leaseSeconds: z.number().positive().describe("How long a silent run keeps its task."),
   maxResumes: z.int().nonnegative().describe("How often a crashed task resumes with no new step between."),

@@ -55,6 +55,15 @@ export interface Peer {
   user?: string;
 }
 
+export interface ForgeSettings {
+  api: "github" | "gitea";
+  baseUrl?: string;
+  tokenEnv?: string;
+  pollSeconds?: number;
+  /** Logins whose comments start a turn although they have no write access. */
+  bots?: string[];
+}
+
 export interface Limits {
   tasks: number;
   members: number;
@@ -91,6 +100,10 @@ export interface Settings {
   peers: Record<string, Peer>;
   /** From the user's file alone. */
   notify: { url: string }[];
+  /** By the host of a remote. From the user's file alone. */
+  forges: Record<string, ForgeSettings>;
+  /** Whether the work on a server's issues becomes pull requests. */
+  pullRequests: boolean;
   database?: string;
   leaseSeconds: number;
   maxResumes: number;

@@ -1,6 +1,6 @@
-import type { BranchInput } from "../store/schema.js";
 import type { IdleReason, IssueRow } from "../store/squad-schema.js";
 import { insertRows, statement } from "../store/statement.js";
+import type { BranchInput } from "../types/assignment.js";
 import { Refusal } from "../types/refusal.js";
 import type { Person } from "./access.js";
 import { forField } from "./fields.js";

@@ -3,6 +3,7 @@ import { toolMeant } from "../tools/arguments.js";
 export const COMPLETE = {
   tool: "Deliver your task. The host takes the diff and runs the checks: you get its findings, or your turn ends.",
   summary: "The result, for someone who saw none of your work.",
+  title: "A commit subject for the change.",
   paths: "Existing files that hold the result.",
   output: "Only if the task has an output schema.",
   checks: "More commands that must pass, besides the task's own.",

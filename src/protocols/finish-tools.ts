@@ -16,6 +16,7 @@ const complete = defineJobTool({
   description: COMPLETE.tool,
   schema: z.object({
     summary: z.string().describe(COMPLETE.summary),
+    title: z.string().optional().describe(COMPLETE.title),
     paths: texts.optional().describe(COMPLETE.paths),
     // Any value is taken, but some providers refuse a property that has no type.
     output: z.custom<Json>().optional().meta({ type: "object", description: COMPLETE.output }),

@@ -3,10 +3,10 @@ import type { Project } from "../config/project.js";
 import type { Dispatched, Worker } from "../kernel/commands/dispatch.js";
 import type { Command } from "../kernel/kernel.js";
 import type { JobTransaction } from "../kernel/transaction.js";
-import type { BranchInput, JobRow, MemberRow } from "../store/schema.js";
+import type { JobRow, MemberRow } from "../store/schema.js";
 import type { Session } from "../store/store.js";
 import type { JobTool } from "../tools/job-tool.js";
-import type { Isolation, PickMode } from "../types/assignment.js";
+import type { BranchInput, Isolation, PickMode } from "../types/assignment.js";
 import type { JsonObject } from "../types/json.js";
 import type { RunnerKind } from "../types/profile.js";
 import type { Backend, Budget } from "../types/status.js";
@@ -40,6 +40,11 @@ export interface JobRequest extends Budget {
   /** A branch that the job shares with others, in place of one of its own. */
   branch?: string;
   inputs?: BranchInput[];
+  /** The commit that a new branch starts from. Default: the checkout's HEAD. */
+  base?: string;
+  pullRequest?: boolean;
+  watch?: boolean;
+  issue?: number | string;
   backend?: Backend | "auto";
   /** The protocol that its lead follows. Default: `team`. */
   protocol?: string;

@@ -9,6 +9,7 @@ import { Refusal } from "../types/refusal.js";
 import type { HeldCommands } from "./background/held.js";
 import type { Backoffs } from "./backoffs.js";
 import type { Fragments } from "./fragments.js";
+import type { ForgeService } from "./pull-requests.js";
 import type { SleepWatch } from "./sleep-watch.js";
 
 /** What all of the runtime shares in one process. The scheduler, each dispatcher and each run are given this one. */
@@ -41,6 +42,7 @@ export interface Context {
   /** Whether a process is known to be dead. Of one on another machine, only its lease tells. */
   isGone(node: NodeId): boolean;
   startJob: StartJob;
+  forge(): Promise<ForgeService>;
   protocolOf(job: Pick<JobRow, "setup">, role: MemberRow["role"]): Promise<Protocol>;
   /** Reports what went wrong outside any run. The next sweep tries again. */
   warn(error: unknown): void;

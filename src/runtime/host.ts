@@ -21,6 +21,7 @@ import { openBridge } from "./bridge/peers.js";
 import type { Context } from "./context.js";
 import { Fragments } from "./fragments.js";
 import { thisNode } from "./nodes/identity.js";
+import { type ForgeService, publishOnEnd } from "./pull-requests.js";
 import type { Scheduler } from "./scheduler.js";
 import { SleepWatch } from "./sleep-watch.js";
 import { notifyOfJob } from "./webhooks/jobs.js";
@@ -53,6 +54,7 @@ function newId(): string {
 export async function createHost(
   options: MusterOptions,
   loadProtocols: (startJob: StartJob) => Promise<Record<string, Protocol>>,
+  loadForge: (host: Host) => Promise<ForgeService>,
 ): Promise<Host> {
   const env = options.env ?? process.env;
   const [given, home] = [resolve(options.dir ?? "."), resolveHome(env, options.home)];
@@ -67,12 +69,16 @@ export async function createHost(
   setMaxListeners(0, closed.signal);
   let scheduler: Promise<Scheduler> | undefined;
   let protocols: ReturnType<typeof loadProtocols> | undefined;
+  let forge: Promise<ForgeService> | undefined;
   let lastWarning = "";
   let closing: Promise<void> | undefined;
 
   const sleepWatch = new SleepWatch();
   const kernel = new Kernel(store, newId, redact, {
-    beforeCommit: notifyOfJob,
+    async beforeCommit(tx) {
+      await notifyOfJob(tx);
+      await publishOnEnd(tx);
+    },
     sleptInLast: (ms) => sleepWatch.sleptInLast(ms),
   });
 
@@ -104,6 +110,10 @@ export async function createHost(
       const { draftJob } = await import("./start.js");
       const dir = host.cluster?.clones.get(request.dir) ?? request.dir;
       return (await draftJob(host, { ...request, dir }, command.outside))(command);
+    },
+    forge() {
+      forge ??= loadForge(host);
+      return forge;
     },
     async protocolOf({ setup }, role) {
       protocols ??= loadProtocols(host.startJob);

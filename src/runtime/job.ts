@@ -16,13 +16,15 @@ import { checkLimits } from "../kernel/rules/limits.js";
 import type { JobTransaction } from "../kernel/transaction.js";
 import type { JobRow } from "../store/schema.js";
 import type { JobEvent } from "../types/event.js";
+import { ROOT } from "../types/name.js";
 import { Refusal } from "../types/refusal.js";
-import type { JobStatus } from "../types/status.js";
+import { isAtRest, type JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
 import { requireFolder } from "../workspace/files.js";
 import { jobFolder } from "../workspace/paths.js";
 import type { Context } from "./context.js";
 import type { Host } from "./host.js";
+import { askAgain, pullRequestOfJob, readPullRequest, statusOfPullRequest } from "./pull-requests.js";
 
 /** How long `stop` waits for runs in other processes to end. The job is cancelled either way. */
 const STOPPING_MS = 10_000;
@@ -39,7 +41,17 @@ export function jobOf(host: Host, id: string): LiveJob {
   const isOver = (): Promise<boolean> => kernel.query(id, async (tx) => isFinished((await tx.root()).status));
 
   async function status(): Promise<JobStatus> {
-    return { ...(await kernel.query(id, (tx) => jobStatus(tx, host.isGone))), folder: jobFolder(host.home, id) };
+    const folder = jobFolder(host.home, id);
+    return kernel.query(id, async (tx) => ({
+      ...(await jobStatus(tx, host.isGone)),
+      ...(await pullRequestOfJob(tx)),
+      folder,
+    }));
+  }
+
+  /** Whoever runs a job also sees to its pull request, if that is to be opened or watched. */
+  async function goOnPublishing(): Promise<void> {
+    if (await kernel.command(id, (tx) => askAgain(tx))) (await host.forge()).attach(id);
   }
 
   async function checkMayReopen(tx: JobTransaction): Promise<void> {
@@ -79,6 +91,7 @@ export function jobOf(host: Host, id: string): LiveJob {
     });
     isReopened = false;
     await (await host.scheduler()).attach(id);
+    await goOnPublishing();
   }
 
   return {
@@ -87,10 +100,12 @@ export function jobOf(host: Host, id: string): LiveJob {
     events: (options) => followEvents(host, id, options),
     async result() {
       if (isReopened && !(await isOver())) await run({}, async () => {});
-      await until(host, id, ({ endedAt, paused }) => endedAt !== null || paused !== null);
+      for await (const _ of changesOf(host, id, ({ endedAt, paused }) => endedAt !== null || paused !== null)) {
+        if (await kernel.query(id, async (tx) => tx.job.paused !== null || hasSettled(tx))) break;
+      }
       return status();
     },
-    resume: async (limits = {}) => ((await isOver()) ? conclude() : run(limits, async () => {})),
+    resume: async (limits = {}) => ((await isOver()) ? conclude().then(goOnPublishing) : run(limits, async () => {})),
     async continue(typed, limits = {}) {
       await conclude();
       const text = await expanded(typed);
@@ -122,7 +137,10 @@ export function jobOf(host: Host, id: string): LiveJob {
     deny: (code, reason) => command((tx) => decideAsPerson(tx, code, "denied", { answer: reason })),
     pick: (attempt) => command((tx) => chooseAsPerson(tx, attempt)),
     async stop(options) {
-      await command((tx) => stopAsPerson(tx, options?.task));
+      await command(async (tx) => {
+        await stopAsPerson(tx, options?.task);
+        if ((options?.task ?? ROOT) === ROOT) await askAgain(tx, { wanted: false, watch: false });
+      });
       await conclude();
     },
     diff: async (options) => (await changes()).diffOf(host, id, options),
@@ -133,6 +151,16 @@ export function jobOf(host: Host, id: string): LiveJob {
     async apply() {
       await conclude();
       return (await undoing()).apply(host, id);
+    },
+    async commit() {
+      await conclude();
+      return (await host.forge()).commit(id);
+    },
+    async publish(options = {}) {
+      await conclude();
+      await command(await (await host.forge()).draftRequest(id, options));
+      await (await host.scheduler()).attach(id);
+      (await host.forge()).attach(id);
     },
     recover: async () => (await undoing()).recover(host, id),
 
@@ -235,19 +263,28 @@ export async function* followEvents(
   for await (const _ of changesOf(context, jobId, () => true, signal)) {
     for (let more = true; more; ) {
       signal?.throwIfAborted();
-      const { job, page } = await context.kernel.query(jobId, async (tx) => ({
+      const { job, page, isOver } = await context.kernel.query(jobId, async (tx) => ({
         job: tx.job,
+        isOver: follow !== "always" && (await hasSettled(tx)),
         page: tx.job.seq > after ? await eventsAfter(tx, after, PAGE) : [],
       }));
       yield* page;
       after = page.at(-1)?.seq ?? after;
       more = after < job.seq;
-      if (!more && follow !== "always" && (!follow || job.endedAt !== null || (follow === true && job.paused))) return;
+      if (!more && follow !== "always" && (!follow || isOver || (follow === true && job.paused))) return;
       // SQLite answers at once, so a long replay would never let a request, a timer or a signal in.
       if (more) await nextTurn();
     }
     await sleep(GAP_MS);
   }
+}
+
+/** Whether a job has ended, and has no push or watch to come. */
+async function hasSettled(tx: JobTransaction): Promise<boolean> {
+  return (
+    tx.job.endedAt !== null &&
+    isAtRest({ ...tx.job, ...statusOfPullRequest(await readPullRequest(tx.session, tx.job.id)) })
+  );
 }
 
 /** Resolves once the job is as `holds` says. */

@@ -31,6 +31,7 @@ export function musterOf(host: Host): LiveMuster {
       const create = await draftJob(context, { ...checkOptions(host.options, options), dir });
       const id = await kernel.transact(async (command) => (await create(command)).job.id);
       await scheduler.attach(id);
+      if (options.pullRequest || options.watch) (await host.forge()).attach(id);
       return jobOf(host, id);
     },
     async job(given) {

@@ -24,13 +24,14 @@ import type { Assignment, Check } from "../types/assignment.js";
 import type { Profile } from "../types/profile.js";
 import { Refusal } from "../types/refusal.js";
 import { freeBranchName, musterBranches } from "../workspace/git/branch-names.js";
-import { findRepository } from "../workspace/git/repository.js";
+import { currentBranch, findRepository } from "../workspace/git/repository.js";
 import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import { branchOf } from "../workspace/sites/sites.js";
 import { attachmentsOf } from "./attachments.js";
 import { chooseBackend } from "./backends/terminal.js";
 import type { Context } from "./context.js";
 import { expandGoal, fileNotices, givenModel, projectOf } from "./project.js";
+import { askForLook, type Prepared } from "./pull-requests.js";
 
 type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & { notices: string[] };
 
@@ -42,12 +43,16 @@ type Outside = Command["outside"];
  */
 export async function draftJob(
   context: Context,
-  request: JobRequest,
+  given: JobRequest,
   outside: Outside = (_, work) => work(),
 ): Promise<(command: Command) => Promise<JobTransaction>> {
+  const [project, from] = await Promise.all([
+    outside(`project ${given.dir}`, () => projectOf(context, given.dir, null)),
+    outside(`branch ${given.dir}`, () => currentBranch(given.dir, context.env).catch(() => null)),
+  ]);
+  const { request, prepared } = await withForge(context, given, from, outside);
   const { id = context.newId(), key = null, leadName, solo, readOnly, planFirst, conversation } = request;
   const roots = readOnly ? [] : (request.roots ?? ["."]);
-  const project = await outside(`project ${request.dir}`, () => projectOf(context, request.dir, null));
   const { settings } = project;
   const dir = realpathSync(request.dir);
   const plan = request.plan && parsePlan(request.plan);
@@ -132,6 +137,7 @@ export async function draftJob(
     ...(conversation && { conversation }),
     ...(planFirst && { planning: true }),
     ...placement,
+    ...(from && { from }),
     backend: chooseBackend(context, request.backend),
     model,
     ...(escalate.length > 0 && { escalate }),
@@ -152,11 +158,32 @@ export async function draftJob(
     const tx = await createJob(command, { ...fields, assignment, lead: first, leadName });
     if (!attempts) await attach(tx, await tx.lead(), attachments);
     for (const text of [...fileNotices(project, context.env), ...aboutGoal, ...notices]) notice(tx, text);
+    for (const text of prepared?.notices ?? []) notice(tx, text);
+    if (prepared) await askForLook(command.session, id, id, prepared.publication);
     if (attempts) await startAttempts(tx, attempts, attachments);
     if (declared.length === 0) return tx;
     if ((await addToTeam(tx, declared)).length > 0 || !runsLead) await letTeamStart(tx);
     return tx;
   };
+}
+
+/** A request that involves a forge, with the goal and the isolation that follow from that. */
+async function withForge(
+  context: Context,
+  request: JobRequest,
+  from: string | null,
+  outside: Outside,
+): Promise<{ request: JobRequest; prepared?: Prepared }> {
+  const publishes = request.pullRequest || request.watch;
+  if (!publishes && request.issue === undefined) return { request };
+  if (publishes && (request.readOnly || request.isolation === "shared")) {
+    const why = request.readOnly
+      ? "A read-only job changes nothing"
+      : "A job that opens a pull request works in a worktree";
+    throw new Refusal("bad_usage", `${why}. Leave out one or the other.`);
+  }
+  const prepared = await outside("forge", async () => (await context.forge()).prepare(request, from));
+  return { request: { ...request, goal: prepared.goal, ...(publishes && { isolation: "worktree" }) }, prepared };
 }
 
 function rootAssignment(
@@ -232,7 +259,11 @@ async function place(
   }
   const taken = await outside(`branches ${request.dir}`, () => musterBranches({ cwd: repository.top, env }));
   const name = freeBranchName(request.branch ?? branchOf(request.id), taken);
-  const branch = { name, base: repository.head ?? "", ...(request.inputs?.length && { inputs: request.inputs }) };
+  const branch = {
+    name,
+    base: request.base ?? repository.head ?? "",
+    ...(request.inputs?.length && { inputs: request.inputs }),
+  };
   const notices = repository.dirty
     ? [`The checkout has uncommitted changes. ${branch.name} does not include them.`]
     : [];

@@ -44,6 +44,7 @@ const CODES: Record<number, string[]> = {
       "downstream_busy",
     ],
     ...[
+      "git_busy",
       "job_ending",
       "job_finished",
       "job_on_issue",
@@ -57,7 +58,7 @@ const CODES: Record<number, string[]> = {
   413: ["body_too_large"],
   415: ["bad_media_type"],
   500: ["internal_error"],
-  503: ["closed", "store_unavailable"],
+  503: ["closed", "forge_unavailable", "store_unavailable"],
 };
 
 export function problemResponse({ code, message, place }: Refusal): Response {

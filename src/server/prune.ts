@@ -13,13 +13,22 @@ const removals = (["origins", "tokens"] as const).map((table) =>
   statement<{ id: string }, unknown>((db, p) => db.deleteFrom(table).where("jobId", "=", p.id)),
 );
 const ended = statement<{ before: number }, { id: string; seq: number }>((db, p) =>
-  db.selectFrom("jobs").select(["id", "seq"]).where("endedAt", "<=", p.before).orderBy("endedAt"),
+  db
+    .selectFrom("jobs")
+    .select(["id", "seq"])
+    .where("endedAt", "<=", p.before)
+    // A pull request that is still followed needs its job.
+    .where("id", "not in", db.selectFrom("pullRequests").select("jobId").where("dueAt", "is not", null))
+    .orderBy("endedAt"),
+);
+const forgetPullRequest = statement<{ id: string }, unknown>((db, p) =>
+  db.deleteFrom("pullRequests").where("id", "=", p.id),
 );
 
 /** False if the job has moved on since it was listed. */
 async function removeJob(session: Session, { id, seq }: { id: string; seq: number }): Promise<boolean> {
   if ((await session.lockJob(id))?.seq !== seq) return false;
-  for (const removal of removals) await session.run(removal, { id });
+  for (const removal of [...removals, forgetPullRequest]) await session.run(removal, { id });
   await deleteJob(session, id);
   return true;
 }

@@ -45,6 +45,7 @@ export async function startWorker(options: WorkerOptions): Promise<{ close(): Pr
     }
     const membership = new Membership(host, (each) => (each.workspace === workspace ? dirs.get(each.name) : undefined));
     await (await host.scheduler()).join(membership);
+    (await host.forge()).serve();
   } catch (error) {
     await host.close();
     throw error;
@@ -64,6 +65,7 @@ export const DRAIN_MS = 20_000;
 /** Runs the jobs that came through a server, of every project whose registered directory is on this machine. */
 export async function serveJobs(host: Host): Promise<void> {
   await (await host.scheduler()).join(new Membership(host, ({ dir }) => (isFolder(dir) ? dir : undefined)));
+  (await host.forge()).serve();
 }
 
 /** One JSON object a line. Keys and the database's address are hidden wherever an error may have picked them up. */

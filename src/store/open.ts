@@ -12,6 +12,7 @@ import { search } from "./migrations/008-search.js";
 import { leavers } from "./migrations/009-leavers.js";
 import { notifications } from "./migrations/010-notifications.js";
 import { dismissals } from "./migrations/011-dismissals.js";
+import { pullRequests } from "./migrations/012-pull-requests.js";
 import { openSqlite } from "./sqlite.js";
 import { builder, insertRows, type Query, statement } from "./statement.js";
 import type { Session, Store } from "./store.js";
@@ -55,6 +56,7 @@ const MIGRATIONS: (() => Step[])[] = [
   leavers,
   notifications,
   dismissals,
+  pullRequests,
 ];
 
 const applied = statement((db) => db.selectFrom("migrations").select("version").orderBy("version", "desc").limit(1));

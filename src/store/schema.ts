@@ -1,4 +1,4 @@
-import type { Assignment, Isolation, PickMode } from "../types/assignment.js";
+import type { Assignment, BranchInput, Isolation, PickMode } from "../types/assignment.js";
 import type { Change, Delivery } from "../types/delivery.js";
 import type { EventBody } from "../types/event.js";
 import type { Json } from "../types/json.js";
@@ -19,16 +19,8 @@ import type { Image, ImageRef, Prompt, Usage } from "../types/transcript.js";
 import type { ClusterTables, NodeId, Place } from "./cluster-schema.js";
 import type { NotificationTables } from "./notification-schema.js";
 import type { PeopleTables } from "./people-schema.js";
+import type { PullRequestTables } from "./pull-request-schema.js";
 import type { SquadTables } from "./squad-schema.js";
-
-/** Another branch, whose work is merged into a job's before the job begins. */
-export interface BranchInput {
-  branch: string;
-  /** What people know it by. */
-  label: string;
-  /** A person has taken its work, perhaps in another form, so the job goes on without it if it conflicts. */
-  isOptional: boolean;
-}
 
 /** What is fixed when a job starts. */
 export interface JobSetup {
@@ -53,6 +45,8 @@ export interface JobSetup {
   isolatesOutsiders: boolean;
   /** The job's branch and the commit that it started from, in a worktree job. */
   branch: { name: string; base: string; inputs?: BranchInput[] } | null;
+  /** The branch that the checkout was on as the job started, if it was on one. Unset in release 0.1.0. */
+  from?: string;
   backend: Backend;
   /** For members of the built-in runner that have no model to inherit. */
   model: string | null;
@@ -411,7 +405,7 @@ export interface EventRow {
   at: number;
 }
 
-export interface Tables extends PeopleTables, SquadTables, ClusterTables, NotificationTables {
+export interface Tables extends PeopleTables, SquadTables, ClusterTables, NotificationTables, PullRequestTables {
   migrations: { version: number };
   jobs: JobRow;
   tasks: TaskRow;

@@ -36,6 +36,12 @@ export function alertOf(event: EventBody): Alert | null {
     if ("id" in wait || !("reason" in wait) || wait.reason === HALTED_BY_PERSON) return null;
     return { kind: "paused", message: `The job is paused. ${head(wait.reason, CHARS)}` };
   }
+  if (event.type === "pull.updated") {
+    const { action, pullRequest, detail } = event;
+    if (action === "stopped")
+      return { kind: "paused", message: `The pull request needs you. ${head(detail ?? "", CHARS)}` };
+    return action === "opened" ? { kind: "finished", message: `Its pull request is open: ${pullRequest?.url}` } : null;
+  }
   if (event.type !== "job.finished") return null;
   const outcome = event.status === "cancelled" ? "was cancelled" : `has ${event.status}`;
   const what = event.turn ? `Turn ${event.turn.number}` : "The job";

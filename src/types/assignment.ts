@@ -33,6 +33,7 @@ export interface Assignment {
 /** The arguments of `complete`: a request to finish a task. */
 export interface Completion {
   summary: string;
+  title?: string;
   paths?: string[];
   output?: Json;
   checks?: string[];
@@ -58,3 +59,14 @@ export type TaskFunction = (task: {
   dir: string;
   signal: AbortSignal;
 }) => Completion | Promise<Completion>;
+
+/** Another branch, whose work is merged into a job's before the job begins. */
+export interface BranchInput {
+  branch: string;
+  /** What people know it by. */
+  label: string;
+  /** A person has taken its work, perhaps in another form, so the job goes on without it if it conflicts. */
+  isOptional: boolean;
+  /** A conflict with it is put in the lead's files, to be resolved there. */
+  leadResolves?: boolean;
+}

@@ -44,6 +44,8 @@ export type Verdict = "accepted" | "revise" | "rejected";
 export interface Delivery {
   version: number;
   summary: string;
+  /** One line, for a commit or a pull request. */
+  title?: string;
   paths: string[];
   output?: Json;
   skipped: string[];

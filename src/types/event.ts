@@ -1,7 +1,7 @@
 import type { Risk } from "./assignment.js";
 import type { Verdict } from "./delivery.js";
 import type { Json } from "./json.js";
-import type { Budget, FilesState, FinishReason, Trigger } from "./status.js";
+import type { Budget, FilesState, FinishReason, PullRequest, Trigger } from "./status.js";
 import type { Failure, TaskKind, TaskStatus, WaitingFor } from "./task.js";
 import type { EntryBody, ImageRef, Usage } from "./transcript.js";
 
@@ -22,6 +22,18 @@ export interface TurnResult {
   usage: Usage;
 }
 
+export const PULL_ACTIONS = [
+  "opened",
+  "pushed",
+  "feedback",
+  "answered",
+  "waiting",
+  "stopped",
+  "merged",
+  "closed",
+] as const;
+export type PullAction = (typeof PULL_ACTIONS)[number];
+
 export type EventBody =
   | { type: "job.created"; goal: string; dir: string; model: string | null }
   | { type: "job.notice"; text: string }
@@ -29,6 +41,8 @@ export type EventBody =
   | { type: "job.resumed"; budget: Budget }
   | { type: "job.finished"; status: TaskStatus; summary: string | null; turn?: TurnResult }
   | { type: "job.files"; files: FilesState; paths: string[]; turn?: number }
+  /** `pullRequest` is `null` if Muster waits or stops before it could open one. */
+  | { type: "pull.updated"; action: PullAction; pullRequest: PullRequest | null; detail: string | null }
   /** A person has given a finished job more work. The first turn begins with `job.created`. */
   | { type: "turn.started"; turn: number; text: string }
   | { type: "task.created"; task: string; kind: TaskKind; status: TaskStatus; dependsOn: string[] }

@@ -136,12 +136,35 @@ export interface JobSummary {
   endedAt: number | null;
 }
 
+export interface PullRequest {
+  number: number;
+  url: string;
+  state: "open" | "merged" | "closed";
+  draft: boolean;
+}
+
+/** What Muster still has to do for a pull request. */
+export interface Publishing {
+  /** `pending`: work is to be pushed. `stopped`: nothing can advance until a person acts. */
+  state: "pending" | "watching" | "stopped";
+  /** Why it has stopped, or waits for the forge. */
+  reason: string | null;
+}
+
+/** Whether a job has ended, and nothing more will come of it unless a person acts. */
+export function isAtRest({ endedAt, publishing }: Pick<JobStatus, "endedAt" | "publishing">): boolean {
+  return endedAt !== null && (publishing?.state ?? "stopped") === "stopped";
+}
+
 export interface JobStatus extends JobSummary {
   summary: string | null;
   /** The structured result of a completed job, if it gave one. */
   output: Json;
   isolation: Isolation;
   branch: string | null;
+  /** As Muster last saw it. */
+  pullRequest: PullRequest | null;
+  publishing?: Publishing;
   /** The job's own folder, outside the project. */
   folder: string;
   /** Set while nothing may be written until a person has approved a plan. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { LiveJob } from "../../api.js";
 import { UNRECORDED } from "../../runtime/trial.js";
@@ -9,6 +10,7 @@ import { block, brief, type Line, toned } from "../terminal/line.js";
 import { parseDollars, parseDuration, parseTokens, parseTurn } from "../values.js";
 import { count, duration, some, spending, tokens } from "../views/figures.js";
 import { patchLines } from "../views/patch.js";
+import { commitLines, pullLines } from "../views/pull-request.js";
 import { taskRow } from "../views/task.js";
 import { lastLines } from "./calls.js";
 import type { Chat } from "./chat.js";
@@ -26,6 +28,8 @@ export interface Errand {
 interface Command {
   args?: string;
   help: string;
+  /** Many projects have a command of this name, and theirs then has it. */
+  givesWay?: boolean;
   run(chat: Chat, args: string, errand: Errand): Promise<void> | void;
 }
 
@@ -36,6 +40,8 @@ export const COMMANDS: Record<string, Command> = {
   diff: { args: "[TURN|last]", help: "show the conversation's changes, or one turn's", run: diff },
   undo: { args: "[TURN|all]", help: "take back the last turn that changed files", run: undo },
   redo: { help: "put back what the last undo took", run: (chat) => restore(chat, { redo: true }) },
+  commit: { help: "commit the conversation's changes, and nothing else", run: commit, givesWay: true },
+  pr: { args: "[watch]", help: "open or update a pull request, and perhaps follow it", run: pr, givesWay: true },
   check: { args: "[COMMAND]", help: "run the checks now, after adding this one", run: check },
   model: { args: "[PROVIDER/ID]", help: "show the model, or go on with another", run: model },
   plan: { args: "[TEXT]", help: "have a plan approved before anything is written", run: plan },
@@ -69,7 +75,8 @@ export async function enter(chat: Chat, line: string, errand: Errand): Promise<v
       ?.toLowerCase()
       .replace(/^quit$/, "exit")
       .replace(/^clear$/, "new") ?? "";
-  if (Object.hasOwn(COMMANDS, key)) return COMMANDS[key]?.run(chat, args.trim(), errand);
+  const own = Object.hasOwn(COMMANDS, key) ? COMMANDS[key] : undefined;
+  if (own && !(own.givesWay && (await chat.project())?.commands.has(key))) return own.run(chat, args.trim(), errand);
   if (name !== undefined) await chat.checkCommand(line);
   await chat.say(line.trim());
 }
@@ -143,6 +150,23 @@ async function restore(chat: Chat, options: NonNullable<Parameters<LiveJob["undo
     await job.stop();
   }
   if ((await job.undo({ ...options, turn })).length === 0) chat.print(`Nothing to ${options.redo ? "redo" : "undo"}.`);
+}
+
+async function commit(chat: Chat): Promise<void> {
+  requireRest(chat);
+  // The job's log tells of a commit.
+  if (!(await jobOf(chat).commit())) chat.print(...commitLines(null));
+}
+
+async function pr(chat: Chat, args: string, { signal }: Errand): Promise<void> {
+  if (!/^(-*watch)?$/i.test(args)) throw new Refusal("bad_usage", "Type /pr, or /pr watch to have it followed too.");
+  requireRest(chat);
+  const job = jobOf(chat);
+  await job.publish(args ? { watch: true } : {});
+  let status = await job.status();
+  for (; status.publishing?.state === "pending"; status = await job.status()) await sleep(200, undefined, { signal });
+  await chat.shownUpTo(status.seq);
+  if (status.publishing?.state !== "stopped") chat.print(...pullLines(status));
 }
 
 async function check(chat: Chat, command: string, { signal }: Errand): Promise<void> {

@@ -6,6 +6,7 @@ import type { WaitingFor } from "../../types/task.js";
 import { addUsage, callsOf, NO_USAGE, type ToolCall, totalOf, wordsOf } from "../../types/transcript.js";
 import { block, brief, type Line, type Span, toned } from "../terminal/line.js";
 import { count, some, spending } from "../views/figures.js";
+import { pullNews } from "../views/pull-request.js";
 import { NOT_CHECKED, waitOf } from "../views/task.js";
 import { callLines, failureLines } from "./calls.js";
 
@@ -133,6 +134,8 @@ function plainBlocks(event: JobEvent): Block[] {
   switch (event.type) {
     case "job.notice":
       return note([toned("warn", "note: "), brief(event.text, 2000)]);
+    case "pull.updated":
+      return note(pullNews(event));
     case "job.files": {
       const what = event.turn === undefined ? "The job's changes are" : `Turn ${event.turn} is`;
       return note(`${what} ${event.files ?? "put back"}: ${some(event.paths, 8)}`);

@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
-import type { StartOptions } from "../../api.js";
+import type { PublishOptions, StartOptions } from "../../api.js";
 import type { readPlan as ReadPlan } from "../../config/plan.js";
 import { Refusal } from "../../types/refusal.js";
 import type { ChatFlags } from "../chat/open.js";
@@ -14,6 +14,7 @@ import {
   addLimitFlags,
   addRunningFlags,
   addStartFlags,
+  approveOption,
   attachOption,
   begin,
   limitsOf,
@@ -23,6 +24,8 @@ import {
   type Work,
 } from "../running/work.js";
 import { append, parseCount, parseDollars, parseTokens } from "../values.js";
+
+const WATCHING = "until it ends, give each failed check, review comment or conflict a turn";
 
 export function addChat(program: Command, cli: Cli): void {
   const chat = command(program, "chat", "Work with an agent turn by turn; muster alone does the same", [
@@ -44,20 +47,28 @@ export function addRun(program: Command, cli: Cli): void {
     '"add paging to the API" --check "npm test"',
     '"fix the flaky test" --model ollama/qwen3-coder --max-time 20m',
     '"fix the parser" --check "npm test" --attempt claude --attempt codex',
+    '--issue 42 --check "npm test" --pr --watch',
     "--plan plan.yaml --isolation worktree --detach",
     "- --approve none --json < goal.md",
   ])
     .argument("[goal]", "what to do, in quotes, or - to read it from standard input")
-    .option("--plan <file>", "start at once from this YAML or JSON plan");
+    .option("--plan <file>", "start at once from this YAML or JSON plan")
+    .option("--issue <number|url>", "take the goal from this issue on the forge; a pull request closes it")
+    .option("--pr", "work on a branch, then push it and open a pull request")
+    .option("--watch", `the same, and ${WATCHING}`);
 
   addRunningFlags(addAttemptFlags(addStartFlags(run))).action(
-    async (given: string | undefined, flags: StartFlags & { plan?: string }) => {
+    async (
+      given: string | undefined,
+      flags: StartFlags & { plan?: string; issue?: string; pr?: boolean; watch?: boolean },
+    ) => {
       const goal = given === "-" ? await text(process.stdin) : given;
-      if (goal === undefined ? flags.plan === undefined : !goal.trim()) {
+      if (goal === undefined ? (flags.plan ?? flags.issue) === undefined : !goal.trim()) {
         throw new Refusal("no_goal", 'Say what to do: muster run "GOAL", or muster run --plan FILE.');
       }
       const file = flags.plan === undefined ? undefined : await planAt(resolve(flags.plan), cli);
-      const options = { goal, plan: file?.plan, ...startOptionsOf(flags) };
+      const { issue, pr: pullRequest, watch } = flags;
+      const options = { goal, plan: file?.plan, issue, pullRequest, watch, ...startOptionsOf(flags) };
       try {
         await launch(cli, flags, { kind: "start", options });
       } catch (error) {
@@ -108,6 +119,23 @@ export function addContinue(program: Command, cli: Cli): void {
     const options = { ...limitsOf(flags), model: flags.model, checks: flags.check, attach: flags.attach };
     await launch(cli, flags, { kind: "continue", job: flags.job, text: work, options });
   });
+}
+
+export function addPr(program: Command, cli: Cli): void {
+  command(program, "pr", "Push a job's work, and open or update its pull request", [
+    "",
+    "JOB --watch",
+    "--base release",
+  ])
+    .addArgument(jobArgument())
+    .option("--watch", WATCHING)
+    .option("--base <branch>", "the branch to merge into (default: the one that the job started from)")
+    .addOption(approveOption())
+    .option("--detach", "leave it running in the background")
+    .option("--json", "print one event a line")
+    .action((job: string | undefined, flags: RunningFlags & PublishOptions) =>
+      launch(cli, flags, { kind: "publish", job, options: { watch: flags.watch ?? false, base: flags.base } }),
+    );
 }
 
 type McpFlags = RunningFlags & Pick<StartOptions, "runner" | "isolation" | "backend">;

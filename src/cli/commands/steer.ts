@@ -5,6 +5,7 @@ import { type Cli, EXIT } from "../cli.js";
 import { command, jobArgument, jobOption, turnOption } from "../command.js";
 import { type OpenFlags, withJob } from "../open.js";
 import { count } from "../views/figures.js";
+import { commitLines } from "../views/pull-request.js";
 
 export function addSend(program: Command, cli: Cli): void {
   command(program, "send", "Message a member, or answer the lead's question", [
@@ -75,7 +76,11 @@ export function addStop(program: Command, cli: Cli): void {
     .action((id: string | undefined, flags: OpenFlags & { task?: string }) =>
       withJob(cli, flags, id, async (job) => {
         const { task } = flags;
-        const { status } = await job.status();
+        const { status, publishing } = await job.status();
+        if (isFinished(status) && publishing && task === undefined) {
+          await job.stop();
+          return cli.out.line(`Muster does no more for the pull request of job ${job.id}.`);
+        }
         if (isFinished(status)) return cli.out.line(`Job ${job.id} has already ended as ${status}.`);
         await job.stop({ task });
         cli.out.line(
@@ -92,6 +97,14 @@ export function addApply(program: Command, cli: Cli): void {
       const paths = await withJob(cli, flags, id, (job) => job.apply());
       const heading = paths.length > 0 ? `Applied the changes to ${count(paths.length, "file")}:` : "Nothing to apply.";
       cli.out.lines([heading, ...paths.map((path) => `  ${path}`)]);
+    });
+}
+
+export function addCommit(program: Command, cli: Cli): void {
+  command(program, "commit", "Commit a job's changes, and nothing else that you have changed", ["", "JOB"])
+    .addArgument(jobArgument())
+    .action(async (id: string | undefined, flags: OpenFlags) => {
+      cli.out.lines(commitLines(await withJob(cli, flags, id, (job) => job.commit())));
     });
 }
 

@@ -4,6 +4,7 @@ import { brief, type Line, paint, toned } from "../terminal/line.js";
 import { isQuestion, requestLines } from "../views/call.js";
 import type { Doing } from "../views/event.js";
 import { attentionLines, headline } from "../views/job.js";
+import { pullLines } from "../views/pull-request.js";
 import { needsPerson, tally, taskRow } from "../views/task.js";
 import { keyFor, type Prompt } from "./prompt.js";
 
@@ -28,7 +29,7 @@ export function frame(board: Board, view: Viewport, now: number): string[] {
   const head = [painted(headline(status, now), view)];
   const needs = prompt
     ? promptRows(prompt, board.queued, view, room - 3)
-    : wrapped(attentionLines(status).slice(0, room), view).slice(0, Math.max(0, room - 3));
+    : wrapped([...attentionLines(status), ...pullLines(status)].slice(0, room), view).slice(0, Math.max(0, room - 3));
   const top = room > 5 ? [...head, ...needs] : [...needs, ...head];
   const foot = painted(toned("dim", `${tally(status.tasks)} · Ctrl-C parks the job`), view);
   const tasks = taskLines(board, room - top.length - 1).map((line) => painted(line, view));

@@ -4,7 +4,7 @@ import type { Job } from "../../api.js";
 import { alertOf } from "../../types/alert.js";
 import type { EventBody, JobEvent } from "../../types/event.js";
 import { messageOf } from "../../types/refusal.js";
-import type { ApprovalRecord, JobStatus } from "../../types/status.js";
+import { type ApprovalRecord, isAtRest, type JobStatus } from "../../types/status.js";
 import type { Cli } from "../cli.js";
 import { alertSequence } from "../terminal/alert.js";
 import { type Line, paint, toned } from "../terminal/line.js";
@@ -81,7 +81,9 @@ export async function showLive(cli: Cli, job: Job, after: number, interrupted: A
     while (!signal.aborted && !isOver(board.status, cli.canAsk)) {
       draw();
       await sleep(TICK_MS, undefined, { signal });
-      if (seen <= board.status.seq || performance.now() < readAgainAt) continue;
+      // A pull request can come to rest without an event.
+      const mayHaveChanged = seen > board.status.seq || board.status.publishing?.state === "pending";
+      if (!mayHaveChanged || performance.now() < readAgainAt) continue;
       const began = performance.now();
       board.status = await job.status();
       readAgainAt = began + (performance.now() - began) * REST_FOR_EACH_READ;
@@ -111,7 +113,7 @@ export async function showLive(cli: Cli, job: Job, after: number, interrupted: A
 
 function isOver(status: JobStatus, canAsk: boolean): boolean {
   // A job whose root task has finished still has its worktrees to remove, and only this process would do that.
-  if (status.endedAt !== null) return true;
+  if (status.endedAt !== null) return isAtRest(status);
   return status.paused !== null && !(canAsk && pendingOf(status).length > 0);
 }
 
@@ -119,7 +121,9 @@ function isOver(status: JobStatus, canAsk: boolean): boolean {
 function isMemorable(event: JobEvent): boolean {
   if (isLongWait(event)) return true;
   if (event.type === "delivery.judged") return event.verdict !== "accepted";
-  return ["job.created", "job.notice", "job.resumed", "message.sent", "approval.decided"].includes(event.type);
+  return ["job.created", "job.notice", "pull.updated", "job.resumed", "message.sent", "approval.decided"].includes(
+    event.type,
+  );
 }
 
 function give(job: Job, { id, member }: ApprovalRecord, answer: Answer): Promise<void> {

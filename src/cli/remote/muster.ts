@@ -3,6 +3,7 @@ import type { LiveJob, LiveMuster, StartOptions, Upload } from "../../api.js";
 import type { Body, Input, Operation } from "../../server/wire.js";
 import type { Fragment, JobEvent } from "../../types/event.js";
 import { Refusal } from "../../types/refusal.js";
+import { isAtRest } from "../../types/status.js";
 import type { Cli } from "../cli.js";
 import { type Client, connect } from "./client.js";
 
@@ -11,7 +12,9 @@ export function remoteMuster(cli: Cli, address: string, project: string | undefi
   const client = connect(cli, address);
   const close = async (): Promise<void> => {};
   return {
-    async start({ key, conversation, attach, ...options }) {
+    async start({ key, conversation, attach, watch, ...given }) {
+      // A server watches every pull request that it opens.
+      const options = { ...given, ...(watch && { pullRequest: true }) };
       const headers = key === undefined ? undefined : { "idempotency-key": key };
       // The command line never gives a zod schema, which is all that the library takes and the API does not.
       const body = { ...options, project, attach: await uploads(attach) } as Body<
@@ -74,6 +77,8 @@ function remoteJob(client: Client, id: string): LiveJob {
     stop: (body) => post("POST /jobs/{id}/stop", { id, body }),
     diff: (query) => client.call("GET /jobs/{id}/diff", { id, query }),
     undo: async (body) => (await client.call("POST /jobs/{id}/undo", { id, body })).paths,
+    commit: async () => (await client.call("POST /jobs/{id}/commit", { id })).committed,
+    publish: (options) => post("POST /jobs/{id}/pull-request", { id, body: { base: options?.base } }),
     recover: async () => (await client.call("POST /jobs/{id}/recover", { id })).paths,
     apply: async () => (await client.call("POST /jobs/{id}/apply", { id })).paths,
 
@@ -127,8 +132,8 @@ async function* remoteEvents(
         yield event;
       }
       // A stream also closes when the server has trouble, so only the job itself can say that this was all.
-      const { seq, endedAt, paused } = await status();
-      const isOver = until !== "never" && (endedAt !== null || (paused && until === "pause"));
+      const { seq, paused, ...job } = await status();
+      const isOver = until !== "never" && (isAtRest(job) || (paused && until === "pause"));
       if (after >= last || (after >= seq && isOver)) return;
     } catch (error) {
       signal?.throwIfAborted();

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Job } from "../../api.js";
 import type { JobEvent } from "../../types/event.js";
-import type { Diff, JobStatus } from "../../types/status.js";
+import { type Diff, isAtRest, type JobStatus } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import { type Cli, EXIT, interruptible } from "../cli.js";
 import { withMuster } from "../open.js";
 import { eventLines } from "../views/event.js";
-import { parkedLines, unwatchedLines } from "../views/next.js";
+import { nextLines, parkedLines, unwatchedLines } from "../views/next.js";
+import { pullLines } from "../views/pull-request.js";
 import { closingLines } from "../views/status.js";
 import type { RunningFlags } from "./work.js";
 import { type Begun, begin, type Work } from "./work.js";
@@ -37,12 +38,16 @@ export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): P
 
   const status = await job.status();
   const notes = json ? cli.err : cli.out;
-  if (signal.aborted && !isFinished(status.status)) {
+  if (signal.aborted && (!isFinished(status.status) || (status.publishing && !isAtRest(status)))) {
     notes.lines((options.server ? unwatchedLines : parkedLines)(status, cli.program));
     return signal.reason;
   }
-  const code = exitCodeOf(status);
-  if (!json || code !== EXIT.ok) notes.lines(closingLines(status, await diffOf(job, status), cli.program));
+  const code = exitCodeOf(status, begun);
+  if (json && code === EXIT.ok) return code;
+  // Where no turn has run, the person knows the job's result already.
+  const isOnlyPull = begun.publishes && status.endedAt !== null && status.endedAt === begun.endedAt;
+  if (isOnlyPull) notes.lines([...pullLines(status), ...nextLines(status, false, cli.program)]);
+  else notes.lines(closingLines(status, await diffOf(job, status), cli.program));
   return code;
 }
 
@@ -67,8 +72,10 @@ async function lastEnding(job: Job): Promise<JobEvent | null> {
   return ending;
 }
 
-function exitCodeOf({ status }: JobStatus): number {
-  if (!isFinished(status)) return EXIT.paused;
+function exitCodeOf({ status, pullRequest, publishing }: JobStatus, { publishes }: Begun): number {
+  if (!isFinished(status) || publishing?.state === "stopped") return EXIT.paused;
+  if (publishes && pullRequest && pullRequest.state !== "open")
+    return pullRequest.state === "merged" ? EXIT.ok : EXIT.failed;
   return status === "completed" ? EXIT.ok : EXIT.failed;
 }
 

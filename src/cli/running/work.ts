@@ -1,6 +1,14 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { ContinueOptions, Job, JobLimits, Muster, ResumeOptions, StartOptions } from "../../api.js";
+import type {
+  ContinueOptions,
+  Job,
+  JobLimits,
+  Muster,
+  PublishOptions,
+  ResumeOptions,
+  StartOptions,
+} from "../../api.js";
 import { PICK_MODES } from "../../types/assignment.js";
 import { isFinished } from "../../types/task.js";
 import type { OpenFlags } from "../open.js";
@@ -95,16 +103,15 @@ export function addRunningFlags(command: Command): Command {
     .option("--json", "print one event a line");
 }
 
+export function approveOption(): Option {
+  const help = "ask a person (default), or answer yes to all or to none";
+  return new Option("--approve <who>", help).choices(["ask", "all", "none"]);
+}
+
 /** Who answers for a job, and how much it may spend. */
 export function addLimitFlags(command: Command): Command {
   return command
-    .addOption(
-      new Option("--approve <who>", "ask a person (default), or answer yes to all or to none").choices([
-        "ask",
-        "all",
-        "none",
-      ]),
-    )
+    .addOption(approveOption())
     .option("--trust", "let the project's own hooks, checks and servers run, this once")
     .option("--no-trust", "ignore them, this once")
     .option("--max-tokens <n>", "pause after this many tokens, such as 500k", parseTokens)
@@ -125,6 +132,7 @@ export function limitsOf(flags: RunningFlags): JobLimits {
 export type Work =
   | { kind: "start"; options: StartOptions }
   | { kind: "resume"; job?: string; options: ResumeOptions }
+  | { kind: "publish"; job?: string; options: PublishOptions }
   | { kind: "continue"; job?: string; text: string; options: ContinueOptions };
 
 export interface Begun {
@@ -133,14 +141,23 @@ export interface Begun {
   after: number;
   /** The job had ended already, so nothing runs. */
   over: boolean;
+  /** The work includes a pull request, so how that ends is how it ends. */
+  publishes?: boolean;
+  /** When the job had ended, before this work. */
+  endedAt?: number | null;
 }
 
 export async function begin(muster: Muster, work: Work): Promise<Begun> {
-  if (work.kind === "start") return { job: await muster.start(work.options), after: 0, over: false };
+  if (work.kind === "start") {
+    const { pullRequest, watch } = work.options;
+    return { job: await muster.start(work.options), after: 0, over: false, publishes: pullRequest || watch };
+  }
 
   const job = await muster.job(work.job);
-  const { seq, status } = await job.status();
+  const { seq, status, publishing, endedAt } = await job.status();
   if (work.kind === "resume") await job.resume(work.options);
+  else if (work.kind === "publish") await job.publish(work.options);
   else await job.continue(work.text, work.options);
-  return { job, after: seq, over: work.kind === "resume" && isFinished(status) };
+  const publishes = work.kind === "publish" || publishing !== undefined;
+  return { job, after: seq, publishes, endedAt, over: work.kind === "resume" && isFinished(status) && !publishes };
 }

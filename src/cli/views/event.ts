@@ -3,6 +3,7 @@ import { callsOf } from "../../types/transcript.js";
 import { block, brief, type Line, type Span, spansOf, toned } from "../terminal/line.js";
 import { briefCall, exactCall, isQuestion } from "./call.js";
 import { clockTime, some } from "./figures.js";
+import { pullNews } from "./pull-request.js";
 import { NOT_CHECKED, stateOf, waitOf } from "./task.js";
 
 /** `progress` is what happens to the work, `steps` adds a line for each input and result, `full` cuts nothing. */
@@ -42,6 +43,8 @@ export function eventLines(event: JobEvent, detail: Detail): Line[] {
       return aside("job", stateOf(event.status), event.summary ?? "");
     case "job.files":
       return say("job", `${event.turn ? `turn ${event.turn} ` : ""}${event.files ?? "redone"}`, some(event.paths));
+    case "pull.updated":
+      return say("job", pullNews(event));
     case "turn.started":
       return say("job", `turn ${event.turn} started`, event.text);
     case "message.attached":

@@ -63,22 +63,29 @@ function whileUnfinished(status: JobStatus): Suggestion[] {
 }
 
 function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
-  const { id, branch, files, tasks } = status;
+  const { id, branch, files, tasks, pullRequest, publishing } = status;
+  // A job on an issue is led under its agent's name. It cannot be continued, and its pull request is the issue's.
+  const isOwn = status.members.every(({ role, name }) => role !== "lead" || name === LEAD);
   const list: Suggestion[] = [];
   if (status.status === "failed") {
     const culprit = tasks.findLast((task) => (task.kind === "team" || task.apart) && task.status === "failed");
     list.push([`why ${quote(culprit?.name ?? "root")} --job ${id}`, "see the evidence"]);
   }
-  if (changed) {
-    list.push([`diff ${id}`, "read the changes"]);
+  if (publishing?.state === "stopped") list.push([`pr ${id}`, "go on once that is put right"]);
+  else if (publishing) list.push([`resume ${id}`, "go on with the pull request, unless something else runs it"]);
+  else if (pullRequest?.state === "open" && isOwn)
+    list.push([`pr ${id} --watch`, "push what is new, and deal with CI and reviews"]);
+  if (changed) list.push([`diff ${id}`, "read the changes"]);
+  if (changed && !pullRequest) {
     if (files === "undone") list.push([`undo ${id} --redo`, "bring them back"]);
     else if (branch && !files) list.push([`apply ${id}`, "bring them into your checkout"]);
     else list.push([`undo ${id}`, "take them back"]);
+    if (status.status === "completed" && files !== "undone" && !publishing && isOwn)
+      list.push(branch ? [`pr ${id}`, "open a pull request"] : [`commit ${id}`, "commit them, and nothing else"]);
   }
   const loser = tasks.find((task) => task.apart && task.name !== pickOf(status)?.task);
   if (loser) list.push([`diff ${id} --task ${loser.name}`, "read an attempt that was not kept"]);
-  // A job on an issue is led under its agent's name, and cannot be continued.
-  if (tasks.some(({ apart }) => apart) || status.members.some(({ role, name }) => role === "lead" && name === LEAD)) {
+  if (isOwn && (tasks.some(({ apart }) => apart) || status.members.some(({ role }) => role === "lead"))) {
     list.push([`continue "TEXT" --job ${id}`, "give the team more to do"]);
   }
   return list;
@@ -88,13 +95,15 @@ export function nextLines(status: JobStatus, changed: boolean, program: string |
   return suggestions(program, isFinished(status.status) ? onceFinished(status, changed) : whileUnfinished(status));
 }
 
-export function parkedLines({ id }: JobStatus, program: string | null): Line[] {
+export function parkedLines({ id, endedAt }: JobStatus, program: string | null): Line[] {
   return [
     "",
-    `Job ${id} is parked. Nothing is lost.`,
+    endedAt === null
+      ? `Job ${id} is parked. Nothing is lost.`
+      : `The pull request of job ${id} is left as it is. Nothing is lost.`,
     ...suggestions(program, [
       [`resume ${id}`, "go on"],
-      [`stop ${id}`, "or cancel it"],
+      [`stop ${id}`, endedAt === null ? "or cancel it" : "or do no more for it"],
     ]),
   ];
 }

@@ -6,12 +6,12 @@ import { block, brief, type Line, toned } from "../terminal/line.js";
 import { dollars, duration, some, tokens } from "./figures.js";
 import { assuranceLines, attentionLines, headline, outcomeLines, rootOf } from "./job.js";
 import { nextLines } from "./next.js";
+import { pullLines } from "./pull-request.js";
 import { checkLine, NOT_CHECKED, stateOf, tally, taskRow } from "./task.js";
 
 export function statusLines(status: JobStatus, program: string | null): Line[] {
   const rows = status.tasks.map((task) => taskRow(status, task));
   const changed = status.tasks.some((task) => task.deliveries.some((delivery) => delivery.changedPaths.length > 0));
-  const assurance = assuranceLines(status);
   return [
     headline(status, Date.now()),
     `Goal: ${brief(status.goal, 200)}`,
@@ -21,7 +21,8 @@ export function statusLines(status: JobStatus, program: string | null): Line[] {
     ...section("Result", outcomeLines(status)),
     ...pickLines(status),
     ...section("Checks that already failed before the job", failedBeforeLines(status), MOST_ROWS),
-    ...(assurance.length > 0 ? ["", ...assurance] : []),
+    ...apart(assuranceLines(status)),
+    ...apart(pullLines(status)),
     ...nextLines(status, changed, program),
   ];
 }
@@ -29,6 +30,10 @@ export function statusLines(status: JobStatus, program: string | null): Line[] {
 function pickLines(status: JobStatus): Line[] {
   const picked = pickOf(status);
   return picked ? section(`Picked: ${picked.task}`, block(picked.reason)) : [];
+}
+
+function apart(lines: Line[]): Line[] {
+  return lines.length > 0 ? ["", ...lines] : [];
 }
 
 function failedBeforeLines({ tasks }: JobStatus): Line[] {
@@ -65,7 +70,6 @@ export function closingLines(status: JobStatus, diff: Diff, program: string | nu
   const files = diff.paths.map((path) => `  ${path}`);
   const { ignored = [], unaccepted = [] } = diff;
   const open = unaccepted.map(({ task, paths }) => [task, some(paths)]);
-  const assurance = assuranceLines(status);
 
   return [
     "",
@@ -85,7 +89,8 @@ export function closingLines(status: JobStatus, diff: Diff, program: string | nu
     ),
     ...(files.length + ignored.length === 0 && status.status === "completed" ? ["", "No files changed."] : []),
     ...section("Checks", table(checks, "  "), MOST_ROWS),
-    ...(assurance.length > 0 ? ["", ...assurance] : []),
+    ...apart(assuranceLines(status)),
+    ...apart(pullLines(status)),
     ...nextLines(status, files.length + ignored.length > 0, program),
   ];
 }

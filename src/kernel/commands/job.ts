@@ -2,10 +2,11 @@ import type { NodeId } from "../../store/cluster-schema.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
 import { insertRows, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
-import type { Assignment, Check } from "../../types/assignment.js";
+import type { Assignment, BranchInput, Check } from "../../types/assignment.js";
+import type { PullAction } from "../../types/event.js";
 import { LEAD, ROOT } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
-import type { Budget } from "../../types/status.js";
+import type { Budget, PullRequest } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import { NO_USAGE } from "../../types/transcript.js";
 import type { Command } from "../kernel.js";
@@ -166,6 +167,21 @@ export async function addChecks(tx: JobTransaction, commands: string[]): Promise
 export async function setGoal(tx: JobTransaction, goal: string): Promise<void> {
   const root = await tx.root();
   tx.tasks.update(root, { assignment: { ...root.assignment, goal } });
+}
+
+/** Changes what a worktree job's branch builds on. */
+export function setBranch(tx: JobTransaction, changes: { base?: string; inputs?: BranchInput[] }): void {
+  const { setup } = tx.job;
+  if (setup.branch) tx.updateJob({ setup: { ...setup, branch: { ...setup.branch, ...changes } } });
+}
+
+export function recordPullAction(
+  tx: JobTransaction,
+  action: PullAction,
+  pullRequest: PullRequest | null,
+  detail: string | null,
+): void {
+  tx.emit({ type: "pull.updated", action, pullRequest, detail });
 }
 
 /** Gives the whole workspace to a job that began with nothing to write. */

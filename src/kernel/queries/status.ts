@@ -1,5 +1,5 @@
 import type { NodeId } from "../../store/cluster-schema.js";
-import type { DeliveryRow, DependencyRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
+import type { DependencyRow, MemberRow, RunRow, TaskRow } from "../../store/schema.js";
 import { statement } from "../../store/statement.js";
 import type { ApprovalRecord, JobStatus, MemberRecord, RunRecord, TaskRecord } from "../../types/status.js";
 import { totalOf } from "../../types/transcript.js";
@@ -9,15 +9,12 @@ import { type JobTransaction, LEAD_ID } from "../transaction.js";
 import { jobsHoldingDirectories, toSummary } from "./jobs.js";
 import { allMembers } from "./members.js";
 import { whyUnserved } from "./nodes.js";
-import { acceptedDelivery, allTasks } from "./tasks.js";
+import { acceptedDelivery, allDeliveries, allTasks } from "./tasks.js";
 
 type OfJob = { jobId: string };
 
 const allRuns = statement<OfJob, RunRow>((db, p) =>
   db.selectFrom("runs").selectAll().where("jobId", "=", p.jobId).orderBy("id"),
-);
-const allDeliveries = statement<OfJob, DeliveryRow>((db, p) =>
-  db.selectFrom("deliveries").selectAll().where("jobId", "=", p.jobId).orderBy("id"),
 );
 const allDependencies = statement<OfJob, DependencyRow>((db, p) =>
   db.selectFrom("dependencies").selectAll().where("jobId", "=", p.jobId).orderBy("taskId").orderBy("onId"),
@@ -37,10 +34,10 @@ function groupBy<Row>(rows: Row[], keyOf: (row: Row) => number | null): (key: nu
 export async function jobStatus(
   tx: JobTransaction,
   isGone: (node: NodeId) => boolean = () => false,
-): Promise<Omit<JobStatus, "folder">> {
+): Promise<Omit<JobStatus, "folder" | "pullRequest">> {
   const { job } = tx;
   const [tasks, members, runs] = [await allTasks(tx), await allMembers(tx), await tx.runs.where(allRuns, {})];
-  const deliveriesOf = groupBy(await tx.deliveries.where(allDeliveries, {}), ({ taskId }) => taskId);
+  const deliveriesOf = groupBy(await allDeliveries(tx), ({ taskId }) => taskId);
   const edgesOf = groupBy(await tx.session.run(allDependencies, { jobId: job.id }), ({ taskId }) => taskId);
   const childrenOf = groupBy(tasks, ({ parentId }) => parentId);
   const ownedBy = groupBy(tasks, ({ ownerId }) => ownerId);

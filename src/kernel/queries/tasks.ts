@@ -114,6 +114,14 @@ export async function claimableBy(tx: JobTransaction, member: MemberRow): Promis
   return (await tx.tasks.where(claimableOwned, { id: member.id })).sort(longestChainFirst);
 }
 
+const deliveriesOfJob = statement<{ jobId: string }, DeliveryRow>((db, p) =>
+  db.selectFrom("deliveries").selectAll().where("jobId", "=", p.jobId).orderBy("id"),
+);
+
+export function allDeliveries(tx: JobTransaction): Promise<DeliveryRow[]> {
+  return tx.deliveries.where(deliveriesOfJob, {});
+}
+
 export async function acceptedDelivery(tx: JobTransaction, task: TaskRow): Promise<Delivery | null> {
   return task.acceptedId === null ? null : (await tx.deliveries.get(task.acceptedId)).delivery;
 }

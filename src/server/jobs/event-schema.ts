@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Fragment, JobEvent } from "../../types/event.js";
+import { type Fragment, type JobEvent, PULL_ACTIONS } from "../../types/event.js";
 import { timeSchema } from "../route.js";
 import {
   budgetSchema,
@@ -7,6 +7,7 @@ import {
   filesSchema,
   finishReasonSchema,
   jsonSchema,
+  pullRequestSchema,
   riskSchema,
   taskStatusSchema as status,
   taskKindSchema,
@@ -55,6 +56,11 @@ export const eventSchema = z
     event("job.resumed", { budget: budgetSchema }),
     event("job.finished", { status, summary: text.nullable(), turn: turnResult.optional() }),
     event("job.files", { files: filesSchema, paths: texts, turn: count.optional() }),
+    event("pull.updated", {
+      action: z.enum(PULL_ACTIONS),
+      pullRequest: z.union([pullRequestSchema, z.null()]),
+      detail: text.nullable(),
+    }),
     event("turn.started", { turn: count, text }),
     event("task.created", { task: text, kind: taskKindSchema, status, dependsOn: texts }),
     event("task.moved", {

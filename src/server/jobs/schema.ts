@@ -58,6 +58,7 @@ const deliverySchema: z.ZodType<Delivery> = z
   .object({
     version: z.number(),
     summary: z.string(),
+    title: z.string().optional().describe("One line, for a commit or a pull request."),
     paths: texts,
     output: jsonSchema.optional(),
     skipped: texts,
@@ -223,6 +224,19 @@ export const jobListingSchema = z
 
 export type JobListing = z.infer<typeof jobListingSchema>;
 
+export const pullRequestSchema = z
+  .object({ number: z.number(), url: z.string(), state: z.enum(["open", "merged", "closed"]), draft: z.boolean() })
+  .meta({ id: "PullRequest" });
+
+export const publishingSchema = z
+  .object({
+    state: z
+      .enum(["pending", "watching", "stopped"])
+      .describe("`pending`: work is to be pushed. `stopped`: it needs a person."),
+    reason: z.string().nullable().describe("Why it has stopped, or waits for the forge."),
+  })
+  .meta({ id: "Publishing" });
+
 export const jobSchema = z
   .object({
     ...jobFields,
@@ -230,6 +244,8 @@ export const jobSchema = z
     output: jsonSchema.describe("The structured result of a completed job, if it gave one."),
     isolation: isolationSchema,
     branch: z.string().nullable(),
+    pullRequest: z.union([pullRequestSchema, z.null()]),
+    publishing: publishingSchema.optional(),
     folder: z.string(),
     planning: z.literal(true).optional().describe("Set while nothing may be written until a plan is approved."),
     background: z

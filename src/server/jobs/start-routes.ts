@@ -17,6 +17,7 @@ import { projectNamed } from "../../people/projects.js";
 import { type Actor, isAdmin } from "../../people/users.js";
 import type { JobRequest } from "../../protocols/protocol.js";
 import type { Host } from "../../runtime/host.js";
+import { askAgain } from "../../runtime/pull-requests.js";
 import { decide } from "../../tools/gate.js";
 import { basePolicy } from "../../tools/policy.js";
 import type { JsonObject } from "../../types/json.js";
@@ -49,8 +50,16 @@ const newJobSchema = closedObject({
   attempts: attemptsSchema.optional(),
   pick: pickSchema.optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema for the job's `output`."),
+  pullRequest: z.boolean().optional().describe("Once the job has completed, open a pull request and watch it."),
+  issue: z
+    .union([z.int(), lineSchema])
+    .optional()
+    .describe("An issue on the forge, by its number or URL, as the goal."),
   ...jobFields,
-}).refine(({ goal, plan }) => goal !== undefined || plan, { path: ["goal"], error: "missing. Give a goal or a plan." });
+}).refine(({ goal, plan, issue }) => goal !== undefined || plan || issue !== undefined, {
+  path: ["goal"],
+  error: "missing. Give a goal or a plan.",
+});
 
 const startJob = route({
   name: "startJob",
@@ -60,7 +69,8 @@ const startJob = route({
   body: newJobSchema,
   reply: z.object({ id: z.string() }),
   status: 201,
-  handle: (call) => createJob(call, { ...call.body, outputSchema: call.body.outputSchema as JsonObject }),
+  handle: (call) =>
+    createJob(call, { ...call.body, watch: call.body.pullRequest, outputSchema: call.body.outputSchema as JsonObject }),
 });
 
 export async function createJob(
@@ -109,6 +119,7 @@ const resume = route({
       await checkOwnsBudget(tx, limits);
       if (now) await retryNow(tx);
       await resumeJob(tx, limits, false);
+      await askAgain(tx);
       const wait = tx.job.endedAt === null ? standstill(tx.job, "run") : null;
       return wait?.kind === "budget" ? { spent: wait.reason } : {};
     }),

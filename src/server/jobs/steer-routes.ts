@@ -17,6 +17,7 @@ import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { type Call, doneSchema, lineSchema, route } from "../route.js";
 import { texts, turnSchema } from "./schema.js";
+import { takeOver } from "./start-routes.js";
 
 function steer(
   { actor, params, transact }: Call<"{id}">,
@@ -138,6 +139,39 @@ const apply = route({
   handle: async (request) => ({ paths: await (await jobForAdmin(request, "apply")).apply() }),
 });
 
+const commit = route({
+  name: "commitJob",
+  method: "post",
+  path: "/jobs/{id}/commit",
+  summary: "Commit a completed job's changes in the project's checkout",
+  reply: z.object({
+    committed: z
+      .object({ commit: z.string(), subject: z.string(), paths: texts })
+      .nullable()
+      .describe("null if they are all committed already."),
+  }),
+  handle: async (request) => ({ committed: await (await jobForAdmin(request, "commit")).commit() }),
+});
+
+const publish = route({
+  name: "publishJob",
+  method: "post",
+  path: "/jobs/{id}/pull-request",
+  summary: "Push a completed job's work, open or update its pull request, and watch that",
+  body: closedObject({
+    base: lineSchema.optional().describe("The branch to merge into. Default: the one that the job started from."),
+  }),
+  reply: doneSchema,
+  async handle({ host, actor, params, body, read, transact }) {
+    const { id } = await read((session) => manageableJob(session, actor, params.id));
+    const ask = await (await host.forge()).draftRequest(id, { ...body, watch: true });
+    return transact(async (command) => {
+      await ask(await takeOver(command, actor, id));
+      return {};
+    });
+  },
+});
+
 const undo = route({
   name: "undoJob",
   method: "post",
@@ -189,4 +223,18 @@ const receivePeerMessage = route({
     }),
 });
 
-export const steerRoutes = [send, revise, approve, deny, pick, stop, dismiss, apply, undo, recover, receivePeerMessage];
+export const steerRoutes = [
+  send,
+  revise,
+  approve,
+  deny,
+  pick,
+  stop,
+  dismiss,
+  apply,
+  commit,
+  publish,
+  undo,
+  recover,
+  receivePeerMessage,
+];

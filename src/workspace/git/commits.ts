@@ -50,6 +50,17 @@ export function commitTree(git: Git, tree: string, parents: readonly string[], m
   return runGit(git, ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree], message);
 }
 
+/** A commit that only gives a tree a place in history. The same arguments always give the same one. */
+export function standIn(git: Git, tree: string, parents: readonly string[], message = "A stand-in\n"): Promise<string> {
+  const variables = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
+  return commitTree({ ...git, variables }, tree, [...new Set(parents)], message);
+}
+
+/** `null` stands for an empty project. */
+export function treeOf(git: Git, commit: string | null): Promise<string> {
+  return runGit(git, commit ? ["rev-parse", "--verify", `${commit}^{tree}`] : ["mktree"]);
+}
+
 export async function readCommit(git: Git, commit: string): Promise<{ tree: string; parents: string[]; text: string }> {
   const raw = await runGit(git, ["cat-file", "commit", commit]);
   const end = `${raw}\n\n`.indexOf("\n\n");
@@ -73,4 +84,11 @@ export async function mergeTrees(
   const [tree, ...conflicts] = outcome.stdout.toString().split("\0").filter(Boolean);
   if (!tree || (outcome.code !== 0 && conflicts.length === 0)) throw gitFailure(git, args, outcome);
   return { tree, conflicts };
+}
+
+/** Merges two trees as changes of a third. */
+export async function mergeFrom(git: Git, base: string, ours: string, theirs: string): ReturnType<typeof mergeTrees> {
+  if (ours === base || ours === theirs) return { tree: theirs, conflicts: [] };
+  const parent = await standIn(git, base, []);
+  return mergeTrees(git, await standIn(git, ours, [parent]), await standIn(git, theirs, [parent]));
 }

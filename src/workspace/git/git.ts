@@ -16,6 +16,8 @@ export interface Git {
   index?: string;
   /** Set after the environment has been stripped of git's own variables. */
   variables?: Environment;
+  /** It runs with the person's own identity, hooks and signing, in place of Muster's settings. */
+  isPersonal?: boolean;
 }
 
 interface Outcome {
@@ -54,14 +56,17 @@ const VARIABLES = {
 
 /** These say where the user's settings are. Any other `GIT_*` variable could point git at another repository. */
 const KEPT = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH|CEILING_DIRECTORIES)$/;
+const IDENTITY = /^GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL)$/;
 
 /** Runs git and leaves the exit code to the caller. */
 export function tryGit(git: Git, args: readonly string[], input: string | Buffer = ""): Promise<Outcome> {
-  const inherited = Object.fromEntries(Object.entries(git.env).filter(([name]) => KEPT.test(name)));
-  const env = { ...inherited, ...VARIABLES, GIT_INDEX_FILE: git.index, ...git.variables };
+  const { isPersonal } = git;
+  const isKept = (name: string): boolean => KEPT.test(name) || (isPersonal === true && IDENTITY.test(name));
+  const inherited = Object.fromEntries(Object.entries(git.env).filter(([name]) => isKept(name)));
+  const env = { ...inherited, ...(!isPersonal && VARIABLES), GIT_INDEX_FILE: git.index, ...git.variables };
   const place = git.gitDir ? [`--git-dir=${git.gitDir}`, `--work-tree=${git.cwd}`] : [];
   return new Promise((resolve, reject) => {
-    const child = spawn("git", ["-C", git.cwd, ...place, ...SETTINGS, ...args], { env });
+    const child = spawn("git", ["-C", git.cwd, ...place, ...(isPersonal ? [] : SETTINGS), ...args], { env });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));

@@ -1,3 +1,4 @@
+import type { Environment } from "../../types/json.js";
 import { Refusal } from "../../types/refusal.js";
 import { isAncestor, moveRef, tipOf } from "./commits.js";
 import { type Git, tryGit } from "./git.js";
@@ -15,13 +16,30 @@ export const REMOTE_FAILED = "remote_failed";
 export interface Remote {
   checkout: Checkout;
   name: string;
+  /** More ways to sign in. */
+  variables?: Environment;
 }
 
-async function reach(git: Git, name: string, args: string[]): Promise<string> {
-  const variables = Object.fromEntries(Object.entries(git.env).filter(([variable]) => SIGN_IN.test(variable)));
+async function reach(git: Git, name: string, args: string[], given?: Environment): Promise<string> {
+  const own = Object.fromEntries(Object.entries(git.env).filter(([variable]) => SIGN_IN.test(variable)));
+  const variables = { ...own, ...given };
   const { code, stdout, stderr } = await tryGit({ ...git, variables }, [...PATIENCE, ...args]);
   if (code === 0) return stdout.toString();
   throw new Refusal(REMOTE_FAILED, `git ${args[0]} failed for the remote "${name}" of ${git.cwd}: ${stderr}`);
+}
+
+const PASSING =
+  /Could not resolve|(Failed to|Couldn't|Could not) connect|Connection (refused|reset|closed)|timed out|unreachable|(error:|HTTP) (5\d\d|429)|Empty reply|unexpected disconnect|hung up|too slow|while it was being fetched/i;
+
+/** Whether a remote was out of reach, as opposed to refusing. */
+export function isPassing(error: unknown): error is Refusal {
+  if (!(error instanceof Refusal && error.code === REMOTE_FAILED)) return false;
+  return PASSING.test(error.message) && !/rejected\]|(error:|HTTP) 4(?!29)/.test(error.message);
+}
+
+/** Git LFS relies on a hook for this, and Muster runs none. */
+export async function pushLargeFiles({ checkout, name, variables }: Remote, commit: string): Promise<void> {
+  await reach(checkout.git, name, ["lfs", "push", name, commit], variables);
 }
 
 /** Whether a clone has a job's base commit, or can fetch it. An empty base stands for an empty project. */
@@ -36,12 +54,12 @@ export async function canStartFrom(git: Git, base: string, remote: string | unde
 }
 
 /** Where the remote has a branch. That commit is fetched, and no ref moves. */
-export async function fetchTip({ checkout: { git }, name }: Remote, branch: string): Promise<string | null> {
+export async function fetchTip({ checkout: { git }, name, variables }: Remote, branch: string): Promise<string | null> {
   const ref = `refs/heads/${branch}`;
-  const listed = (await reach(git, name, ["ls-remote", name, ref])).split("\n");
+  const listed = (await reach(git, name, ["ls-remote", name, ref], variables)).split("\n");
   const tip = listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
   if (!tip || (await commitOf(git, tip))) return tip ?? null;
-  await reach(git, name, [...FETCH, "--refmap=", name, ref]);
+  await reach(git, name, [...FETCH, "--refmap=", name, ref], variables);
   if (await commitOf(git, tip)) return tip;
   throw new Refusal(REMOTE_FAILED, `${branch} moved on the remote "${name}" while it was being fetched.`);
 }
@@ -63,7 +81,7 @@ export async function swapTip(
     `--force-with-lease=${ref}:${from ?? ""}`,
   ];
   try {
-    await reach(checkout.git, name, ["push", ...flags, name, `${to ?? ""}:${ref}`]);
+    await reach(checkout.git, name, ["push", ...flags, name, `${to ?? ""}:${ref}`], remote.variables);
     return true;
   } catch (error) {
     // The push may have been taken although its answer was lost.

@@ -12,7 +12,7 @@ import { fold, ontoPresent, reverse } from "../snapshots/changes.js";
 import { namePaths } from "../snapshots/restore.js";
 import type { Preparation } from "../worktree/prepare.js";
 import type { Readiness } from "../worktree/worktree.js";
-import { mergeInputs } from "./inputs.js";
+import { bringInput, mergeInputs } from "./inputs.js";
 import { isolatedWorkspace } from "./isolated.js";
 import { Mirror, mirroredWorkspace } from "./mirror.js";
 import { sharedWorkspace } from "./shared.js";
@@ -65,7 +65,8 @@ export function openWorkspace(
   async function enter(): Promise<void> {
     if (site !== SHARED_SITE) {
       const { branch } = job.setup;
-      if (branch && task?.kind === "root" && task.round.steps === 0) await mergeInputs(branch, sites, run, mirror);
+      const begins = branch && task?.kind === "root" && task.round.steps === 0;
+      const conflicting = begins ? await mergeInputs(branch, sites, run, mirror) : undefined;
       if (mirror) await mirror.follow();
       else if (follows) await sites.startBranch();
       if (site !== TIP_SITE) await mirror?.adopt(preparation);
@@ -74,6 +75,10 @@ export function openWorkspace(
       const isFresh = task?.round.steps === 0 || task?.kind === "root";
       if (site === TIP_SITE) await catchUp();
       else if (isFresh && !(await run.act(async (_, { member }) => member.turn.calls.length > 0))) await refresh();
+      if (conflicting && isOwn) {
+        await bringInput(conflicting, sites, site, run);
+        await update();
+      }
     }
     await place.enter();
   }

@@ -17,7 +17,9 @@ import {
   moveRef,
   readCommit,
   requireTip,
+  standIn,
   tipOf,
+  treeOf,
 } from "../git/commits.js";
 import { diffTrees, type Git, type PatchOptions, patchOf, putEntries, runGit, withIndex } from "../git/git.js";
 import { type Checkout, commitOf, findCheckout } from "../git/repository.js";
@@ -212,6 +214,5 @@ function prefixOf(dir: string): string {
 
 /** Always the same commit, so that asking twice gives one base. */
 async function emptyCommit(git: Git): Promise<string> {
-  const variables = { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" };
-  return commitTree({ ...git, variables }, await runGit(git, ["mktree"]), [], "An empty project\n");
+  return standIn(git, await treeOf(git, null), [], "An empty project\n");
 }

@@ -40,6 +40,8 @@ export interface SiteRecord {
   installs?: [number, number][];
   /** A merge that is being written to the files. */
   landing?: { from: string; to: string; tip: string; conflicts: string[] };
+  /** A commit from elsewhere that it has merged. What came with that is not its own work. */
+  brought?: string;
   /** Conflicts that are in the files, and that no sync has reported yet. */
   untold?: string[];
 }

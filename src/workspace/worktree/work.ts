@@ -5,7 +5,7 @@ import type { Change } from "../../types/delivery.js";
 import { Refusal } from "../../types/refusal.js";
 import { diskView, withScratch } from "../files.js";
 import { commitTree, isAncestor, mergeTrees, moveRef, readCommit, requireTip } from "../git/commits.js";
-import { copyIndex, diffTrees, runGit, withIndex } from "../git/git.js";
+import { copyIndex, diffTrees, putEntries, runGit, withIndex } from "../git/git.js";
 import { reverse } from "../snapshots/changes.js";
 import { writeChanges } from "../snapshots/restore.js";
 import { isLockFile } from "./lock-files.js";
@@ -58,6 +58,38 @@ export async function syncWork(site: Site): Promise<Synced> {
   // All work is committed, so whatever is overwritten was ignored or came from the setup.
   await land(site, record, landing, true);
   return conflicts.length > 0 ? tell(site, conflicts) : { commit, tip };
+}
+
+/** Merges a commit that conflicts with the job's branch. The conflicts stay in the files, as those of a sync do. */
+export async function bringWork(site: Site, commit: string): Promise<string[]> {
+  const head = await saveWork(site, site.checkout.prefix);
+  const record = { ...(await requireReady(site)), brought: commit };
+  await writeRecord(site, record);
+  const { text } = await readCommit(site.git, head);
+  if (text.startsWith(UNFINISHED)) return JSON.parse(text.slice(UNFINISHED.length));
+
+  const { commit: to, conflicts } = await bringIn(site, head, commit);
+  // Its member is told now, so no sync has them to report.
+  const landing = { from: head, to, tip: record.taken, conflicts: [] };
+  await writeRecord(site, { ...record, landing });
+  await land(site, record, landing, true);
+  return conflicts;
+}
+
+/** What its own work is measured against: what it took from the job's branch, and what merged cleanly from elsewhere. */
+export async function baselineOf(site: Site, { taken, brought }: ReadyRecord): Promise<string> {
+  if (!brought || (await isAncestor(site.git, brought, taken))) return taken;
+  const { tree, conflicts } = await mergeTrees(site.git, taken, brought);
+  const kept = (await diffTrees(site.git, taken, tree)).filter(({ path }) => conflicts.includes(path));
+  return withScratch(site.temp, async (scratch) => {
+    const git = { ...site.git, index: join(scratch, "index") };
+    await runGit(git, ["read-tree", tree]);
+    await putEntries(
+      git,
+      kept.map(({ path, before }) => [path, before] as const),
+    );
+    return runGit(git, ["write-tree"]);
+  });
 }
 
 /** Puts the files back to the last commit. Ignored files and what the setup made stay, as do those that it returns. */

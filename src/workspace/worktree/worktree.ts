@@ -10,7 +10,7 @@ import { type Preparation, prepare, update } from "./prepare.js";
 import { relocateVariables } from "./relocate.js";
 import { isReady, readRecord, type Site } from "./site.js";
 import { type Missing, missingFrom, noteWritten, withoutUntracked } from "./untracked.js";
-import { presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";
+import { baselineOf, bringWork, presentTree, recover, type Synced, saveWork, syncWork, tidyWork } from "./work.js";
 
 export interface Readiness {
   at: number;
@@ -39,6 +39,8 @@ export interface Worktree {
   read(state: FileState): Promise<Buffer>;
   /** Commits the work and brings the job branch in. Conflicts stay in the files until a later sync finds them gone. */
   sync(): Promise<Synced>;
+  /** Merges a commit that the job branch cannot take, and resolves to the files that conflict. */
+  bring(commit: string): Promise<string[]>;
   /** Discards what changed since the last commit, except in the paths that `keeps` accepts, and returns what it kept. */
   tidy(keeps?: (path: string) => boolean): Promise<Change[]>;
   /** Writes these changes over whatever is there, and commits nothing. */
@@ -71,6 +73,7 @@ export function openWorktree({ top, prefix, site, hidden }: Options): Worktree {
     save: () => step((at) => saveWork(at, at.checkout.prefix)),
     changes: () => step(ownWork),
     sync: () => step(syncWork),
+    bring: (commit) => step((at) => bringWork(at, commit)),
     tidy: (keeps) => step((at) => tidyWork(at, keeps)),
     put: (changes) =>
       step(
@@ -96,7 +99,7 @@ async function ownWork(site: Site): Promise<Change[]> {
   const { prefix } = site.checkout;
   const record = await recover(site);
   const tree = await presentTree(site, record, await requireTip(site.checkout, site.branch), prefix);
-  return diffTrees(site.git, record.taken, tree, prefix);
+  return diffTrees(site.git, await baselineOf(site, record), tree, prefix);
 }
 
 async function unmergedWork(site: Site): Promise<Change[]> {

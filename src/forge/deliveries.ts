@@ -1,0 +1,35 @@
+import { allDeliveries } from "../kernel/queries/tasks.js";
+import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
+import type { Delivery } from "../types/delivery.js";
+
+/** An accepted delivery of a whole job. */
+export interface Delivered extends Delivery {
+  jobId: string;
+  /** The deliveries that other tasks had accepted in the same turn. */
+  parts: Delivery[];
+}
+
+export function keyOf({ jobId, version }: Delivered): string {
+  return `${jobId}.${version}`;
+}
+
+/** One for each turn that completed, oldest first. */
+export async function deliveriesOf(tx: JobTransaction): Promise<Delivered[]> {
+  const delivered: Delivered[] = [];
+  let parts = new Map<number, Delivery>();
+  for (const { taskId, delivery } of await allDeliveries(tx)) {
+    if (delivery.verdict !== "accepted") continue;
+    if (taskId !== ROOT_ID) parts.set(taskId, delivery);
+    else {
+      delivered.push({ ...delivery, jobId: tx.job.id, parts: [...parts.values()] });
+      parts = new Map();
+    }
+  }
+  return delivered;
+}
+
+/** Leaves out the turns that only answered a question, unless there are no others. */
+export function withChanges(deliveries: Delivered[]): Delivered[] {
+  const changing = deliveries.filter((each) => [each, ...each.parts].some(({ changedPaths }) => changedPaths.length));
+  return changing.length > 0 ? changing : deliveries;
+}
