@@ -2,6 +2,7 @@
 const LAYERS = [
   "cli/",
   "server/",
+  "eval/",
   "index\\.ts",
   "open\\.ts",
   "issues/",

@@ -10,14 +10,11 @@ import { pathsOf, type Reach, reachOf } from "./reach.js";
 
 const FAILED_CALLS = 5;
 
-export const isTest = picomatch(
-  [
-    "**/{test,tests,__tests__,spec,specs,e2e}/**",
-    "**/{*.test.*,*.spec.*,*_test.*,*_spec.*,*-test.*,test_*.*,test-*.*,test.*,*Test.*,*Tests.*}",
-  ],
-  { dot: true },
-);
-const configuresTests = picomatch(
+const TEST_NAMES = "**/{*.test.*,*.spec.*,*_test.*,*_spec.*,*-test.*,test_*.*,test-*.*,test.*,*Test.*,*Tests.*}";
+
+export const isNamedAsTest = picomatch(TEST_NAMES, { dot: true });
+export const isTest = picomatch(["**/{test,tests,__tests__,spec,specs,e2e}/**", TEST_NAMES], { dot: true });
+export const configuresTests = picomatch(
   [
     "**/{jest,vitest,playwright,cypress,ava,wdio}.{config,conf,workspace,setup}.*",
     "**/{.mocharc*,karma.conf.*,.taprc,.nycrc*,.c8rc*,.rspec,phpunit.xml*}",
@@ -105,6 +102,12 @@ const TEST_SETTINGS: Record<string, (text: string) => string> = {
   "pom.xml": (text) => String(text.match(/<(skipTests|maven\.test\.\w+|testFailureIgnore|exclude)>[^<]*/g)),
 };
 
+/** For such a manifest, what picks that part from its text. It throws if the text is broken. */
+export function testSettingsIn(path: string): ((text: string) => string) | undefined {
+  const name = posix.basename(path).replace(/^(vite\.config)\..*/, "$1");
+  return Object.hasOwn(TEST_SETTINGS, name) ? TEST_SETTINGS[name] : undefined;
+}
+
 function sections(text: string, name: RegExp): string {
   return String(text.split(/^\[/m).filter((section) => name.test(section)));
 }
@@ -150,8 +153,7 @@ export async function inspect(
   for (const { path, before, after, kind } of changes) {
     // An ignored file matters only if a check runs it.
     if (kind && !reach.files.has(path)) continue;
-    const name = posix.basename(path).replace(/^(vite\.config)\..*/, "$1");
-    const settingsOf = Object.hasOwn(TEST_SETTINGS, name) ? TEST_SETTINGS[name] : undefined;
+    const [name, settingsOf] = [posix.basename(path), testSettingsIn(path)];
     const [hasTests, runPart] = [isTest(path) || path.endsWith(".rs"), partRunOf(path, reach)];
     const [old, now] = hasTests || settingsOf || runPart ? [await read(before), await read(after)] : ["", ""];
     const differsIn = (part?: (text: string) => string): boolean => {

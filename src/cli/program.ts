@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { Refusal } from "../types/refusal.js";
 import type { Cli } from "./cli.js";
+import { addEval } from "./commands/eval.js";
 import { addDiff, addExport, addList, addLogs, addReport, addStatus, addWhy } from "./commands/inspect.js";
 import { addLogin, addToken, addUser } from "./commands/people.js";
 import { addChat, addContinue, addMcp, addPr, addResume, addRun } from "./commands/run.js";
@@ -32,13 +33,14 @@ const GROUPS: Record<string, Add[]> = {
   "Look at it:": [addList, addStatus, addLogs, addDiff, addWhy, addReport, addExport],
   "Steer it:": [addSend, addApprove, addDeny, addPick, addRevise, addStop],
   "Take its result:": [addApply, addCommit, addPr, addUndo, addRecover],
+  "Compare ways to work:": [addEval],
   "Hand out issues:": [addIssue, addAgent, addSquad, addAutopilot],
   "Share it:": [addServe, addWorker, addLogin, addUser, addToken],
   "Set up:": [addDemo, addInit, addDoctor, addTrust, addPrune],
 };
 
 /** These are about this host itself. Every other command also works against a server. */
-const HOST_COMMANDS = ["serve", "worker", "mcp", "demo", "init", "doctor", "trust", "prune"];
+const HOST_COMMANDS = ["serve", "worker", "mcp", "demo", "init", "doctor", "trust", "prune", "eval"];
 
 export function buildProgram(cli: Cli): Command {
   const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));

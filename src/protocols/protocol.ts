@@ -8,6 +8,7 @@ import type { Session } from "../store/store.js";
 import type { JobTool } from "../tools/job-tool.js";
 import type { BranchInput, Isolation, PickMode } from "../types/assignment.js";
 import type { JsonObject } from "../types/json.js";
+import type { Seal } from "../types/policy.js";
 import type { RunnerKind } from "../types/profile.js";
 import type { Backend, Budget } from "../types/status.js";
 
@@ -45,6 +46,7 @@ export interface JobRequest extends Budget {
   pullRequest?: boolean;
   watch?: boolean;
   issue?: number | string;
+  seal?: Seal;
   backend?: Backend | "auto";
   /** The protocol that its lead follows. Default: `team`. */
   protocol?: string;

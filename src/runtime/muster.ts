@@ -4,6 +4,7 @@ import { type JobFilter, jobIdByPrefix, listJobs, listJobsIn } from "../kernel/q
 import type { Session } from "../store/store.js";
 import { Refusal } from "../types/refusal.js";
 import type { JobSummary } from "../types/status.js";
+import { contains, copiesFolder } from "../workspace/paths.js";
 import type { Host } from "./host.js";
 import { jobOf } from "./job.js";
 
@@ -15,9 +16,16 @@ export function musterOf(host: Host): LiveMuster {
   const close = (): Promise<void> => host.close();
 
   /** Wherever in the project they started. */
-  function projectJobs(session: Session, filter: JobFilter): Promise<JobSummary[]> {
+  function projectJobs(session: Session, filter: JobFilter, withCopies = true): Promise<JobSummary[]> {
     const root = rootOf(dir);
-    return listJobsIn(session, (each) => isInProject(each, root), filter);
+    const copies = copiesFolder(host.home, root);
+    return listJobsIn(session, (each) => isInProject(each, root) || (withCopies && contains(copies, each)), filter);
+  }
+
+  /** An evaluation's jobs must not take the place of the one that a person means to undo or resume. */
+  async function newestJob(session: Session): Promise<string | undefined> {
+    const [own] = await projectJobs(session, { limit: 1 }, false);
+    return (own ?? (await projectJobs(session, { limit: 1 }))[0])?.id;
   }
 
   return {
@@ -35,8 +43,8 @@ export function musterOf(host: Host): LiveMuster {
       return jobOf(host, id);
     },
     async job(given) {
-      const id = await kernel.store.read(async (session) =>
-        given === undefined ? (await projectJobs(session, { limit: 1 }))[0]?.id : jobIdByPrefix(session, given),
+      const id = await kernel.store.read((session) =>
+        given === undefined ? newestJob(session) : jobIdByPrefix(session, given),
       );
       if (id) return jobOf(host, id);
       throw new Refusal(

@@ -143,6 +143,7 @@ export async function draftJob(
     ...(escalate.length > 0 && { escalate }),
     ...(attempts && { pick: attempts.pick }),
     trust: context.options.trust ?? null,
+    ...(request.seal && { seal: request.seal }),
     maxResumes: settings.maxResumes,
     limits: { tasks, members: settings.limits.members, steps, messageChars },
   };

@@ -1,21 +1,22 @@
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { deleteJob } from "../kernel/commands/job.js";
 import { openHost } from "../open.js";
+import type { JobRow } from "../store/schema.js";
 import { statement } from "../store/statement.js";
 import type { Session } from "../store/store.js";
 import type { Environment } from "../types/json.js";
-import { jobFolder } from "../workspace/paths.js";
+import { contains, jobFolder, projectFolder } from "../workspace/paths.js";
 import { discard } from "../workspace/sandbox/carry.js";
 
 /** An issue keeps its own record of each job that it had. */
 const removals = (["origins", "tokens"] as const).map((table) =>
   statement<{ id: string }, unknown>((db, p) => db.deleteFrom(table).where("jobId", "=", p.id)),
 );
-const ended = statement<{ before: number }, { id: string; seq: number }>((db, p) =>
+const ended = statement<{ before: number }, Pick<JobRow, "id" | "seq" | "dir" | "setup">>((db, p) =>
   db
     .selectFrom("jobs")
-    .select(["id", "seq"])
+    .select(["id", "seq", "dir", "setup"])
     .where("endedAt", "<=", p.before)
     // A pull request that is still followed needs its job.
     .where("id", "not in", db.selectFrom("pullRequests").select("jobId").where("dueAt", "is not", null))
@@ -40,6 +41,11 @@ function holdsWorktree(folder: string, depth = 2): boolean {
   return entries.some((entry) => entry.isDirectory() && holdsWorktree(join(folder, entry.name), depth - 1));
 }
 
+/** The copy of a project that was made for this job alone, and what Muster keeps about that copy. */
+function copyOf({ dir, setup: { seal } }: Pick<JobRow, "dir" | "setup">, home: string): string[] {
+  return seal && contains(home, seal.top) ? [dirname(seal.top), projectFolder(home, dir)] : [];
+}
+
 export async function prune(options: {
   env: Environment;
   olderThanMs: number;
@@ -55,7 +61,7 @@ export async function prune(options: {
       if (!dryRun && !(await store.write((session) => removeJob(session, job)))) continue;
       jobs.push(job.id);
       if (holdsWorktree(folder)) keptFolders.push(folder);
-      else if (!dryRun) discard(folder);
+      else if (!dryRun) for (const each of [folder, ...copyOf(job, host.home)]) discard(each);
     }
     return { jobs, keptFolders };
   } finally {

@@ -2,7 +2,7 @@ import type { Assignment, BranchInput, Isolation, PickMode } from "../types/assi
 import type { Change, Delivery } from "../types/delivery.js";
 import type { EventBody } from "../types/event.js";
 import type { Json } from "../types/json.js";
-import type { Policy } from "../types/policy.js";
+import type { Policy, Seal } from "../types/policy.js";
 import type { ProcessId } from "../types/process.js";
 import type { Profile } from "../types/profile.js";
 import type {
@@ -56,6 +56,7 @@ export interface JobSetup {
   pick?: PickMode;
   /** The answer that was given about trusting the project's files, if there was one. */
   trust: boolean | null;
+  seal?: Seal;
   maxResumes: number;
   limits: { tasks: number; members: number; steps: number; messageChars: number };
   /** Fingerprints of the notices that are given only once. */

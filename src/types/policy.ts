@@ -10,6 +10,14 @@ export interface Rules {
   deny: string[];
 }
 
+/** Keeps all of a job's members to one copy of a project. Both are real, absolute paths. */
+export interface Seal {
+  /** The top of the copy, which is open although it may lie in a closed folder. */
+  top: string;
+  /** Closed as Muster's own state is: no rule and no approval opens them. */
+  hidden: string[];
+}
+
 /** What a member may do. Policies only ever combine by intersection. */
 export interface Policy {
   /** Where it may write, in the form of an assignment's roots. */

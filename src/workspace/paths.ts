@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import ignore from "ignore";
 import { isAnyDepth, literal, parseRule } from "../config/rule.js";
 import type { Environment } from "../types/json.js";
-import type { Policy } from "../types/policy.js";
+import type { Policy, Seal } from "../types/policy.js";
 import { Refusal } from "../types/refusal.js";
 
 /** Where one call of a member takes place, and what confines it. Built afresh for every call. */
@@ -28,6 +28,7 @@ export interface Scope {
   apart?: { closed: string[]; own: string[] };
   /** Muster's state, which agents can neither read nor write. */
   home: string;
+  seal?: Seal;
   /** A folder private to this member, for temporary files and long output. It may not exist yet. */
   scratch: string;
   /** A folder private to the project, for package caches. It may not exist yet. */
@@ -233,16 +234,17 @@ const CREDENTIALS = [
   ...[".claude", ".claude.json", ".codex", ".gemini", ".local/share/opencode"],
 ];
 
-/** What no agent may read, whatever the rules say: Muster's state and the usual homes of credentials. */
-export function privatePaths({ home, env, apart }: Pick<Scope, "home" | "env" | "apart">): string[] {
+/** What no agent may read, whatever the rules say: Muster's state, what a seal hides, and the usual homes of credentials. */
+export function privatePaths({ home, env, apart, seal }: Pick<Scope, "home" | "env" | "apart" | "seal">): string[] {
   const userHome = env.HOME;
   const credentials = userHome ? CREDENTIALS.map((name) => join(userHome, name)) : [];
-  return [home, ...credentials, ...(apart?.closed ?? [])].map(realOrSame);
+  return [home, ...(seal?.hidden ?? []), ...credentials, ...(apart?.closed ?? [])].map(realOrSame);
 }
 
 /** The member's own folders, which stay readable where they lie inside a private one. */
 export function ownPaths(scope: Scope): string[] {
-  return [scope.dir, scope.scratch, scope.cache, ...scope.readable, ...(scope.apart?.own ?? [])].map(realOrSame);
+  const { dir, scratch, cache, readable, apart, seal } = scope;
+  return [dir, scratch, cache, ...readable, ...(apart?.own ?? []), ...(seal ? [seal.top] : [])].map(realOrSame);
 }
 
 // The layout of Muster's home.
@@ -258,6 +260,11 @@ export function memberFolder(home: string, jobId: string, memberId: number): str
 /** What a project's jobs share: snapshots, package caches and memory. */
 export function projectFolder(home: string, dir: string): string {
   return join(home, "projects", digestOf(dir));
+}
+
+/** Where the copies of a project lie in which the jobs of its evaluations run, each in a folder named after its job. */
+export function copiesFolder(home: string, root: string): string {
+  return join(projectFolder(home, root), "copies");
 }
 
 /** A folder's name for any text. */

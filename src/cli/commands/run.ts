@@ -79,7 +79,7 @@ export function addRun(program: Command, cli: Cli): void {
   );
 }
 
-async function planAt(path: string, { env }: Cli): ReturnType<typeof ReadPlan> {
+export async function planAt(path: string, { env }: Cli): ReturnType<typeof ReadPlan> {
   const [{ readPlan }, { resolveHome }, { loadUserSettings }] = await Promise.all([
     import("../../config/plan.js"),
     import("../../config/files.js"),

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AnyMessage, ClientApp, ClientConnection, ClientContext } from "@agentclientprotocol/sdk";
 import type { Environment } from "../../types/json.js";
 import { findProgram, identify, type StartedProcess, startProcess } from "../../workspace/process.js";
+import { underSeal } from "../../workspace/sandbox/seal.js";
 import type { RunHandle } from "../runner.js";
 import { failure, faultOf, missing } from "./faults.js";
 import { Offspring } from "./offspring.js";
@@ -39,7 +40,8 @@ export class Agent {
     const [program = "", ...args] = [...preset.command, ...(setup.args ?? [])];
     const env = setup.env ?? {};
     if (!findProgram(program, env, run.dir)) throw missing(preset);
-    const started = await startProcess({ program, args, cwd: run.dir, env, processes: run.processes });
+    const launch = await underSeal({ program, args }, await run.scope(), run.folder, env);
+    const started = await startProcess({ ...launch, cwd: run.dir, env, processes: run.processes });
     return new Agent(run, preset, started, silenceOf(env), client);
   }
 

@@ -5,6 +5,7 @@ import type { Profile } from "../../types/profile.js";
 import { messageOf } from "../../types/refusal.js";
 import { tail } from "../../types/text.js";
 import { findProgram, type ProcessResult, runProcess } from "../../workspace/process.js";
+import { underSeal } from "../../workspace/sandbox/seal.js";
 import { RunFault, type RunHandle, type Runner } from "../runner.js";
 
 const REASON_CHARS = 1999;
@@ -44,11 +45,11 @@ async function attempt(
     throw new RunFault(message, { kind: "fail", code: "agent_missing" });
   }
 
-  const { commandSeconds } = await run.scope();
+  const scope = await run.scope();
+  const { commandSeconds } = scope;
   const { processes, signal, dir: cwd } = run;
   const result = await runProcess({
-    program,
-    args,
+    ...(await underSeal({ program, args }, scope, run.folder, env)),
     cwd,
     env,
     processes,

@@ -71,6 +71,7 @@ export async function scopeOf(run: Run): Promise<Scope> {
       readable: [...new Set(project.skills.map(({ folder }) => folder))],
       ...(isApart && branch && { apart: keptApart(dir, branch.name) }),
       home,
+      seal: job.setup.seal,
       scratch: join(memberFolder(home, job.id, member.id), "scratch"),
       cache: join(projectFolder(home, job.dir), "cache"),
       env: run.agentEnv,

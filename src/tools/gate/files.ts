@@ -45,9 +45,10 @@ export function privacyOf(scope: Scope): (path: string) => boolean {
 export function decideRead(target: Target, scope: Scope): Decision {
   const { given, absolute } = target;
   if (privacyOf(scope)(absolute)) {
-    return deny(
-      `${given} holds Muster's state or credentials, which no agent may read. Work from the project's files.`,
-    );
+    const why = within(scope.seal?.hidden ?? [], absolute)
+      ? "is closed to this job"
+      : "holds Muster's state or credentials, which no agent may read";
+    return deny(`${given} ${why}. Work from the project's files.`);
   }
   const ruled = byRules(target, scope, "Read");
   if (ruled) return ruled;

@@ -10,7 +10,12 @@ const LARGEST_POINTER = 1024;
 
 /** Writes a commit's files, and downloads nothing. */
 export async function checkOut(git: Git, commit: string): Promise<void> {
-  await runGit({ ...git, variables: { GIT_LFS_SKIP_SMUDGE: "1" } }, ["read-tree", "--reset", "-u", commit]);
+  await runGit({ ...git, variables: { ...git.variables, GIT_LFS_SKIP_SMUDGE: "1" } }, [
+    "read-tree",
+    "--reset",
+    "-u",
+    commit,
+  ]);
 }
 
 /** Replaces the LFS pointers of HEAD by their files. Resolves to what is missing. */

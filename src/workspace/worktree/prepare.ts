@@ -10,6 +10,7 @@ import { textOf } from "../files.js";
 import { forkPoint, isAncestor, moveRef, requireTip, tipOf } from "../git/commits.js";
 import { diffTrees, gitFailure, tryGit, withIndex } from "../git/git.js";
 import { listFiles } from "../git/listing.js";
+import type { Checkout } from "../git/repository.js";
 import { checkOut, fillLargeFiles, fillSubmodules } from "./contents.js";
 import { type Copied, copyDependencies } from "./dependencies.js";
 import { installCommand, isInstalled, lockFilesOf, needsNetwork } from "./lock-files.js";
@@ -68,7 +69,7 @@ export async function prepare(site: Site, preparation: Preparation, hidden: read
   const dir = resolve(top, site.checkout.prefix);
   await mkdir(dir, { recursive: true });
   const { paths: copied, problems: uncopied } = setup ? NOTHING : await bringDependencies(site, hidden);
-  await copyUntracked(site, copy, [...hidden, ...copied]);
+  await copyUntracked(site.checkout, top, copy, [...hidden, ...copied]);
   if (setup) await setup.run(dir);
   else problems.push(...uncopied, ...(await matchLockFiles(site, preparation, copied)));
   const record = { gitDir, taken, prepared: [], copied, problems };
@@ -147,15 +148,20 @@ async function register(site: Site): Promise<string> {
   return resolve(top, (await readFile(join(top, ".git"), "utf8")).slice("gitdir: ".length, -1));
 }
 
-async function copyUntracked(site: Site, patterns: readonly string[], hidden: readonly string[]): Promise<void> {
+/** Brings the checkout's untracked files that match `patterns` into the copy at `top`. */
+export async function copyUntracked(
+  { git, prefix }: Checkout,
+  top: string,
+  patterns: readonly string[],
+  hidden: readonly string[],
+): Promise<void> {
   if (patterns.length === 0) return;
-  const { git, prefix } = site.checkout;
   const specs = patterns.map((pattern) => `:(glob)${prefix.replace(/[*?[\\]/g, "\\$&")}${pattern}`);
   const globbing = { ...git, variables: { GIT_LITERAL_PATHSPECS: "0" } };
   const { code, stdout, stderr } = await tryGit(globbing, ["ls-files", "-z", "--others", "--", ...specs]);
   if (code !== 0) throw new Refusal("bad_copy", `worktree.copy must name paths inside the repository: ${stderr}`);
   for (const path of stdout.toString().split("\0").slice(0, -1)) {
     if (isInside(path, hidden)) continue;
-    await cp(join(git.cwd, path), join(site.git.cwd, path), { recursive: true, verbatimSymlinks: true, force: false });
+    await cp(join(git.cwd, path), join(top, path), { recursive: true, verbatimSymlinks: true, force: false });
   }
 }
