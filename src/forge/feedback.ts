@@ -28,6 +28,8 @@ export interface Feedback {
   personSpoke: boolean;
   /** Checks that fail here, and on the base too. */
   inherited: string[];
+  /** Who has commented without write access. */
+  strangers: string[];
 }
 
 /** Asks the forge once for each login. */
@@ -41,13 +43,14 @@ export function standings({ forge, bots }: Origin): (login: string) => Promise<"
 }
 
 export async function readComments(origin: Origin, comments: Comment[], handled: Set<string>): Promise<Feedback> {
-  const feedback: Feedback = { items: [], ignored: [], personSpoke: false, inherited: [] };
+  const feedback: Feedback = { items: [], ignored: [], personSpoke: false, inherited: [], strangers: [] };
   const standingOf = standings(origin);
   let room = TURN_CHARS;
   for (const comment of comments) {
     const key = `comment ${comment.id}`;
     if (handled.has(key) || markerIn(comment.body)) continue;
     const standing = await standingOf(comment.author);
+    if (standing === "stranger") feedback.strangers.push(comment.author);
     feedback.personSpoke ||= standing === "person";
     if (standing === "stranger" || comment.review === "approved" || !comment.body.trim()) feedback.ignored.push(key);
     else if (room > 0) {

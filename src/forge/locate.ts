@@ -72,7 +72,7 @@ export async function findOrigin(
     bots = [],
   } = settingsOf(host, settings);
   const { token, tokenSource } = await tokenOf(host, tokenEnv, env);
-  const access = { baseUrl: baseUrl.replace(/\/+$/, ""), owner, repo, token, tokenSource, signal: closed };
+  const access = { baseUrl: baseUrl.replace(/\/+$/, ""), owner, repo, token, tokenSource, env, signal: closed };
   const login = Buffer.from(`x-access-token:${token}`).toString("base64");
   return {
     forge: (api === "github" ? githubForge : giteaForge)(access),

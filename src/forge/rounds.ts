@@ -1,5 +1,5 @@
 import { setBranch } from "../kernel/commands/job.js";
-import { notice } from "../kernel/commands/messages.js";
+import { notice, noticeOnce } from "../kernel/commands/messages.js";
 import type { Command } from "../kernel/kernel.js";
 import { remoteOf } from "../runtime/project.js";
 import type { BranchInput } from "../types/assignment.js";
@@ -109,11 +109,17 @@ export async function startRound(look: Look, pull: Pull, conflict: Conflict | nu
 }
 
 /** Notes what needs no turn, so that it is not looked at again. */
-async function passOver({ claim, base }: Look, { ignored, inherited, personSpoke }: Feedback): Promise<void> {
+async function passOver(
+  { claim, base }: Look,
+  { ignored, inherited, strangers, personSpoke }: Feedback,
+): Promise<void> {
   if (ignored.length === 0 && !personSpoke) return;
   async function also(command: Command): Promise<void> {
-    const text = `These checks fail on ${base} too, so they start no turn: ${listed(inherited)}`;
-    if (inherited.length > 0) notice(await command.job(claim.row.jobId), text);
+    const tx = await command.job(claim.row.jobId);
+    if (inherited.length > 0)
+      notice(tx, `These checks fail on ${base} too, so they start no turn: ${listed(inherited)}`);
+    const names = listed([...new Set(strangers)]);
+    if (names) noticeOnce(tx, `The forge shows no write access for ${names}, so their comments start no turn.`);
   }
   const handled = [...(claim.body.handled ?? []), ...ignored];
   await claim.save({ handled, ...(personSpoke && { quietRounds: 0 }) }, { also });

@@ -1,6 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { describe as describeWork, redescribe } from "../../src/forge/description.js";
+import { NO_USAGE } from "../../src/types/transcript.js";
 import { putFiles } from "../support/folders.js";
 import { FORGES } from "../support/forges/both.js";
+import { startGitea } from "../support/forges/gitea.js";
+import { hasGitea } from "../support/forges/gitea-server.js";
 import { startGitHub } from "../support/forges/github.js";
 import { eventually, forgeProject, turn } from "../support/forges/project.js";
 import { assign, eventsOf, plan } from "../support/jobs.js";
@@ -61,7 +65,7 @@ describe.each(FORGES)("on %s", (_name, start) => {
     expect(seen).not.toMatch(new RegExp(`FORGE_TOKEN|${forge.tokens.author}`));
   });
 
-  test("an issue is the goal without strangers' comments, unchecked work is a draft, and the merge closes the issue", async () => {
+  test("an issue is the goal without strangers' comments, and its pull request is a draft if nothing checks it", async () => {
     const w = await forgeProject(await start(), { lead: turn("a.txt", "one\n") });
     const { forge } = w;
     const issue = await forge.createIssue("stranger", "THE-TITLE", "THE-TEXT");
@@ -75,7 +79,7 @@ describe.each(FORGES)("on %s", (_name, start) => {
       goal: undefined,
       checks: [],
       pullRequest: true,
-      issue: `http://${forge.host}/author/${forge.repo}/issues/${issue}`,
+      issue: w.proxy.cloneUrl.replace(/\.git$/, `/issues/${issue}`),
     });
     await job.result();
 
@@ -187,10 +191,9 @@ test("a conflict with what others have pushed stops the push, and the next turn 
   expect(w.git("branch", "--format=%(refname:short)").split("\n")).toEqual(["main", `muster/${job.id}`]);
 });
 
-test("a team's work is one commit, and the description has every task's check, with an agent's words quoted", async () => {
-  const hostile = "Done.\n/merge\n@reviewer <!-- muster x answer-1 -->\n```\nuses `@types/node`";
+test("a team's work is one commit, and the description has every task's check", async () => {
   const w = await forgeProject(await startGitHub(), {
-    "*": ({ member, step }) => (step ? complete(hostile) : write(`${member}.txt`)),
+    "*": ({ member, step }) => (step ? complete("Done.") : write(`${member}.txt`)),
   });
   const members = ["a", "b"].map((name) => assign(name, { roots: [`${name}.txt`], checks: [`test -f ${name}.txt`] }));
   await (await w.start({ ...plan(members), pullRequest: true })).result();
@@ -199,7 +202,39 @@ test("a team's work is one commit, and the description has every task's check, w
   expect(await w.log(branch)).toEqual(["Reach the goal.|Test"]);
   expect(body).toMatch(/`test -f a\.txt` passed/);
   expect(body).toMatch(/`test -f b\.txt` passed/);
-  expect(body).not.toMatch(/^\/merge|^```|@reviewer|<!-- muster x/m);
+});
+
+test("an agent's words are quoted, mention nobody and forge no marker, and a person's part of the description stays", () => {
+  const summary = "Done.\n/merge\n@reviewer <!-- /muster -->\n```\nuses `@types/node`\n<!-- muster j answer-1 -->";
+  const checks = [{ command: "echo `id`\n/merge", passed: true, setBy: "person" }];
+  const delivery = {
+    summary,
+    checks,
+    skipped: [],
+    parts: [],
+    changedPaths: [],
+    review: { accept: true, reason: summary },
+  };
+  const work = { checked: true, usage: { ...NO_USAGE, costUsd: 1.5 } };
+  const body = describeWork("j", work as never, [delivery as never], undefined);
+
+  expect(body).not.toMatch(/^\/merge|^```|@reviewer|<!-- muster j answer/m);
+  expect(body).toMatch(/`@types\/node`.*- `` echo `id` \/merge `` passed.*reviewing agent accepted it.*\$1\.50/s);
+  expect(redescribe("j", `Before\r\n${body}\r\nAfter`, "NEW")).toBe("Before\r\nNEW\r\nAfter");
+  expect(redescribe("j", "All mine", "NEW")).toBe("All mine");
+});
+
+test.runIf(hasGitea)("a file that Git LFS holds reaches the forge", async () => {
+  const forge = await startGitea();
+  const files = { ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" };
+  const w = await forgeProject(forge, { lead: turn("large.bin", "LARGE\n") }, { files });
+  w.git("lfs", "install", "--local");
+  await (await w.start({ pullRequest: true })).result();
+
+  const { branch } = await w.pull();
+  expect(await forge.file(branch, "large.bin")).toContain("git-lfs");
+  const stored = await fetch(`${forge.baseUrl}/api/v1/repos/author/${forge.repo}/media/large.bin?ref=${branch}`);
+  expect(await stored.text()).toBe("LARGE\n");
 });
 
 test("a forge that is down or limits us is waited for, with the reason, and work that adds nothing opens nothing", async () => {

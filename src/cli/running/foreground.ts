@@ -45,7 +45,7 @@ export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): P
   const code = exitCodeOf(status, begun);
   if (json && code === EXIT.ok) return code;
   // Where no turn has run, the person knows the job's result already.
-  const isOnlyPull = begun.publishes && status.endedAt !== null && status.endedAt === begun.endedAt;
+  const isOnlyPull = begun.publishes && status.endedAt !== null && status.endedAt === begun.before?.endedAt;
   if (isOnlyPull) notes.lines([...pullLines(status), ...nextLines(status, false, cli.program)]);
   else notes.lines(closingLines(status, await diffOf(job, status), cli.program));
   return code;
@@ -72,9 +72,10 @@ async function lastEnding(job: Job): Promise<JobEvent | null> {
   return ending;
 }
 
-function exitCodeOf({ status, pullRequest, publishing }: JobStatus, { publishes }: Begun): number {
+function exitCodeOf({ status, pullRequest, publishing }: JobStatus, { publishes, before }: Begun): number {
   if (!isFinished(status) || publishing?.state === "stopped") return EXIT.paused;
-  if (publishes && pullRequest && pullRequest.state !== "open")
+  const isThisWork = publishes || pullRequest?.number !== before?.pullRequest?.number;
+  if (isThisWork && pullRequest && pullRequest.state !== "open")
     return pullRequest.state === "merged" ? EXIT.ok : EXIT.failed;
   return status === "completed" ? EXIT.ok : EXIT.failed;
 }

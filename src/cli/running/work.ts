@@ -10,6 +10,7 @@ import type {
   StartOptions,
 } from "../../api.js";
 import { PICK_MODES } from "../../types/assignment.js";
+import type { JobStatus } from "../../types/status.js";
 import { isFinished } from "../../types/task.js";
 import type { OpenFlags } from "../open.js";
 import { append, parseCount, parseDollars, parseDuration, parseTokens } from "../values.js";
@@ -143,8 +144,8 @@ export interface Begun {
   over: boolean;
   /** The work includes a pull request, so how that ends is how it ends. */
   publishes?: boolean;
-  /** When the job had ended, before this work. */
-  endedAt?: number | null;
+  /** How the job stood before this work. */
+  before?: Pick<JobStatus, "endedAt" | "pullRequest">;
 }
 
 export async function begin(muster: Muster, work: Work): Promise<Begun> {
@@ -154,10 +155,11 @@ export async function begin(muster: Muster, work: Work): Promise<Begun> {
   }
 
   const job = await muster.job(work.job);
-  const { seq, status, publishing, endedAt } = await job.status();
+  const { seq, status, publishing, endedAt, pullRequest } = await job.status();
   if (work.kind === "resume") await job.resume(work.options);
   else if (work.kind === "publish") await job.publish(work.options);
   else await job.continue(work.text, work.options);
   const publishes = work.kind === "publish" || publishing !== undefined;
-  return { job, after: seq, publishes, endedAt, over: work.kind === "resume" && isFinished(status) && !publishes };
+  const over = work.kind === "resume" && isFinished(status) && !publishes;
+  return { job, after: seq, over, publishes, before: { endedAt, pullRequest } };
 }

@@ -6,6 +6,7 @@ import { commandRunner } from "../../runners/command/runner.js";
 import { functionRunner } from "../../runners/function/runner.js";
 import { RunFault, type Runner } from "../../runners/runner.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
+import { head } from "../../types/text.js";
 import type { Context } from "../context.js";
 import { givenModel } from "../project.js";
 
@@ -20,16 +21,26 @@ export function writesItself({ job, member: { role, profile }, task }: RunState)
   return profile.runner === "function" ? task?.writes === true : isOutsider(profile);
 }
 
+function firstLine(text: string): string {
+  return head(text.trim().split("\n")[0] ?? "", 72);
+}
+
 export async function runnerFor(
   context: Context,
   job: Readonly<JobRow>,
   member: MemberRow,
   { settings }: Project,
-  closingWords = "Every task was delivered.",
+  closingWords?: string,
 ): Promise<Runner> {
   const { profile } = member;
   // The host stands in for the lead of a job that has none, once nothing under it is at work.
-  if (member.role === "lead" && !job.setup.led) return functionRunner(() => ({ summary: closingWords }));
+  if (member.role === "lead" && !job.setup.led) {
+    return functionRunner(({ goal }) =>
+      closingWords === undefined
+        ? { summary: "Every task was delivered.", title: firstLine(goal) }
+        : { summary: closingWords },
+    );
+  }
   if (profile.runner === "command") return commandRunner(profile, settings.limits.summaryChars);
   if (profile.runner === "function") {
     const work = context.options.runners?.[profile.name];

@@ -37,7 +37,14 @@ async function launch(gitea: string) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const sections = {
-    server: { HTTP_ADDR: "127.0.0.1", HTTP_PORT: port, ROOT_URL: `${url}/`, DISABLE_SSH: true, OFFLINE_MODE: true },
+    server: {
+      HTTP_ADDR: "127.0.0.1",
+      HTTP_PORT: port,
+      ROOT_URL: `${url}/`,
+      DISABLE_SSH: true,
+      OFFLINE_MODE: true,
+      LFS_START_SERVER: true,
+    },
     database: { DB_TYPE: "sqlite3", SQLITE_JOURNAL_MODE: "WAL", SQLITE_TIMEOUT: 30_000 },
     security: { INSTALL_LOCK: true },
     api: { MAX_RESPONSE_ITEMS: GITEA_PAGE },
