@@ -29,11 +29,11 @@ async function loadProtocols(startJob: StartJob): Promise<Record<string, Protoco
 }
 
 async function loadForge(host: Host): Promise<ForgeService> {
-  const [{ openForgeService }, { jobOwner }] = await Promise.all([
+  const [{ openForgeService }, { issueOwner }] = await Promise.all([
     import("./forge/service.js"),
-    import("./forge/work.js"),
+    import("./issues/pulls/owner.js"),
   ]);
-  return openForgeService(host, jobOwner(host));
+  return openForgeService(host, issueOwner(host));
 }
 
 /** Opens the store with all that Muster has. The library, the command line and the server all begin here. */

@@ -15,6 +15,7 @@ import { commitJob } from "./commit.js";
 import { findOrigin, type Origin } from "./locate.js";
 import { type Connect, lookAt } from "./look.js";
 import { checkPublishing, prepareJob } from "./prepare.js";
+import { prepareShared } from "./shared-branch.js";
 import { jobOwner, type Owner, requireCompleted } from "./work.js";
 
 /** How often the stored timers are read. The forge is asked only when one is due. */
@@ -161,6 +162,7 @@ export function openForgeService(host: Host, issues: Owner): ForgeService {
 
   return {
     prepare: (job, from) => prepareJob(host, job, from),
+    prepareShared: (dir, from, isNew) => prepareShared(host, dir, from, isNew),
     commit: (jobId) => commitJob(host, jobId),
     draftRequest,
     attach(jobId) {

@@ -18,7 +18,7 @@ interface Assignee {
   id: string;
 }
 
-export interface AutopilotChange extends Partial<Schedule & Pick<AutopilotRow, "name" | "title" | "body">> {
+export interface AutopilotChange extends Partial<Schedule & Pick<AutopilotRow, "name" | "title" | "body" | "label">> {
   assignee?: Assignee;
 }
 
@@ -81,7 +81,16 @@ export async function createAutopilot(
   person: Person,
   fields: AutopilotChange & Required<Pick<AutopilotChange, "name" | "assignee">> & { project?: string },
 ): Promise<AutopilotRow> {
-  const { name, assignee, title = name, body = "", cron = null, timeZone = "UTC", enabled = true } = fields;
+  const {
+    name,
+    assignee,
+    title = name,
+    body = "",
+    cron = null,
+    timeZone = "UTC",
+    enabled = true,
+    label = null,
+  } = fields;
   await forField(["assignee"], checkAssignable(tx, person.userId, assignee));
   return add(tx, "autopilots", {
     name,
@@ -95,6 +104,9 @@ export async function createAutopilot(
     timeZone,
     enabled,
     dueAt: firstSlot({ cron, timeZone, enabled }, tx.session.now),
+    label,
+    pollAt: enabled && label !== null ? tx.session.now : null,
+    explanation: null,
     secret: null,
     lastIssueId: null,
     seq: 0,
@@ -115,7 +127,13 @@ export async function changeAutopilot(
     const people = (await isStopped(tx, rule)) ? [person.userId] : [person.userId, rule.ownerId];
     for (const id of people) await forField(["assignee"], checkAssignable(tx, id, assignee));
   }
-  const { cron = rule.cron, timeZone = rule.timeZone, enabled = rule.enabled } = fields;
+  const { cron = rule.cron, timeZone = rule.timeZone, enabled = rule.enabled, label = rule.label } = fields;
+  if (label !== rule.label || enabled !== rule.enabled) {
+    await save(tx, "autopilots", rule, {
+      pollAt: enabled && label !== null ? tx.session.now : null,
+      explanation: null,
+    });
+  }
   const reschedules = cron !== rule.cron || timeZone !== rule.timeZone || enabled !== rule.enabled;
   const dueAt = reschedules ? firstSlot({ cron, timeZone, enabled }, tx.session.now) : undefined;
   await save(tx, "autopilots", rule, { ...fields, assigneeType: assignee?.type, assigneeId: assignee?.id, dueAt });
@@ -132,7 +150,13 @@ export async function takeOverAutopilot(tx: IssueTransaction, person: Person, ru
 /** The issues that it created stay, and so does work on them that is under way. */
 export async function deleteAutopilot(tx: IssueTransaction, person: Person, id: string): Promise<void> {
   const rule = await managedAutopilot(tx, person, id);
-  await save(tx, "autopilots", rule, { deletedAt: tx.session.now, enabled: false, dueAt: null, secret: null });
+  await save(tx, "autopilots", rule, {
+    deletedAt: tx.session.now,
+    enabled: false,
+    dueAt: null,
+    pollAt: null,
+    secret: null,
+  });
 }
 
 function checkTimeZone(timeZone: string): void {

@@ -2,12 +2,10 @@ import type { IdleReason, IssueRow } from "../store/squad-schema.js";
 import { insertRows, statement } from "../store/statement.js";
 import type { BranchInput } from "../types/assignment.js";
 import { Refusal } from "../types/refusal.js";
-import type { Person } from "./access.js";
 import { forField } from "./fields.js";
-import { dependenciesOf, issueNamed, jobsOfFamily, openJobsOn, timelineOf } from "./queries.js";
+import { dependenciesOf, issueNamed, openJobsOn, timelineOf } from "./queries.js";
 import { settlementOf } from "./timeline.js";
 import { get, type IssueTransaction, type View } from "./transaction.js";
-import { visibleJobs } from "./visibility.js";
 
 const clear = statement<{ id: string }, unknown>((db, p) =>
   db.deleteFrom("issueDependencies").where("issueId", "=", p.id),
@@ -36,16 +34,6 @@ export async function whyIdle(view: View, issue: IssueRow): Promise<IdleReason |
 
 export interface Input extends BranchInput {
   rootId: string;
-}
-
-/** Whether a private agent that this person may not see has worked on a family's branch. */
-export async function isClosedTo(
-  view: View,
-  person: Person | null,
-  { rootId }: Pick<Input, "rootId">,
-): Promise<boolean> {
-  const workers = (await jobsOfFamily(view, rootId)).filter(({ isLeader }) => !isLeader);
-  return (await visibleJobs(view, person, workers)).length < workers.length;
 }
 
 /** The other families' branches that an issue builds on: for its own dependencies, and for those of its parents. */

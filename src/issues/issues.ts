@@ -10,10 +10,10 @@ import { delegatorFor } from "./delegation.js";
 import { setDependencies } from "./dependencies.js";
 import { checkUnchanged, forField } from "./fields.js";
 import { PROTOCOL, startAgent } from "./launch.js";
-import { assigneeOf, dependenciesOf, familyOf, issueNamed, issuesOnBranch, timelineOf } from "./queries.js";
+import { assigneeOf, dependenciesOf, issueNamed } from "./queries.js";
 import { indexIssue } from "./search.js";
-import { checkAssignable, followUp, moveAsPerson, release, startAssignee } from "./status.js";
-import { markSeen, nextSeq, record, setStatus } from "./timeline.js";
+import { checkAssignable, moveAsPerson, release, startAssignee } from "./status.js";
+import { markSeen, nextSeq, record } from "./timeline.js";
 import { add, get, type IssueTransaction, newUuid, save } from "./transaction.js";
 
 export interface IssueChange {
@@ -41,7 +41,7 @@ const lastNumber = statement<{ workspaceId: string }, { number: number }>((db, p
 );
 
 /** Saves an issue, and wakes nobody. */
-async function writeIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<IssueRow> {
+export async function writeIssue(tx: IssueTransaction, principal: Principal, fields: NewIssue): Promise<IssueRow> {
   const { session, workspaceId } = tx;
   const { assignee, parentId, budget = {} } = fields;
   const parent = parentId === undefined ? undefined : await forField(["parentId"], issueNamed(tx, parentId));
@@ -178,27 +178,4 @@ export async function createAsAgent(tx: IssueTransaction, job: IssueJobRow, fiel
   // The job joins the issue, so the leader's first turn on it comes after this one.
   await save(tx, "issueJobs", job, { issueId: issue.id, rootId: issue.id, seq: await nextSeq(tx, issue) });
   return { issue, triggers: await startAssignee(tx, issue, principal) };
-}
-
-/** Marks as done the issue whose branch was merged, and those of its children that were in review. */
-export async function closeMerged(
-  tx: IssueTransaction,
-  projectId: string,
-  branch: string,
-  delivery: string,
-): Promise<IssueRow[]> {
-  const by = { author: { type: "github", id: delivery }, job: null, originatorId: null } as const;
-  const root = (await issuesOnBranch(tx, branch)).find((issue) => issue.projectId === projectId);
-  if (!root || root.status === "cancelled") return [];
-  // A delivery that comes again must not close what a person has reopened.
-  if ((await timelineOf(tx, root.id)).some(({ author }) => isSame(author, by.author))) return [];
-
-  const family = await familyOf(tx, root);
-  const merged = family.filter((issue) => (issue === root ? issue.status !== "done" : issue.status === "in_review"));
-  for (const issue of merged) {
-    await setStatus(tx, issue, by, "done");
-    await save(tx, "issues", issue, { held: null });
-    await followUp(tx, issue, by);
-  }
-  return merged;
 }

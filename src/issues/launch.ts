@@ -8,11 +8,13 @@ import type { BranchInput } from "../types/assignment.js";
 import { Refusal } from "../types/refusal.js";
 import { agentPrincipal, ownsStatus } from "./access.js";
 import { shareBudget } from "./budget.js";
-import { inputsOf, isClosedTo } from "./dependencies.js";
+import { inputsOf } from "./dependencies.js";
 import { goalOf } from "./jobs/briefing.js";
+import { noteStart, requestFor } from "./pulls/publishing.js";
 import { jobsOn, labelOf, personOf } from "./queries.js";
 import { setStatus } from "./timeline.js";
 import { get, type IssueTransaction, save } from "./transaction.js";
+import { isClosedTo } from "./visibility.js";
 
 /** Stored with each job, so these names never change. */
 export const PROTOCOL = { worker: "issue", leader: "squad", quickCreate: "quick-create" } as const;
@@ -22,7 +24,7 @@ export async function startAgent(
   tx: IssueTransaction,
   job: IssueJobRow,
   projectId: string,
-  request: Pick<JobRequest, "goal" | "protocol" | "branch" | "inputs">,
+  request: Pick<JobRequest, "goal" | "protocol" | "branch" | "inputs" | "base" | "sharesPull">,
 ): Promise<JobTransaction> {
   const { session, workspaceId } = tx;
   const agent = await get(tx, "agents", job.agentId);
@@ -53,11 +55,13 @@ export async function launch(tx: IssueTransaction, issue: IssueRow, job: IssueJo
       return `It depends on ${input.label}, whose work is not open to whoever asked. Have an admin start it, or remove the dependency.`;
     }
   }
+  const forPull = await requestFor(tx, root);
   const jobTx = await startAgent(tx, job, issue.projectId, {
+    ...forPull,
     goal: labelOf(issue),
     protocol: job.isLeader ? PROTOCOL.leader : PROTOCOL.worker,
     branch: root.branch ?? `muster/issue-${root.number}-${root.id.slice(0, 8)}`,
-    inputs,
+    inputs: [...inputs, ...(forPull.inputs ?? [])],
   }).catch((error: unknown) => {
     if (error instanceof Refusal) return error.message;
     throw error;
@@ -67,6 +71,7 @@ export async function launch(tx: IssueTransaction, issue: IssueRow, job: IssueJo
   // What one job may spend by the settings is what the whole family may, until a person says otherwise.
   const budget = { maxTokens: jobTx.job.budget.maxTokens, ...root.budget };
   await save(tx, "issues", root, { budget, branch: jobTx.job.setup.branch?.name });
+  await noteStart(tx, root, jobTx);
   await shareBudget(tx, root.id);
   await takeUp(tx, issue, job);
   return null;

@@ -137,6 +137,7 @@ export async function editNote(view: View, author: Author, { edited }: CommentBo
 
 export async function nameOf(view: View, { type, id }: Party | Author): Promise<string> {
   if (type === "github") return "GitHub";
+  if (type === "forge") return "The forge";
   // A timeline names the same few again and again.
   const key = `${type} ${id}`;
   if (!view.seen.has(key)) {

@@ -15,6 +15,7 @@ import { countTrigger, dropJob, routeOne, wake } from "./comments/triggers.js";
 import { delegatorOfChild, openWorkOf } from "./delegation.js";
 import { waitsForDependency } from "./dependencies.js";
 import { quoted } from "./jobs/prompts.js";
+import { publishIfDelivered, stopPublishing } from "./pulls/publishing.js";
 import {
   assigneeOf,
   commentsOf,
@@ -83,6 +84,7 @@ export async function moveAsPerson(
     await dropJob(tx, issue, principal, job, { reason: "cancelled", message: "The issue was cancelled." });
   }
   await followUp(tx, issue, principal);
+  await (to === "cancelled" && issue.parentId === null ? stopPublishing(tx, issue.id) : publishIfDelivered(tx, issue));
 }
 
 /** Once an issue has settled, starts what depends on it and tells the leader that delegated it, once. True if it told. */

@@ -12,6 +12,10 @@ const removeAttention = statement<{ issueId: string; userId: string }, unknown>(
   db.deleteFrom("attentions").where("issueId", "=", p.issueId).where("userId", "=", p.userId),
 );
 
+const removeAttentions = statement<Pick<AttentionRow, "issueId" | "why">, unknown>((db, p) =>
+  db.deleteFrom("attentions").where("issueId", "=", p.issueId).where("why", "=", p.why),
+);
+
 export async function nextSeq(tx: IssueTransaction, issue: IssueRow): Promise<number> {
   await save(tx, "issues", issue, { seq: issue.seq + 1, updatedAt: tx.session.now });
   return issue.seq;
@@ -70,6 +74,15 @@ export async function requestAttention(
 
 export async function dismiss({ session }: IssueTransaction, issue: IssueRow, userId: string): Promise<void> {
   await session.run(removeAttention, { issueId: issue.id, userId });
+}
+
+/** The reason has gone, whoever was asked. */
+export async function withdrawAttention(
+  tx: IssueTransaction,
+  issue: IssueRow,
+  why: AttentionRow["why"],
+): Promise<void> {
+  await tx.session.run(removeAttentions, { issueId: issue.id, why });
 }
 
 /** A person who acts on an issue has seen it, and gives its agents a fresh count of hops. */

@@ -1,6 +1,6 @@
 import type { IssueJobRow, TimelineRow, TriggerOutcome } from "../store/squad-schema.js";
 import { mayInvoke, type Person } from "./access.js";
-import { timelineOf } from "./queries.js";
+import { jobsOfFamily, timelineOf } from "./queries.js";
 import { find, type View } from "./transaction.js";
 
 // An issue is open to its whole workspace, and what a private agent does on it is not. `search.ts` has the rule in SQL.
@@ -39,6 +39,9 @@ export async function visibleTriggers(
 export async function seesEntry(view: View, person: Person | null, row: TimelineRow): Promise<boolean> {
   const { author, entry, originatorId } = row;
   if (author.type === "agent" && !(await seesAgent(view, person, author.id, originatorId))) return false;
+  // The forge writes only on the issue at the top, and tells of the whole family's work.
+  if (author.type === "forge" && entry.type !== "status")
+    return !(await isClosedTo(view, person, { rootId: row.issueId }));
   return entry.type !== "dropped" || seesAgent(view, person, entry.agentId, originatorId);
 }
 
@@ -53,4 +56,10 @@ export async function visibleTimeline(view: View, person: Person | null, issueId
     if (entry.type !== "trigger" || entry.triggers.length > 0) seen.set(row.id, { ...row, entry });
   }
   return [...seen.values()];
+}
+
+/** Whether a private agent that this person may not see has worked on a family's branch. */
+export async function isClosedTo(view: View, person: Person | null, { rootId }: { rootId: string }): Promise<boolean> {
+  const workers = (await jobsOfFamily(view, rootId)).filter(({ isLeader }) => !isLeader);
+  return (await visibleJobs(view, person, workers)).length < workers.length;
 }

@@ -43,6 +43,8 @@ export interface JobRequest extends Budget {
   inputs?: BranchInput[];
   /** The commit that a new branch starts from. Default: the checkout's HEAD. */
   base?: string;
+  /** That branch becomes a pull request if someone has asked for one, or the settings do. `isNew`: no job has had it. */
+  sharesPull?: { isAsked: boolean; isNew: boolean };
   pullRequest?: boolean;
   watch?: boolean;
   issue?: number | string;

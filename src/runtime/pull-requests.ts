@@ -11,6 +11,8 @@ import type { JobStatus } from "../types/status.js";
 export interface ForgeService {
   /** Refuses a job whose pull request could not be opened, and reads the issue that it is to resolve. */
   prepare(request: JobRequest, from: string | null): Promise<Prepared>;
+  /** The same for a job on a branch whose pull request it shares with others. */
+  prepareShared(dir: string, from: string | null, isNew: boolean): Promise<SharedStart>;
   commit(jobId: string): Promise<Commit | null>;
   /** Refuses a job whose work plainly cannot be pushed, and otherwise gives the command that asks for that. */
   draftRequest(jobId: string, options: PublishOptions): Promise<(tx: JobTransaction) => Promise<void>>;
@@ -24,6 +26,12 @@ export interface Prepared {
   goal: string | undefined;
   notices: string[];
   publication: Publication;
+}
+
+export interface SharedStart {
+  /** The commit that a new branch starts from, if that is not the checkout's. */
+  base?: string;
+  notices: string[];
 }
 
 const byId = statement<{ id: string }, PullRequestRow>((db, p) =>

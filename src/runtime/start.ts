@@ -31,7 +31,7 @@ import { attachmentsOf } from "./attachments.js";
 import { chooseBackend } from "./backends/terminal.js";
 import type { Context } from "./context.js";
 import { expandGoal, fileNotices, givenModel, projectOf } from "./project.js";
-import { askForLook, type Prepared } from "./pull-requests.js";
+import { askForLook, type Prepared, type SharedStart } from "./pull-requests.js";
 
 type Placement = Pick<JobSetup, "isolation" | "isolatesOutsiders" | "branch"> & { notices: string[] };
 
@@ -50,7 +50,8 @@ export async function draftJob(
     outside(`project ${given.dir}`, () => projectOf(context, given.dir, null)),
     outside(`branch ${given.dir}`, () => currentBranch(given.dir, context.env).catch(() => null)),
   ]);
-  const { request, prepared } = await withForge(context, given, from, outside);
+  const publishes = given.sharesPull && (given.sharesPull.isAsked || project.settings.pullRequests);
+  const { request, prepared, shared } = await (publishes ? withSharedPull : withForge)(context, given, from, outside);
   const { id = context.newId(), key = null, leadName, solo, readOnly, planFirst, conversation } = request;
   const roots = readOnly ? [] : (request.roots ?? ["."]);
   const { settings } = project;
@@ -138,6 +139,7 @@ export async function draftJob(
     ...(planFirst && { planning: true }),
     ...placement,
     ...(from && { from }),
+    ...(publishes && { publishes }),
     backend: chooseBackend(context, request.backend),
     model,
     ...(escalate.length > 0 && { escalate }),
@@ -159,7 +161,7 @@ export async function draftJob(
     const tx = await createJob(command, { ...fields, assignment, lead: first, leadName });
     if (!attempts) await attach(tx, await tx.lead(), attachments);
     for (const text of [...fileNotices(project, context.env), ...aboutGoal, ...notices]) notice(tx, text);
-    for (const text of prepared?.notices ?? []) notice(tx, text);
+    for (const text of (prepared ?? shared)?.notices ?? []) notice(tx, text);
     if (prepared) await askForLook(command.session, id, id, prepared.publication);
     if (attempts) await startAttempts(tx, attempts, attachments);
     if (declared.length === 0) return tx;
@@ -168,13 +170,29 @@ export async function draftJob(
   };
 }
 
+type Forged = { request: JobRequest; prepared?: Prepared; shared?: SharedStart };
+
+/** A request whose branch, which other jobs share, is to become a pull request. */
+async function withSharedPull(
+  context: Context,
+  request: JobRequest,
+  from: string | null,
+  outside: Outside,
+): Promise<Forged> {
+  const { dir, sharesPull: { isNew = false } = {} } = request;
+  const shared = await outside(`forge ${isNew} ${dir}`, async () =>
+    (await context.forge()).prepareShared(dir, from, isNew),
+  );
+  return { request: { ...request, isolation: "worktree", base: request.base ?? shared.base }, shared };
+}
+
 /** A request that involves a forge, with the goal and the isolation that follow from that. */
 async function withForge(
   context: Context,
   request: JobRequest,
   from: string | null,
   outside: Outside,
-): Promise<{ request: JobRequest; prepared?: Prepared }> {
+): Promise<Forged> {
   const publishes = request.pullRequest || request.watch;
   if (!publishes && request.issue === undefined) return { request };
   if (publishes && (request.readOnly || request.isolation === "shared")) {

@@ -20,6 +20,16 @@ const ended = statement<{ before: number }, Pick<JobRow, "id" | "seq" | "dir" | 
     .where("endedAt", "<=", p.before)
     // A pull request that is still followed needs its job.
     .where("id", "not in", db.selectFrom("pullRequests").select("jobId").where("dueAt", "is not", null))
+    // That of a family of issues describes all their work.
+    .where(
+      "id",
+      "not in",
+      db
+        .selectFrom("issueJobs")
+        .innerJoin("pullRequests", "pullRequests.id", "issueJobs.rootId")
+        .select("issueJobs.id")
+        .where("pullRequests.dueAt", "is not", null),
+    )
     .orderBy("endedAt"),
 );
 const forgetPullRequest = statement<{ id: string }, unknown>((db, p) =>

@@ -3,16 +3,17 @@ import type { Server as Listener } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { DestinationStream } from "pino";
 import type { MusterOptions } from "../api.js";
-import { runDueAutopilots } from "../issues/autopilot-runs.js";
 import { openHost } from "../open.js";
 import { registerProject } from "../people/projects.js";
 import { forgetServer, recordServer } from "../people/servers.js";
 import { issueToken, LIFETIME_MS } from "../people/tokens.js";
 import { type Actor, ensureWorkspace } from "../people/users.js";
+import type { JobRequest } from "../protocols/protocol.js";
 import type { Host } from "../runtime/host.js";
 import { sendNotifications } from "../runtime/webhooks/sender.js";
 import type { Session } from "../store/store.js";
 import { messageOf } from "../types/refusal.js";
+import { scheduleAutopilots } from "./autopilot-timers.js";
 import { createHttpApp, listenOnPort, listenOnSocket } from "./http.js";
 import { createMetrics } from "./metrics.js";
 import { refusingInOutage } from "./outage.js";
@@ -84,13 +85,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     await store.write((session) => recordServer(session, { ...owner, address: url, publicAddress }));
     await sendNotifications(host, { workspaceId: owner.workspaceId, site: publicUrl ?? url, log });
     await serveJobs(host);
-    stops.push(
-      scheduleAutopilots(
-        host,
-        (error) => log.error(error, "an autopilot failed"),
-        (workspaceId) => changes.note(workspaceId),
-      ),
-    );
+    stops.push(scheduleAutopilots(host, log, (workspaceId) => changes.note(workspaceId)));
 
     const issue = async (kind: "api" | "login", lifetimeMs?: number): Promise<string> => {
       const { secret } = await store.write(async (session) => {
@@ -104,6 +99,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     for (const dir of options.dirs) {
       const obstacle = await obstacleIn(host, dir);
       if (obstacle) log.warn({ dir }, `No job can start in this project yet. ${obstacle}`);
+      const forIssues = obstacle ? null : await obstacleIn(host, dir, { isAsked: false, isNew: false });
+      if (forIssues) log.warn({ dir }, `pullRequests is on, so no job can start on an issue yet. ${forIssues}`);
     }
     return {
       url,
@@ -121,30 +118,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 }
 
 /** Why no job could start in this project now, if none could. The operator learns it before the first caller does. */
-async function obstacleIn(host: Host, dir: string): Promise<string | null> {
+async function obstacleIn(host: Host, dir: string, sharesPull?: JobRequest["sharesPull"]): Promise<string | null> {
   const { draftJob } = await import("../runtime/start.js");
   // A draft that is never created writes nothing.
-  return draftJob(host, { dir, goal: "Any goal." }).then(() => null, messageOf);
-}
-
-/** A schedule's finest field is the second. With nothing due, a look is one read of an index. */
-const LOOK_EVERY_MS = 1000;
-
-/** Fires autopilots' schedules until the function that it returns is called. */
-function scheduleAutopilots(
-  host: Host,
-  onFault: (error: unknown) => void,
-  changed?: (workspaceId: string) => void,
-): () => void {
-  let timer: NodeJS.Timeout | undefined = setTimeout(look, 0);
-
-  async function look(): Promise<void> {
-    // A slot that met a fault stays due, and the next look tries it again.
-    await runDueAutopilots(host.kernel, host.startJob, changed).catch((error: unknown) => timer && onFault(error));
-    timer &&= setTimeout(look, LOOK_EVERY_MS);
-  }
-  return () => {
-    clearTimeout(timer);
-    timer = undefined;
-  };
+  return draftJob(host, { dir, goal: "Any goal.", sharesPull }).then(() => null, messageOf);
 }

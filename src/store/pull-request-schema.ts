@@ -43,6 +43,9 @@ export interface Publication {
   /** What the next turn has to merge, and every branch that was made for that. */
   inputs?: BranchInput[];
   made?: string[];
+  /** For issues: the comment that holds the last round's feedback, and the private agents whose work may be pushed. */
+  commentId?: string;
+  disclosed?: string[];
   /** Why the forge is being waited for, and how often in a row that was so. */
   waiting?: { reason: string; tries: number };
   /** What a person has to put right. */

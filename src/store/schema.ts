@@ -47,6 +47,8 @@ export interface JobSetup {
   branch: { name: string; base: string; inputs?: BranchInput[] } | null;
   /** The branch that the checkout was on as the job started, if it was on one. Unset in release 0.1.0. */
   from?: string;
+  /** Its branch, which other jobs share, is to become a pull request. */
+  publishes?: boolean;
   backend: Backend;
   /** For members of the built-in runner that have no model to inherit. */
   model: string | null;

@@ -1,3 +1,4 @@
+import type { PullRequest } from "../types/status.js";
 import type { Usage } from "../types/transcript.js";
 
 export const ISSUE_STATUSES = ["backlog", "todo", "in_progress", "in_review", "blocked", "done", "cancelled"] as const;
@@ -23,9 +24,9 @@ export interface Party {
   id: string;
 }
 
-/** Whoever did something. GitHub's id is that of its delivery. */
+/** Whoever did something. `github` is its webhook, with the delivery's id. `forge` is what a watch has seen. */
 export interface Author {
-  type: "user" | "agent" | "autopilot" | "github";
+  type: "user" | "agent" | "autopilot" | "github" | "forge";
   id: string;
 }
 
@@ -130,6 +131,9 @@ export interface CommentBody {
   edited: { by: Author; at: number } | null;
 }
 
+/** What the timeline tells of a pull request. Its job's log has the rest. */
+export const PULL_ENTRIES = ["opened", "stopped", "merged", "closed"] as const;
+
 export type TimelineBody =
   | CommentBody
   | { type: "created" }
@@ -139,6 +143,7 @@ export type TimelineBody =
   | { type: "decision"; outcome: Decision; reason: string }
   | { type: "trigger"; cause: "assignment" | "report" | "fallback"; triggers: TriggerOutcome[] }
   | { type: "applied"; files: number }
+  | { type: "pull"; action: (typeof PULL_ENTRIES)[number]; pullRequest: PullRequest | null; detail: string | null }
   | { type: "failure"; reason: string }
   | { type: "dropped"; agentId: string; reason: BlockReason | "edited" | "cancelled"; message: string }
   | { type: "notice"; code: "hop_limit"; message: string };
@@ -207,7 +212,7 @@ export interface AttentionRow {
   workspaceId: string;
   issueId: string;
   userId: string;
-  why: "mention" | "hop_limit" | "failure";
+  why: "mention" | "hop_limit" | "failure" | "pull_request";
   createdAt: number;
 }
 
@@ -223,6 +228,10 @@ export interface AutopilotRow extends InWorkspace {
   timeZone: string;
   /** Its next slot; `null` with no schedule, or while it is off. */
   dueAt: number | null;
+  /** It takes in the forge's issues that have this label. When it next looks, and why its last look failed. */
+  label: string | null;
+  pollAt: number | null;
+  explanation: string | null;
   /** Checking a signature takes the secret itself, so it cannot be stored hashed. */
   secret: string | null;
   enabled: boolean;
@@ -235,8 +244,8 @@ export interface AutopilotRow extends InWorkspace {
 export interface FiringRow extends InWorkspace {
   autopilotId: string;
   seq: number;
-  source: "schedule" | "webhook" | "click";
-  /** The slot or the delivery id, which fires once. */
+  source: "schedule" | "webhook" | "click" | "label";
+  /** The slot, the delivery id or the forge's issue, which fires once. */
   key: string;
   clickedBy: string | null;
   /** Whom it was meant for, and on whose authority. These decide who may see it. */

@@ -32,13 +32,17 @@ interface Options {
   files?: Record<string, string>;
   settings?: object;
   git?: boolean;
+  env?: Record<string, string>;
 }
 
 /** A project, a scripted model, and the built program to run in it with an environment built from nothing. */
-export async function cliProject(script: Script = {}, { files = {}, settings = {}, git = false }: Options = {}) {
+export async function cliProject(
+  script: Script = {},
+  { files = {}, settings = {}, git = false, env: more }: Options = {},
+) {
   const project = freshProject(files, { git });
   const { top, dir, home } = project;
-  const env: Record<string, string> = project.env;
+  const env: Record<string, string> = Object.assign(project.env, more);
   const model = await startModel(script);
   onTestFinished(() => model.close());
   const providers = { local: { api: "openai-chat", baseUrl: model.url } };

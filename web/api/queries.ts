@@ -1,5 +1,5 @@
 import { skipToken, type UseQueryResult, useQuery } from "@tanstack/react-query";
-import type { Event, Input, Item, List, Operation, Page, Reply } from "../../src/server/wire";
+import type { Event, Input, Item, Job, List, Operation, Page, Reply } from "../../src/server/wire";
 import { api } from "./client";
 
 type Read = Extract<Operation, `GET ${string}`>;
@@ -15,6 +15,21 @@ const PAGE_SIZE = 500;
 /** Without an input, it waits. */
 export function useRead<Name extends Read>(name: Name, input: Input<Name> | undefined): UseQueryResult<Reply<Name>> {
   return useQuery({ queryKey: [name, input], queryFn: input ? () => api(name, input) : skipToken });
+}
+
+/** A look at a pull request that logs nothing sends no hint, so a record is read again while it has one under way. */
+export function usePublished<Name extends "GET /jobs/{id}" | "GET /issues/{id}">(
+  name: Name,
+  input: Input<Name>,
+): UseQueryResult<Reply<Name>> {
+  return useQuery<Reply<Name>>({
+    queryKey: [name, input],
+    queryFn: () => api(name, input),
+    refetchInterval({ state }) {
+      const { publishing } = (state.data ?? {}) as Pick<Job, "publishing">;
+      return publishing ? (publishing.state === "pending" || publishing.reason ? 2000 : 10_000) : false;
+    },
+  });
 }
 
 /** What never changes, such as an image, is asked for once. */

@@ -12,16 +12,26 @@ import { Field, SelectField, TextField } from "../ui/fields";
 
 const LABELS = { body: "description", cron: "schedule", timeZone: "time zone" };
 
-type Fields = Record<"name" | "assignee" | "project" | "title" | "body" | "cron" | "timeZone", string>;
+type Fields = Record<"name" | "assignee" | "project" | "title" | "body" | "cron" | "timeZone" | "label", string>;
 
 function fieldsOf(rule?: Autopilot): Fields {
   const { name = "", title = "", body = "", timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone } = rule ?? {};
-  return { name, title, body, timeZone, cron: rule?.cron ?? "", assignee: keyOf(rule?.assignee), project: "" };
+  return {
+    name,
+    title,
+    body,
+    timeZone,
+    cron: rule?.cron ?? "",
+    label: rule?.label ?? "",
+    assignee: keyOf(rule?.assignee),
+    project: "",
+  };
 }
 
-function bodyOf({ name, title, body, cron, timeZone, assignee }: Fields): Body<"POST /autopilots"> {
+function bodyOf({ name, title, body, cron, timeZone, label, assignee }: Fields): Body<"POST /autopilots"> {
   return {
     ...{ name, title: title.trim() || undefined, body, timeZone, cron: cron.trim() || null },
+    label: label.trim() || null,
     assignee: partyOf<"agent" | "squad">(assignee),
   };
 }
@@ -76,6 +86,11 @@ export function AutopilotForm({ rule }: { rule?: Autopilot }): ReactNode {
         <Field label="Schedule" placeholder="0 9 * * 1" hint="Cron. Blank for none." {...draft.field("cron")} />
         <Field label="Time zone" required {...draft.field("timeZone")} />
       </div>
+      <Field
+        label="Label on the forge"
+        hint="Each open issue to which a writer gives it is taken in, and becomes a pull request. Blank for none."
+        {...draft.field("label")}
+      />
       <DraftNotes
         draft={draft}
         labels={LABELS}

@@ -7,7 +7,7 @@ import { useList, useRead } from "../api/queries";
 import { ActionButton, Button } from "../ui/actions";
 import { Named } from "../ui/avatar";
 import { FormDialog } from "../ui/dialog";
-import { Facts } from "../ui/display";
+import { Facts, Tag } from "../ui/display";
 import { Markdown } from "../ui/markdown";
 import { Page } from "../ui/page";
 import { Loaded } from "../ui/states";
@@ -91,6 +91,12 @@ export function AutopilotPage({ id, me }: { id: string; me: Me }): ReactNode {
                 {whyNot}
               </p>
             )}
+            {rule.trouble && (
+              <p role="status" className="card bg-panel p-3">
+                <span className="font-medium text-warn">It cannot take in issues, and goes on trying.</span>{" "}
+                {rule.trouble}
+              </p>
+            )}
             <Facts
               facts={{
                 Status: <RuleStatus rule={rule} />,
@@ -105,6 +111,11 @@ export function AutopilotPage({ id, me }: { id: string; me: Me }): ReactNode {
                 Schedule: rule.cron && (
                   <>
                     <span className="code">{rule.cron}</span> in {rule.timeZone}
+                  </>
+                ),
+                Label: rule.label && (
+                  <>
+                    <Tag>{rule.label}</Tag> on the forge's issues
                   </>
                 ),
                 "Next run": rule.nextAt && <NextRun rule={rule} withOwn />,

@@ -15,7 +15,7 @@ export function AutopilotsPage(): ReactNode {
   const hasSeveral = useProjects().length > 1;
   const empty = (
     <Empty title={project ? "No autopilots in this project" : "No autopilots yet"}>
-      An autopilot gives an agent or a squad an issue on a schedule, a webhook or a click.
+      An autopilot gives an agent or a squad an issue on a schedule, a webhook, a label on the forge or a click.
     </Empty>
   );
   return (
@@ -41,7 +41,9 @@ export function AutopilotsPage(): ReactNode {
                     </Link>
                     {hasSeveral && <Tag title="Project">{rule.projectName}</Tag>}
                     {rule.hasWebhook && <Tag>webhook</Tag>}
+                    {rule.label && <Tag title="Its label on the forge">{rule.label}</Tag>}
                   </p>
+                  {rule.trouble && <p className="line-clamp-2 text-warn">{rule.trouble}</p>}
                   {rule.nextAt && (
                     <p className="text-dim">
                       Next: <NextRun rule={rule} />

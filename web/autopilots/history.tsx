@@ -13,7 +13,8 @@ export function History({ id }: { id: string }): ReactNode {
   const stretch = useStretch();
   const runs = useList("GET /autopilots/{id}/runs", { id }, stretch.most);
   const users = useList("GET /users", {}).data ?? [];
-  function sourceOf({ source, clickedBy }: AutopilotRun): string {
+  function sourceOf({ source, key, clickedBy }: AutopilotRun): string {
+    if (source === "label") return `For the forge's issue ${key}`;
     if (source !== "click") return source === "schedule" ? "On schedule" : "By webhook";
     const clicker = users.find((user) => user.id === clickedBy);
     return clicker ? `By a click from ${clicker.name}` : "By a click";

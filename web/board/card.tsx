@@ -19,7 +19,12 @@ export interface Moves {
   setAim(status?: IssueStatus): void;
 }
 
-const ATTENTION = { mention: "Mentions you", hop_limit: "Needs your word", failure: "Needs you" };
+const ATTENTION = {
+  mention: "Mentions you",
+  hop_limit: "Needs your word",
+  failure: "Needs you",
+  pull_request: "Its pull request needs you",
+};
 
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 

@@ -5,6 +5,7 @@ import type { Event, Job } from "../../src/server/wire";
 import { useLog, useRead } from "../api/queries";
 import { TurnDiff } from "../diff/job-diff";
 import { canSteer, isOver, isRequest, stateOfJob, waitOf } from "../job/phase";
+import { JobPull } from "../job/pull-request";
 import { ApprovalCard } from "../needs/approval-card";
 import { Button } from "../ui/actions";
 import { Scroller } from "../ui/display";
@@ -135,6 +136,7 @@ function Turns({ job, lead, events }: { job: Job; lead: string; events: Event[] 
           )}
           <Team job={job} since={since} />
           <Background job={job} />
+          <JobPull job={job} />
           {canSteer(job) ? (
             <Composer job={job} onSent={onSent} />
           ) : (

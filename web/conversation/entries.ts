@@ -1,4 +1,5 @@
 import type { Approval, Event, TaskStatus } from "../../src/server/wire";
+import { pullNews } from "../job/pull-request";
 import type { CallLine } from "../transcript/lines";
 import { fieldsOf } from "../ui/output";
 
@@ -167,6 +168,9 @@ export function historyOf(events: Event[], lead: string, approvals: Approval[]):
         break;
       case "job.notice":
         entries.push({ key, kind: "notice", text: event.text });
+        break;
+      case "pull.updated":
+        entries.push({ key, kind: "notice", text: pullNews(event) });
         break;
       case "check.started":
         check = event.command;

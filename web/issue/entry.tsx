@@ -4,6 +4,7 @@ import type { Issue, NamedTrigger, TimelineEntry } from "../../src/server/wire";
 import { useStored } from "../conversation/use-stored";
 import { Button } from "../ui/actions";
 import { Avatar, Named } from "../ui/avatar";
+import { Scroller } from "../ui/display";
 import { count } from "../ui/format";
 import { Markdown } from "../ui/markdown";
 import { labelOf, Status } from "../ui/status";
@@ -15,6 +16,7 @@ type Comment = Extract<TimelineEntry, { type: "comment" }>;
 const DECISIONS = { action: "decided to act", no_action: "decided that nothing is needed", failed: "could not decide" };
 const FIELDS: Record<string, string> = { body: "description", dependsOn: "dependencies" };
 const CAUSES = { assignment: "called on the assignee", report: "reported back", fallback: "left a comment unanswered" };
+const PULL_NEWS = { opened: "received", stopped: "needs a person for", merged: "merged", closed: "closed" };
 
 /** What happened, to follow the author's name, and why. */
 function wordsOf(entry: Exclude<TimelineEntry, Comment>): [string, string?] {
@@ -33,6 +35,10 @@ function wordsOf(entry: Exclude<TimelineEntry, Comment>): [string, string?] {
       return [CAUSES[entry.cause]];
     case "applied":
       return [`applied the work to ${count(entry.files, "file")} of the checkout`];
+    case "pull": {
+      const name = entry.pullRequest ? `pull request #${entry.pullRequest.number}` : "a pull request";
+      return [`${PULL_NEWS[entry.action]} ${name}`, entry.detail ?? undefined];
+    }
     case "failure":
       return ["failed", entry.reason];
     case "dropped":
@@ -62,6 +68,15 @@ function Lineage({ entry: { type, author, originator, jobId, createdAt } }: { en
 function CommentCard({ issue, comment }: { issue: Issue; comment: Comment }): ReactNode {
   const [box, open] = useStored<"edit" | "reply" | null>(`box ${comment.id}`, null);
   const { id, author, body, edited, triggers } = comment;
+  // It may hold the ends of several logs.
+  const text =
+    author.type === "forge" ? (
+      <Scroller className="max-h-96">
+        <Markdown text={body} />
+      </Scroller>
+    ) : (
+      <Markdown text={body} />
+    );
   const answered = issue.timeline.find((entry) => entry.id === comment.replyTo);
   return (
     <article className="card flex flex-col gap-2 bg-panel px-3 pt-2 pb-3">
@@ -81,7 +96,7 @@ function CommentCard({ issue, comment }: { issue: Issue; comment: Comment }): Re
           </Button>
         </span>
       </div>
-      {box === "edit" ? <EditBox id={id} saved={body} close={() => open(null)} /> : <Markdown text={body} />}
+      {box === "edit" ? <EditBox id={id} saved={body} close={() => open(null)} /> : text}
       <Triggers triggers={triggers} />
       {box === "reply" && <CommentBox issueId={issue.id} replyTo={id} close={() => open(null)} />}
     </article>

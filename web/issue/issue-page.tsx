@@ -1,7 +1,7 @@
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Issue, IssueJob, IssueListing } from "../../src/server/wire";
-import { useRead } from "../api/queries";
+import { usePublished } from "../api/queries";
 import { waitOf } from "../job/phase";
 import { Rows, Tag } from "../ui/display";
 import { Markdown } from "../ui/markdown";
@@ -87,7 +87,7 @@ function Body({ issue }: { issue: Issue }): ReactNode {
 }
 
 export function IssuePage({ id }: { id: string }): ReactNode {
-  const query = useRead("GET /issues/{id}", { id });
+  const query = usePublished("GET /issues/{id}", { id });
   const issue = query.data;
   return (
     <Page

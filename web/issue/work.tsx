@@ -4,10 +4,11 @@ import type { Issue, IssueWork } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { Changes } from "../diff/job-diff";
+import { Publish, PullCard } from "../job/pull-request";
 import { CheckLine } from "../task/delivery";
 import { ActionButton, Button, tell } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
-import { Fold, Scroller } from "../ui/display";
+import { Scroller } from "../ui/display";
 import { count } from "../ui/format";
 import { Section } from "../ui/page";
 import { Loaded } from "../ui/states";
@@ -34,7 +35,10 @@ function Apply({ issue, work }: { issue: Issue; work: IssueWork }): ReactNode {
     <FormDialog
       trigger={
         work.cannotApply === null && (
-          <Button look={work.taken ? undefined : "primary"} onClick={() => setCommit(work.commit ?? undefined)}>
+          <Button
+            look={work.taken || issue.pullRequest ? undefined : "primary"}
+            onClick={() => setCommit(work.commit ?? undefined)}
+          >
             {work.taken ? "Apply again" : "Apply"}
           </Button>
         )
@@ -77,30 +81,34 @@ function Delivery({ delivery, issue }: { delivery: IssueWork["deliveries"][numbe
 
 /** What the issue's family has changed, how that was checked, and the ways to take it. */
 export function Work({ issue }: { issue: Issue }): ReactNode {
-  const query = useRead("GET /issues/{id}/work", { id: issue.id });
+  const { id } = issue;
+  const query = useRead("GET /issues/{id}/work", { id });
+  const mayPublish = query.data?.cannotPublish === null;
+  async function publish(base?: string): Promise<void> {
+    for (const notice of (await api("POST /issues/{id}/pull-request", { id, body: { base } })).notices) tell(notice);
+  }
+  const isMerged = issue.status === "done" && issue.pullRequest?.state === "merged";
   const actions = query.data && (
     <>
       <Apply issue={issue} work={query.data} />
+      <Publish of={issue} isOffered={mayPublish && query.data.patch !== "" && !isMerged} publish={publish} />
       {issue.status === "in_review" && <ActionButton act={() => moveIssue(issue, "done")}>Mark done</ActionButton>}
     </>
   );
   return (
     <Section title="Work" actions={actions}>
+      <PullCard
+        of={issue}
+        stop={(mayPublish || issue.canManage) && (() => api("DELETE /issues/{id}/pull-request", { id }))}
+      />
       <Loaded query={query}>
-        {({ branch, taken, cannotApply, deliveries, patch }) => (
+        {({ taken, cannotApply, deliveries, patch }) => (
           <>
             {(taken ?? cannotApply) && <p className="text-dim">{taken ? TAKEN[taken] : cannotApply}</p>}
             {deliveries.map((delivery) => (
               <Delivery key={delivery.jobId} delivery={delivery} issue={issue} />
             ))}
             {patch && <Patch patch={patch} />}
-            {patch && taken !== "merged" && (
-              <Fold line={<span className="text-dim">Take it with git, or as a pull request</span>}>
-                <p>In the project's folder, merge the branch, or push it and open a pull request from it.</p>
-                <p className="code select-all">git merge {branch}</p>
-                <p className="code select-all">git push origin {branch}</p>
-              </Fold>
-            )}
           </>
         )}
       </Loaded>

@@ -10,6 +10,7 @@ import { FormDialog } from "../ui/dialog";
 import { Field, TextField, type Values } from "../ui/fields";
 import { count, dollars } from "../ui/format";
 import { isOver, isRequest, waitOf } from "./phase";
+import { TakeWork } from "./pull-request";
 
 type Props = { job: Pick<Job, "id" | "budget" | "usage" | "paused" | "issue"> };
 
@@ -142,6 +143,7 @@ export function JobActions({ job }: { job: Job }): ReactNode {
           submit={changeCheckout}
         />
       )}
+      <TakeWork job={job} isAdmin={isAdmin} />
       {!job.conversation && <ContinueJob job={job} />}
     </>
   );

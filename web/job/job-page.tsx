@@ -1,7 +1,7 @@
 import { lazy, type ReactNode, Suspense } from "react";
 import { Link } from "wouter";
 import type { Job } from "../../src/server/wire";
-import { useRead } from "../api/queries";
+import { usePublished } from "../api/queries";
 import { Conversation } from "../conversation/conversation";
 import { JobDiff } from "../diff/job-diff";
 import { ProjectTag } from "../jobs/project-fields";
@@ -79,7 +79,7 @@ function Body({ job, view }: { job: Job; view: string }): ReactNode {
 }
 
 export function JobPage({ id, view: named }: { id: string; view?: string }): ReactNode {
-  const query = useRead("GET /jobs/{id}", { id });
+  const query = usePublished("GET /jobs/{id}", { id });
   const job = query.data;
   const view = named ?? (job ? firstViewOf(job) : "");
   if (job && view === "task") return <TaskPage job={job} />;

@@ -11,6 +11,7 @@ import { Status } from "../ui/status";
 import { useNow } from "../ui/time";
 import { HoldUps } from "./hold-ups";
 import { isOver, phaseOf, resultOf, stateOfJob } from "./phase";
+import { JobPull } from "./pull-request";
 
 /** A longer title would push the figures off a phone's screen. */
 const TITLE_CHARS = 140;
@@ -107,6 +108,7 @@ export function Overview({ job }: { job: Job }): ReactNode {
       )}
       <Figures job={job} />
       <HoldUps job={job} />
+      <JobPull job={job} hasUpdates />
       <Notices job={job} />
       {job.status === "completed" && job.summary && (
         <Scroller className="max-h-56">

@@ -6,7 +6,7 @@ import { api } from "../api/client";
 import { useRead } from "../api/queries";
 import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
-import { SelectField, TextField, type Values } from "../ui/fields";
+import { Checkbox, SelectField, TextField, type Values } from "../ui/fields";
 import { BudgetFields, budgetOf } from "./budget-fields";
 import { ProjectField, useProjects } from "./project-fields";
 
@@ -28,7 +28,8 @@ export function settingsOf(values: Values): Omit<Body<"POST /conversations">, "g
 }
 
 async function start(values: Values): Promise<void> {
-  const { id } = await api("POST /jobs", { body: { goal: values.text("goal"), ...settingsOf(values) } });
+  const pullRequest = values.given("pullRequest") !== undefined || undefined;
+  const { id } = await api("POST /jobs", { body: { goal: values.text("goal"), pullRequest, ...settingsOf(values) } });
   navigate(`/jobs/${id}`);
 }
 
@@ -75,6 +76,7 @@ export function NewJob(): ReactNode {
       <JobFields
         goal={(hint) => <TextField label="Goal" name="goal" required placeholder="What should be done?" hint={hint} />}
       />
+      <Checkbox label="Open a pull request" name="pullRequest" />
     </FormDialog>
   );
 }

@@ -17,7 +17,12 @@ import { Ago } from "../ui/time";
 import { ApprovalCard } from "./approval-card";
 import { useNeeds } from "./use-needs";
 
-const WHY = { mention: "You were mentioned", hop_limit: "Agents kept waking each other", failure: "Its job failed" };
+const WHY = {
+  mention: "You were mentioned",
+  hop_limit: "Agents kept waking each other",
+  failure: "Its job failed",
+  pull_request: "Its pull request has stopped",
+};
 
 function StuckJobs({ title, jobs }: { title: string; jobs: JobListing[] }): ReactNode {
   if (jobs.length === 0) return null;
@@ -52,9 +57,36 @@ function StuckJobs({ title, jobs }: { title: string; jobs: JobListing[] }): Reac
   );
 }
 
+function StoppedPulls({ jobs }: { jobs: JobListing[] }): ReactNode {
+  if (jobs.length === 0) return null;
+  return (
+    <Section title="Pull requests that have stopped">
+      <Rows items={jobs}>
+        {(job) => (
+          <>
+            <div className="flex min-w-0 flex-1 basis-80 gap-2">
+              <Status bare state="paused" />
+              <div className="min-w-0">
+                <Link href={`/jobs/${job.id}`} className="link block truncate">
+                  {firstLine(job.goal)}
+                </Link>
+                <p className="line-clamp-2 text-dim">{job.publishing?.reason}</p>
+              </div>
+            </div>
+            <ProjectTag job={job} />
+            {job.endedAt !== null && (
+              <SteadyButton act={() => api("POST /jobs/{id}/stop", { id: job.id })}>Stop watching</SteadyButton>
+            )}
+          </>
+        )}
+      </Rows>
+    </Section>
+  );
+}
+
 export function NeedsPage(): ReactNode {
   const [project] = useParam("project");
-  const { query, approvals, paused, failed, inReview, raised, count } = useNeeds(project);
+  const { query, approvals, paused, failed, stopped, inReview, raised, count } = useNeeds(project);
   return (
     <Page
       title="Needs you"
@@ -83,6 +115,7 @@ export function NeedsPage(): ReactNode {
             )}
             <StuckJobs title="Paused" jobs={paused} />
             <StuckJobs title="Failed" jobs={failed} />
+            <StoppedPulls jobs={stopped} />
             {raised.length > 0 && (
               <Section title="Put before you">
                 <Rows items={raised}>

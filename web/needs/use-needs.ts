@@ -8,6 +8,8 @@ interface Needs {
   approvals: (Approval & { job: JobListing })[];
   paused: JobListing[];
   failed: JobListing[];
+  /** Jobs whose pull request has stopped. An issue's is among `raised`. */
+  stopped: JobListing[];
   inReview: IssueListing[];
   raised: IssueListing[];
   count: number;
@@ -25,7 +27,10 @@ export function useNeeds(project = ""): Needs {
     paused: needs
       .filter(({ job, approvals }) => job.paused && (approvals.length === 0 || job.paused.kind === "budget"))
       .map(({ job }) => job),
-    failed: needs.map(({ job }) => job).filter(({ status }) => status === "failed"),
+    failed: needs
+      .map(({ job }) => job)
+      .filter(({ status, publishing }) => status === "failed" && publishing?.state !== "stopped"),
+    stopped: needs.map(({ job }) => job).filter(({ publishing }) => publishing?.state === "stopped"),
     inReview: (reviews.data ?? []).filter((issue) => !issue.attention && isWanted(issue)),
     raised: (attention.data ?? []).filter(isWanted),
   };

@@ -1,4 +1,4 @@
-import { Bot, Users } from "lucide-react";
+import { Bot, GitPullRequest, Users } from "lucide-react";
 import type { ReactNode } from "react";
 
 interface Someone {
@@ -10,7 +10,8 @@ interface Someone {
 /** People are round; agents and squads are square. */
 export function Avatar({ name, type = "user", avatar }: Someone): ReactNode {
   const shape = type === "user" ? "rounded-full bg-brand text-white" : "rounded-md bg-hover text-dim";
-  const face = type === "user" ? [...name][0]?.toUpperCase() : type === "squad" ? <Users /> : <Bot />;
+  const icon = type === "squad" ? <Users /> : type === "forge" ? <GitPullRequest /> : <Bot />;
+  const face = type === "user" ? [...name][0]?.toUpperCase() : icon;
   return (
     <span
       aria-hidden

@@ -13,6 +13,7 @@ interface RuleFlags extends ReadFlags {
   body?: string;
   cron?: string;
   timeZone?: string;
+  label?: string;
 }
 
 const WHICH = "an autopilot's name or id";
@@ -29,23 +30,34 @@ function withFields(command: Command): Command {
     .option("--title <title>", "each issue's title (default: the autopilot's name)")
     .option("--body <text>", "each issue's body, or - for standard input")
     .option("--cron <schedule>", 'five cron fields, in quotes; "" for none')
-    .option("--time-zone <name>", "the schedule's (default: UTC)");
+    .option("--time-zone <name>", "the schedule's (default: UTC)")
+    .option("--label <label>", 'take in the forge\'s issues that get this label; "" for none');
 }
 
 async function fieldsOf(
   api: Api,
-  { name, assign, title, body, cron, timeZone }: RuleFlags,
+  { name, assign, title, body, cron, timeZone, label }: RuleFlags,
 ): Promise<Body<"PATCH /autopilots/{id}">> {
   const party = assign === undefined ? undefined : await partyNamed(api, assign, ["agent", "squad"]);
   const assignee = party && { type: party.type, id: party.id };
-  return { name, assignee, title, body: await textOf(body), cron: cron === "" ? null : cron, timeZone };
+  return {
+    name,
+    assignee,
+    title,
+    body: await textOf(body),
+    cron: cron === "" ? null : cron,
+    timeZone,
+    label: label === "" ? null : label,
+  };
 }
 
 export function addAutopilot(program: Command, cli: Cli): void {
-  const autopilot = bareCommand(program, "autopilot", "Create issues on a schedule, from a webhook, or by hand", [
-    'create Triage --assign Core --cron "0 9 * * 1-5"',
-    "runs Triage",
-  ]);
+  const autopilot = bareCommand(
+    program,
+    "autopilot",
+    "Create issues on a schedule, from a webhook or a label, or by hand",
+    ['create Triage --assign Core --cron "0 9 * * 1-5"', "runs Triage"],
+  );
   const on = (name: string, description: string, examples: string[]): Command =>
     subcommand(autopilot, name, description, examples).argument("<autopilot>", WHICH);
   const show = (flags: ReadFlags, request: (api: Api) => Promise<Autopilot>): Promise<void> =>

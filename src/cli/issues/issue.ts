@@ -206,6 +206,29 @@ function addReview(issue: Command, cli: Cli): void {
               ],
       ),
     );
+
+  subcommand(issue, "pr", "Open or update the pull request for an issue's work, and watch it", ["12", "12 --stop"])
+    .argument("<issue>", WHICH)
+    .option("--base <branch>", "the branch to merge into (default: the one that the work started from)")
+    .addOption(new Option("--stop", "stop pushing and watching, and leave it open").conflicts("base"))
+    .action((id: string, flags: ReadFlags & { base?: string; stop?: boolean }) =>
+      ask(
+        cli,
+        flags,
+        async (api): Promise<{ notices?: string[] }> =>
+          flags.stop
+            ? api.call("DELETE /issues/{id}/pull-request", { id })
+            : api.call("POST /issues/{id}/pull-request", { id, body: { base: flags.base } }),
+        ({ notices = [] }) =>
+          flags.stop
+            ? ["Muster no longer watches it."]
+            : [
+                ...notices,
+                `The work is pushed and watched ${flags.server ? "by the server" : "while `muster serve` runs"}.`,
+                `To see its pull request: muster issue show ${id}`,
+              ],
+      ),
+    );
 }
 
 interface CommentFlags extends ReadFlags {

@@ -15,6 +15,7 @@ import type {
 import { table } from "../terminal/layout.js";
 import { block, brief, type Line, type Span, type Tone, toned } from "../terminal/line.js";
 import { count, spending } from "../views/figures.js";
+import { pullLines } from "../views/pull-request.js";
 import { waitOf } from "../views/task.js";
 
 function listing(head: string[], rows: Line[][], none: string): Line[] {
@@ -97,15 +98,22 @@ export function autopilotTable(rules: Autopilot[]): Line[] {
     rule.cron === null ? "-" : `${rule.cron} (${rule.timeZone})`,
     nextOf(rule),
     rule.hasWebhook ? "yes" : "no",
+    rule.label ?? "-",
   ]);
+  const troubles = rules.flatMap(({ name, trouble }): Line[] =>
+    trouble ? [[toned("warn", `${name} cannot take in issues: `), brief(trouble, 500)]] : [],
+  );
   const none = "No autopilots. Create one: muster autopilot create NAME --assign SQUAD";
-  return listing(["AUTOPILOT", "PROJECT", "ASSIGNEE", "SCHEDULE", "NEXT", "WEBHOOK"], rows, none);
+  return [
+    ...listing(["AUTOPILOT", "PROJECT", "ASSIGNEE", "SCHEDULE", "NEXT", "WEBHOOK", "LABEL"], rows, none),
+    ...troubles,
+  ];
 }
 
 export function runTable(runs: AutopilotRun[]): Line[] {
   const rows = runs.map((run) => [
     momentOf(run.createdAt),
-    run.source,
+    run.source === "label" ? `label on ${run.key}` : run.source,
     run.outcome,
     run.reason ?? `issue ${run.issueId}`,
   ]);
@@ -126,6 +134,8 @@ const OUTCOMES = {
 };
 
 const CAUSES = { assignment: "called on the assignee", report: "reported back", fallback: "got no answer" };
+
+const PULL_NEWS = { opened: "received", stopped: "needs a person for", merged: "merged", closed: "closed" };
 
 /** In the reader's time zone. */
 export function momentOf(at: number): string {
@@ -189,6 +199,10 @@ function story(entry: TimelineEntry): [string, ...Line[]] {
       return [CAUSES[entry.cause], ...entry.triggers.map(triggerLine)];
     case "applied":
       return [`applied its work to ${count(entry.files, "file")} of the checkout`];
+    case "pull": {
+      const name = entry.pullRequest ? `pull request #${entry.pullRequest.number}` : "a pull request";
+      return [`${PULL_NEWS[entry.action]} ${name}`, ...(entry.detail ? said(entry.detail) : [])];
+    }
     case "failure":
       return ["did not finish", ...said(entry.reason)];
     case "dropped":
@@ -224,6 +238,7 @@ export function issueLines(issue: Issue): Line[] {
         .filter(Boolean)
         .join(", "),
     ),
+    ...pullLines({ ...issue, endedAt: issue.updatedAt }),
     ...block(issue.body),
     ...section("Parent", related(issue.parent ? [issue.parent] : [])),
     ...section("Depends on", related(issue.dependencies)),

@@ -32,7 +32,11 @@ export function pullNews({ action, pullRequest, detail }: Extract<EventBody, { t
 }
 
 /** Where a job's pull request stands, and what Muster waits for. */
-export function pullLines({ pullRequest: pull, publishing, endedAt }: JobStatus): Line[] {
+export function pullLines({
+  pullRequest: pull,
+  publishing,
+  endedAt,
+}: Pick<JobStatus, "pullRequest" | "publishing" | "endedAt">): Line[] {
   const state = pull?.state === "open" && pull.draft ? "open, as a draft" : pull?.state;
   const lines: Line[] = pull ? [[toned("strong", `Pull request #${pull.number}`), ` is ${state}: ${pull.url}`]] : [];
   if (publishing?.state === "stopped") {

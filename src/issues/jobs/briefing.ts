@@ -1,4 +1,5 @@
 import type { Project } from "../../config/project.js";
+import { readPullRequest } from "../../runtime/pull-requests.js";
 import type {
   Author,
   Cause,
@@ -15,10 +16,11 @@ import { mayInvoke, ownsStatus, type Person } from "../access.js";
 import { isNote, writeMention } from "../comments/mentions.js";
 import { assigneeOf, childrenOf, dependenciesOf, editNote, labelOf, nameOf, openJobsOn, personOf } from "../queries.js";
 import { find, get, type View } from "../transaction.js";
-import { seesAgent, visibleJobs, visibleTimeline } from "../visibility.js";
+import { seesAgent, seesEntry, visibleJobs, visibleTimeline } from "../visibility.js";
 import {
   CONSULTED,
   describeTrigger,
+  FEEDBACK,
   LEADER,
   OWNS_AS_LEADER,
   OWNS_AS_WORKER,
@@ -73,7 +75,23 @@ async function rosterOf(view: View, squad: SquadRow, job: IssueJobRow, project: 
 export async function goalOf(view: View, issue: IssueRow, job: IssueJobRow): Promise<string> {
   const causes: string[] = [];
   for (const cause of job.causes) causes.push(await describeCause(view, cause));
-  return paragraphs(labelOf(issue), issue.body, "## Why you were woken", ...causes);
+  return paragraphs(
+    labelOf(issue),
+    issue.body,
+    "## Why you were woken",
+    ...causes,
+    await feedbackFor(view, issue, job),
+  );
+}
+
+/** Whoever a leader passes a round of feedback on to needs all of it, and not only the leader's account. */
+async function feedbackFor(view: View, { rootId }: IssueRow, job: IssueJobRow): Promise<string | false> {
+  const isWokenByIt = job.causes.some((cause) => cause.type === "comment" && cause.by.type === "forge");
+  if (isWokenByIt) return job.isLeader && FEEDBACK.forLeader;
+  const { round, commentId = "" } = (await readPullRequest(view.session, rootId))?.body ?? {};
+  const comment = round && (await find(view, "timeline", commentId));
+  if (!comment || !(await seesEntry(view, await personOf(view, job.originatorId), comment))) return false;
+  return paragraphs(FEEDBACK.forOthers, await describeComment(view, commentId));
 }
 
 async function describeCause(view: View, cause: Cause): Promise<string> {
@@ -95,11 +113,13 @@ async function describeComment(view: View, id: string): Promise<string> {
 
 /** How much of the discussion one reading gives, counted from its end. */
 const DISCUSSION_CHARS = 60_000;
+/** A round of feedback can be longer than that by itself. */
+const FEEDBACK_CHARS = 8000;
 
 async function mentionOf(view: View, who: Party | Author): Promise<string> {
   const { type, id } = who;
   const name = await nameOf(view, who);
-  return type === "autopilot" || type === "github" ? name : writeMention({ type, id }, name);
+  return type === "autopilot" || type === "github" || type === "forge" ? name : writeMention({ type, id }, name);
 }
 
 /** An issue as an agent reads it, which is no more than its originator may. */
@@ -151,12 +171,16 @@ async function describeEntry(view: View, { id, author, entry }: TimelineRow): Pr
     case "comment": {
       const blocked = entry.triggers.filter(({ outcome }) => outcome === "blocked");
       const said = `${who} commented (id ${id})${await editNote(view, author, entry)}:`;
+      const isCut = author.type === "forge" && entry.body.length > FEEDBACK_CHARS;
+      if (isCut) return lines(said, quoted(head(entry.body, FEEDBACK_CHARS)), FEEDBACK.isCut);
       return lines(said, quoted(entry.body), ...blocked.map(describeTrigger));
     }
     case "decision":
       return lines(`${who} recorded ${entry.outcome}:`, quoted(entry.reason));
     case "failure":
       return lines(`${who} did not finish:`, quoted(entry.reason));
+    case "pull":
+      return entry.pullRequest ? `Pull request #${entry.pullRequest.number}: ${entry.action}.` : "";
     case "status":
       return `${who} moved the issue to ${entry.to}.`;
     default:

@@ -19,6 +19,7 @@ import { type DropReason, dropJob, routeOne, wake } from "../comments/triggers.j
 import { delegatorOfChild, delegatorsOf, openWorkOf } from "../delegation.js";
 import { whyIdle } from "../dependencies.js";
 import { launch } from "../launch.js";
+import { noteEnd } from "../pulls/publishing.js";
 import {
   assigneeOf,
   commentsOf,
@@ -61,6 +62,7 @@ export async function endTurn(tx: IssueTransaction, job: IssueJobRow, jobTx: Job
   await conclude(tx, issue, job, { failed: status !== "completed" || job.decision?.outcome === "failed", text });
   await startDeferred(tx, issue);
   await shareBudget(tx, issue.rootId);
+  await noteEnd(tx, issue, job);
 }
 
 async function conclude(

@@ -36,6 +36,14 @@ export const OWNS_AS_WORKER =
   "You are assigned this issue. It moves to in_review when you complete, and to blocked if you fail.";
 export const CONSULTED = "This issue is not assigned to you, so you cannot change its status.";
 
+export const FEEDBACK = {
+  forLeader:
+    "Delegate what this feedback needs. Each member that you wake is given all of it, and their summaries answer it. " +
+    "The work is pushed once no job is open and the issue is in_review.",
+  forOthers: "## Open feedback on the pull request\n\nDeal with the part of it that you were asked for.",
+  isCut: "(Cut short. Until it has been answered, each job starts with all of it, under the issue's text.)",
+};
+
 export const RECORD_REMINDER = "Your turn ends only with squad_record. Call it now, with what you decided and why.";
 
 export const TOOLS = {

@@ -41,7 +41,10 @@ export async function notifyOfAttention(
   const [kind, message] =
     why === "mention"
       ? (["mention", `A comment mentions ${name}.`] as const)
-      : (["attention", `The issue needs a look from ${name}.`] as const);
+      : ([
+          "attention",
+          `The ${why === "pull_request" ? "issue's pull request" : "issue"} needs a look from ${name}.`,
+        ] as const);
   const body = { kind, subject: subjectOf(issue), message, issueId: issue.id };
   await enqueue(session, issue.workspaceId, `${factId(issue.id, issue.seq)}-${userId}`, body);
 }

@@ -24,6 +24,7 @@ const issueById = statement<{ id: string }, Pick<IssueRow, "id" | "number" | "ti
 
 /** An issue speaks for its jobs. Whoever cancelled a job knows, and so does whoever is answered in a conversation. */
 function isQuiet(event: EventBody, isOnIssue: boolean): boolean {
+  if (event.type === "pull.updated") return isOnIssue && event.action === "stopped";
   if (event.type !== "job.finished") return false;
   return isOnIssue || event.status === "cancelled" || (event.turn !== undefined && event.status === "completed");
 }

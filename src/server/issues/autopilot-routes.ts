@@ -36,6 +36,8 @@ export const autopilotSchema = z
     body: z.string(),
     cron: z.string().nullable(),
     timeZone: z.string(),
+    label: z.string().nullable(),
+    trouble: z.string().nullable().describe("Why its last look for that label failed. It goes on trying."),
     enabled: z.boolean(),
     stopped: z.boolean().describe("Its owner is disabled, so it does not fire until someone takes it over."),
     nextAt: timeSchema.nullable(),
@@ -48,8 +50,8 @@ export const autopilotSchema = z
 export const autopilotRunSchema = z
   .object({
     id: z.string(),
-    source: z.enum(["schedule", "webhook", "click"]),
-    key: z.string().describe("The slot's time, or the delivery's id."),
+    source: z.enum(["schedule", "webhook", "click", "label"]),
+    key: z.string().describe("The slot's time, the delivery's id, or the forge's issue as `#12`."),
     clickedBy: z.string().nullable(),
     squadId: z.string().nullable(),
     outcome: z.enum(["fired", "skipped", "blocked"]),
@@ -71,6 +73,8 @@ async function toAutopilot(view: View, actor: Actor, rule: AutopilotRow): Promis
     ownerName: (await named(view, { type: "user", id: ownerId })).name,
     assignee: await named(view, assigneeOfRule(rule)),
     nextAt: stopped ? null : rule.dueAt,
+    label: rule.label,
+    trouble: rule.explanation,
     hasWebhook: rule.secret !== null,
     canManage: mayManage(actor, ownerId),
   };
@@ -90,6 +94,10 @@ const ruleFields = {
   body: bodyField.optional(),
   cron: lineSchema.nullable().optional().describe("Five fields, or six with seconds first."),
   timeZone: lineSchema.optional().describe("Default: UTC."),
+  label: titleField
+    .nullable()
+    .optional()
+    .describe("It takes in the forge's issues to which a writer gives this label."),
   enabled: z.boolean().optional(),
 };
 

@@ -2,6 +2,7 @@ import { mayManage } from "../../issues/access.js";
 import { limitsOf, spendingOf, whySpent } from "../../issues/budget.js";
 import type { Changed } from "../../issues/issues.js";
 import { WHY_BLOCKED } from "../../issues/jobs/prompts.js";
+import { pullRequestOfIssue } from "../../issues/pulls/publishing.js";
 import {
   assigneeOf,
   childrenOf,
@@ -159,6 +160,7 @@ export async function toIssue(view: View, actor: Actor, issue: IssueRow): Promis
     author: await namedFor(view, actor, issue.author, issue.originatorId),
     originatorId: issue.originatorId,
     branch: familyJobs.length > 0 ? root.branch : null,
+    ...(await pullRequestOfIssue(view, actor, issue)),
     budget: limitsOf(root),
     usage: totalOf((await spendingOf(view, familyJobs)).usage),
     parent: issue.parentId === null ? null : await list(await get(view, "issues", issue.parentId)),

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { BLOCK_REASONS, DECISIONS, ISSUE_STATUSES } from "../../store/squad-schema.js";
-import { totalUsageSchema, waitingForSchema } from "../jobs/schema.js";
+import { BLOCK_REASONS, DECISIONS, ISSUE_STATUSES, PULL_ENTRIES } from "../../store/squad-schema.js";
+import { publishingSchema, pullRequestSchema, totalUsageSchema, waitingForSchema } from "../jobs/schema.js";
 import { timeSchema } from "../route.js";
 
 export const statusSchema = z.enum(ISSUE_STATUSES).meta({ id: "IssueStatus" });
@@ -10,7 +10,7 @@ export const partySchema = z
   .meta({ id: "Party" });
 
 const authorSchema = z
-  .object({ type: z.enum(["user", "agent", "autopilot", "github"]), id: z.string(), name: z.string() })
+  .object({ type: z.enum(["user", "agent", "autopilot", "github", "forge"]), id: z.string(), name: z.string() })
   .meta({ id: "Author" });
 
 const triggerSchema = z
@@ -60,6 +60,12 @@ export const entrySchema = z
       triggers: triggersSchema,
     }),
     entry.extend({ type: z.literal("applied"), files: z.number() }),
+    entry.extend({
+      type: z.literal("pull"),
+      action: z.enum(PULL_ENTRIES),
+      pullRequest: z.union([pullRequestSchema, z.null()]),
+      detail: z.string().nullable(),
+    }),
     entry.extend({ type: z.literal("failure"), reason: z.string() }),
     entry.extend({
       type: z.literal("dropped"),
@@ -109,7 +115,10 @@ export const issueListingSchema = z
       .nullable()
       .describe("A job that waits for a person's answer, is paused, or has failed with nothing done since."),
     held: z.boolean().describe("Its assignee starts once its dependencies are in review or done."),
-    attention: z.enum(["mention", "hop_limit", "failure"]).nullable().describe("Why it was put before the caller."),
+    attention: z
+      .enum(["mention", "hop_limit", "failure", "pull_request"])
+      .nullable()
+      .describe("Why it was put before the caller."),
     canManage: z.boolean().describe("Whether the caller may change its text, dependencies and budget."),
     createdAt: timeSchema,
     updatedAt: timeSchema,
@@ -127,6 +136,8 @@ export const issueSchema = issueListingSchema
     author: authorSchema,
     originatorId: z.string(),
     branch: z.string().nullable().describe("Shared with its parent and children, as are the budget and the usage."),
+    pullRequest: z.union([pullRequestSchema, z.null()]),
+    publishing: publishingSchema.optional(),
     budget: z.object(budgetFields),
     usage: totalUsageSchema,
     parent: z.union([issueListingSchema, z.null()]),

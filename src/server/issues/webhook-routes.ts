@@ -2,7 +2,7 @@ import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import { runAutopilot } from "../../issues/autopilot-runs.js";
 import { managedAutopilot } from "../../issues/autopilots.js";
-import { closeMerged } from "../../issues/issues.js";
+import { closeMerged } from "../../issues/pulls/merging.js";
 import { add, find, get, type IssueTransaction, openIssueTransaction, save } from "../../issues/transaction.js";
 import { projectNamed } from "../../people/projects.js";
 import { isAdmin } from "../../people/users.js";

@@ -1,14 +1,15 @@
 import { z } from "zod";
 import { closedObject } from "../../config/validation.js";
 import { userPrincipal } from "../../issues/access.js";
+import { draftPullRequest, jobToPublish, stopWatching } from "../../issues/pulls/asking.js";
 import { issueNamed } from "../../issues/queries.js";
 import { record } from "../../issues/timeline.js";
 import { workOf } from "../../issues/work.js";
 import { jobOf } from "../../runtime/job.js";
 import { Refusal } from "../../types/refusal.js";
 import { checkSchema, texts } from "../jobs/schema.js";
-import { route } from "../route.js";
-import { withTransaction } from "./records.js";
+import { doneSchema, lineSchema, route } from "../route.js";
+import { withTransaction, withView } from "./records.js";
 
 const deliverySchema = z.object({
   jobId: z.string(),
@@ -29,6 +30,7 @@ const workSchema = z
     buildsOn: texts.describe("The issues, as `#12`, whose work an apply also writes. It is not in the patch."),
     taken: z.enum(["applied", "merged"]).nullable(),
     cannotApply: z.string().nullable().describe("Why the caller cannot apply it now."),
+    cannotPublish: z.string().nullable().describe("Why the caller cannot ask for its pull request now."),
   })
   .meta({ id: "IssueWork" });
 
@@ -38,9 +40,11 @@ const getWork = route({
   path: "/issues/{id}/work",
   summary: "Get what an issue's family has changed, and the results of its checks",
   reply: workSchema,
-  async handle({ host, actor, params }) {
+  async handle({ host, actor, params, read }) {
     const { applies, ...work } = await workOf(host, actor, params.id);
-    return { ...work, cannotApply: applies instanceof Refusal ? applies.message : null };
+    const publishes = await withView({ actor, read }, (view) => jobToPublish(view, actor, params.id));
+    const whyNot = (job: string | Refusal): string | null => (job instanceof Refusal ? job.message : null);
+    return { ...work, cannotApply: whyNot(applies), cannotPublish: whyNot(publishes) };
   },
 });
 
@@ -70,4 +74,28 @@ const applyWork = route({
   },
 });
 
-export const workRoutes = [getWork, applyWork];
+const publishWork = route({
+  name: "publishIssueWork",
+  method: "post",
+  path: "/issues/{id}/pull-request",
+  summary: "Push the work on an issue's branch, open or update its pull request, and watch that",
+  body: closedObject({
+    base: lineSchema.optional().describe("The branch to merge into. Default: the one that the work started from."),
+  }),
+  reply: z.object({ notices: texts }),
+  async handle({ body, ...call }) {
+    const wish = { issue: call.params.id, ...body };
+    return withTransaction(call, await draftPullRequest(call.host, (work) => withView(call, work), call.actor, wish));
+  },
+});
+
+const stopWatch = route({
+  name: "stopIssuePullRequest",
+  method: "delete",
+  path: "/issues/{id}/pull-request",
+  summary: "Stop pushing to an issue's pull request and watching it. It stays open on the forge",
+  reply: doneSchema,
+  handle: (call) => withTransaction(call, (tx) => stopWatching(tx, call.actor, call.params.id).then(() => ({}))),
+});
+
+export const workRoutes = [getWork, applyWork, publishWork, stopWatch];

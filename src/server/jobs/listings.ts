@@ -3,6 +3,7 @@ import { matchesSearch, toSummary } from "../../kernel/queries/jobs.js";
 import { ROOT_ID } from "../../kernel/transaction.js";
 import { type JobAccess, managesJob, visibleJobs } from "../../people/job-access.js";
 import type { Actor } from "../../people/users.js";
+import { readPullRequest, statusOfPullRequest } from "../../runtime/pull-requests.js";
 import type { ApprovalRow, JobRow, TaskRow } from "../../store/schema.js";
 import { type Builder, placeholder, statement } from "../../store/statement.js";
 import type { Session } from "../../store/store.js";
@@ -64,7 +65,14 @@ const needy = statement<PageParams & { since: number }, Row>((db, p) =>
     .where((eb) => eb(p.role, "!=", "member").or("originatorId", "=", p.userId))
     .where((eb) => {
       const asks = eb.selectFrom("approvals").select("code").whereRef("approvals.jobId", "=", "visible.id");
+      // A quote inside a JSON string is escaped, so only the key itself matches.
+      const stopped = eb
+        .selectFrom("pullRequests")
+        .select("pullRequests.id")
+        .where("pullRequests.dueAt", "is not", null)
+        .where(sql<string>`body`, "like", '%"stopped":"%');
       return eb.or([
+        eb("visible.id", "in", stopped),
         eb("paused", "is not", null),
         eb("visible.endedAt", "is", null).and(eb.exists(asks.where("approvals.status", "=", "pending"))),
         eb("status", "=", "failed").and("visible.endedAt", ">", p.since).and("dismissedAt", "is", null),
@@ -105,6 +113,7 @@ async function toListings(session: Session, actor: Actor, rows: Row[]): Promise<
       ...job,
       ...toSummary({ ...job, assignment, delivery, setup }),
       progress,
+      publishing: statusOfPullRequest(await readPullRequest(session, job.id)).publishing,
       issue: await issueOfJob(session, job.id),
       canManage: managesJob(actor, job),
     });

@@ -211,19 +211,6 @@ const jobFields = {
   canManage: z.boolean().describe("Whether the caller may approve for it, steer it and stop it."),
 };
 
-export const jobListingSchema = z
-  .object({
-    ...jobFields,
-    failure: failureSchema.nullable(),
-    heldUpBy: z.string().nullable().describe("The job that has the folder which this one needs."),
-    progress: z
-      .object({ total: z.number(), completed: z.number(), failed: z.number(), cancelled: z.number() })
-      .describe("Counts the tasks under the root, or the root if it has none."),
-  })
-  .meta({ id: "JobListing" });
-
-export type JobListing = z.infer<typeof jobListingSchema>;
-
 export const pullRequestSchema = z
   .object({ number: z.number(), url: z.string(), state: z.enum(["open", "merged", "closed"]), draft: z.boolean() })
   .meta({ id: "PullRequest" });
@@ -236,6 +223,20 @@ export const publishingSchema = z
     reason: z.string().nullable().describe("Why it has stopped, or waits for the forge."),
   })
   .meta({ id: "Publishing" });
+
+export const jobListingSchema = z
+  .object({
+    ...jobFields,
+    failure: failureSchema.nullable(),
+    heldUpBy: z.string().nullable().describe("The job that has the folder which this one needs."),
+    publishing: publishingSchema.optional(),
+    progress: z
+      .object({ total: z.number(), completed: z.number(), failed: z.number(), cancelled: z.number() })
+      .describe("Counts the tasks under the root, or the root if it has none."),
+  })
+  .meta({ id: "JobListing" });
+
+export type JobListing = z.infer<typeof jobListingSchema>;
 
 export const jobSchema = z
   .object({

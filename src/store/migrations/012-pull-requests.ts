@@ -14,5 +14,8 @@ export function pullRequests(): Query[] {
     index("pull_requests_due", "pullRequests", ["dueAt"], { set: "dueAt" }),
     index("pull_requests_job", "pullRequests", ["jobId"]),
     builder.schema.alterTable("autopilots").addColumn("label", "text"),
+    builder.schema.alterTable("autopilots").addColumn("pollAt", "bigint"),
+    builder.schema.alterTable("autopilots").addColumn("explanation", "text"),
+    index("autopilots_polls", "autopilots", ["pollAt"], { set: "pollAt" }),
   ];
 }
