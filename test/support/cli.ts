@@ -33,12 +33,14 @@ interface Options {
   settings?: object;
   git?: boolean;
   env?: Record<string, string>;
+  /** Another build's `main.js`. */
+  program?: string;
 }
 
 /** A project, a scripted model, and the built program to run in it with an environment built from nothing. */
 export async function cliProject(
   script: Script = {},
-  { files = {}, settings = {}, git = false, env: more }: Options = {},
+  { files = {}, settings = {}, git = false, env: more, program = PROGRAM }: Options = {},
 ) {
   const project = freshProject(files, { git });
   const { top, dir, home } = project;
@@ -49,7 +51,7 @@ export async function cliProject(
   putFiles(home, { "config.yaml": JSON.stringify({ model: "local/scripted", providers, ...settings }) });
 
   function start(...args: string[]) {
-    const child = spawn(process.execPath, [PROGRAM, ...args], { cwd: dir, env });
+    const child = spawn(process.execPath, [program, ...args], { cwd: dir, env });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"] as const) {
       child[name].setEncoding("utf8").on("data", (text) => {

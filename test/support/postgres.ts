@@ -70,6 +70,13 @@ export async function sqlOn(url: string, text: string, values: unknown[] = []) {
   }
 }
 
+/** A database as plain statements that make it again, from one moment of it. */
+export async function dumpPostgres(url: string) {
+  const flags = ["--inserts", "--no-owner", "--no-privileges", url];
+  const { stdout } = await promisify(execFile)(join(bin ?? "", "pg_dump"), flags, { env: {}, maxBuffer: 2 ** 26 });
+  return stdout.replace(/^(\\(un)?restrict .*|-- (Name:|Data for|Dumped|PostgreSQL) .*|--)\n+/gm, "");
+}
+
 /** A real server for the tests of the enclosing file or `describe`. Skip them unless `hasPostgres`. */
 export function usePostgres() {
   let [top, port, databases] = ["", 0, 0];
