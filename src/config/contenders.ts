@@ -8,7 +8,7 @@ export const attemptsSchema = z
   .union([z.int().positive(), z.array(contender).min(1)], {
     error: "expected a number above 0, or a list of contenders.",
   })
-  .describe(`Who each get the whole goal at once, each ${KINDS}. A number uses the job's model so many times.`);
+  .describe(`Those who get the whole goal at once. Each is ${KINDS}. A number uses the job's model so many times.`);
 
 export const pickSchema = z
   .enum(PICK_MODES)

@@ -55,14 +55,19 @@ const optionsSchema = z
   .catchall(z.any());
 
 const providerSchema = closedObject({
-  api: z.enum(["openai-chat", "openai-responses", "anthropic", "google"]).describe("Required unless built in."),
-  baseUrl: z.string().regex(/^https?:\/\/\S+$/i, 'expected a URL such as "http://127.0.0.1:8080/v1".'),
+  api: z
+    .enum(["openai-chat", "openai-responses", "anthropic", "google"])
+    .describe("The protocol that it speaks. Only a built-in provider needs none."),
+  baseUrl: z
+    .string()
+    .regex(/^https?:\/\/\S+$/i, 'expected a URL such as "http://127.0.0.1:8080/v1".')
+    .describe("The address of its API."),
   apiKeyEnv: z
     .string()
     .regex(/^[A-Za-z_]\w*$/, "expected the name of the variable that holds the key, such as LOCAL_KEY.")
     .describe("The name of the environment variable that holds the key."),
-  contextWindow: count.describe("In tokens."),
-  maxOutputTokens: count,
+  contextWindow: count.describe("The size of the model's context window, in tokens."),
+  maxOutputTokens: count.describe("The most tokens in one reply."),
   headers: z
     .record(z.string().regex(/^[\w.-]+$/, "expected the name of a header, such as api-key."), z.string())
     .describe(`Sent with every request. A value may hold \${VARIABLE}; an empty one removes the header.`),
@@ -70,18 +75,23 @@ const providerSchema = closedObject({
 }).partial();
 
 const priceSchema = closedObject({
-  input: dollars,
-  output: dollars,
-  cachedInput: dollars.optional(),
-  cacheWrite: dollars.optional(),
+  input: dollars.describe("The price of input."),
+  output: dollars.describe("The price of output."),
+  cachedInput: dollars.optional().describe("The price of input that is read from the cache."),
+  cacheWrite: dollars.optional().describe("The price of input that is written to the cache."),
 });
 
 const peerSchema = closedObject({
   url: z
     .string()
     .regex(/^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i, 'expected a URL such as "https://muster.example.com".')
-    .optional(),
-  socket: z.string().regex(/^\//, "expected the absolute path of the peer's --socket.").optional(),
+    .optional()
+    .describe("The address of its server. Give this or a socket."),
+  socket: z
+    .string()
+    .regex(/^\//, "expected the absolute path of the peer's --socket.")
+    .optional()
+    .describe("The absolute path of its server's Unix socket."),
   tokenEnv: z
     .string()
     .regex(/^[A-Za-z_]\w*$/, "expected the name of the variable that holds the token, such as PEER_TOKEN.")
@@ -90,7 +100,7 @@ const peerSchema = closedObject({
 }).refine(({ url, socket }) => !url !== !socket, "needs either a url or a socket.");
 
 const forgeSchema = closedObject({
-  api: z.enum(["github", "gitea"]).describe("Forgejo is gitea."),
+  api: z.enum(["github", "gitea"]).describe("The kind of forge. For Forgejo, give gitea."),
   baseUrl: z
     .string()
     .refine((url) => isWebhookUrl(url) && !url.includes("?"), 'expected a URL such as "https://git.example.com".')
@@ -120,15 +130,15 @@ function isWebhookUrl(text: string): boolean {
 }
 
 const limitsSchema = closedObject({
-  tasks: count.describe("Tasks in a job."),
-  members: count.describe("Members in a job."),
-  fileBytes: count.describe("Size of a plan or a project's settings file."),
-  goalBytes: count.describe("Size of a goal."),
-  summaryChars: count.describe("Length of a delivery's summary."),
-  messageChars: count.describe("Length of a message."),
-  steps: count.describe("Steps for one version of a task."),
-  tokens: count.describe("Tokens for a job."),
-  commandSeconds: count.describe("Time for a shell command or a check."),
+  tasks: count.describe("The most tasks in a job."),
+  members: count.describe("The most agents in a job."),
+  fileBytes: count.describe("The largest plan, profile or muster.yaml, in bytes. Set it in config.yaml."),
+  goalBytes: count.describe("The largest goal, in bytes."),
+  summaryChars: count.describe("The longest summary that an agent may give of its work, in characters."),
+  messageChars: count.describe("The longest message to a member, in characters."),
+  steps: count.describe("The most model calls for one version of a task."),
+  tokens: count.describe("The tokens after which a job pauses."),
+  commandSeconds: count.describe("How many seconds a shell command or a check may take."),
 }).partial();
 
 /** What `config.yaml` and `muster.yaml` may hold. */
@@ -137,20 +147,30 @@ export const settingsSchema = closedObject({
   model: z
     .string()
     .regex(/^[^/\s]+\/\S/, 'expected provider/id, such as "ollama/qwen3".')
-    .describe("provider/id"),
+    .describe("The model, as provider/id. Default: that of the provider whose key is set."),
   escalate: escalateSchema,
   providers: z.record(z.string(), providerSchema).describe("Model endpoints, by name."),
-  prices: z.record(z.string(), priceSchema).describe("US dollars for a million tokens, by provider/id or by id."),
+  prices: z
+    .record(z.string(), priceSchema)
+    .describe("US dollars for a million tokens, by provider/id or by id. They add to the built-in prices."),
   permissions: rulesSchema.describe("Rules of the form Tool or Tool(specifier)."),
-  sandbox: sandboxSchema.describe("Whether shell commands run in an OS sandbox."),
-  isolation: z.enum(["shared", "worktree"]).describe("Where members write."),
-  checks: texts.describe("Commands that judge changes whose assignment names no checks."),
+  sandbox: sandboxSchema.describe(
+    "Where there is no OS sandbox, auto asks before shell commands and required refuses them. With off, none is used.",
+  ),
+  isolation: z
+    .enum(["shared", "worktree"])
+    .describe(
+      "Whether agents write in your directory or on a branch. Default: shared, but worktree for issues in a git project.",
+    ),
+  checks: texts.describe("Commands that must pass on an agent's changes, if its task names no checks."),
   hooks: closedObject({
-    TaskCompleted: texts.describe("Run before a delivery is accepted. Exit 2 holds it back."),
-    TeammateIdle: texts.describe("Run before a member rests. Exit 2 keeps it working."),
-    Notification: texts.describe("Run when a job needs a person, or has ended."),
+    TaskCompleted: texts.describe("Commands that run before work is accepted. Exit 2 holds it back."),
+    TeammateIdle: texts.describe("Commands that run before a member rests. Exit 2 keeps it working."),
+    Notification: texts.describe("Commands that run when a job needs a person, or has ended."),
   }).partial(),
-  reviewPaths: texts.describe("Globs of the paths whose change needs an independent review. Replaces the defaults."),
+  reviewPaths: texts.describe(
+    "Globs of the paths whose change needs an independent review. They replace the defaults, which cover authentication, migrations, secrets, CI, releases and infrastructure.",
+  ),
   worktree: closedObject({
     setup: text.describe("A command that prepares a new worktree."),
     copy: texts.describe("Ignored files to copy into a new worktree."),
@@ -175,7 +195,10 @@ export const settingsSchema = closedObject({
     .describe("Forges, by the host in the remote's URL, with its port if it has one. Only in config.yaml."),
   pullRequests: z.boolean().describe("Whether the work on a server's issues becomes pull requests."),
   database: text.describe("A postgres:// URL. Default: SQLite in Muster's home."),
-  leaseSeconds: z.number().positive().describe("How long a silent run keeps its task."),
+  leaseSeconds: z
+    .number()
+    .positive()
+    .describe("How many seconds a process may be silent before its tasks are taken back."),
   maxResumes: z.int().nonnegative().describe("How often a crashed task resumes with no new step between."),
   concurrency: count.describe("How many members of a job work at once."),
   limits: limitsSchema,

@@ -41,7 +41,7 @@ export const COMMANDS: Record<string, Command> = {
   undo: { args: "[TURN|all]", help: "take back the last turn that changed files", run: undo },
   redo: { help: "put back what the last undo took", run: (chat) => restore(chat, { redo: true }) },
   commit: { help: "commit the conversation's changes, and nothing else", run: commit, givesWay: true },
-  pr: { args: "[watch]", help: "open or update a pull request, and perhaps follow it", run: pr, givesWay: true },
+  pr: { args: "[watch]", help: "open or update a pull request; with watch, follow it too", run: pr, givesWay: true },
   check: { args: "[COMMAND]", help: "run the checks now, after adding this one", run: check },
   model: { args: "[PROVIDER/ID]", help: "show the model, or go on with another", run: model },
   plan: { args: "[TEXT]", help: "have a plan approved before anything is written", run: plan },

@@ -18,8 +18,8 @@ export function addList(program: Command, cli: Cli): void {
     '--search "paging" --status failed',
     "--all --limit 100 --json",
   ])
-    .option("--search <text>", "only jobs that were asked, or have answered, all these words")
-    .addOption(new Option("--status <status>", "only jobs that stand so").choices(JOB_STATES))
+    .option("--search <text>", "only jobs with all these words in what was asked or answered")
+    .addOption(new Option("--status <status>", "only jobs with this status").choices(JOB_STATES))
     .option("--all", "every project's jobs")
     .option("--limit <n>", "at most this many", parseCount, 50)
     .addOption(jsonOption())
@@ -130,7 +130,7 @@ export function addReport(program: Command, cli: Cli): void {
 export function addExport(program: Command, cli: Cli): void {
   command(program, "export", "Print a job's status and all its events as one JSON document", ["> job.json"])
     .addArgument(jobArgument())
-    .option("--json", "accepted for uniformity: the output is always JSON")
+    .option("--json", "changes nothing: the output is always JSON")
     .action((id: string | undefined, flags: ReadFlags) =>
       withJob(cli, flags, id, async (job) => {
         const [status, redact] = await Promise.all([job.status(), redactorOf(cli)]);

@@ -55,7 +55,7 @@ export function addRun(program: Command, cli: Cli): void {
     .option("--plan <file>", "start at once from this YAML or JSON plan")
     .option("--issue <number|url>", "take the goal from this issue on the forge; a pull request closes it")
     .option("--pr", "work on a branch, then push it and open a pull request")
-    .option("--watch", `the same, and ${WATCHING}`);
+    .option("--watch", `open a pull request, and ${WATCHING}`);
 
   addRunningFlags(addAttemptFlags(addStartFlags(run))).action(
     async (

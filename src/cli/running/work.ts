@@ -52,7 +52,7 @@ export function addStartFlags(command: Command): Command {
       new Option("--runner <agent>", "use an outside agent").choices(["claude", "codex", "opencode", "gemini"]),
     )
     .option("--escalate <contender>", "a model, agent or profile that takes over a failed task (repeatable)", append)
-    .option("--solo", "one agent, whose requests leave out the tools for delegation")
+    .option("--solo", "have one agent work alone, with no tools for delegation")
     .option("--read-only", "change nothing, and answer in words")
     .option("--plan-first", "change nothing until you have approved a plan")
     .addOption(attachOption())
@@ -105,7 +105,7 @@ export function addRunningFlags(command: Command): Command {
 }
 
 export function approveOption(): Option {
-  const help = "ask a person (default), or answer yes to all or to none";
+  const help = "ask a person about each request (default), or allow all or none of them";
   return new Option("--approve <who>", help).choices(["ask", "all", "none"]);
 }
 
@@ -114,7 +114,7 @@ export function addLimitFlags(command: Command): Command {
   return command
     .addOption(approveOption())
     .option("--trust", "let the project's own hooks, checks and servers run, this once")
-    .option("--no-trust", "ignore them, this once")
+    .option("--no-trust", "ignore the project's own hooks, checks and servers, this once")
     .option("--max-tokens <n>", "pause after this many tokens, such as 500k", parseTokens)
     .option("--max-cost <usd>", "pause after this many US dollars", parseDollars)
     .option("--max-time <duration>", "pause after this much working time, such as 20m", parseDuration)
