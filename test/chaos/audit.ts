@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import type { JobStatus } from "../../src/types/status.js";
 import { type cliProject, eventsIn } from "../support/cli.js";
 import type { Fleet } from "./fleet.js";
-import { NOTE, outputOf } from "./workload.js";
+import { NOTE, outputOf, RACE } from "./workload.js";
 
 export type Project = Awaited<ReturnType<typeof cliProject>>;
 
@@ -18,7 +18,15 @@ export async function audit(job: JobStatus, fleet: Fleet, { model, git, read }: 
     status,
     deliveries.filter(({ verdict }) => verdict === "accepted").length,
   ]);
-  expect(accepted, about).toEqual(["root", "first", "second", "last"].map((name) => [name, "completed", 1]));
+  const turns = job.conversation ? 2 : 1;
+  if (job.goal === RACE) {
+    const winners = accepted.slice(1).filter(([, status]) => status === "completed");
+    const landed = git("show", `${job.branch}:${outputOf(id)}`);
+    expect([accepted[0], winners.some(([name]) => name === landed)], about).toEqual([["root", "completed", 1], true]);
+  } else {
+    const names = job.conversation ? ["root"] : ["root", "first", "second", "last"];
+    expect(accepted, about).toEqual(names.map((name) => [name, "completed", turns]));
+  }
   expect(
     events.map(({ seq }) => seq),
     about,
@@ -26,10 +34,10 @@ export async function audit(job: JobStatus, fleet: Fleet, { model, git, read }: 
   expect(
     events.filter(({ type }) => type === "job.finished"),
     about,
-  ).toHaveLength(1);
+  ).toHaveLength(turns);
 
   const inputs = events.flatMap((event) => (event.type === "step.input" ? event.text : []));
-  expect(inputs.join().split(NOTE), `${about}, the message`).toHaveLength(2);
+  if (job.goal !== RACE) expect(inputs.join().split(NOTE), `${about}, the message`).toHaveLength(2);
 
   for (const { name } of members) {
     const own = events.filter((event) => "member" in event && event.member === name);
@@ -42,7 +50,7 @@ export async function audit(job: JobStatus, fleet: Fleet, { model, git, read }: 
       if (serial) expect(model.requests[Number(serial) - 1]?.step, `${about}, a reply of ${name}`).toBe(step);
     }
   }
-  if (tasks.at(-1)?.roots.length) {
+  if (job.goal !== RACE && tasks.at(-1)?.roots.length) {
     expect(job.branch ? git("show", `${job.branch}:${outputOf(id)}`) : read(outputOf(id)), about).toBe(id);
   }
   return {

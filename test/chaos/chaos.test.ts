@@ -8,7 +8,7 @@ import { hasPostgres, usePostgres } from "../support/postgres.js";
 import { hasSmallDisk, smallDisk } from "../support/small-disk.js";
 import { audit, type Project } from "./audit.js";
 import { type Fleet, KEY, startFleet } from "./fleet.js";
-import { calls, requestFor, script } from "./workload.js";
+import { calls, NOTE, requestFor, script } from "./workload.js";
 
 const SHORT = inject("short" as never) as boolean;
 const LEASE_MS = 3000;
@@ -30,15 +30,23 @@ async function projectWith(settings: object) {
 /** Each fault in turn strikes a batch of new jobs, and aims at a node that is waiting for the model. */
 async function storm({ model }: Project, fleet: Fleet, faults: Faults, rounds: number, batch: number) {
   const [ids, kinds] = [[] as Promise<string>[], Object.values(faults)];
-  const submit = (index: number) => fleet.request("/jobs", { key: `job-${index}`, body: requestFor(index) });
+  const secondTurns: Promise<unknown>[] = [];
+  async function submit(index: number): Promise<string> {
+    const [path, body] = requestFor(index);
+    const { id } = JSON.parse(await fleet.request(path, { key: `job-${index}`, body }));
+    const goOn = () => fleet.request(`/jobs/${id}/say`, { key: `turn-${index}`, body: { text: NOTE } });
+    if (path === "/conversations") secondTurns.push(ended(fleet, [id]).then(goOn));
+    return id;
+  }
   await fleet.started();
   for (let round = 0; round < rounds; round++) {
     const due = model.requests.length + Math.random() * batch * 2;
-    for (let count = 0; count < batch; count++) ids.push(submit(ids.length).then((text) => JSON.parse(text).id));
+    for (let count = 0; count < batch; count++) ids.push(submit(ids.length));
     while (model.requests.length <= due) await once(calls, "call", { signal: AbortSignal.timeout(STUCK_MS) });
     await kinds[round % kinds.length]?.(Number(model.requests.at(-1)?.headers.authorization?.at(-1)));
     await Promise.all(ids);
   }
+  await Promise.all(secondTurns);
   return Promise.all(ids);
 }
 
