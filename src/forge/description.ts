@@ -1,8 +1,9 @@
+import type { Publication } from "../store/pull-request-schema.js";
 import type { CheckResult } from "../types/delivery.js";
 import { head, lines, paragraphs } from "../types/text.js";
 import { totalOf } from "../types/transcript.js";
 import { printable } from "./commit-message.js";
-import { type Delivered, withChanges } from "./deliveries.js";
+import { type Delivered, keyOf, withChanges } from "./deliveries.js";
 import type { Work } from "./work.js";
 
 // What Muster writes on a forge. It appears under the person's name, so an agent's words are always quoted there.
@@ -78,13 +79,18 @@ function costOf({ usage }: Work): string {
   return usage.costUsd === null ? `${tokens} (no price is known)` : `$${usage.costUsd.toFixed(2)}, for ${tokens}`;
 }
 
-/** `deliveries` are those that this pull request holds. */
-export function describe(id: string, work: Work, deliveries: Delivered[], closes: number | undefined): string {
+/** `deliveries` are those that this pull request holds. What answers a round is said in a comment, and not here too. */
+export function describe(
+  id: string,
+  work: Work,
+  deliveries: Delivered[],
+  { closes, answers = [] }: Pick<Publication, "closes" | "answers">,
+): string {
   const skipped = deliveries.at(-1)?.skipped ?? [];
   const [checks, reviewed] = [checkList(deliveries), reviews(deliveries)];
   return paragraphs(
     markerOf(id, "description"),
-    summaries(withChanges(deliveries)),
+    summaries(withChanges(deliveries.filter((each) => !answers.includes(keyOf(each))))),
     skipped.length > 0 && `It left out:\n\n${quoted(lines(...skipped.map((each) => `- ${each}`)), 4000)}`,
     closes !== undefined && `Closes #${closes}`,
     "### Checks",

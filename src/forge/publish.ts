@@ -127,10 +127,11 @@ async function notePushed(
 export async function present(look: Look, known: Pull | null): Promise<Pull | null> {
   const { claim, origin, work, base, redact } = look;
   const { forge } = origin;
-  const { branch, head, pushed = [], described, earlier = [], closes } = claim.body;
+  const { branch, head, pushed = [], described, earlier = [], closes, round } = claim.body;
   if (!branch || !head || (known && described === pushed.length)) return known;
   const deliveries = work.deliveries.filter((each) => pushed.includes(keyOf(each)) && !earlier.includes(keyOf(each)));
-  const description = redact(describe(claim.row.id, work, deliveries, closes));
+  const answers = [...(claim.body.answers ?? []), ...work.deliveries.slice(round?.deliveries ?? Infinity).map(keyOf)];
+  const description = redact(describe(claim.row.id, work, deliveries, { closes, answers }));
 
   await claim.save({});
   const found = known ?? (await forge.findPull(branch, base));
@@ -140,6 +141,6 @@ export async function present(look: Look, known: Pull | null): Promise<Pull | nu
   if (found && body !== found.body) await forge.editPull(found, { body, draft: found.draft });
   // If it has ended before Muster could note it, the next step finds that out.
   const record = { ...recordOf(pull), state: "open" } as const;
-  await claim.save({ pull: record, described: pushed.length }, { action: known ? undefined : "opened" });
+  await claim.save({ pull: record, described: pushed.length, answers }, { action: known ? undefined : "opened" });
   return pull;
 }

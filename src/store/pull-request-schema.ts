@@ -33,6 +33,8 @@ export interface Publication {
   pushed?: string[];
   earlier?: string[];
   described?: number;
+  /** The deliveries that rounds of feedback have made. */
+  answers?: string[];
   /** The comments, results and conflicts that have been dealt with. */
   handled?: string[];
   /** How many turns its feedback has started, and how many in a row with no word from a person. */

@@ -216,7 +216,7 @@ test("an agent's words are quoted, mention nobody and forge no marker, and a per
     review: { accept: true, reason: summary },
   };
   const work = { checked: true, usage: { ...NO_USAGE, costUsd: 1.5 } };
-  const body = describeWork("j", work as never, [delivery as never], undefined);
+  const body = describeWork("j", work as never, [delivery as never], {});
 
   expect(body).not.toMatch(/^\/merge|^```|@reviewer|<!-- muster j answer/m);
   expect(body).toMatch(/`@types\/node`.*- `` echo `id` \/merge `` passed.*reviewing agent accepted it.*\$1\.50/s);

@@ -77,6 +77,7 @@ describe.each(FORGES)("on %s", (_name, start) => {
     );
     expect(await w.log(pull.branch)).toEqual(["Write a.txt|Test", "Theirs|reviewer", "Mend it|Test"]);
     expect(await forge.git("diff", "--name-only", `main...${pull.branch}`)).toBe("a.txt\nb.txt");
+    expect((await w.pull()).body).toMatch(/says one\.\n\n### Checks.*5,000 tokens/s);
     expect((await job.diff()).paths).toEqual(["a.txt", "b.txt"]);
 
     await w.looked();
