@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { loadProject } from "../src/config/project.js";
 import { briefingOf, readIssue } from "../src/issues/jobs/briefing.js";
+import { FEEDBACK } from "../src/issues/jobs/prompts.js";
 import { issueTools } from "../src/issues/jobs/tools.js";
 import { find, get, openView } from "../src/issues/transaction.js";
 import type { IssueJobRow } from "../src/store/squad-schema.js";
@@ -53,4 +54,8 @@ test("what a leader and a worker are told", async () => {
 test("the tools' descriptions", () => {
   const tools = Object.values(issueTools(() => Promise.reject())).flat();
   expect(tools.map(({ name, description }) => `${name}: ${description}`)).toMatchSnapshot();
+});
+
+test("what they are told of a pull request's feedback", () => {
+  expect(FEEDBACK).toMatchSnapshot();
 });

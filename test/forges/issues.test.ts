@@ -1,12 +1,13 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { prune } from "../../src/server/prune.js";
 import { until } from "../support/cli.js";
 import { FORGES } from "../support/forges/both.js";
 import type { TestForge } from "../support/forges/driver.js";
 import { startGitHub } from "../support/forges/github.js";
 import { forgeServer, reaches, WATCHING } from "../support/forges/serving.js";
-import { call, complete, type ModelRequest, write } from "../support/model.js";
+import { call, complete, type ModelRequest, never, write } from "../support/model.js";
 import { hasPostgres, usePostgres } from "../support/postgres.js";
 import { serverProject } from "../support/server.js";
 
@@ -198,6 +199,63 @@ test("a private agent's work is pushed only when asked for, and its pull request
   await forge.close((await onlyPull(forge)).number);
   const issue = await reaches(api, "/issues/1", { status: "in_review", pullRequest: { state: "closed" } });
   expect(pullNews(issue)).toEqual(["stopped", "opened", "closed"]);
+});
+
+test("work that builds on a private agent's is held back too", async () => {
+  const forge = await startGitHub();
+  const script = { secret: worker({}), coder: worker({ Build: "built.txt" }) };
+  const { api, coder } = await forgeServer(forge, script, { pullRequests: true });
+  const { id } = await api.post("/agents", { name: "secret", visibility: "private" });
+  await api.post("/issues", { title: "Add it", assignee: { type: "agent", id } });
+  await api.post("/issues", { title: "Build on it", assignee: coder, dependsOn: ["1"] });
+  await reaches(api, "/issues/2", { status: "in_review", attention: "pull_request", publishing: { state: "stopped" } });
+  await sleep(POLLS_MS / 2);
+  expect(await forge.pulls()).toEqual([]);
+});
+
+test("a merge ends the round that is under way, and later work gets a new pull request, also once pruned", async () => {
+  const forge = await startGitHub();
+  const work = worker({ Again: "again.txt" });
+  const script = { coder: (request: ModelRequest) => (request.text.includes("Too late") ? never() : work(request)) };
+  const { api, coder, env, model } = await forgeServer(forge, script, { pullRequests: true, isolation: "shared" });
+  await api.post("/issues", { title: "Add it", assignee: coder });
+  await reaches(api, "/issues/1", WATCHING);
+  expect((await prune({ env, olderThanMs: 0, dryRun: false })).jobs).toEqual([]);
+  await forge.comment("reviewer", 1, "Too late.");
+  await until(() => expect(model.requests).toHaveLength(3));
+  await forge.merge(1, "squash");
+  await reaches(api, "/issues/1", { status: "done", attention: null, jobs: [{}, { status: "cancelled" }] });
+  await until(async () => expect((await api.get("/issues/1")).publishing).toBeUndefined());
+  expect((await prune({ env, olderThanMs: 0, dryRun: false })).jobs).toHaveLength(2);
+
+  await api.patch("/issues/1", { body: "Again.", status: "todo" });
+  await reaches(api, "/issues/1", { status: "in_review", pullRequest: { number: 2, state: "open" } });
+  const { branch = "" } = (await forge.pulls())[1] ?? {};
+  expect(await forge.git("diff", "--name-only", `main...${branch}`)).toBe("again.txt");
+});
+
+test("a label counts only from a writer, and waits for the forge and for an archived assignee", async () => {
+  const forge = await startGitHub();
+  const { api, coder, model, json } = await forgeServer(forge, { coder: worker({}) });
+  const number = await forge.createIssue("stranger", "Mine first");
+  // An issue template gives its labels in the name of whoever fills it in.
+  const events = [{ ...forge.state.stamp(), event: "labeled", user: "stranger", body: "muster" }];
+  Object.assign(forge.state.issue(number), { labels: ["muster"], events });
+  forge.setDown(true);
+  const { id } = await json("autopilot", "create", "Intake", "--assign", "coder", "--label", "muster");
+  await reaches(api, `/autopilots/${id}`, { trouble: expect.stringContaining("503") });
+  forge.setDown(false);
+  const skipped = { source: "label", outcome: "skipped", reason: expect.stringContaining("stranger, who may not") };
+  await reaches(api, `/autopilots/${id}/runs`, { items: [skipped] });
+
+  await api.patch(`/agents/${coder.id}`, { archived: true });
+  await forge.unlabel("reviewer", number, "muster");
+  await forge.label("reviewer", number, "muster");
+  await reaches(api, `/autopilots/${id}`, { trouble: "coder is archived." });
+  expect(model.requests).toEqual([]);
+  await api.patch(`/agents/${coder.id}`, { archived: false });
+  await reaches(api, `/autopilots/${id}/runs`, { items: [{ outcome: "fired", key: `#${number}` }, skipped] });
+  await reaches(api, `/autopilots/${id}`, { trouble: null });
 });
 
 test("a missing remote is told at the start, on an issue and on an autopilot, and no model is called", async () => {

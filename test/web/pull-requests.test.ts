@@ -49,6 +49,7 @@ describe.skipIf(!hasChromium)("pull requests", () => {
     await forge.comment("reviewer", 1, "Add c too.");
     await sees(region(page, "Timeline"), "Add c too.");
     await expect.poll(() => forge.comments(1), { timeout: 60_000 }).toHaveLength(2);
+    await page.getByText("Add c too.").scrollIntoViewIfNeeded();
     await inspect(page, "issue-pull-request");
     await forge.merge(1);
     await sees(region(page, "Pull request"), "is merged");

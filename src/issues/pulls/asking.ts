@@ -9,12 +9,13 @@ import { familyOf, issueNamed, jobsOfFamily } from "../queries.js";
 import { withdrawAttention } from "../timeline.js";
 import { get, type IssueTransaction, type View } from "../transaction.js";
 import { isClosedTo } from "../visibility.js";
-import { isBusy, stopPublishing, withheldAgents } from "./publishing.js";
+import { familiesOn, isBusy, stopPublishing, withheldAgents } from "./publishing.js";
 
 // What a person asks of a family's pull request.
 
 async function whyForbidden(view: View, person: Person, root: IssueRow): Promise<Refusal | null> {
-  if (await isClosedTo(view, person, root)) {
+  for (const rootId of await familiesOn(view, root.id)) {
+    if (!(await isClosedTo(view, person, { rootId }))) continue;
     return new Refusal("forbidden", "Not all the work on this branch is open to you. Ask an admin.");
   }
   const askers = [root, ...(await jobsOfFamily(view, root.id)).filter(({ isLeader }) => !isLeader)];

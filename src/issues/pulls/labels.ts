@@ -57,12 +57,13 @@ export async function takeInLabelled(context: Context, { id, workspaceId, dir }:
     const standingOf = standings(origin);
     for (const issue of await origin.forge.labelled(label)) {
       if (await hasRun(`#${issue.number}`)) continue;
-      const by = (await origin.forge.labeller(issue.number, label)) ?? "someone unknown";
-      const isVouchedFor = by !== "someone unknown" && (await standingOf(by)) !== "stranger";
+      const by = await origin.forge.labeller(issue.number, label);
+      const isVouchedFor = by !== null && (await standingOf(by)) !== "stranger";
+      const who = printable(by ?? "someone unknown");
       // A writer may still give it the label, so this does not count as the issue's run.
-      const key = isVouchedFor ? `#${issue.number}` : `#${issue.number} by ${printable(by)}`;
+      const key = isVouchedFor ? `#${issue.number}` : `#${issue.number} by ${who}`;
       if (!isVouchedFor && (await hasRun(key))) continue;
-      const why = `Issue #${issue.number} got the label from ${by}, who may not write to ${origin.path}.`;
+      const why = `Issue #${issue.number} got the label from ${who}, who may not write to ${origin.path}.`;
       const trigger = isVouchedFor ? { labelled: await fieldsOf(origin, issue) } : { skippedFor: why };
       await change(async (tx, rule) => {
         const isWanted = rule.enabled && rule.label === label && !(await whyBlocked(tx, rule));

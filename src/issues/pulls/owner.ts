@@ -131,7 +131,7 @@ async function postFeedback(tx: IssueTransaction, row: PullRequestRow, body: str
     ...{ type: "comment", commentId: comment.id, by: principal.author, target },
     ...{ delegator: null, fallback: false, isPlain: true },
   });
-  if (trigger.reason === "closed") throw refusal(`Issue #${root.number} is done. Move it back to in_review.`);
+  if (trigger.reason === "closed") throw refusal(`Issue #${root.number} is ${root.status}. Move it back to in_review.`);
   if (trigger.reason) {
     throw refusal(trigger.message ?? `The assignee cannot start: ${WHY_BLOCKED[trigger.reason]}.`);
   }

@@ -6,7 +6,8 @@ import type { Publication, PullRequestRow } from "../../store/pull-request-schem
 import type { IssueJobRow, IssueRow } from "../../store/squad-schema.js";
 import { insertRows, updateRow } from "../../store/statement.js";
 import { agentPrincipal, type Person } from "../access.js";
-import { jobsOfFamily } from "../queries.js";
+import { inputsOf } from "../dependencies.js";
+import { familyOf, jobsOfFamily } from "../queries.js";
 import { record, requestAttention } from "../timeline.js";
 import { get, type IssueTransaction, type View } from "../transaction.js";
 import { isClosedTo } from "../visibility.js";
@@ -14,7 +15,7 @@ import { isClosedTo } from "../visibility.js";
 // When a family's work becomes a pull request. Its row has the root issue's id, and changes only under the issues' lock.
 
 const WITHHELD =
-  "A private agent has worked on the branch, so nothing is pushed until someone who may see that work asks for it.";
+  "The branch holds a private agent's work, so nothing is pushed until someone who may see that work asks for it.";
 
 /** The row's job, unless there is none yet or it has been pruned. */
 async function jobOfRow(view: View, row: PullRequestRow | undefined): Promise<JobTransaction | undefined> {
@@ -62,7 +63,7 @@ export async function noteEnd(tx: IssueTransaction, issue: IssueRow, turn: Issue
   const { job } = await tx.job(turn.id);
   if (!turn.isLeader && job.setup.branch && job.counts.runs > 0) {
     await updateRow(tx.session, "pullRequests", Object.assign(row, { jobId: job.id }), ["jobId"]);
-    if (row.body.watch && turn.status === "completed" && (await withheldAgents(tx, row)).includes(turn.agentId)) {
+    if (row.body.watch && turn.status === "completed" && (await withheldAgents(tx, row)).length > 0) {
       const pullRequest = row.body.pull ?? null;
       await record(tx, issue, agentPrincipal(turn), { type: "pull", action: "stopped", pullRequest, detail: WITHHELD });
       await requestAttention(tx, issue, turn.originatorId, "pull_request");
@@ -88,12 +89,27 @@ export async function isBusy(view: View, rootId: string): Promise<boolean> {
   return (await jobsOfFamily(view, rootId)).some(({ endedAt }) => endedAt === null);
 }
 
-/** The private agents that have worked on the branch, and whose work nobody has agreed to show on the forge. */
+/** The root issues of the families whose work is on a branch: its own, and those that it builds on. */
+export async function familiesOn(view: View, rootId: string): Promise<string[]> {
+  const roots = new Set([rootId]);
+  for (const id of roots) {
+    for (const issue of await familyOf(view, await get(view, "issues", id))) {
+      for (const input of await inputsOf(view, issue)) roots.add(input.rootId);
+    }
+  }
+  return [...roots];
+}
+
+/** The private agents whose work is on the branch, although nobody has agreed to show it on the forge. */
 export async function withheldAgents(view: View, { id, body }: Pick<PullRequestRow, "id" | "body">): Promise<string[]> {
   const agents = new Set<string>();
-  for (const { agentId, isLeader, usage } of await jobsOfFamily(view, id)) {
-    if (isLeader || usage === null || body.disclosed?.includes(agentId)) continue;
-    if ((await get(view, "agents", agentId)).visibility === "private") agents.add(agentId);
+  for (const rootId of await familiesOn(view, id)) {
+    const own = rootId === id ? undefined : await readPullRequest(view.session, rootId);
+    const disclosed = [...(body.disclosed ?? []), ...(own?.body.disclosed ?? [])];
+    for (const { agentId, isLeader, usage } of await jobsOfFamily(view, rootId)) {
+      if (isLeader || usage === null || disclosed.includes(agentId)) continue;
+      if ((await get(view, "agents", agentId)).visibility === "private") agents.add(agentId);
+    }
   }
   return [...agents];
 }
