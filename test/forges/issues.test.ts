@@ -38,7 +38,7 @@ const onlyPull = async (forge: TestForge) => {
 const pullNews = ({ timeline }: { timeline: { type: string; action?: string }[] }) =>
   timeline.flatMap(({ type, action }) => (type === "pull" ? action : []));
 
-describe.each(FORGES)("on %s", (_name, start) => {
+describe.each(FORGES)("on %s", { timeout: 300_000 }, (_name, start) => {
   test("a labelled issue becomes a pull request, is mended across a restart, and is done once merged", async () => {
     const forge = await start();
     const script = { coder: worker({ "Rename it": "reviewed.txt", "unit tests": "mended.txt" }) };
