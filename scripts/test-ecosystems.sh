@@ -18,5 +18,5 @@ if [ "$(cat "$TOOLS/installed" 2>/dev/null)" != "$PINS" ]; then
   echo "$PINS" >"$TOOLS/installed"
 fi
 
-npm run build:node
+[ -n "${MUSTER_IS_BUILT:-}" ] || npm run build:node
 TEST_TOOLS="$TOOLS" exec node_modules/.bin/vitest run --config test/ecosystems/vitest.config.ts "$@"

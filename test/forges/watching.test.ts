@@ -63,6 +63,7 @@ describe.each(FORGES)("on %s", (_name, start) => {
     for (const fact of [
       /reviewer comments on "a.txt", line 1:\n> RENAME-THIS/,
       /AND-A-QUESTION/,
+      /conflicts in a\.txt \(from line 1\)/,
       /LINT-SAYS-NO/,
       /conflicts with .* main, in "a.txt"/,
     ])

@@ -57,7 +57,7 @@ export const bash = defineTool({
         `These are the person's, and too large to keep a copy of, so they need \`writes\`: ${listed(unsaved)}.`,
       );
     } else if (failed && REFUSED_WRITE.test(shown)) {
-      const roots = scope.policy.roots.join(", ") || "none";
+      const roots = scope.policy.roots.includes(".") ? "the whole workspace" : scope.policy.roots.join(", ") || "none";
       notes.push(`The sandbox refused a write. Your roots: ${roots}. Another path needs \`writes\`; git is read-only.`);
     }
     if (failed && /resource busy|EBUSY/i.test(shown) && unsaved.length === 0) {

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { noticeOnce, post } from "../../kernel/commands/messages.js";
 import type { JobSetup } from "../../store/schema.js";
 import type { BranchInput } from "../../types/assignment.js";
 import { HOST } from "../../types/name.js";
 import { Refusal } from "../../types/refusal.js";
+import { statOf, textOf } from "../files.js";
 import { requireTip } from "../git/commits.js";
 import { namePaths } from "../snapshots/restore.js";
 import type { Mirror } from "./mirror.js";
@@ -51,8 +53,16 @@ export async function bringInput(
   run: WorkspaceUser,
 ): Promise<void> {
   const { checkout } = await sites.branch.site(sites.nameOf(site));
-  const conflicts = await sites.worktree(site).bring(await requireTip(checkout, branch));
+  const worktree = sites.worktree(site);
+  const conflicts = await worktree.bring(await requireTip(checkout, branch));
   if (conflicts.length === 0) return;
-  const text = `The host has merged ${label} into your files. Resolve the conflicts in ${namePaths(conflicts)} by editing: keep both sides' changes, and leave no marker.`;
+  const places = conflicts.map((path) => {
+    const file = join(worktree.dir, path);
+    const starts = (statOf(file)?.isFile() ? textOf(file) : "")
+      .split("\n")
+      .flatMap((line, at) => (line.startsWith("<<<<<<< ") ? [at + 1] : []));
+    return starts.length > 0 ? `${path} (from line ${starts.slice(0, 10).join(" and ")})` : `${path} (no markers)`;
+  });
+  const text = `The host has merged ${label} into your files. Before you deliver, edit away the conflicts in ${namePaths(places)}: keep both sides' changes, and leave no marker.`;
   await run.act(async (tx, { member }) => post(tx, HOST, member, text, true));
 }
