@@ -180,6 +180,19 @@ test("a copy has the checkout's dependencies, pointed at itself, and today's set
   expect([checked, readdirSync(dir).sort()]).toEqual([true, ["a.sh", "lib", "test"]]);
 });
 
+test("tidying a copy follows no link that an agent left, and a run that cannot start does not stop the next", async () => {
+  const linker: Contender = (request) => steps(bash(`rm -r app && ln -s ${m.dir}/app app`))(request);
+  const m = await setUp({ linker }, { files: { ".gitignore": "node_modules\n", "app/index.js": "" } });
+  putFiles(m.top, { "suite.yaml": m.read(withHistory(m, ["a", "b"])).replace("Print a.", "/nothing") });
+  putFiles(m.dir, { "app/node_modules/tool/index.js": "mine" });
+  const { scores, unfinished } = await m.evaluate(3, ["linker=--model local/linker --approve all"]);
+  expect([scores, unfinished]).toMatchObject([
+    ["linker 0/1 1"],
+    [{ case: "a", reason: expect.stringContaining("/nothing") }],
+  ]);
+  expect(m.read("app/node_modules/tool/index.js")).toBe("mine");
+});
+
 test.each([
   ["SIGKILL", null],
   ["SIGINT", 130],

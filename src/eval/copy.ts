@@ -2,11 +2,9 @@ import { execFile } from "node:child_process";
 import { appendFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { promisify, stripVTControlCharacters } from "node:util";
-import { runCheck } from "../acceptance/checks.js";
 import { personEnvironment, redactor } from "../config/environment.js";
 import { literal } from "../config/rule.js";
 import { basePolicy } from "../tools/policy.js";
-import type { CheckResult } from "../types/delivery.js";
 import type { Environment } from "../types/json.js";
 import { Refusal } from "../types/refusal.js";
 import { tail } from "../types/text.js";
@@ -15,7 +13,8 @@ import { isAncestor } from "../workspace/git/commits.js";
 import { diffTrees, type Git, gitFields, readBlob, runGit, tryGit } from "../workspace/git/git.js";
 import { listFiles } from "../workspace/git/listing.js";
 import type { Scope } from "../workspace/paths.js";
-import { findSystemProgram } from "../workspace/process.js";
+import { findSystemProgram, type ProcessResult } from "../workspace/process.js";
+import { runShell } from "../workspace/sandbox/sandbox.js";
 import { checkOut, fillLargeFiles, fillSubmodules } from "../workspace/worktree/contents.js";
 import { copyDependencies } from "../workspace/worktree/dependencies.js";
 import { copyUntracked } from "../workspace/worktree/prepare.js";
@@ -26,7 +25,7 @@ import type { Case } from "./suite.js";
 
 // A copy is a repository of its own: a worktree or a clone would share the objects of the later history.
 
-/** How many commits of earlier history an agent can read. */
+/** How many generations of earlier history an agent can read. */
 const DEPTH = 100;
 /** A smaller file may be the same in two packages by chance. */
 const DISTINCTIVE_BYTES = 64;
@@ -173,7 +172,7 @@ export async function runInCopy(
   command: string,
   seconds: number,
   { folder, signal, processes }: Scratch,
-): Promise<Pick<CheckResult, "exitCode" | "output">> {
+): Promise<Pick<ProcessResult, "exitCode" | "timedOut" | "output">> {
   const { home, settings, hidden, checkout } = source;
   const env = environmentIn(source, copy);
   const scope: Scope = {
@@ -184,6 +183,8 @@ export async function runInCopy(
     policy: basePolicy(settings),
     env: personEnvironment(env, settings),
   };
-  const { exitCode, output } = await runCheck({ command, setBy: "person" }, scope, { signal, processes });
-  return { exitCode, output: redactor(env, settings)(stripVTControlCharacters(output)) };
+  const call = { command, scope, trusted: true, isCheck: true, timeoutMs: seconds * 1000, signal, processes };
+  const { exitCode, timedOut, output } = await runShell(call);
+  const plain = redactor(env, settings)(stripVTControlCharacters(output));
+  return { exitCode, timedOut, output: timedOut ? `${plain}\nTimed out after ${seconds} seconds.` : plain };
 }

@@ -15,7 +15,7 @@ import { Refusal } from "../types/refusal.js";
 import type { JobStatus } from "../types/status.js";
 import { replaceFile, statOf, textOf } from "../workspace/files.js";
 import { runGit } from "../workspace/git/git.js";
-import { CONFIGURATION, copiesFolder, projectFolder } from "../workspace/paths.js";
+import { CONFIGURATION, copiesFolder, projectFolder, realOrSame } from "../workspace/paths.js";
 import { discard } from "../workspace/sandbox/carry.js";
 import { type Copy, copyAt, createCopy, environmentIn, furnish } from "./copy.js";
 import type { Scratch } from "./scratch.js";
@@ -105,7 +105,10 @@ export function trimCopy(source: Source, jobId: string): void {
   const dependencies = textOf(join(dirname(top), "dependencies"))
     .split("\0")
     .filter(Boolean);
-  for (const path of dependencies) if (statOf(join(top, path))?.isDirectory()) discard(join(top, path));
+  for (const path of dependencies.map((each) => join(top, each))) {
+    // An agent may have left a link on the way there, and that could lead to the person's own.
+    if (statOf(path)?.isDirectory() && realOrSame(path) === path) discard(path);
+  }
   discard(join(projectFolder(source.home, dir), "cache"));
 }
 

@@ -137,13 +137,16 @@ async function* candidates(
 
 /** A command that cannot work at the newest commit would waste a run on every other. */
 async function tryCommand(scoring: Scoring, test: string, head: string, onNotice: Mining["onNotice"]): Promise<void> {
-  const { exitCode, output } = await withTests(scoring, { base: head, tests: [], test }, { commit: head }, (run) =>
-    run(),
+  const { exitCode, timedOut, output } = await withTests(
+    scoring,
+    { base: head, tests: [], test },
+    { commit: head },
+    (run) => run(),
   );
   const said = tail(output.trim(), 1000);
   // With no files in their place, the command may rightly fail or run far more.
   const isWhole = !test.includes("{tests}");
-  if (exitCode === null && isWhole) {
+  if (timedOut && isWhole) {
     const advice = "Give a command that ends by itself, with no watch mode, or raise --timeout.";
     throw new Refusal("bad_test", `\`${test}\` did not end at the newest commit. ${advice}\n${said}`);
   }

@@ -6,7 +6,7 @@ import { jobIdByKey } from "../kernel/queries/jobs.js";
 import { openHost } from "../open.js";
 import type { Host } from "../runtime/host.js";
 import { jobOf } from "../runtime/job.js";
-import { Refusal } from "../types/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import type { JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
 import { tail } from "../types/text.js";
@@ -87,7 +87,14 @@ function trialsOf(source: Source, { cases, configs, repeat, label = "" }: Evalua
     cases.flatMap((subject) =>
       configs.map((config) => {
         const { name, base, goal, solution, tests, test } = subject;
-        const way = [config.name, config.open, config.start, config.open.model ?? source.settings.model];
+        const options = { ...config.start, ...config.open, model: config.open.model ?? source.settings.model };
+        // In a form that stays the same when a later release has more options.
+        const way = [
+          config.name,
+          ...Object.entries(options)
+            .filter(([, value]) => value !== undefined)
+            .sort(),
+        ];
         const key = digestOf(JSON.stringify([source.home, source.dir, label, name, base, goal, way, repeat]));
         const file = join(
           source.home,
@@ -212,7 +219,12 @@ class Evaluator {
       const other = otherUserOf(home, trial.key);
       if (other)
         throw new Refusal("eval_running", `Process ${other} is running this evaluation. Wait for it, or stop it.`);
-      return outcomeIn(trial.file) ?? this.finish(trial, scratch);
+      // What goes wrong with one run must not keep the others from theirs.
+      const failed = (error: unknown): string => {
+        scratch.signal.throwIfAborted();
+        return this.giveUp(trial, messageOf(error));
+      };
+      return outcomeIn(trial.file) ?? this.finish(trial, scratch).catch(failed);
     };
     const result = await inScratch(home, this.scoring.signal, work, trial.key);
     if (typeof result === "string") trial.reason = result;

@@ -37,8 +37,8 @@ export type Work = { commit: string } | { copy: Copy; branch: string | null };
 
 export interface TestRun {
   passed: boolean;
-  /** `null` if it timed out or could not start. */
   exitCode: number | null;
+  timedOut: boolean;
   output: string;
 }
 
@@ -169,8 +169,8 @@ export async function findFlaw(scoring: Scoring, tested: Tested, rounds: number)
     isFirst: boolean,
   ): Promise<Flaw | null> {
     for (let round = 0; round < times; round++) {
-      const { passed, exitCode, output } = await run();
-      if (exitCode === null && /Timed out after \S+ seconds\.$/.test(output)) return { kind: "endless", output };
+      const { passed, timedOut, output } = await run();
+      if (timedOut) return { kind: "endless", output };
       if (passed === mustPass) continue;
       return { kind: !isFirst || round > 0 ? "flaky" : mustPass ? "fails_after" : "passes_before", output };
     }

@@ -52,7 +52,7 @@ export function reportPage(report: Report, suite: string): string {
     return html`<tr><th scope="row">${name}</th>${cells}</tr>`;
   });
   const compared = html`<h2>Comparisons</h2>${listOf(comparisons.map(verdictOf))}
-<p class="dim">Each is an exact paired test over the cases, corrected for the number of comparisons. It takes at least six cases that differ to rule out chance.</p>`;
+<p class="dim">Each is an exact paired test over the cases, corrected for the number of comparisons. A difference on fewer than six cases could always be chance.</p>`;
 
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
