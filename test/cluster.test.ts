@@ -8,6 +8,7 @@ import { type JobEvent, openMuster } from "../src/index.js";
 import { openLocalApi } from "../src/server/routes.js";
 import { startServer } from "../src/server/server.js";
 import { startWorker } from "../src/server/worker.js";
+import { answers, byModel, models, RIGHT } from "./support/attempts.js";
 import { cliProject, member, PROGRAM, until } from "./support/cli.js";
 import { putFiles } from "./support/folders.js";
 import { call, complete, never, type Script, write } from "./support/model.js";
@@ -37,8 +38,8 @@ describe.skipIf(!hasPostgres)("a cluster", () => {
     onTestFinished(async () => void (await Promise.all([api.close(), muster.close()])));
     await api.project();
 
-    async function submit(members: object[], isolation = "worktree") {
-      const body = JSON.stringify({ plan: { goal: "Do it all.", lead: false, members }, isolation });
+    async function submit(members: object[], isolation = "worktree", more = {}) {
+      const body = JSON.stringify({ plan: { goal: "Do it all.", lead: false, members, ...more }, isolation });
       const headers = { "content-type": "application/json" };
       const reply = await (await api.send("/api/v1/jobs", { method: "POST", headers, body })).json();
       expect(reply).toEqual({ id: expect.any(String) });
@@ -254,6 +255,21 @@ describe.skipIf(!hasPostgres)("a cluster", () => {
     await until(async () => expect(await job.waitOf("asker")).toBeNull());
     await until(() => expect(model.of("asker")[1]?.results).toBe("FOUND"));
     await until(async () => expect(await reasonOf("coder")).toContain('the runner \\"codex\\"'));
+  });
+
+  test("an attempt that passed on one host is landed by another", async () => {
+    const contenders = { one: answers("right, once"), two: answers("right, twice") };
+    const { submit, host, onRemote, model } = await cluster(byModel(contenders));
+    const [first, second] = [await host("one").here(), host("two")];
+    const job = await submit([], "worktree", { attempts: models("one", "two"), pick: "ask", checks: [RIGHT] });
+    expect((await job.result()).paused).toMatchObject({ kind: "approval" });
+    await first.close();
+
+    await job.pick("attempt-2");
+    await second.here();
+    const { status, branch, dir } = await job.result();
+    expect([status, dir, model.requests.length]).toEqual(["completed", second.clone, 4]);
+    expect(onRemote("show", `${branch}:answer.txt`)).toBe("right, twice\n");
   });
 
   test("a run waits while the git remote is out of reach", async () => {

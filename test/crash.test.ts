@@ -6,9 +6,10 @@ import { type JobEvent, type JobStatus, openMuster, type StartOptions, type Task
 import { openHost } from "../src/open.js";
 import { musterOf } from "../src/runtime/muster.js";
 import { compile } from "../src/store/statement.js";
+import { answers, byModel, models, RIGHT } from "./support/attempts.js";
 import { tempFolder } from "./support/folders.js";
 import { assign, eventsOf, plan, setUp, subagent, taskOf, team, verdictsOf, WAIT, type World } from "./support/jobs.js";
-import { bash, complete, send, write } from "./support/model.js";
+import { bash, call, complete, send, write } from "./support/model.js";
 
 const copy = (from: string, to: string) =>
   cpSync(from, to, { recursive: true, preserveTimestamps: true, filter: (path) => !path.endsWith("-shm") });
@@ -158,3 +159,21 @@ test("a crash at any step of a merge ends in exactly one", async () => {
     ]);
   }
 }, 300_000);
+
+test("a crash at any commit from the pick on lands the picked attempt, and only that", async () => {
+  const w = await setUp(
+    byModel(
+      { one: answers("right", { "one.txt": "1\n" }), two: answers("right", { "two.txt": "2\n" }) },
+      { "root.pick": [call("pick", { attempt: "attempt-2", reason: "Better." })] },
+    ),
+    { git: true },
+  );
+  const options: StartOptions = { attempts: models("one", "two"), pick: "review", checks: [RIGHT] };
+  const wrecks = await wrecksOf(w, options, () => w.calls("root.pick") > 0);
+  expect(wrecks.length).toBeGreaterThan(5);
+  for (const wreck of wrecks) {
+    const { status } = await finish(w, wreck);
+    expect([verdictsOf(status, "root"), w.calls("attempt-1") + w.calls("attempt-2")], wreck).toEqual([["accepted"], 0]);
+    expect(w.git("diff", "--name-only", "main", status.branch ?? ""), wreck).toBe("answer.txt\ntwo.txt");
+  }
+});

@@ -173,11 +173,12 @@ export class Dispatcher {
   }
 
   /** Returns those that have to stay. */
-  private async removeWorktrees({ sites: { branch } }: ChangeTracker): Promise<string[]> {
+  private async removeWorktrees({ sites: { branch, nameOf } }: ChangeTracker): Promise<string[]> {
     // A task may have been cancelled after its process died in the middle of its merge.
-    for (const { landing } of await this.context.kernel.query(this.jobId, allTasks)) {
-      if (landing) await branch.retreat(landing);
-    }
+    const tasks = await this.context.kernel.query(this.jobId, allTasks);
+    for (const { landing } of tasks) if (landing) await branch.retreat(landing);
+    // Work that was kept apart has landed only after its worktree went, and its branch can go now.
+    await branch.cleanUp(tasks.filter(({ assignment }) => assignment.apart).map(({ id }) => nameOf(id)));
     return branch.cleanUp();
   }
 

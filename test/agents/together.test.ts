@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { putFiles } from "../support/folders.js";
-import { bash, complete } from "../support/model.js";
+import { bash, complete, never, write } from "../support/model.js";
 import { AGENTS } from "./agents.js";
-import { setUp } from "./project.js";
+import { gate, setUp } from "./project.js";
 
 /** Past the minute after which MCP clients give up by default. */
 const LONG_CALL_MS = 65_000;
@@ -108,4 +108,69 @@ test("Claude Code leads Codex, and has no process while it waits", async () => {
   expect(builtInModel.requests).toEqual([]);
   if (branch) await muster("apply");
   expect(readFileSync(join(dir, "a.txt"), "utf8")).toBe("teal\n");
+});
+
+test("Claude Code, Codex and the built-in runner race, and only the one whose check passes lands", async () => {
+  const { claude, codex } = AGENTS;
+  const refused = gate();
+  const deliver = claude.muster("complete", { summary: "Painted in crimson.", paths: ["fence.txt"] });
+  const { start, status, model, builtInModel, processes, muster, dir } = await setUp(
+    {
+      claude: [
+        claude.write("fence.txt", "crimson\n"),
+        deliver,
+        () => {
+          refused.open();
+          return never();
+        },
+      ],
+      codex: [
+        codex.write("fence.txt", "teal\n"),
+        async () => {
+          await refused.opened;
+          await run.until(() => builtInModel.of("attempt-3").length === 2);
+          return codex.muster("complete", { summary: "Painted in teal.", paths: ["fence.txt"] });
+        },
+      ],
+    },
+    { "attempt-3": [write("fence.txt", "ochre\n"), never] },
+  );
+  const contenders = ["by-claude", "codex", "local/scripted"].flatMap((name) => ["--attempt", name]);
+  const run = start("run", "Paint.", ...contenders, "--check", "grep -q teal fence.txt", "--approve", "all");
+  await run.exitsWith(0);
+
+  const { summary, tasks, members } = await status();
+  expect(members.map(({ runner }) => runner)).toEqual(["claude", "codex", "model"]);
+  expect(tasks.map((task) => task.status)).toEqual(["completed", "cancelled", "completed", "cancelled"]);
+  expect(summary).toBe("Painted in teal.");
+  expect(model.of("claude").at(-1)?.body).toContain("grep -q teal fence.txt` failed");
+  expect(await muster("diff", "--task", "attempt-1")).toContain("+crimson");
+  expect(await muster("diff", "--task", "attempt-3")).toContain("+ochre");
+  expect(processes()).toEqual([]);
+  await muster("apply");
+  expect(readFileSync(join(dir, "fence.txt"), "utf8")).toBe("teal\n");
+});
+
+test("Codex takes over what the built-in runner has failed, with the findings and the files", async () => {
+  const { codex } = AGENTS;
+  const { start, status, model, dir } = await setUp(
+    {
+      codex: [
+        codex.read("fence.txt"),
+        codex.write("gate.txt", "teal\n"),
+        codex.muster("complete", { summary: "Mended.", paths: ["gate.txt"] }),
+      ],
+    },
+    { lead: ({ step }) => (step === 0 ? write("fence.txt", "ochre\n") : complete("Painted.")) },
+  );
+  const check = "test -f gate.txt || { echo NO-GATE-$((6 * 7)); exit 1; }";
+  await start("run", "Paint.", "--escalate", "codex", "--check", check, "--approve", "all").exitsWith(0);
+
+  expect(model.of("codex")[0]?.body).toContain("NO-GATE-42");
+  expect(model.of("codex")[1]?.body).toContain("ochre");
+  expect((await status()).tasks[0]?.deliveries.at(-1)).toMatchObject({
+    version: 2,
+    changedPaths: ["fence.txt", "gate.txt"],
+  });
+  expect(readFileSync(join(dir, "gate.txt"), "utf8")).toBe("teal\n");
 });

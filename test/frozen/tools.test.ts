@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { verdict } from "../../src/acceptance/review.js";
 import { clientTools } from "../../src/cli/mcp/tools.js";
 import { issueTools } from "../../src/issues/jobs/tools.js";
+import { pick } from "../../src/protocols/attempts/review.js";
 import { catalogSearch } from "../../src/protocols/catalog.js";
 import { finishTools } from "../../src/protocols/finish-tools.js";
 import { subagentTools } from "../../src/protocols/subagent/tools.js";
@@ -35,6 +36,7 @@ test("the tools' names and arguments", async () => {
   const { onIssue, quickCreate, record } = issueTools(unused);
   const groups = {
     coordination: [...finishTools, ...subagentTools, ...planTools, askUser, proposePlan, ...talkTools, verdict],
+    "the reviewer of attempts": [pick],
     "on an issue": [...onIssue, ...record],
     "in a quick create": quickCreate,
     "files, commands and memory": [...workspaceTools, fetchTool(), ...memoryTools(unused, "lead")],

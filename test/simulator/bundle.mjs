@@ -21,12 +21,15 @@ const STAND_INS = {
   "runtime/mailbox.ts": "mailbox",
   "store/open.ts": "store",
   "types/lock.ts": "lock",
+  "workspace/git/branch-names.ts": "repository",
   "workspace/git/repository.ts": "repository",
   "workspace/memory.ts": "memory",
   "workspace/process.ts": "processes",
   "workspace/sandbox/sandbox.ts": "processes",
   "workspace/sites/liveness.ts": "liveness",
   "workspace/snapshots/snapshots.ts": "snapshots",
+  "workspace/worktree/apart.ts": "repository",
+  "workspace/worktree/job-branch.ts": "job-branch",
 };
 
 const standIns = {

@@ -12,8 +12,16 @@ export function complete(): Call {
  */
 export function helpfulMove({ book, task, tools }: Seat): Call[] {
   if (tools.includes("verdict")) return [["verdict", { accept: true, reason: "Fine." }]];
+  if (tools.includes("pick")) {
+    const last = book.tasks.findLast(({ status, assignment }) => assignment.apart && status === "completed");
+    return [["pick", { attempt: last?.name, reason: "Fine." }]];
+  }
   if (tools.includes("squad_record")) return [["squad_record", { outcome: "no_action", reason: "Enough." }]];
   if (!task) return [];
+  // Attempts that are all alike would leave nothing to pick.
+  if (task.assignment.apart && task.round.steps === 0 && task.id % 3 > 0) {
+    return [["write", { path: "test/a", content: `${book.job.id}:${task.ownerId}:${world.mark()}` }], complete()];
+  }
 
   const children = book.tasks.filter(({ parentId }) => parentId === task.id);
   const unfinished = children.filter(({ status }) => !isFinished(status));

@@ -53,6 +53,7 @@ function movesOf(seat: Seat): Record<string, [weight: number, args: () => object
   const isChild = ({ parentId, kind }: TaskRow) => parentId === task?.id && kind === "subagent";
   const [child, parenting] = [() => nameAmong(book.tasks, isChild), book.tasks.some(isChild) ? 8 : 0.2];
   const path = () => {
+    if (task?.assignment.apart && random.chance(0.3)) return `test/${random.pick(["a", "b"])}`;
     const root = random.chance(0.8) ? random.pick(task?.assignment.roots ?? []) : undefined;
     return `${root ?? random.pick(PATHS)}/${random.pick(["a", "a", "b", "secret"])}`;
   };
@@ -61,7 +62,8 @@ function movesOf(seat: Seat): Record<string, [weight: number, args: () => object
     complete: [task?.kind === "root" ? 2 : 12, () => complete()[1]],
     fail: [task?.kind === "root" ? 0.4 : 3, () => ({ reason: "No." })],
     verdict: [30, () => ({ accept: random.chance(0.6), reason: "I looked." })],
-    write: [7, () => ({ path: path(), content: signed(seat) })],
+    pick: [30, () => ({ attempt: nameAmong(book.tasks, ({ status }) => status === "completed"), reason: "Best." })],
+    write: [task?.assignment.apart ? 20 : 7, () => ({ path: path(), content: signed(seat) })],
     bash: [4, () => ({ command: command(), ...(random.chance(0.2) && { writes: [random.pick(PATHS)] }) })],
     task: [7, () => ({ ...assignment(), profile: random.pick(PROFILES), background: random.chance(0.5) })],
     task_steer: [parenting, () => ({ name: child(), text: `Mind ${world.mark()}.` })],

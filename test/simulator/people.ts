@@ -7,7 +7,7 @@ import { editIssue, meddleWithIssue, openIssue } from "./issues.js";
 import type { Book } from "./ledger.js";
 import { nameAmong } from "./moves.js";
 import { readyNodes } from "./node.js";
-import { team } from "./plans.js";
+import { attempts, escalation, team } from "./plans.js";
 import { world } from "./world.js";
 
 const PLENTY = { maxTokens: 1e9, maxRuns: 1e6, maxTimeMs: 1e9 };
@@ -25,6 +25,8 @@ export function startWork(host: Host): Promise<unknown> {
     goal: "Do it all.",
     ...(random.chance(0.6) && { plan: { goal: "Do it all.", lead: random.chance(0.7), ...team([], 4) } }),
     checks: random.chance(0.2) ? ["check"] : [],
+    ...(weather.attempts && attempts()),
+    ...(weather.escalates && escalation()),
     concurrency: random.pick([1, 2, 8]),
     ...(random.chance(0.3) &&
       random.pick([
@@ -41,6 +43,7 @@ function decide(job: Job, { approvals }: Book): Promise<unknown> {
     .filter(({ status }) => status === "pending")
     .map(({ code, request, memberId }) => {
       if (world.stormy && random.chance(0.3)) return job.deny(code, "No.");
+      if (request.choices) return job.pick(random.pick(request.choices));
       if (request.tool !== "ask_user") return job.approve(code, { always: random.chance(0.2) });
       return job.send(world.ledger.books.get(job.id)?.members[memberId - 1]?.name ?? "", `That ${world.mark()}.`);
     });

@@ -16,6 +16,23 @@ export function assignment() {
   };
 }
 
+export function attempts() {
+  const { random } = world;
+  const contenders = ["default", "default", "careful", "brief", "tally"];
+  return {
+    attempts: Array.from({ length: random.between(1, 4) }, () => random.pick(contenders)),
+    pick: random.pick(["first", "review", "ask"] as const),
+    checks: ["check"],
+    plan: undefined,
+  };
+}
+
+export function escalation() {
+  const { random } = world;
+  const escalate = Array.from({ length: random.between(1, 2) }, () => random.pick(["default", "careful", "brief"]));
+  return { escalate, ...(random.chance(0.6) && { profile: "brief" }) };
+}
+
 /** New members and pool tasks, which depend on each other and on what is there. */
 export function team(existing: TaskRow[], most: number) {
   const { random } = world;
@@ -27,7 +44,7 @@ export function team(existing: TaskRow[], most: number) {
   };
   const members = Array.from({ length: random.between(1, most) }, () => ({
     ...task(),
-    profile: random.pick([...PROFILES, "tally"]),
+    profile: random.pick([...PROFILES, "tally", ...(world.weather.escalates ? ["brief", "brief"] : [])]),
   }));
   if (random.chance(0.7)) return { members };
   return { members: [...members, { name: `m${world.mark()}` }], tasks: [task(), task()] };

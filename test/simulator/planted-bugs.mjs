@@ -36,6 +36,24 @@ export const PLANTS = {
     put: 'revise: { from: ["completed", "failed", "stale", "cancelled"]',
     breaks: /cancelled stays cancelled/,
   },
+  "every-attempt-lands": {
+    file: "workspace/sites/isolated.ts",
+    find: "if (isApart) return null;",
+    put: "",
+    breaks: /exactly one accepted attempt lands/,
+  },
+  "last-attempt-wins": {
+    file: "protocols/attempts/candidates.ts",
+    find: "(left.acceptedId ?? 0) - (right.acceptedId ?? 0)",
+    put: "(right.acceptedId ?? 0) - (left.acceptedId ?? 0)",
+    breaks: /exactly one accepted attempt lands/,
+  },
+  "context-kept": {
+    file: "kernel/commands/escalation.ts",
+    find: "keepFrom: tx.job.seq + 1, ",
+    put: "",
+    breaks: /the next contender has a fresh context/,
+  },
   "permission-grows": {
     file: "kernel/commands/create.ts",
     find: "...snapshotOf(delegate),",

@@ -1,5 +1,6 @@
 import type { Store } from "../../src/store/store.js";
 import type { Rules } from "../../src/types/policy.js";
+import { Git } from "./git.js";
 import { Ledger } from "./ledger.js";
 import type { Node } from "./node.js";
 import { Random } from "./random.js";
@@ -20,6 +21,8 @@ function weatherOf(random: Random) {
     approve: random.pick(["ask", "ask", "ask", "all", "none"] as const),
     maxResumes: random.pick([0, 1, 3, 3]),
     hooks: random.chance(0.15),
+    attempts: random.chance(0.25),
+    escalates: random.chance(0.3),
     /** How many model calls are answered at random. */
     moves: random.chance(0.015) ? random.between(30, 80) : random.between(2, 12),
     // For each commit:
@@ -36,6 +39,7 @@ export class World {
   readonly weather: ReturnType<typeof weatherOf>;
   readonly scheduler = new Scheduler();
   readonly ledger = new Ledger();
+  readonly git = new Git();
   /** Dead ones included. */
   readonly nodes: Node[] = [];
   /** By absolute path. */

@@ -51,7 +51,7 @@ const Assignment = memo(function Assignment({
           </Link>
           {task.owner && task.owner !== task.name && <span className="text-dim">{task.owner}</span>}
           {profile && <Tag title="Profile">{profile}</Tag>}
-          {task.kind === "subagent" && <Tag>subagent of {task.parent}</Tag>}
+          {task.kind === "subagent" && !task.apart && <Tag>subagent of {task.parent}</Tag>}
           {task.version > 1 && <Tag>v{task.version}</Tag>}
           {task.usage.tokens > 0 && <span className="text-dim text-xs tabular-nums">{cost(task.usage)}</span>}
         </div>

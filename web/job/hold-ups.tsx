@@ -9,14 +9,14 @@ import { holdUpOf, isOver, isRequest, phaseOf, stateOfJob, waitOf } from "./phas
 
 const MOST_SHOWN = 3;
 
-/** Causes only: a task that waits for another is left out, and an approval has a card of its own. */
+/** Causes only: a task that waits for another is left out, as is a failed attempt, and an approval has its own card. */
 function stuckIn({ status, paused, tasks }: Job): Task[] {
   if (status === "completed" || status === "cancelled") return [];
   // Waiting for a turn is ordinary while something else runs.
   const isStill = !paused && !tasks.some((task) => phaseOf(task) === "running");
   const waits = isStill ? ["retry", "lock", "worker"] : ["retry"];
   return tasks.filter((task) =>
-    task.status === "failed" ? task.kind !== "root" : waits.includes(task.waitingFor?.kind ?? ""),
+    task.status === "failed" ? task.kind !== "root" && !task.apart : waits.includes(task.waitingFor?.kind ?? ""),
   );
 }
 

@@ -2,6 +2,8 @@ import { lazy, type ReactNode, Suspense } from "react";
 import { Link } from "wouter";
 import type { Job } from "../../src/server/wire";
 import { usePublished } from "../api/queries";
+import { Attempts } from "../attempts/attempts";
+import { hasAttempts } from "../attempts/pick";
 import { Conversation } from "../conversation/conversation";
 import { JobDiff } from "../diff/job-diff";
 import { ProjectTag } from "../jobs/project-fields";
@@ -20,6 +22,7 @@ import { Timeline } from "./timeline";
 
 const TABS = [
   ["conversation", "Conversation", Conversation],
+  ["attempts", "Attempts", Attempts],
   ["assignments", "Assignments", Assignments],
   ["graph", "Graph", lazy(() => import("../graph/graph"))],
   ["timeline", "Timeline", Timeline],
@@ -28,18 +31,23 @@ const TABS = [
   ["cost", "Cost", Costs],
 ] as const;
 
-function firstViewOf({ conversation }: Job): string {
-  return conversation ? "conversation" : "assignments";
+function hasLead({ members }: Job): boolean {
+  return members.some(({ role }) => role === "lead");
+}
+
+function firstViewOf(job: Job): string {
+  if (job.conversation) return "conversation";
+  return hasAttempts(job) && !hasLead(job) ? "attempts" : "assignments";
 }
 
 function Tabs({ job, view, className = "" }: { job: Job; view: string; className?: string }): ReactNode {
-  const hasLead = job.members.some(({ role }) => role === "lead");
+  const absent = [!hasLead(job) && "conversation", !hasAttempts(job) && "attempts"];
   return (
     <nav
       aria-label="Views of the job"
       className={`flex shrink-0 flex-wrap gap-x-3 gap-y-2 border-b sm:gap-x-5 ${className}`}
     >
-      {TABS.filter(([name]) => hasLead || name !== "conversation").map(([name, label]) => (
+      {TABS.filter(([name]) => !absent.includes(name)).map(([name, label]) => (
         <Link
           key={name}
           href={`/jobs/${job.id}${name === firstViewOf(job) ? "" : `/${name}`}`}

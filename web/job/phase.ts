@@ -34,7 +34,9 @@ export function hasOpenQuestion({ approvals }: Job, member: string | null): bool
 }
 
 /** A subagent's task is reopened only by its parent's owner, who must still be at work. */
-export function canRevise({ tasks }: Job, { kind, status, parent }: Task): boolean {
+export function canRevise({ tasks, approvals }: Job, { kind, status, parent, apart }: Task): boolean {
+  // The attempts stand once one is being picked.
+  if (apart && (tasks[0]?.version !== 1 || approvals.some(({ choices }) => choices))) return false;
   if (status !== "completed" && status !== "failed") return false;
   return kind !== "subagent" || tasks.some((each) => each.name === parent && !isOver(each.status));
 }

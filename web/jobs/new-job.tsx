@@ -4,6 +4,7 @@ import { navigate } from "wouter/use-browser-location";
 import type { Body } from "../../src/server/wire";
 import { api } from "../api/client";
 import { useRead } from "../api/queries";
+import { AttemptFields, attemptsOf } from "../attempts/attempt-fields";
 import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
 import { Checkbox, SelectField, TextField, type Values } from "../ui/fields";
@@ -29,7 +30,9 @@ export function settingsOf(values: Values): Omit<Body<"POST /conversations">, "g
 
 async function start(values: Values): Promise<void> {
   const pullRequest = values.given("pullRequest") !== undefined || undefined;
-  const { id } = await api("POST /jobs", { body: { goal: values.text("goal"), pullRequest, ...settingsOf(values) } });
+  const { id } = await api("POST /jobs", {
+    body: { goal: values.text("goal"), pullRequest, ...settingsOf(values), ...attemptsOf(values) },
+  });
   navigate(`/jobs/${id}`);
 }
 
@@ -77,6 +80,7 @@ export function NewJob(): ReactNode {
         goal={(hint) => <TextField label="Goal" name="goal" required placeholder="What should be done?" hint={hint} />}
       />
       <Checkbox label="Open a pull request" name="pullRequest" />
+      <AttemptFields />
     </FormDialog>
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Approval, JobListing } from "../../src/server/wire";
 import { api } from "../api/client";
+import { PickAnswers } from "../attempts/pick-answers";
 import { ProjectTag } from "../jobs/project-fields";
 import { Button } from "../ui/actions";
 import { FormDialog } from "../ui/dialog";
@@ -77,19 +78,21 @@ function Answers({
 /** A question and a plan are written to be read. Any other call is shown exactly. */
 function proseOf(tool: string, args: unknown): { verb: string; text?: string } | undefined {
   const { question, plan } = fieldsOf(args) as { question?: string; plan?: string };
+  if (tool === "pick") return { verb: "has attempts for you to pick from" };
   if (tool === "ask_user") return { verb: "asks you", text: question };
   return tool === "propose_plan" ? { verb: "proposes a plan", text: plan } : undefined;
 }
 
 export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactNode {
-  const { member, tool, args, reason, deniedBefore, createdAt } = approval;
+  const { member, tool, args, reason, choices, deniedBefore, createdAt } = approval;
+  const Buttons = choices ? PickAnswers : Answers;
   const prose = proseOf(tool, args);
   return (
     <article className="card flex flex-col gap-2.5 border-warn/40 p-3">
       <div className="flex flex-wrap items-center gap-x-2">
         <Status bare state="paused" />
         <p className="min-w-0 font-medium">
-          {member} {prose?.verb ?? `asks to use ${tool}`}
+          {choices ? "The job" : member} {prose?.verb ?? `asks to use ${tool}`}
         </p>
         {namesJob && (
           <Link
@@ -106,11 +109,11 @@ export function ApprovalCard({ job, approval, namesJob }: ApprovalProps): ReactN
       {deniedBefore !== null && <p className="text-bad">Denied before: {deniedBefore || "no reason was given"}</p>}
       <div className="flex flex-wrap items-center justify-between gap-2">
         {job.canManage ? (
-          <Answers job={job} approval={approval} />
+          <Buttons job={job} approval={approval} />
         ) : (
           <p>Whoever started the job, or an admin, can answer.</p>
         )}
-        {tool !== "ask_user" && <p className="min-w-0 text-dim">{plain(reason)}</p>}
+        {tool !== "ask_user" && !choices && <p className="min-w-0 text-dim">{plain(reason)}</p>}
       </div>
     </article>
   );

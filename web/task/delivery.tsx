@@ -50,7 +50,7 @@ function Part({ name, lines, isCode }: { name: string; lines: string[]; isCode?:
 
 /** What the author said, and beside it what the host found. */
 export function DeliveryCard({ delivery, number }: { delivery: Delivery; number: number }): ReactNode {
-  const { verdict, checked, risk, summary, findings, checks, review, inputs, output } = delivery;
+  const { verdict, checked, risk, summary, findings, checks, review, inputs, output, picked } = delivery;
   return (
     <div className="card flex min-w-0 flex-col gap-2 p-3">
       <p className="flex justify-between gap-2 text-dim text-xs">
@@ -75,6 +75,7 @@ export function DeliveryCard({ delivery, number }: { delivery: Delivery; number:
         <CheckLine key={check.task + check.command} check={{ ...check, command: `${check.task}: ${check.command}` }} />
       ))}
       <Part name="Review" lines={review ? [`${review.accept ? "Accepted" : "Not accepted"}: ${review.reason}`] : []} />
+      <Part name="Picked" lines={picked ? [`${picked.task}. ${picked.reason}`] : []} />
       <Part name="Changed files" lines={delivery.changedPaths} isCode />
       <Part name="Skipped" lines={delivery.skipped} />
       <Part name="Built on" lines={Object.entries(inputs).map(([name, version]) => `${name} v${version}`)} />

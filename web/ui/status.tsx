@@ -16,6 +16,7 @@ import {
   RotateCcw,
   ShieldAlert,
   ShieldCheck,
+  Trophy,
   WifiOff,
 } from "lucide-react";
 import type { ReactNode } from "react";
@@ -37,6 +38,7 @@ const STATES = {
   unchecked: ["Not checked", ShieldAlert, "text-warn"],
   passed: ["Passed", CircleCheck, "text-good"],
   accepted: ["Accepted", CircleCheck, "text-good"],
+  picked: ["Picked", Trophy, "text-good"],
   revise: ["Sent back", RotateCcw, "text-warn"],
   rejected: ["Rejected", CircleX, "text-bad"],
 

@@ -2,18 +2,15 @@ import { z } from "zod";
 import { land, Outdated } from "../../acceptance/landing.js";
 import { requestApproval, waitFor } from "../../kernel/commands/approvals.js";
 import { setLanding } from "../../kernel/commands/deliveries.js";
-import { leadLike } from "../../kernel/commands/job.js";
 import { taskInHand, Waiting } from "../../kernel/commands/runs.js";
 import { failTask } from "../../kernel/commands/tasks.js";
 import { restUntilWoken } from "../../kernel/commands/turns.js";
-import { ownerOf } from "../../kernel/queries/tasks.js";
 import { RunFault } from "../../runners/runner.js";
 import type { TaskRow } from "../../store/schema.js";
 import { defineJobTool, type JobCall } from "../../tools/job-tool.js";
 import { isFinished } from "../../types/task.js";
 import { listed } from "../../types/text.js";
 import type { ToolResult } from "../../types/transcript.js";
-import { thinks } from "../delegate.js";
 import { attemptsOf, type Candidate, type Choice, candidatesOf, distinct } from "./candidates.js";
 import { askReviewer } from "./review.js";
 
@@ -76,7 +73,7 @@ async function pickAndLand(call: JobCall): Promise<ToolResult> {
 /** The person's choice, or why they made none. Whoever answers approvals for them, only they can pick. */
 async function askPerson(candidates: Candidate[], call: JobCall): Promise<Choice | string> {
   const choices = candidates.toSorted((left, right) => left.task.id - right.task.id).map(({ task }) => task.name);
-  const reason = `${listed(choices)} have passed. Pick the one to keep.`;
+  const reason = `Pick the attempt to keep. These have passed: ${listed(choices)}.`;
   const ask = { tool: "pick", args: { attempts: choices }, reason, like: [], choices };
   const approval = await call.act((tx, { member }) => requestApproval(tx, member, ask));
   if (approval.status === "pending") throw new Waiting(waitFor(approval));
@@ -91,10 +88,6 @@ async function landChoice(root: TaskRow, { winner, reason }: Choice, tip: string
   const { commit = tip, ...accepted } = winner.delivery;
   const inputs = { [task.name]: task.version };
   const delivery = { ...accepted, version: root.version, inputs, picked: { task: task.name, reason } };
-  await call.act(async (tx, state) => {
-    call.markStarted(tx, state);
-    const owner = await ownerOf(tx, await tx.tasks.get(task.id));
-    if (owner && thinks(owner.profile)) await leadLike(tx, owner);
-  });
+  await call.act(async (tx, state) => call.markStarted(tx, state));
   return land(call, root, { delivery, stamp }, { changes, synced: { commit, tip } });
 }

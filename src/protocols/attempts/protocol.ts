@@ -1,10 +1,14 @@
 import { type Dispatched, dispatch, type Worker } from "../../kernel/commands/dispatch.js";
+import { leadLike } from "../../kernel/commands/job.js";
+import { post } from "../../kernel/commands/messages.js";
 import { cancelAll, failTask } from "../../kernel/commands/tasks.js";
-import { ownerOf } from "../../kernel/queries/tasks.js";
+import { acceptedDelivery, ownerOf, taskNamed } from "../../kernel/queries/tasks.js";
 import type { JobTransaction } from "../../kernel/transaction.js";
+import { HOST } from "../../types/name.js";
 import { contenderName } from "../../types/profile.js";
 import { isFinished } from "../../types/task.js";
 import { head, lines, paragraphs } from "../../types/text.js";
+import { thinks } from "../delegate.js";
 import { HOW_TO_WORK } from "../finish-text.js";
 import { finishTools } from "../finish-tools.js";
 import type { Protocol } from "../protocol.js";
@@ -42,7 +46,19 @@ export const attemptsProtocol: Protocol = {
     if (!tx.job.setup.led && !isFinished((await tx.root()).status)) await endLostAttempts(tx);
     return dispatch(tx, worker);
   },
+  async ended(_, tx) {
+    if (!tx.job.setup.led) await prepareLead(tx);
+  },
 };
+
+/** If the job is given more work, the winner's contender leads it, and learns what has happened so far. */
+async function prepareLead(tx: JobTransaction): Promise<void> {
+  const root = await tx.root();
+  const result = await acceptedDelivery(tx, root);
+  const winner = result?.picked && (await ownerOf(tx, await taskNamed(tx, result.picked.task)));
+  if (winner && thinks(winner.profile)) await leadLike(tx, winner);
+  post(tx, HOST, await tx.lead(), text.outcome(result, root.failure), true);
+}
 
 /** Cancels those that can no longer win, and fails the job once none can. */
 async function endLostAttempts(tx: JobTransaction): Promise<void> {

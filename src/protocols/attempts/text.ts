@@ -1,4 +1,5 @@
 import type { Delivery } from "../../types/delivery.js";
+import type { Failure } from "../../types/task.js";
 import { head, lines, listed, paragraphs, tail } from "../../types/text.js";
 import type { Trial } from "./trials.js";
 
@@ -10,6 +11,20 @@ export const ATTEMPT =
   "You are a coding agent, and do the whole of one assignment by yourself. You cannot ask questions or delegate: where something is unclear, take the most sensible reading and say so in your summary.";
 
 export const CLOSING = "The attempts have ended. The one that is picked becomes the job's result.";
+
+/** For the lead of a job that is given more work after its attempts. */
+export function outcome(result: Delivery | null, failure: Failure | null): string {
+  if (!result) {
+    return lines(
+      "Other agents tried this job first. None of their work was kept, or is in your files.",
+      failure?.message,
+    );
+  }
+  return lines(
+    `Another agent did this job first. Its work was accepted, and is in your files: ${listed(result.changedPaths) || "no change"}.`,
+    `Its summary: ${result.summary}`,
+  );
+}
 
 export const REVIEWER = `You pick the best of several independent attempts at one goal, and you can change nothing.
 Judge the diffs against the goal: first whether the work is right and complete, then how well it is tested, then whether it is small and fits the code around it. The order and the length of the diffs say nothing. Your files are the project as it was before any attempt; read them where the diffs do not settle a question.

@@ -1,5 +1,6 @@
 import type { Change } from "../ledger.js";
 import { world } from "../world.js";
+import { checkEscalation, checkPick } from "./attempts.js";
 import { checkBudget } from "./budget.js";
 import { checkMessages, checkTranscripts } from "./log.js";
 import { checkPermissions } from "./permissions.js";
@@ -17,6 +18,8 @@ const CHECKS = [
   checkPermissions,
   checkBudget,
   checkProgress,
+  checkPick,
+  checkEscalation,
 ];
 
 /** Holds one job to every invariant, after a commit that changed it. */

@@ -16,7 +16,7 @@ function authorOf(signature: string): { book: Book; member: MemberRow } {
 export function checkWrite(absolute: string, signature: string): void {
   world.count("files written");
   const { book, member } = authorOf(signature);
-  const path = absolute.slice(DIR.length + 1);
+  const path = absolute.replace(`${DIR}/`, "").replace(/.*\/worktrees\/[\w-]+\//, "");
   const isDenied = path.endsWith("secret") || (path.endsWith("/b") && member.policy.deny.includes("Edit(**/b)"));
   world.expect(!isDenied && within(path, member.policy.roots), GROWS, `"${member.name}" wrote ${path}`);
 

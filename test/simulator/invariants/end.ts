@@ -4,6 +4,7 @@ import { jobStatus } from "../../../src/kernel/queries/status.js";
 import { statement } from "../../../src/store/statement.js";
 import { MIRRORED } from "../ledger.js";
 import { world } from "../world.js";
+import { checkResult } from "./attempts.js";
 
 const ENDS = "every job ends";
 
@@ -31,6 +32,7 @@ export async function checkEnd(): Promise<void> {
   }
   // All other checks read the ledger, so it has to be what the database holds.
   for (const book of ledger.books.values()) {
+    checkResult(book);
     const { job } = book;
     const stored = await database.read(async (session) => [
       await session.lockJob(job.id),

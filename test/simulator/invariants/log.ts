@@ -12,7 +12,10 @@ export function checkTranscripts({ after, events }: Change): void {
       );
       world.expect(!twin, "each call has one result", `${body.tool} of "${body.member}" has two`);
     } else if (body.model) {
-      const [said, last] = [body, earlier.findLast(({ type }) => type === "step.reply")].map((reply) =>
+      // A contender that takes over has none of the earlier replies.
+      const since = after.members[(memberId ?? 0) - 1]?.turn.keepFrom ?? 0;
+      const own = after.events.filter((event) => event.memberId === memberId && event.seq >= since && event.seq < seq);
+      const [said, last] = [body, own.findLast((event) => event.body.type === "step.reply")?.body].map((reply) =>
         (reply as { parts: { text?: string }[] } | undefined)?.parts[0]?.text?.split(" "),
       );
       const detail = `"${body.member}" was asked again after ${said?.[2]}`;
@@ -22,6 +25,9 @@ export function checkTranscripts({ after, events }: Change): void {
     }
   }
 }
+
+/** The next contender is told again what a person wrote to the one before. */
+const isHandover = ({ body }: Change["events"][number]) => "text" in body && body.text.includes("You take over");
 
 export function checkMessages({ before, after, events }: Change): void {
   const ONCE = "each message is consumed once";
@@ -39,6 +45,7 @@ export function checkMessages({ before, after, events }: Change): void {
     if (was === null && consumedBy !== null) {
       const isShown = showing.some(({ seq }) => seq === consumedBy);
       world.expect(isShown, ONCE, `message ${id} from ${sender} counts as read, and was never shown`);
-    } else if (isUnique) world.expect(showing.length === 0, ONCE, `message ${id} was shown, and not consumed by that`);
+    } else if (isUnique && !(was !== null && showing.every(isHandover)))
+      world.expect(showing.length === 0, ONCE, `message ${id} was shown, and not consumed by that`);
   }
 }

@@ -27,9 +27,11 @@ export function checkPermissions({ before, after }: Change): void {
     if (old?.policy === member.policy || member.role === "lead") continue;
     const parent = tasks[(tasks.find(({ ownerId }) => ownerId === member.id)?.parentId ?? 1) - 1];
     const delegator = old ?? members[(parent?.ownerId ?? 1) - 1];
+    // After a contender has taken over, the limit is still what the member could do as it joined.
+    const limit = delegator?.profile.contenders?.all[0]?.policy ?? delegator?.policy;
     const isConfined = old || member.policy.roots.every((root) => within(root, parent?.assignment.roots ?? []));
     const detail = `"${member.name}" may do more than "${delegator?.name}"`;
-    world.expect(delegator && isNarrower(member.policy, delegator.policy) && isConfined, GROWS, detail);
+    world.expect(limit && isNarrower(member.policy, limit) && isConfined, GROWS, detail);
   }
   for (const { id, name, parentId, assignment } of tasks) {
     if (parentId === null || before?.tasks[id - 1]?.assignment === assignment) continue;

@@ -25,12 +25,15 @@ export function checkRuns({ before, after, events }: Change): void {
 
   for (const run of runs.slice(before?.runs.length ?? 0)) {
     const task = tasks[(run.taskId ?? 0) - 1];
-    if (!task?.writes || task.kind === "root") continue;
+    if (!task?.writes || task.kind === "root" || task.site === task.id) continue;
     const rival = job.locks.find(
-      ({ taskId, parentId, roots }) =>
-        ![task.id, task.parentId].includes(taskId) && parentId !== task.id && overlap(roots, task.assignment.roots),
+      ({ taskId, parentId, roots, site }) =>
+        site === task.site &&
+        ![task.id, task.parentId].includes(taskId) &&
+        parentId !== task.id &&
+        overlap(roots, task.assignment.roots),
     );
-    const isLocked = job.locks.some(({ taskId }) => taskId === task.id) && job.holder !== null;
+    const isLocked = job.locks.some(({ taskId }) => taskId === task.id) && (job.holder !== null || job.setup.branch);
     world.expect(isLocked && !rival, "one writer to a root", `"${task.name}" started beside "${rival?.task}"`);
   }
   for (const { taskId, task } of before?.job.locks ?? []) {

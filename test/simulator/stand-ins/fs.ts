@@ -3,7 +3,8 @@ import { DIR, world } from "../world.js";
 
 // A disk in memory, with no links and no empty folders.
 
-export const existsSync = (path: string) => path === DIR || world.files.has(path);
+export const existsSync = (path: string) =>
+  path === DIR || /\/worktrees(\/[\w-]+)?$/.test(path) || world.files.has(path);
 export const realpathSync = Object.assign((path: string) => path, { native: (path: string) => path });
 export const readlink = async () => null;
 export const mkdirSync = () => {};

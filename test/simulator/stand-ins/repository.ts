@@ -1,3 +1,9 @@
-/** No directory is under git, so every job works in the shared one. */
-export const findRepository = async () => null;
-export const currentBranch = async () => null;
+import { BASE } from "../git.js";
+import { DIR } from "../world.js";
+
+/** Only a job with attempts asks for worktrees. Every other works in the shared directory. */
+export const findRepository = async () => ({ top: DIR, prefix: "", head: BASE, dirty: false });
+export const currentBranch = async () => "main";
+export const musterBranches = async () => [];
+export const freeBranchName = (wanted: string) => wanted;
+export const keptApart = () => undefined;

@@ -16,6 +16,9 @@ const CAREFUL: Profile = {
   permissions: { allow: ["Bash(deploy *)"], ask: [], deny: ["Edit(**/b)"] },
 };
 
+/** It soon reaches its limit, and then its task escalates if the job has a contender for that. */
+const BRIEF: Profile = { name: "brief", description: "", instructions: "", maxSteps: 2 };
+
 export async function loadUserSettings(): Promise<Settings> {
   const hooks = world.weather.hooks ? ["hook"] : [];
   const { maxResumes } = world.weather;
@@ -30,7 +33,7 @@ export async function loadUserSettings(): Promise<Settings> {
 export const loadRules = async () => ({ permissions: world.rules, sandbox: DEFAULTS.sandbox });
 
 export async function loadProject({ dir, home }: ProjectOptions): Promise<Project> {
-  const profiles = new Map([...BUILT_IN_PROFILES, CAREFUL].map((profile) => [profile.name, profile]));
+  const profiles = new Map([...BUILT_IN_PROFILES, CAREFUL, BRIEF].map((profile) => [profile.name, profile]));
   const settings = await loadUserSettings();
   const files = { skills: [], commands: new Map(), instructions: { files: [], byPath: [] }, mcpServers: {} };
   return {

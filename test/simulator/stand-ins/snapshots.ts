@@ -10,12 +10,13 @@ const statesIn = (files: Change[]) => new Map(files.map(({ path, after }) => [pa
 /** In place of git: a snapshot is a copy of the files in memory, and a file's content is its own id. */
 export function openSnapshots({ dir }: { dir: string }): Snapshots {
   const blobOf = (path: string) => world.files.get(`${dir}/${path}`);
+  const within = (path: string) => (path.startsWith(`${dir}/`) ? path.slice(dir.length + 1) : []);
   async function copy(base: string | null, paths: () => readonly string[]) {
     await world.scheduler.sleep(world.random.between(0, 8));
     return { base, files: paths().map((path) => ({ path, before: null, after: stateOf(blobOf(path)) })) };
   }
   return {
-    take: () => copy("empty", () => [...world.files.keys()].map((path) => path.slice(dir.length + 1)).sort()),
+    take: () => copy("empty", () => [...world.files.keys()].flatMap(within).sort()),
     takeFiles: (paths) => copy(null, () => paths),
     async changes(from, to) {
       const [before, after] = [statesIn(from.files), statesIn(to.files)];
