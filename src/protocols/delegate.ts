@@ -57,7 +57,8 @@ export function contenderNamed(given: string, from: Delegator, place: Place): Co
   const name = given.trim();
   const { profiles } = from.project;
   const profile = profiles.get(nameKey(name));
-  if (profile) return inherit(profile, from);
+  // A program's way of running is its own.
+  if (profile) return inherit(profile, thinks(from.profile) ? from : { ...from, profile: profileNamed(from.project) });
 
   const { runner, model, command, env, effort, ...rest } = from.profile;
   const agent = AGENTS.find((each) => each === name.toLowerCase());
