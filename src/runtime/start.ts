@@ -158,7 +158,7 @@ export async function draftJob(
     const fields = { id, key, dir, setup, concurrency, budget: { maxTokens: tokens, ...budget } };
     // Where the host stands in for the lead, no contender can take over from it.
     const first = attempts?.lead ?? (runsLead ? lead : { ...lead, successors: [] });
-    const tx = await createJob(command, { ...fields, assignment, lead: first, leadName });
+    const tx = await createJob(command, { ...fields, assignment, lead: first, leadName, isMixed: hasAttempts });
     if (!attempts) await attach(tx, await tx.lead(), attachments);
     for (const text of [...fileNotices(project, context.env), ...aboutGoal, ...notices]) notice(tx, text);
     for (const text of (prepared ?? shared)?.notices ?? []) notice(tx, text);

@@ -30,10 +30,12 @@ export interface NewJob extends Pick<JobRow, "id" | "key" | "dir" | "setup" | "b
   lead: Delegate;
   /** What the lead is called. */
   leadName?: string;
+  /** Others than the lead do its work, each in their own way, so it has no one model. */
+  isMixed?: boolean;
 }
 
 export async function createJob(command: Command, fields: NewJob): Promise<JobTransaction> {
-  const { assignment, lead, leadName = LEAD, ...given } = fields;
+  const { assignment, lead, leadName = LEAD, isMixed, ...given } = fields;
   if ((given.key?.length ?? 0) > LONGEST_KEY) {
     throw new Refusal("over_limit", `The key is longer than ${LONGEST_KEY} characters. Use a hash of it.`, ["key"]);
   }
@@ -61,7 +63,7 @@ export async function createJob(command: Command, fields: NewJob): Promise<JobTr
   const tx = command.adopt(job);
   const { runner, model = null } = lead.profile;
   const runsOn = runner === "model" ? model : (runner ?? null);
-  tx.emit({ type: "job.created", goal: assignment.goal, dir: job.dir, model: runsOn });
+  tx.emit({ type: "job.created", goal: assignment.goal, dir: job.dir, model: isMixed ? null : runsOn });
   const owner = createMember(tx, leadName, "lead", lead);
   createTask(tx, { name: ROOT, kind: "root", parentId: null, owner, assignment });
   return tx;

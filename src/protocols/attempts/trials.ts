@@ -50,7 +50,10 @@ async function firstFailure({ assignment }: TaskRow, call: JobCall): Promise<Pic
     const context = { ...call, onOutput: call.outputStream() };
     const { exitCode, output } = await runCheck({ command, setBy: "person" }, await call.scope(), context);
     if (exitCode === 0) continue;
-    return { outcome: exitCode === null ? "did not finish" : "failed", output: stripVTControlCharacters(output) };
+    return {
+      outcome: exitCode === null ? "did not finish" : "failed",
+      output: call.redact(stripVTControlCharacters(output)),
+    };
   }
   return { outcome: "passed", output: "" };
 }
