@@ -295,3 +295,12 @@ test("what cannot work is refused before anything is created", async () => {
   const plain = await setUp({});
   await expect(plain.start({ attempts: 2, checks })).rejects.toThrow(/need a git repository.*without attempts/);
 });
+
+test("a commit has the winner's title", async () => {
+  const titled: Contender = ({ step }) =>
+    [write("answer.txt", "right\n"), complete("Done.", [], { title: "Give the answer" })][step];
+  const w = await setUp(byModel({ titled, stuck: never }), { git });
+  const job = await w.start({ attempts: models("stuck", "titled"), checks });
+  await job.result();
+  expect(await job.commit()).toMatchObject({ subject: "Give the answer", paths: ["answer.txt"] });
+});

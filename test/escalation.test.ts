@@ -173,3 +173,15 @@ test("a project's files name a contender only once they are trusted", async () =
   const job = await (await w.open({ trust: true })).start({ goal: "Answer.", checks });
   expect((await job.result()).status).toBe("completed");
 });
+
+test("a commit after an escalated turn tells only of the turn that it holds", async () => {
+  const dear = [write("answer.txt", "right\n"), complete("The first."), write("more.txt"), complete("The second.")];
+  const w = await setUp(byModel({ scripted: answers("wrong"), dear: ({ step }) => dear[step] }), { git: true });
+  const job = await w.start({ checks, escalate: ["local/dear"] });
+  await job.result();
+  await job.commit();
+  await job.continue("Add more.");
+  await job.result();
+  await job.commit();
+  expect(w.git("log", "-1", "--format=%B")).toMatch(/^The second(?![\s\S]*The first)/);
+});

@@ -50,7 +50,7 @@ export async function commitJob(context: Context, jobId: string): Promise<Commit
   if (tree === before) return null;
   const all = await query(deliveriesOf);
   const since = job.setup.branch ? await committedTurns(git, jobId, all) : turn - 1;
-  const deliveries = all.filter(({ version }) => version > since);
+  const deliveries = all.filter((each) => (job.setup.branch ? each.version : (each.turn ?? each.version)) > since);
 
   // With an index of its own, what the person has staged is in no danger, whatever a hook does.
   await withScratch(join(jobFolder(context.home, jobId), "temp"), async (scratch) => {

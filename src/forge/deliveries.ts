@@ -18,7 +18,8 @@ export async function deliveriesOf(tx: JobTransaction): Promise<Delivered[]> {
   const delivered: Delivered[] = [];
   let parts = new Map<number, Delivery>();
   for (const { taskId, delivery } of await allDeliveries(tx)) {
-    if (delivery.verdict !== "accepted") continue;
+    // The job's own delivery has all of the attempt that was picked, and the others are no part of it.
+    if (delivery.verdict !== "accepted" || delivery.commit) continue;
     if (taskId !== ROOT_ID) parts.set(taskId, delivery);
     else {
       delivered.push({ ...delivery, jobId: tx.job.id, parts: [...parts.values()] });

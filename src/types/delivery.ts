@@ -43,6 +43,8 @@ export type Verdict = "accepted" | "revise" | "rejected";
 /** One judged attempt to finish a task. */
 export interface Delivery {
   version: number;
+  /** In a job's own delivery: its turn, if an escalation has made that differ from its version. */
+  turn?: number;
   summary: string;
   /** One line, for a commit or a pull request. */
   title?: string;

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Job } from "../../api.js";
 import { isFinished } from "../../types/task.js";
-import { type Cli, EXIT } from "../cli.js";
+import type { Cli } from "../cli.js";
 import { command, jobArgument, jobOption, turnOption } from "../command.js";
 import { type OpenFlags, withJob } from "../open.js";
 import { count } from "../views/figures.js";
@@ -45,18 +45,15 @@ export function addPick(program: Command, cli: Cli): void {
   command(program, "pick", "Choose the attempt that becomes a job's result", ["attempt-2"])
     .argument("<attempt>", "an attempt that has passed, as muster status shows it")
     .addOption(jobOption())
-    .action((given: string, flags: SteerFlags) =>
-      withJob(cli, flags, flags.job, async (job) => {
-        const attempt = /^\d+$/.test(given) ? `attempt-${given}` : given;
-        await job.pick(attempt);
-        // All that is left is a merge, which calls no model.
-        await job.resume();
-        const status = await job.result();
-        const { closingLines } = await import("../views/status.js");
-        cli.out.lines(closingLines(status, await job.diff(), cli.program));
-        if (status.status !== "completed") process.exitCode = isFinished(status.status) ? EXIT.failed : EXIT.paused;
-      }),
-    );
+    .action(async (given: string, flags: SteerFlags) => {
+      const id = await withJob(cli, flags, flags.job, async (job) => {
+        await job.pick(/^\d+$/.test(given) ? `attempt-${given}` : given);
+        return job.id;
+      });
+      // All that is left of the job is to land the attempt, so nobody should have to resume it for that.
+      const { runInForeground } = await import("../running/foreground.js");
+      process.exitCode = await runInForeground(cli, flags, { kind: "resume", job: id, options: {} });
+    });
 }
 
 export function addRevise(program: Command, cli: Cli): void {

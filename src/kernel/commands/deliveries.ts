@@ -54,10 +54,11 @@ export async function recordDelivery(
   delivery: Delivery,
   stamp: string | null = null,
 ): Promise<void> {
+  const turn = task.kind === "root" && task.totals.escalations && tx.job.setup.turn?.number;
   const { id } = tx.deliveries.add({
     ...tx.nextKey("deliveries"),
     taskId: task.id,
-    delivery: { ...delivery, at: tx.now },
+    delivery: { ...delivery, ...(turn && { turn }), at: tx.now },
     stamp,
   });
   const { version, verdict, risk, checked, summary, findings } = delivery;

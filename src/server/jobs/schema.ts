@@ -57,6 +57,7 @@ export const checkSchema = z.object({
 const deliverySchema: z.ZodType<Delivery> = z
   .object({
     version: z.number(),
+    turn: z.number().optional().describe("In a job's own delivery: its turn, if that differs from its version."),
     summary: z.string(),
     title: z.string().optional().describe("One line, for a commit or a pull request."),
     paths: texts,
