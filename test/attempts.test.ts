@@ -107,6 +107,7 @@ test("the winner's job is an ordinary one: its diff, its apply and more work, wh
   await job.continue("Add more.");
   expect((await job.result()).status).toBe("completed");
   expect(w.request("lead", 0)).toMatchObject({
+    step: 0,
     body: { model: "sound" },
     text: expect.stringContaining("Its summary: Wrote right."),
   });

@@ -39,9 +39,14 @@ export async function becomeContender(tx: JobTransaction, member: MemberRow, tas
   // A person may have given it another model since.
   const all = contenders.all.with(contenders.at, { profile, policy: member.policy });
   tx.members.update(member, { profile: { ...next.profile, contenders: { all, at } }, policy: next.policy });
+  await clearContext(tx, member);
+  return true;
+}
+
+/** The member's next step begins with nothing of its earlier ones. Its transcript stays in the log. */
+export async function clearContext(tx: JobTransaction, member: MemberRow): Promise<void> {
   tx.members.update(member, { session: null });
   const forgotten = { briefed: null, told: undefined, shown: undefined, compact: undefined, repeats: undefined };
   tx.updateTurn(member, { ...forgotten, keepFrom: tx.job.seq + 1, retries: 0, resumes: 0 });
   await tx.session.run(dropPrompt, { jobId: member.jobId, id: member.id });
-  return true;
 }

@@ -1,4 +1,5 @@
 import { type Dispatched, dispatch, type Worker } from "../../kernel/commands/dispatch.js";
+import { clearContext } from "../../kernel/commands/escalation.js";
 import { leadLike } from "../../kernel/commands/job.js";
 import { post } from "../../kernel/commands/messages.js";
 import { cancelAll, failTask } from "../../kernel/commands/tasks.js";
@@ -57,7 +58,9 @@ async function prepareLead(tx: JobTransaction): Promise<void> {
   const result = await acceptedDelivery(tx, root);
   const winner = result?.picked && (await ownerOf(tx, await taskNamed(tx, result.picked.task)));
   if (winner && thinks(winner.profile)) await leadLike(tx, winner);
-  post(tx, HOST, await tx.lead(), text.outcome(result, root.failure), true);
+  const lead = await tx.lead();
+  await clearContext(tx, lead);
+  post(tx, HOST, lead, text.outcome(result, root.failure), true);
 }
 
 /** Cancels those that can no longer win, and fails the job once none can. */
