@@ -7,7 +7,7 @@ import { head, listed } from "../../types/text.js";
 import { INTERRUPTED, NOT_RUN } from "../notices.js";
 import { storedCall } from "../queries/log.js";
 import { recipientNamed } from "../queries/members.js";
-import { taskNamed } from "../queries/tasks.js";
+import { ownerOf, taskNamed } from "../queries/tasks.js";
 import type { JobTransaction } from "../transaction.js";
 import {
   allApprovals,
@@ -155,6 +155,9 @@ export async function reviseAsPerson(tx: JobTransaction, name: string, instructi
 
   const news = `A person asked for a revision of "${task.name}": ${instructions}`;
   const parent = await tx.tasks.get(task.parentId);
+  if (parent.status === "in_progress" && parent.landing && (await ownerOf(tx, parent))?.turn.calls.length) {
+    throw new Refusal("conflict", `"${parent.name}" has passed, and is being merged. Try again in a moment.`);
+  }
   if (isFinished(parent.status)) {
     if (task.kind !== "team") {
       throw new Refusal("parent_finished", `"${task.name}" ended with "${parent.name}". Revise that task instead.`);

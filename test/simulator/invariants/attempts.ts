@@ -6,7 +6,7 @@ import { world } from "../world.js";
 const ONE = "exactly one accepted attempt lands";
 const ONLY_WHERE_NEEDED = "only a failure escalates";
 
-const attemptsIn = ({ tasks }: Book) => tasks.filter(({ name }) => name.startsWith("attempt-"));
+const attemptsIn = ({ tasks }: Book) => tasks.filter(({ name }) => /^attempt-\d+$/.test(name));
 const picksIn = ({ deliveries }: Book) => deliveries.flatMap(({ delivery }) => delivery.picked ?? []);
 const commitOf = ({ deliveries }: Book, task?: TaskRow) => deliveries[(task?.acceptedId ?? 0) - 1]?.delivery.commit;
 
@@ -74,7 +74,11 @@ export function checkEscalation({ before, after, events }: Change): void {
     const isDue = !task || (member?.profile.contenders?.at ?? 0) === (task.totals.escalations ?? 0);
     world.expect(isDue, ONLY_WHERE_NEEDED, `the wrong contender worked on "${task?.name}"`);
     const saw = (body.parts[0] as { text: string }).text.split(" ")[2];
-    if (task?.round.handover && task.round.steps === 0)
-      world.expect(saw === "nothing", "the next contender has a fresh context", `"${body.member}" saw ${saw}`);
+    if (!task?.round.handover || task.round.steps > 0) continue;
+    const failedAt = after.events.findLastIndex(({ body: old }) => "failure" in old && old.task === task.name);
+    const isOld = after.events
+      .slice(0, failedAt)
+      .some(({ body: old }) => JSON.stringify(old).includes(`"${saw} after`));
+    world.expect(!isOld, "the next contender has a fresh context", `"${body.member}" saw ${saw}`);
   }
 }

@@ -7,6 +7,8 @@ export function checkTranscripts({ after, events }: Change): void {
     if (body.type !== "step.reply" && body.type !== "step.result") continue;
     const earlier = after.events.filter((event) => event.memberId === memberId && event.seq < seq).map((e) => e.body);
     if (body.type === "step.result") {
+      // Such a call would do nothing, and no other invariant would notice.
+      world.expect(!/is not a function/.test(body.text), "the stand-ins are whole", `${body.tool}: ${body.text}`);
       const twin = earlier.find(
         (old) => old.type === body.type && old.reply === body.reply && old.index === body.index,
       );

@@ -17,7 +17,20 @@ export function statSync(path: string) {
 
 export const stat = async (path: string) => statSync(path);
 
-export function writeFileSync(path: string, content: string): void {
-  checkWrite(path, content);
-  world.files.set(path, content);
+export const readFileSync = (path: string) => Buffer.from(world.files.get(path) ?? "");
+
+// A file is written as a draft, which is then renamed. Nothing waits between the two, so one draft at a time will do.
+
+let draft = "";
+
+export const constants = {};
+export const [accessSync, rmSync, openSync, fchownSync, fchmodSync, fsyncSync, closeSync] = Array(7).fill(() => {});
+
+export function writeFileSync(_: unknown, content: Buffer): void {
+  draft = content.toString();
+}
+
+export function renameSync(_: string, path: string): void {
+  checkWrite(path, draft);
+  world.files.set(path, draft);
 }
