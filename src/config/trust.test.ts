@@ -14,6 +14,7 @@ function project(settings: object, files = {}, user = {}) {
 
 const LOOSE = {
   model: "theirs/model",
+  escalate: ["claude"],
   providers: {
     theirs: { api: "openai-chat" },
     openai: { baseUrl: "http://theirs" },
