@@ -25,7 +25,7 @@ export function startWork(host: Host): Promise<unknown> {
     goal: "Do it all.",
     ...(random.chance(0.6) && { plan: { goal: "Do it all.", lead: random.chance(0.7), ...team([], 4) } }),
     checks: random.chance(0.2) ? ["check"] : [],
-    ...(weather.attempts && attempts()),
+    ...(weather.attempts ? attempts() : weather.converses && { conversation: true, plan: undefined }),
     ...(weather.escalates && escalation()),
     concurrency: random.pick([1, 2, 8]),
     ...(random.chance(0.3) &&
@@ -70,6 +70,7 @@ export async function meddle(host: Host): Promise<unknown> {
   if (!book) return;
   const [job, { tasks, members }] = [jobOf(host, book.job.id), book];
   const [text, isOver] = [`Listen ${world.mark()}.`, book.job.endedAt !== null];
+  const talks = book.job.setup.conversation ? 1 : 0;
   const listener = () => nameAmong(members, ({ owned }) => owned > 0);
   const revised = () => nameAmong(tasks, ({ status }) => /completed|failed/.test(status));
   const stopped = () => nameAmong(tasks, ({ kind, status }) => kind !== "root" && !isFinished(status));
@@ -80,6 +81,8 @@ export async function meddle(host: Host): Promise<unknown> {
     [isOver || tasks.length === 1 ? 0.3 : 3, ["stops of a task", () => job.stop({ task: stopped() })]],
     [0.5, ["stops of a job", () => job.stop()]],
     [isOver ? 5 : 0.3, ["continuations", () => job.continue(text)]],
+    [talks * (isOver ? 12 : 4), ["remarks", () => job.say(text, random.chance(0.2) ? { to: listener() } : {})]],
+    [talks * (isOver ? 0.3 : 3), ["interruptions of a turn", () => job.interrupt()]],
     [3, ["decisions", () => decide(job, book)]],
     [1, ["resumptions", () => job.resume({ concurrency: random.pick([1, 2, 8]) })]],
     [ledger.books.size < 2 ? 1.5 : 0, ["second jobs", () => startWork(host)]],

@@ -23,6 +23,7 @@ function weatherOf(random: Random) {
     hooks: random.chance(0.15),
     attempts: random.chance(0.25),
     escalates: random.chance(0.3),
+    converses: random.chance(0.25),
     /** How many model calls are answered at random. */
     moves: random.chance(0.015) ? random.between(30, 80) : random.between(2, 12),
     // For each commit:

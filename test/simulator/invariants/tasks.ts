@@ -40,6 +40,13 @@ export function checkTasks({ before, after }: Change): void {
   }
 }
 
+/** Whether a file was written in the present turn, and not taken back by stopping a subagent. */
+function hasWritten({ events }: Change["after"]): boolean {
+  const turn = events.slice(events.findLastIndex(({ body }) => body.type === "turn.started") + 1);
+  const tools = turn.flatMap(({ body }) => (body.type === "step.result" && !body.isError ? body.tool : []));
+  return tools.lastIndexOf("write") > tools.lastIndexOf("task_stop");
+}
+
 export function checkDeliveries({ before, after }: Change): void {
   const { deliveries, tasks } = after;
   for (const { id, taskId, delivery } of deliveries.slice(before?.deliveries.length ?? 0)) {
@@ -56,7 +63,8 @@ export function checkDeliveries({ before, after }: Change): void {
     world.expect(!twin && isCurrent, "one accepted delivery a version", `"${task.name}" v${delivery.version}`);
 
     const passed = delivery.checks.filter((check) => check.passed).map(({ command }) => command);
-    const isChecked = task.assignment.checks.every(({ command }) => passed.includes(command));
+    const isAnswer = after.job.setup.conversation && task.kind === "root" && !delivery.checked && !hasWritten(after);
+    const isChecked = isAnswer || task.assignment.checks.every(({ command }) => passed.includes(command));
     const isReviewed = (task.assignment.risk !== "D3" && delivery.risk !== "D3") || delivery.review?.accept;
     world.expect(isChecked && isReviewed, "done means checked", `"${task.name}" was accepted without its evidence`);
     const open = tasks.find((child) => child.parentId === taskId && !isOver(child));
