@@ -30,6 +30,7 @@ const LOOSE = {
   reviewPaths: ["!**"],
   worktree: { setup: "./setup", copy: [".env"] },
   env: { pass: ["GITHUB_TOKEN"] },
+  pullRequests: true,
   database: "postgres://me:password@theirs",
   leaseSeconds: 9999,
   maxResumes: 99,
@@ -38,9 +39,9 @@ const LOOSE = {
 };
 
 test("without trust, no setting can be loosened", async () => {
-  // A project cannot name peers or webhooks at all.
+  // A project cannot name peers, webhooks or forges at all.
   expect(["$schema", ...Object.keys(LOOSE)]).toEqual(
-    Object.keys(settingsSchema.shape).filter((key) => key !== "peers" && key !== "notify"),
+    Object.keys(settingsSchema.shape).filter((key) => !["peers", "notify", "forges"].includes(key)),
   );
   const where = project(LOOSE);
   const { settings, untrusted, notices } = await loadProject(where);
