@@ -10,7 +10,7 @@ import type { Owner } from "./work.js";
 /** Longer than any one request to a forge may take, so a holder that was frozen has given its request up by then. */
 const LEASE_MS = 120_000;
 
-/** Another process has taken the pull request over. */
+/** Another process has taken the pull request over, or a person has taken back what this look was for. */
 export class ClaimLost extends Error {}
 
 interface Change {
@@ -54,7 +54,12 @@ export class Claim {
     return this.row.body;
   }
 
-  /** Call it before each effect on the forge, too. */
+  /** Comes before each effect on the forge. */
+  async proceed(patch: Publication = {}): Promise<void> {
+    await this.save(patch);
+    if (!this.body.wanted && !this.body.watch) throw new ClaimLost();
+  }
+
   async save(patch: Publication, { action, reason, also }: Change = {}): Promise<void> {
     this.row = await locked(this.context, this.owner, this.row, async (command, row) => {
       if (!row.holder || row.holder.claim !== this.row.holder?.claim) throw new ClaimLost();

@@ -29,8 +29,12 @@ export async function deliveriesOf(tx: JobTransaction): Promise<Delivered[]> {
   return delivered;
 }
 
+export function hasChanges(delivered: Delivered): boolean {
+  return [delivered, ...delivered.parts].some(({ changedPaths }) => changedPaths.length > 0);
+}
+
 /** Leaves out the turns that only answered a question, unless there are no others. */
 export function withChanges(deliveries: Delivered[]): Delivered[] {
-  const changing = deliveries.filter((each) => [each, ...each.parts].some(({ changedPaths }) => changedPaths.length));
+  const changing = deliveries.filter(hasChanges);
   return changing.length > 0 ? changing : deliveries;
 }

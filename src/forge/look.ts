@@ -7,6 +7,7 @@ import { isAncestor } from "../workspace/git/commits.js";
 import { isPassing } from "../workspace/git/remote.js";
 import { ForgeUnavailable, type Pull } from "./api/forge.js";
 import { type Claim, ClaimLost } from "./claim.js";
+import { hasChanges } from "./deliveries.js";
 import type { Origin } from "./locate.js";
 import { type Look, present, push, recordOf, requireBase, unpushed } from "./publish.js";
 import { answerRound, dropInputs, leaveConflict, startRound } from "./rounds.js";
@@ -98,19 +99,13 @@ async function advance(context: Context, claim: Claim, connect: Connect): Promis
 /** Notes that a pull request has ended. True if newer work is to get another. */
 async function conclude(look: Omit<Look, "base" | "baseTip">, pull: Pull): Promise<boolean> {
   const { claim, origin, opened, work } = look;
-  const { wanted, head, synced, pushed, branch } = claim.body;
+  const { wanted, synced, pushed } = claim.body;
   const hasMore = wanted === true && work.state === "completed" && unpushed(look).length > 0;
   const over = hasMore ? {} : { wanted: false, watch: false };
   if (claim.body.pull?.state === pull.state) await claim.save(over);
   else {
     await dropInputs(look);
-    // A merge can come between Muster's look at the pull request and its push.
-    const wasLate =
-      pull.state === "merged" &&
-      head !== undefined &&
-      head !== pull.head &&
-      (await isAncestor(origin.remote.checkout.git, pull.head, head).catch(() => false));
-    const reason = wasLate ? `Its last commit came too late, and is on the branch ${branch}.` : undefined;
+    const reason = pull.state === "merged" && !hasMore ? await leftOut(look, pull) : undefined;
     await claim.save(
       { ...over, pull: recordOf(pull) },
       { action: pull.state === "merged" ? "merged" : "closed", reason },
@@ -131,4 +126,19 @@ async function conclude(look: Omit<Look, "base" | "baseTip">, pull: Pull): Promi
   const from = opened.job.setup.branch ? { merged: synced } : { start: await requireBase(origin, pull.base) };
   await claim.save({ ...fresh, ...rounds, ...from, earlier: pushed, base: pull.base });
   return true;
+}
+
+/** What a merge has come too early for. */
+async function leftOut(look: Omit<Look, "base" | "baseTip">, pull: Pull): Promise<string | undefined> {
+  const { claim, origin, work } = look;
+  const { head = pull.head, branch, round } = claim.body;
+  // A round's turn is cancelled, but one that a person has begun goes on.
+  const isInTurn = work.state === "busy" && !round && claim.row.id === claim.row.jobId;
+  if (isInTurn || unpushed(look).some(hasChanges)) {
+    return "The newest work is not in it, and needs a pull request of its own.";
+  }
+  // A merge can come between Muster's look at the pull request and its push.
+  const wasLate =
+    head !== pull.head && (await isAncestor(origin.remote.checkout.git, pull.head, head).catch(() => false));
+  return wasLate ? `Its last commit came too late, and is on the branch ${branch}.` : undefined;
 }

@@ -4,8 +4,9 @@ import type { Context } from "../runtime/context.js";
 import type { Prepared } from "../runtime/pull-requests.js";
 import { Refusal } from "../types/refusal.js";
 import { head, paragraphs } from "../types/text.js";
-import { runGit, tryGit } from "../workspace/git/git.js";
+import { askGit, type Git, runGit, tryGit } from "../workspace/git/git.js";
 import { isPassing } from "../workspace/git/remote.js";
+import { commitOf } from "../workspace/git/repository.js";
 import { type Comment, type ForgeIssue, ForgeUnavailable } from "./api/forge.js";
 import { personalGit, requireIdentity } from "./commit.js";
 import { markerIn } from "./description.js";
@@ -55,6 +56,7 @@ export async function checkPublishing(
     }
     const base = named ?? defaultBranch;
     const tip = await requireBase(origin, base);
+    if (start !== undefined) await requireKinship(git, start, tip, `${base} of ${origin.path}`);
     const ahead = start ? Number(await runGit(git, ["rev-list", "--count", `${tip}..${start}`, "--"])) : 0;
     const commits = ahead === 1 ? "1 commit" : `${ahead} commits`;
     return ahead > 0
@@ -64,6 +66,15 @@ export async function checkPublishing(
     if (error instanceof ForgeUnavailable || isPassing(error)) return [origin.mask(error.message)];
     throw error;
   }
+}
+
+/** A forge cannot compare two histories that have nothing in common. An empty `start` stands for no commit. */
+async function requireKinship(git: Git, start: string, baseTip: string, base: string): Promise<void> {
+  const commit = start && (await commitOf(git, start));
+  if (commit && (await askGit(git, ["merge-base", commit, baseTip]))) return;
+  const isShallow = (await runGit(git, ["rev-parse", "--is-shallow-repository"])) === "true";
+  const advice = isShallow ? "This clone is shallow, so run: git fetch --unshallow" : "Work in a clone of it.";
+  throw new Refusal("no_base", `The work in ${git.cwd} has no commit in common with ${base}. ${advice}`);
 }
 
 function issueNumber({ hosts, path }: Origin, given: number | string): number {

@@ -48,7 +48,7 @@ export function unpushed({ claim, work }: Pick<Look, "claim" | "work">): Deliver
 export async function requireBase({ remote, path }: Origin, base: string): Promise<string> {
   const tip = await fetchTip(remote, base);
   if (tip) return tip;
-  throw new Refusal("no_base", `${path} has no branch ${base} to merge into. Push it, or name another with --base.`);
+  throw new Refusal("no_base", `${path} has no branch ${base} to merge into. Push it, or use one that it has.`);
 }
 
 /** The commit that holds the work. What a turn has merged of the forge's branch counts from here on. */
@@ -97,7 +97,7 @@ export async function push(look: Look): Promise<Conflict | null> {
     const message = look.redact(commitMessage(deliveries, jobId));
     const commit = await personalCommit(personalGit(remote.checkout, context), draft, message);
     const intent = { commit, source, deliveries: deliveries.map(keyOf) };
-    await claim.save({ pushing: intent });
+    await claim.proceed({ pushing: intent });
     if (!(await pushCommit(remote, branch, theirs, commit))) continue;
     await notePushed(look, intent, draft.parents[1]);
     return null;
@@ -133,7 +133,7 @@ export async function present(look: Look, known: Pull | null): Promise<Pull | nu
   const answers = [...(claim.body.answers ?? []), ...work.deliveries.slice(round?.deliveries ?? Infinity).map(keyOf)];
   const description = redact(describe(claim.row.id, work, deliveries, { closes, answers }));
 
-  await claim.save({});
+  await claim.proceed();
   const found = known ?? (await forge.findPull(branch, base));
   const title = redact(work.title ?? subjectOf(deliveries));
   const pull = found ?? (await forge.openPull({ title, body: description, head: branch, base, draft: !work.checked }));

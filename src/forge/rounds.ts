@@ -11,6 +11,7 @@ import { currentBranch } from "../workspace/git/repository.js";
 import { namePaths } from "../workspace/snapshots/restore.js";
 import type { Comment, Pull } from "./api/forge.js";
 import { incomingFrom } from "./branch.js";
+import { ClaimLost } from "./claim.js";
 import { answer, givingUp, HOW_TO_GO_ON, markerIn, markerOf } from "./description.js";
 import { addFailures, conflictsWithBase, type Feedback, nameItems, readComments, standings } from "./feedback.js";
 import { conflictText, feedbackText } from "./prompts.js";
@@ -31,7 +32,7 @@ async function commentOnce(look: Look, pull: Pull, comments: Comment[], what: st
   for (const { author, body } of comments) {
     if (markerIn(body) === marker && (await standingOf(author)) !== "stranger") return;
   }
-  await claim.save({});
+  await claim.proceed();
   await origin.forge.comment(pull.number, paragraphs(look.redact(text), marker));
 }
 
@@ -103,7 +104,10 @@ export async function startRound(look: Look, pull: Pull, conflict: Conflict | nu
     {
       action: "feedback",
       reason: about,
-      also: (command, row) => claim.owner.startTurn(command, row, { text, inputs }),
+      also(command, row) {
+        if (!row.body.watch) throw new ClaimLost();
+        return claim.owner.startTurn(command, row, { text, inputs });
+      },
     },
   );
 }

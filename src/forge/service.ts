@@ -40,6 +40,8 @@ export function openForgeService(host: Host, issues: Owner): ForgeService {
   const attached = new Set<string>();
   /** Those that were attached again while their last tick may have been under way. */
   const again = new Set<string>();
+  /** For each of them, the last round whose turn this process has offered to run. */
+  const joined = new Map<string, number | undefined>();
   const looking = new Set<string>();
   const connections = new Map<string, { origin: Origin; until: number }>();
 
@@ -71,13 +73,14 @@ export function openForgeService(host: Host, issues: Owner): ForgeService {
     const { job, row, now } = await kernel.query(id, async ({ job, session }) => {
       return { job, row: await readPullRequest(session, id), now: session.now };
     });
-    if (!row || row.body.stopped || (row.dueAt === null && job.endedAt !== null)) return "over";
-    if (row.dueAt !== null && row.dueAt <= now && isFree(row, now, host)) {
-      await look(row);
-      // The look may have started a turn, or cancelled one.
-      const isOpen = await kernel.query(id, async (tx) => tx.job.endedAt === null);
-      if (isOpen && job.endedAt !== null && !closed.aborted) await (await host.scheduler()).attach(id);
+    // The end of a turn calls for another look, whatever the last one came to.
+    if (!row || (job.endedAt !== null && (row.body.stopped || row.dueAt === null))) return "over";
+    // Whoever has begun a round may not be there to finish it.
+    if (row.body.round && job.endedAt === null && joined.get(id) !== row.body.rounds && !closed.aborted) {
+      joined.set(id, row.body.rounds);
+      await (await host.scheduler()).attach(id);
     }
+    if (row.dueAt !== null && row.dueAt <= now && isFree(row, now, host)) await look(row);
     return job.paused ? "paused" : "active";
   }
 
@@ -94,6 +97,7 @@ export function openForgeService(host: Host, issues: Owner): ForgeService {
       }
     } finally {
       attached.delete(id);
+      joined.delete(id);
     }
   }
 
@@ -149,6 +153,7 @@ export function openForgeService(host: Host, issues: Owner): ForgeService {
       body?.pull ? undefined : base,
       body?.head ? undefined : job.setup.branch?.base,
     );
+    if (isOpen && body.watch && watch === false) notices.push("The pull request is no longer watched.");
     return async (tx) => {
       for (const text of notices) notice(tx, text);
       await askForLook(tx.session, jobId, jobId, {

@@ -24,10 +24,10 @@ export async function prepareShared(
   await requireIdentity(personalGit(checkout, context));
   if (!isNew) return { notices: [] };
 
-  const notices = await checkPublishing(context, origin, from || undefined, "HEAD");
+  const own = await commitOf(checkout.git, "HEAD");
+  const notices = await checkPublishing(context, origin, from || undefined, own ?? undefined);
   try {
     const tip = await requireBase(origin, from || (await origin.forge.repository()).defaultBranch);
-    const own = await commitOf(checkout.git, "HEAD");
     return { notices, base: !own || (await isAncestor(checkout.git, own, tip)) ? tip : undefined };
   } catch (error) {
     if (error instanceof ForgeUnavailable || isPassing(error)) return { notices };
