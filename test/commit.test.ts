@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -76,6 +76,21 @@ test("a hook that fails loses nothing, and one that rewrites a file is followed"
   await job.commit();
   expect([w.git("show", "HEAD:a.txt"), w.git("status", "--porcelain")]).toEqual(["formatted", "A  staged.txt"]);
   expect(w.git("log", "-1", "--format=%B")).toBe(`Add it\n\nMuster-Job: ${job.id}\nChange-Id: I1`);
+});
+
+test("an index that could not follow a commit is brought up to date by running it again", async () => {
+  const w = await setUp({ lead: [write("a.txt", "one\n"), complete("Add it")] }, { git: true });
+  putFiles(w.dir, { "staged.txt": "x\n" });
+  w.git("add", "staged.txt");
+  await w.run();
+  const job = await w.muster.job();
+  // As an editor does that runs git in the background.
+  hook(w.dir, "post-commit", "touch .git/index.lock");
+  await expect(job.commit()).rejects.toMatchObject(refusal("git_busy", /is committed as .* run: muster commit/));
+
+  rmSync(join(w.dir, ".git/index.lock"));
+  expect(await job.commit()).toBeNull();
+  expect([w.git("show", "HEAD:a.txt"), w.git("status", "--porcelain")]).toEqual(["one", "A  staged.txt"]);
 });
 
 test.each(["shared", "worktree"] as const)("each commit of a %s job has only its new turns", async (isolation) => {

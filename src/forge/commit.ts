@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Commit } from "../api.js";
 import { personEnvironment } from "../config/environment.js";
@@ -6,7 +7,7 @@ import { notice } from "../kernel/commands/messages.js";
 import { openJob } from "../runtime/changes.js";
 import type { Context } from "../runtime/context.js";
 import { apply } from "../runtime/undo.js";
-import { Refusal } from "../types/refusal.js";
+import { messageOf, Refusal } from "../types/refusal.js";
 import { tail } from "../types/text.js";
 import { withScratch } from "../workspace/files.js";
 import { mergeFrom, readCommit, treeOf } from "../workspace/git/commits.js";
@@ -42,6 +43,10 @@ export async function commitJob(context: Context, jobId: string): Promise<Commit
   const { git, prefix } = checkout;
   const person = personalGit(checkout, context);
   await requireIdentity(person);
+  // Git moves the branch, and only then can the person's index follow. This file tells of a commit that is between the two.
+  const pending = join(jobFolder(context.home, jobId), "committing");
+  if (existsSync(pending)) await finishCommit(git, jobId);
+  await rm(pending, { force: true });
   const staged = await stagedTree(git);
   if (job.setup.branch && job.files !== "applied") await apply(context, jobId);
 
@@ -58,18 +63,36 @@ export async function commitJob(context: Context, jobId: string): Promise<Commit
     await runGit({ ...git, index }, ["read-tree", tree]);
     await tryGit({ ...git, index }, ["update-index", "-q", "--refresh"]);
     const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+    await writeFile(pending, "");
     const { code, stdout, stderr } = await tryGit({ ...person, index }, args, commitMessage(deliveries, jobId));
     if (code === 0) return;
+    // A signal may have ended git in a hook that runs after the commit.
+    if (code !== null) await rm(pending, { force: true });
     const output = tail(`${stdout}${stderr}`.trim(), 4000);
     throw new Refusal("commit_failed", `git commit failed. The changes are still in your files. It said:\n${output}`);
   });
 
   const commit = (await commitOf(git, "HEAD")) ?? "";
   const after = (await readCommit(git, commit)).tree;
-  await updateIndex(git, before, await stagedTree(git).catch(() => staged), after);
+  await updateIndex(git, before, await stagedTree(git).catch(() => staged), after).catch((error) => {
+    const what = `The work is committed as ${commit.slice(0, 12)}, but your index could not be brought up to date.`;
+    throw new Refusal(
+      "git_busy",
+      `${what} Before you commit anything, run: muster commit ${jobId}\n${messageOf(error)}`,
+    );
+  });
+  await rm(pending, { force: true });
   const subject = subjectOf(deliveries);
   await context.kernel.command(jobId, async (tx) => notice(tx, `Committed as ${commit.slice(0, 12)}: ${subject}`));
   return { commit, subject, paths: (await diffTrees(git, before, after, prefix)).map(({ path }) => path) };
+}
+
+/** Without this, the index would hold the reverse of the job's last commit, and the person's next one would undo it. */
+async function finishCommit(git: Git, jobId: string): Promise<void> {
+  const head = await commitOf(git, "HEAD");
+  const last = head && (await readCommit(git, head));
+  if (!last || !last.text.includes(`Muster-Job: ${jobId}`)) return;
+  await updateIndex(git, await treeOf(git, last.parents[0] ?? null), await stagedTree(git), last.tree);
 }
 
 /** An apply does not tell turns apart, so those that ended before the job's last commit count as committed. */
