@@ -90,8 +90,8 @@ export async function commitJob(context: Context, jobId: string): Promise<Commit
 /** Without this, the index would hold the reverse of the job's last commit, and the person's next one would undo it. */
 async function finishCommit(git: Git, jobId: string): Promise<void> {
   const head = await commitOf(git, "HEAD");
-  const last = head && (await readCommit(git, head));
-  if (!last || !last.text.includes(`Muster-Job: ${jobId}`)) return;
+  const last = head ? await readCommit(git, head) : undefined;
+  if (!last?.text.includes(`Muster-Job: ${jobId}`)) return;
   await updateIndex(git, await treeOf(git, last.parents[0] ?? null), await stagedTree(git), last.tree);
 }
 

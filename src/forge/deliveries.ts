@@ -1,6 +1,7 @@
 import { allDeliveries } from "../kernel/queries/tasks.js";
 import { type JobTransaction, ROOT_ID } from "../kernel/transaction.js";
-import type { Delivery } from "../types/delivery.js";
+import { ALL_DELIVERED, type Delivery } from "../types/delivery.js";
+import { paragraphs } from "../types/text.js";
 
 /** An accepted delivery of a whole job. */
 export interface Delivered extends Delivery {
@@ -22,7 +23,9 @@ export async function deliveriesOf(tx: JobTransaction): Promise<Delivered[]> {
     if (delivery.verdict !== "accepted" || delivery.commit) continue;
     if (taskId !== ROOT_ID) parts.set(taskId, delivery);
     else {
-      delivered.push({ ...delivery, jobId: tx.job.id, parts: [...parts.values()] });
+      // With no lead, only the tasks have said what was done.
+      const told = delivery.summary === ALL_DELIVERED && paragraphs(...[...parts.values()].map((part) => part.summary));
+      delivered.push({ ...delivery, summary: told || delivery.summary, jobId: tx.job.id, parts: [...parts.values()] });
       parts = new Map();
     }
   }

@@ -41,6 +41,9 @@ export interface CheckResult {
 export type Verdict = "accepted" | "revise" | "rejected";
 
 /** One judged attempt to finish a task. */
+/** The summary of a job that has no lead to write one. */
+export const ALL_DELIVERED = "Every task was delivered.";
+
 export interface Delivery {
   version: number;
   /** In a job's own delivery: its turn, if an escalation has made that differ from its version. */

@@ -4,6 +4,7 @@ import { FORGES } from "../support/forges/both.js";
 import type { TestForge } from "../support/forges/driver.js";
 import { startGitHub } from "../support/forges/github.js";
 import { eventually, proxied, turn } from "../support/forges/project.js";
+import { forgeServer } from "../support/forges/serving.js";
 import { times } from "../support/jobs.js";
 import type { Script } from "../support/model.js";
 
@@ -99,4 +100,24 @@ test("a push that is refused ends with 3, and says how to go on", async () => {
   p.proxy.hooks.before = undefined;
   await p.exits(0, "pr");
   expect((await p.status()).pullRequest?.number).toBe(1);
+});
+
+test("a watch that someone else ends exits with 1, and a pick goes on to the pull request", async () => {
+  const p = await setUp(await startGitHub(), { "attempt-1": turn("a.txt", "1\n"), "attempt-2": turn("a.txt", "2\n") });
+  await p.exits(3, "run", "Reach the goal.", "--check", "true", "--attempts", "2", "--pick", "ask", "--pr");
+  p.proxy.hooks.before = ({ path }) => (path === "git-receive-pack" ? { status: 403 } : undefined);
+  expect((await p.exits(3, "pick", "1")).stdout).toMatch(/No pull request has been opened/);
+
+  p.proxy.hooks.before = undefined;
+  const watcher = p.start("pr", "--watch");
+  await p.looked();
+  expect((await p.exits(0, "pr")).stdout).toMatch(/no longer watched/);
+  expect((await watcher.ended).code).toBe(1);
+});
+
+test("through a server, the command ends once the pull request is open, and the server goes on watching", async () => {
+  const p = await forgeServer(await startGitHub(), { lead: turn("a.txt", "two\n") });
+  Object.assign(p.env, { MUSTER_SERVER: p.api.server.url, MUSTER_TOKEN: await p.api.server.token() });
+  expect((await p.exits(0, "run", "Reach the goal.", "--pr", "--json")).stdout).toContain('"action":"opened"');
+  expect((await p.exits(0, "pr")).stdout).toMatch(/#1 is open.*It is watched/s);
 });

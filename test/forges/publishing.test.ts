@@ -258,3 +258,10 @@ test("a forge that is down or limits us is waited for, with the reason, and work
   expect(await idle.result()).toMatchObject({ status: "completed", pullRequest: null });
   expect(JSON.stringify(await eventsOf(idle))).toContain("no pull request to open");
 });
+
+test("a job with no lead is described by its tasks", async () => {
+  const w = await forgeProject(await startGitHub(), { dev: turn("a.txt", "one\n") });
+  const members = [{ name: "dev", goal: "Write it.", criteria: ["It is there."], roots: ["."] }];
+  await (await w.start({ pullRequest: true, plan: { goal: "Reach the goal.", lead: false, members } })).result();
+  expect(await w.pull()).toMatchObject({ title: "Reach the goal.", body: expect.stringContaining("> a.txt now says") });
+});

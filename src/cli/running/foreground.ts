@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "../../api.js";
 import type { JobEvent } from "../../types/event.js";
 import { type Diff, isAtRest, type JobStatus } from "../../types/status.js";
@@ -11,6 +12,9 @@ import { pullLines } from "../views/pull-request.js";
 import { closingLines } from "../views/status.js";
 import type { RunningFlags } from "./work.js";
 import { type Begun, begin, type Work } from "./work.js";
+
+/** How often a server is asked whether it has opened a pull request. */
+const OPENING_MS = 500;
 
 /** Runs a job in this process until it ends, needs a person who is not there, or is interrupted. Gives the exit code. */
 export function runInForeground(cli: Cli, flags: RunningFlags, work: Work): Promise<number> {
@@ -30,10 +34,25 @@ interface WatchOptions {
 export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): Promise<number> {
   const { job } = begun;
   const { json, signal } = options;
+  const leaving = new AbortController();
+  const shown = AbortSignal.any([signal, leaving.signal]);
+  let isOpened = false;
+  // A server watches every pull request, also for someone who has only asked to have it opened.
+  if (options.server && begun.publishes && begun.watches === false) {
+    untilWatched(job, shown).then(
+      () => {
+        isOpened = true;
+        leaving.abort();
+      },
+      () => {},
+    );
+  }
   try {
-    await show(cli, begun, options);
+    await show(cli, begun, { ...options, signal: shown }, () => isOpened);
   } catch (error) {
-    if (!signal.aborted) throw error;
+    if (!shown.aborted) throw error;
+  } finally {
+    leaving.abort();
   }
 
   const status = await job.status();
@@ -42,7 +61,7 @@ export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): P
     notes.lines((options.server ? unwatchedLines : parkedLines)(status, cli.program));
     return signal.reason;
   }
-  const code = exitCodeOf(status, begun);
+  const code = isOpened ? EXIT.ok : exitCodeOf(status, begun);
   if (json && code === EXIT.ok) return code;
   // Where no turn has run, the person knows the job's result already.
   const isOnlyPull = begun.publishes && status.endedAt !== null && status.endedAt === begun.before?.endedAt;
@@ -51,7 +70,19 @@ export async function watchJob(cli: Cli, begun: Begun, options: WatchOptions): P
   return code;
 }
 
-async function show(cli: Cli, { job, after, over }: Begun, { json, patient, signal }: WatchOptions): Promise<void> {
+async function untilWatched(job: Job, signal: AbortSignal): Promise<void> {
+  const isWatched = ({ publishing }: JobStatus): boolean => publishing?.state === "watching";
+  // Following the events reports whatever keeps the server from answering.
+  while (!(await job.status().then(isWatched, () => false))) await sleep(OPENING_MS, undefined, { signal });
+}
+
+/** `isDone`: the signal means that the work is done, so the events up to now still belong to it. */
+async function show(
+  cli: Cli,
+  { job, after, over }: Begun,
+  { json, patient, signal }: WatchOptions,
+  isDone: () => boolean,
+): Promise<void> {
   if (over) {
     if (json) cli.out.json(await lastEnding(job));
     return;
@@ -60,10 +91,18 @@ async function show(cli: Cli, { job, after, over }: Begun, { json, patient, sign
     const { showLive } = await import("../live/show.js");
     return showLive(cli, job, after, signal);
   }
-  for await (const event of job.events({ after, follow: patient ? "end" : true, signal })) {
-    if (json) cli.out.json(event);
-    else cli.out.lines(eventLines(event, "progress"));
+  let seen = after;
+  async function print(events: AsyncIterable<JobEvent>): Promise<void> {
+    for await (const event of events) {
+      seen = event.seq;
+      if (json) cli.out.json(event);
+      else cli.out.lines(eventLines(event, "progress"));
+    }
   }
+  await print(job.events({ after, follow: patient ? "end" : true, signal })).catch((error) => {
+    if (!isDone()) throw error;
+    return print(job.events({ after: seen, follow: false }));
+  });
 }
 
 async function lastEnding(job: Job): Promise<JobEvent | null> {
@@ -72,11 +111,13 @@ async function lastEnding(job: Job): Promise<JobEvent | null> {
   return ending;
 }
 
-function exitCodeOf({ status, pullRequest, publishing }: JobStatus, { publishes, before }: Begun): number {
+function exitCodeOf({ status, pullRequest, publishing }: JobStatus, { publishes, watches, before }: Begun): number {
   if (!isFinished(status) || publishing?.state === "stopped") return EXIT.paused;
   const isThisWork = publishes || pullRequest?.number !== before?.pullRequest?.number;
   if (isThisWork && pullRequest && pullRequest.state !== "open")
     return pullRequest.state === "merged" ? EXIT.ok : EXIT.failed;
+  // Someone has ended the watch, and a script must not take that for a merge.
+  if (watches && pullRequest?.state === "open") return EXIT.failed;
   return status === "completed" ? EXIT.ok : EXIT.failed;
 }
 

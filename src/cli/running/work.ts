@@ -144,14 +144,16 @@ export interface Begun {
   over: boolean;
   /** The work includes a pull request, so how that ends is how it ends. */
   publishes?: boolean;
+  /** Whether the work goes on until that is merged or closed. Unset if that is not known. */
+  watches?: boolean;
   /** How the job stood before this work. */
   before?: Pick<JobStatus, "endedAt" | "pullRequest">;
 }
 
 export async function begin(muster: Muster, work: Work): Promise<Begun> {
   if (work.kind === "start") {
-    const { pullRequest, watch } = work.options;
-    return { job: await muster.start(work.options), after: 0, over: false, publishes: pullRequest || watch };
+    const { pullRequest, watch: watches = false } = work.options;
+    return { job: await muster.start(work.options), after: 0, over: false, publishes: pullRequest || watches, watches };
   }
 
   const job = await muster.job(work.job);
@@ -161,5 +163,6 @@ export async function begin(muster: Muster, work: Work): Promise<Begun> {
   else await job.continue(work.text, work.options);
   const publishes = work.kind === "publish" || publishing !== undefined;
   const over = work.kind === "resume" && isFinished(status) && !publishes;
-  return { job, after: seq, over, publishes, before: { endedAt, pullRequest } };
+  const watches = work.kind === "publish" ? work.options.watch : publishing?.state === "watching" || undefined;
+  return { job, after: seq, over, publishes, watches, before: { endedAt, pullRequest } };
 }

@@ -71,8 +71,10 @@ function onceFinished(status: JobStatus, changed: boolean): Suggestion[] {
     const culprit = tasks.findLast((task) => (task.kind === "team" || task.apart) && task.status === "failed");
     list.push([`why ${quote(culprit?.name ?? "root")} --job ${id}`, "see the evidence"]);
   }
-  if (publishing?.state === "stopped") list.push([`pr ${id}`, "go on once that is put right"]);
-  else if (publishing) list.push([`resume ${id}`, "go on with the pull request, unless something else runs it"]);
+  if (publishing?.state === "stopped") {
+    list.push([`pr ${id}`, "go on once that is put right"]);
+    if (pullRequest?.state === "open") list.push([`pr ${id} --watch`, "the same, and deal with CI and reviews"]);
+  } else if (publishing) list.push([`resume ${id}`, "go on with the pull request, unless something else runs it"]);
   else if (pullRequest?.state === "open" && isOwn)
     list.push([`pr ${id} --watch`, "push what is new, and deal with CI and reviews"]);
   if (changed) list.push([`diff ${id}`, "read the changes"]);

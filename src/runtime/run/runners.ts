@@ -6,6 +6,7 @@ import { commandRunner } from "../../runners/command/runner.js";
 import { functionRunner } from "../../runners/function/runner.js";
 import { RunFault, type Runner } from "../../runners/runner.js";
 import type { JobRow, MemberRow } from "../../store/schema.js";
+import { ALL_DELIVERED } from "../../types/delivery.js";
 import { head } from "../../types/text.js";
 import type { Context } from "../context.js";
 import { givenModel } from "../project.js";
@@ -36,9 +37,7 @@ export async function runnerFor(
   // The host stands in for the lead of a job that has none, once nothing under it is at work.
   if (member.role === "lead" && !job.setup.led) {
     return functionRunner(({ goal }) =>
-      closingWords === undefined
-        ? { summary: "Every task was delivered.", title: firstLine(goal) }
-        : { summary: closingWords },
+      closingWords === undefined ? { summary: ALL_DELIVERED, title: firstLine(goal) } : { summary: closingWords },
     );
   }
   if (profile.runner === "command") return commandRunner(profile, settings.limits.summaryChars);
