@@ -45,13 +45,14 @@ export function outcomeOf(task: TaskRow, delivery: Delivery | null): string {
 export function handover(
   { code, message }: Failure,
   last: Delivery | undefined,
-  { said, leadsTeam }: { said: string[]; leadsTeam: boolean },
+  { said, leadsTeam, isIsolated }: { said: string[]; leadsTeam: boolean; isIsolated: boolean },
 ): string {
   const findings = head(last?.findings.join("\n\n") ?? "", 8000);
   return paragraphs(
     "You take over from another agent, which could not finish. What it changed is still in your files: keep what is right, and mend or replace the rest.",
     code !== "rejected" && `Why it was stopped: ${message}`,
     last && last.changedPaths.length > 0 && `Its last delivery changed: ${listed(last.changedPaths)}`,
+    last && isIsolated && "That is committed in your worktree, so `git log -p` shows it and `git diff` does not.",
     last && `What it claimed, which may be wrong:\n${head(last.summary, 2000)}`,
     findings && `Why the host refused that:\n${findings}`,
     said.length > 0 && lines("The person had also written to it:", ...said.slice(-10).map((text) => head(text, 2000))),

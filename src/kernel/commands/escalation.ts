@@ -19,7 +19,7 @@ export async function handoverOf(
   const last = (await refusedDeliveries(tx, task)).sort((left, right) => left.id - right.id).at(-1)?.delivery;
   const read = (await messagesFrom(tx, PERSON, owner)).filter(({ consumedBy }) => consumedBy !== null);
   const leadsTeam = task.kind === "root" && tx.job.counts.teammates > 0;
-  return handover(failure, last, { said: read.map(({ text }) => text), leadsTeam });
+  return handover(failure, last, { said: read.map(({ text }) => text), leadsTeam, isIsolated: task.site === task.id });
 }
 
 const dropPrompt = statement<{ jobId: string; id: number }, unknown>((db, p) =>
