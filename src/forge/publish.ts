@@ -85,6 +85,11 @@ export async function push(look: Look): Promise<Conflict | null> {
     const { pushing } = claim.body;
     if (pushing && theirs && (await isAncestor(git, pushing.commit, theirs))) await notePushed(look, pushing);
     const { start, source } = await currentSource(look);
+    // A turn that began during this look may have put work there that is not accepted, or has no delivery here.
+    const now = await claim.owner.work(claim.row);
+    if (now.state !== "completed" || now.deliveries.length !== work.deliveries.length) {
+      throw new Refusal("job_unfinished", "Another turn has begun.");
+    }
     const deliveries = unpushed(look);
     const draft = await draftCommit(git, { ...claim.body, start }, { source, theirs, baseTip });
     if (draft && "conflicts" in draft) return draft;

@@ -265,3 +265,22 @@ test("a job with no lead is described by its tasks", async () => {
   await (await w.start({ pullRequest: true, plan: { goal: "Reach the goal.", lead: false, members } })).result();
   expect(await w.pull()).toMatchObject({ title: "Reach the goal.", body: expect.stringContaining("> a.txt now says") });
 });
+
+test("a turn that runs during a look is pushed with its own summary", async () => {
+  const w = await forgeProject(await startGitHub(), {
+    lead: inOrder(...turn("a.txt", "one\n"), ...turn("a.txt", "two\n")),
+  });
+  const job = await w.start({ isolation: "worktree" });
+  await job.result();
+  await job.publish();
+  w.proxy.hooks.before = async () => {
+    w.proxy.hooks.before = undefined;
+    await job.continue("More.");
+    await eventually(async () => (await job.status()).endedAt);
+  };
+  await job.result();
+
+  const { branch } = await w.pull();
+  expect(await w.forge.git("log", "-1", "--format=%B", branch)).toContain("now says two");
+  expect(await w.forge.file(branch, "a.txt")).toBe("two\n");
+});
