@@ -305,3 +305,39 @@ test("a commit has the winner's title", async () => {
   await job.result();
   expect(await job.commit()).toMatchObject({ subject: "Give the answer", paths: ["answer.txt"] });
 });
+
+test("a winner that goes on to lead can do no more than the job's profile allows", async () => {
+  const lead = [[write("secret.txt"), write("more.txt")], complete("Added more.")];
+  const w = await setUp(byModel({ dear: answers("right") }, { lead: ({ index }) => lead[index] }), {
+    git,
+    profiles: { careful: "permissions: { deny: [Edit(secret.txt), Bash] }", bold: "model: local/dear" },
+  });
+  const job = await w.start({ profile: "careful", attempts: ["bold"], checks });
+  await job.result();
+  await job.continue("Add more.");
+  await job.result();
+  expect([(await job.diff()).paths, w.request("lead", 0).tools.includes("bash")]).toEqual([
+    ["answer.txt", "more.txt"],
+    false,
+  ]);
+});
+
+test("an attempt that passes with the last of the budget lands", async () => {
+  const w = await setUp(byModel({ one: answers("right") }), { git });
+  const status = await w.run({ attempts: models("one"), checks, maxTokens: 2000 });
+  expect([status.status, landed(w, status.branch)]).toEqual(["completed", "right"]);
+});
+
+test("a binary file that is named after a contender does not give it away", async () => {
+  const w = await setUp(
+    byModel(
+      { maker1: answers("right"), maker2: answers("right, says maker2", { "maker2.bin": "\0\u0001" }) },
+      { "root.pick": [pick("attempt-2")] },
+    ),
+    { git },
+  );
+  await w.run({ attempts: models("maker1", "maker2"), pick: "review", checks });
+  const { text } = w.request("root.pick", 0);
+  expect(text).toContain("+right, says [contender]");
+  expect(text).not.toMatch(/maker\d/);
+});

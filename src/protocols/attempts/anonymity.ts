@@ -15,6 +15,14 @@ export function namesOf({ name, runner = "model", model = "" }: Profile): string
   return [model, model.split("/").at(-1) ?? "", ...(titles ? [runner, ...titles] : []), ...(isOwn ? [name] : [])];
 }
 
+/** What a patch shows of the project as it was: none of it is the attempt's own writing. */
+export function linesBefore(patch: string): string {
+  return patch
+    .split("\n")
+    .filter((line) => /^([ -]|@@)/.test(line))
+    .join("\n");
+}
+
 /** A function that hides the names in a text. One that `known` holds is a word of the project's, and stays. */
 export function withoutNames(names: string[], known: string): (text: string) => string {
   const asWord = (source: string): RegExp => new RegExp(`(?<![\\p{L}\\p{N}])(?:${source})(?![\\p{L}\\p{N}])`, "giu");

@@ -11,7 +11,7 @@ import { Refusal } from "../../types/refusal.js";
 import { isFinished } from "../../types/task.js";
 import { head, listed } from "../../types/text.js";
 import { appointReviewer } from "../delegate.js";
-import { namesOf, withoutNames } from "./anonymity.js";
+import { linesBefore, namesOf, withoutNames } from "./anonymity.js";
 import { attemptsOf, type Candidate, type Choice, candidatesOf, distinct } from "./candidates.js";
 import * as text from "./text.js";
 import { runTrials, testsIn } from "./trials.js";
@@ -64,7 +64,7 @@ async function start(root: TaskRow, options: Candidate[], call: JobCall): Promis
     entries.push({ name: task.name, delivery, patch, tests: testsIn(option).map(({ path }) => path) });
   }
   const names = await call.act(contendersIn);
-  const known = [root.assignment.goal, ...entries.map(({ patch }) => patch.replace(/^\+.*|^diff .*/gm, ""))];
+  const known = [root.assignment.goal, ...entries.map(({ patch }) => linesBefore(patch))];
   const hide = withoutNames(names, known.join("\n"));
   const goal = call.redact(text.reviewBrief(root.assignment.goal, entries, trials, hide));
 

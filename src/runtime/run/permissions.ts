@@ -39,8 +39,10 @@ export async function scopeOf(run: Run): Promise<Scope> {
 
   return run.act(async (tx, state) => {
     const { member } = state;
-    // Nobody delegated to the lead, so the settings reach it whichever way they change.
-    const own = member.role === "lead" ? leadsPolicy(live, member) : intersect(member.policy, live);
+    // Nobody delegated to the lead, so the settings reach it whichever way they change. After attempts it runs as a
+    // contender, whose profile alone lacks the limits of the job's.
+    const own =
+      member.role === "lead" && !tx.job.setup.pick ? leadsPolicy(live, member) : intersect(member.policy, live);
     const [task, ...ancestors] = await lineOf(tx, state.task);
     const outerRoots = ancestors.reduce(
       (roots, { assignment }) => intersectRoots(roots, assignment.roots),
