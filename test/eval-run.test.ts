@@ -251,6 +251,21 @@ test("a provider's trouble is no failure, and its runs are made up for later", a
   ]);
 });
 
+test("attempts of which one met a provider's trouble are not counted as a failure", async () => {
+  const m = await setUp({ shy: () => call("fail", { reason: "Too hard." }), faulty: () => httpError(400) });
+  withHistory(m, ["a"]);
+  const { scores, unfinished } = await m.evaluate(3, ["race=--attempt local/shy --attempt local/faulty --check true"]);
+  expect([scores, unfinished]).toMatchObject([["race 0/0 0"], [{ reason: expect.stringContaining("HTTP 400") }]]);
+});
+
+test("a run's cost is unknown if one of its models has no price", async () => {
+  const m = await setUp({ unpriced: steps(write("junk.txt")) });
+  withHistory(m, ["a"]);
+  const config = 'mixed=--model local/unpriced --escalate local/able --check "test -f a.sh"';
+  const { configs, spentUsd } = await m.evaluate(0, [config]);
+  expect([configs, spentUsd]).toMatchObject([[{ solved: 1, costUsd: null, costPerSolvedUsd: null }], 2]);
+});
+
 test("an unknown model, commit or test, and a case that cannot fail, cost nothing", async () => {
   const m = await setUp({});
   const sound = m.read(withHistory(m, ["a"]));

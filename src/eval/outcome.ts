@@ -14,6 +14,8 @@ export interface Outcome {
   /** Why the job did not complete: a failure's code, or `limit`. */
   ending: string | null;
   usage: TotalUsage;
+  /** Some of its tokens had no price, so its cost is only a part of what it took. */
+  unpriced?: true;
   /** While a member was working, so without waits for a provider and without a crash's downtime. */
   timeMs: number;
   /** How many calls were denied because nobody was there to approve them. */
@@ -49,5 +51,8 @@ export function faultOf({ status, tasks }: JobStatus, isAtLimit: boolean): strin
   if (root && isFault(root)) return root.failure?.message ?? null;
   // A job with no lead fails for its tasks' reasons.
   const failed = tasks.filter((task) => task !== root && task.failure);
+  // Any one attempt could have been the one to pass.
+  const broken = failed.find((task) => task.apart && isFault(task));
+  if (broken) return broken.failure?.message ?? null;
   return root?.steps === 0 && failed.length > 0 && failed.every(isFault) ? (failed[0]?.failure?.message ?? null) : null;
 }

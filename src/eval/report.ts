@@ -82,7 +82,8 @@ function figuresOf({ name, flags }: Pick<Config, "name" | "flags">, results: Res
   const { runs, solved } = tallyOf(own);
   const usage = totalOf(own.reduce((sum, each) => addUsage(sum, each.usage), NO_USAGE));
   // A sum that lacks some of its parts would make the configuration look cheap.
-  const costUsd = own.some((each) => each.usage.costUsd === null && each.usage.tokens > 0) ? null : usage.costUsd;
+  const isPartial = own.some((each) => each.unpriced || (each.usage.costUsd === null && each.usage.tokens > 0));
+  const costUsd = isPartial ? null : usage.costUsd;
   const timeMs = own.reduce((sum, each) => sum + each.timeMs, 0);
   return {
     ...{ name, flags, cases: counted.length, runs, solved },

@@ -261,9 +261,6 @@ class Evaluator {
       }
       if (!isAtShare(status, config)) status = await this.endAtLimit(id);
     }
-    if (this.evaluation.maxCostUsd !== undefined && status.usage.costUsd === null) {
-      this.say(`${config.name}: No price is known for its jobs, so --max-cost cannot count them.`);
-    }
     const fault = faultOf(status, await this.wasAtLimit(status));
     if (!fault) return this.score(trial, status);
     trimCopy(this.source, id);
@@ -348,6 +345,10 @@ class Evaluator {
     // Ctrl-C also reaches git, and what was tested may then lack some of the work.
     this.scoring.signal.throwIfAborted();
     const { kind } = await sandboxStatus(source.env);
+    const { workedMs, unpricedTokens } = await this.host.kernel.query(id, async ({ job }) => job.counts);
+    if (this.evaluation.maxCostUsd !== undefined && (unpricedTokens || usage.costUsd === null)) {
+      this.say(`${trial.config.name}: No price is known for some of its work, so --max-cost cannot count that.`);
+    }
     const outcome: Outcome = {
       ...nameOf(trial),
       job: id,
@@ -355,7 +356,8 @@ class Evaluator {
       claimed: status.status === "completed",
       ending: status.status === "cancelled" ? "limit" : (tasks[0]?.failure?.code ?? null),
       usage,
-      timeMs: await this.host.kernel.query(id, async ({ job }) => job.counts.workedMs),
+      ...(unpricedTokens ? { unpriced: true } : {}),
+      timeMs: workedMs,
       denied: approvals.filter((each) => each.status === "denied").length,
       guarded: members.every(
         ({ runner, sandbox }) => sandbox !== "off" && (runner === "model" ? kind !== null : kind === "bubblewrap"),

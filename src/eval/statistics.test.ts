@@ -73,6 +73,12 @@ test("with repeats, also unequal ones, the p-value is that of the exact permutat
   expect(pairedPValue(unequal)).toBeCloseTo(0.078125, 12);
 });
 
+test("sums that are equal count as equal with any number of repeats", () => {
+  // The differences add up to an odd number of elevenths whatever their signs, so none is nearer to zero than this.
+  const pair = (a: number, b: number) => [a, b].map((solved) => ({ solved, runs: 11 })) as [Tally, Tally];
+  expect(pairedPValue([pair(6, 0), pair(0, 3), pair(0, 3), pair(1, 0)])).toBe(1);
+});
+
 // statsmodels.stats.multitest.multipletests(values, method="holm")
 test("several p-values get Holm's correction", () => {
   expect(correctPValues([0.04, 0.01, 0.03, 0.6, 0.011, 0.5])).toEqual(near([0.12, 0.06, 0.12, 1, 0.06, 1]));

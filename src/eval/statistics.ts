@@ -2,7 +2,7 @@
 
 /** The normal distribution's 97.5th percentile. */
 const Z = 1.959963984540054;
-/** Every count of repeats up to ten divides it. Shares with another denominator are rounded to this one. */
+/** Every count of repeats up to ten divides it. Shares that have no common denominator up to it are rounded to it. */
 const FINEST = 2520;
 
 /** How often one case was solved. */
@@ -29,8 +29,12 @@ export function successOf(cases: readonly Tally[]): { rate: number; interval: [l
  * from zero if each case had favoured either side by the toss of a coin. With one run a case it is McNemar's exact test.
  */
 export function pairedPValue(pairs: readonly (readonly [Tally, Tally])[]): number {
+  // Rounding would part sums that are equal.
+  const counts = [...new Set(pairs.flat().map(({ runs }) => runs))];
+  let scale = 1;
+  while (scale < FINEST && counts.some((runs) => scale % runs !== 0)) scale++;
   const steps = pairs
-    .map(([a, b]) => Math.round(FINEST * (a.solved / a.runs - b.solved / b.runs)))
+    .map(([a, b]) => Math.round(scale * (a.solved / a.runs - b.solved / b.runs)))
     .filter((step) => step !== 0);
   let chances = new Map([[0, 1]]);
   for (const step of steps) {

@@ -111,6 +111,8 @@ test("a case is added after what a person wrote, or not at all", () => {
   const flush = "test: x # mine\ncases:\n# First.\n- { name: old, base: abc, goal: Mine. }";
   expect(withCase(flush, added, "s")).toBe(`${flush}\n- name: new\n  base: abc\n  goal: Go.\n`);
   expect(() => withCase(`${SOUND}hide:\n  - x\n`, added, "s")).toThrow(/No case can be added/);
+  const spaced = `test: x\ncases:${"\n".repeat(60)}  [{ name: old, base: abc, goal: Mine. }]\n`;
+  expect(() => withCase(spaced, added, "s")).toThrow(/No case can be added/);
 });
 
 // After a change, `npx vitest run src/eval/suite.test.ts --update` writes the file again.

@@ -96,7 +96,7 @@ export function suiteHeading(test: string, timeoutSeconds?: number): string {
 
 /** A suite's text with one more case at its end. What a person has written there stays as it is. */
 export function withCase(source: string, added: WrittenCase, file: string): string {
-  const indent = /^cases:.*\n(?:\s*(?:#.*)?\n)*?( *)- /m.exec(source)?.[1] ?? "  ";
+  const indent = /^cases:.*\n(?:[ \t]*(?:#.*)?\n)*?( *)- /m.exec(source)?.[1] ?? "  ";
   const entry = dump([added], { lineWidth: -1 }).replace(/(?<=^|\n)(?=[^\n])/g, indent);
   const longer = `${source}${source.endsWith("\n") ? "" : "\n"}${entry}`;
   try {

@@ -102,6 +102,8 @@ export interface Counts {
   approvals: number;
   segments: number;
   backgroundCommands?: number;
+  /** Tokens that the job's cost leaves out, since no price is known for them. */
+  unpricedTokens?: number;
   liveRuns: number;
   /** Live runs that hold a concurrency slot. */
   working: number;

@@ -61,6 +61,8 @@ export async function withinStepLimit(tx: JobTransaction, state: RunState): Prom
 /** Charges usage to the job, the run, and the task that the run started on. */
 export async function charge(tx: JobTransaction, { run }: RunState, usage: Usage): Promise<void> {
   tx.updateJob({ usage: addUsage(tx.job.usage, usage) });
+  const unpriced = usage.costUsd === null ? usage.inputTokens + usage.outputTokens : 0;
+  if (unpriced > 0) tx.count({ unpricedTokens: (tx.job.counts.unpricedTokens ?? 0) + unpriced });
   tx.runs.update(run, { usage: addUsage(run.usage, usage) });
   if (run.taskId === null) return;
   const task = await tx.tasks.get(run.taskId);
