@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { notice } from "../kernel/commands/messages.js";
 import { stopAsPerson } from "../kernel/commands/people.js";
 import { jobIdByKey } from "../kernel/queries/jobs.js";
@@ -10,8 +9,7 @@ import { messageOf, Refusal } from "../types/refusal.js";
 import type { JobStatus } from "../types/status.js";
 import { isFinished } from "../types/task.js";
 import { tail } from "../types/text.js";
-import { replaceFile, textOf } from "../workspace/files.js";
-import { digestOf } from "../workspace/paths.js";
+import { replaceFile } from "../workspace/files.js";
 import { sandboxStatus } from "../workspace/sandbox/sandbox.js";
 import { type Config, checkConfig, copyFor, prepareCopy, runJob, trimCopy } from "./job.js";
 import { faultOf, type Outcome, type Unfinished } from "./outcome.js";
@@ -19,24 +17,17 @@ import { FLAWS, findFlaw, type Scoring, withTests } from "./scoring.js";
 import { clearAbandoned, inScratch, otherUserOf, type Scratch } from "./scratch.js";
 import { type Source, whyUnguarded } from "./source.js";
 import type { Case } from "./suite.js";
-
-// An evaluation has no state of its own. A job's id follows from what it is asked, and its outcome is one file, so the
-// same command finds again whatever an earlier one started or finished.
+import { type Design, jobIdOf, nameOf, outcomeIn, type Trial, trialsOf } from "./trials.js";
 
 const LOG_CHARS = 100_000;
 const AT_LIMIT = "The job has reached a limit of its configuration, so the evaluation ends it here.";
 const ROUNDING_USD = 1e-9;
 
-export interface Evaluation {
-  cases: Case[];
-  configs: Config[];
-  repeat: number;
+export interface Evaluation extends Design {
   /** How many jobs run at once. */
   parallel: number;
   maxCostUsd?: number;
   timeoutSeconds?: number;
-  /** Keeps these runs apart from the same ones under another label. */
-  label?: string;
   signal: AbortSignal;
   onProgress(progress: Progress): void;
 }
@@ -57,19 +48,6 @@ export interface Results {
   spentUsd: number;
 }
 
-/** One case under one configuration, once. */
-interface Trial {
-  subject: Case;
-  config: Config;
-  repeat: number;
-  /** Stands for all that its job is asked. */
-  key: string;
-  /** Where its outcome is kept. It depends on the tests too, so new tests score the same job again. */
-  file: string;
-  outcome?: Outcome;
-  reason?: string;
-}
-
 export async function evaluate(source: Source, evaluation: Evaluation): Promise<Results> {
   for (const config of evaluation.configs) await checkConfig(source, config);
   await clearAbandoned(source.home);
@@ -80,50 +58,6 @@ export async function evaluate(source: Source, evaluation: Evaluation): Promise<
     await host.close();
   }
 }
-
-/** Case by case, so that a run which is cut short can still be compared. */
-function trialsOf(source: Source, { cases, configs, repeat, label = "" }: Evaluation): Trial[] {
-  return Array.from({ length: repeat }, (_, round) => round + 1).flatMap((repeat) =>
-    cases.flatMap((subject) =>
-      configs.map((config) => {
-        const { name, base, goal, solution, tests, test } = subject;
-        const options = { ...config.start, ...config.open, model: config.open.model ?? source.settings.model };
-        // In a form that stays the same when a later release has more options.
-        const way = [
-          config.name,
-          ...Object.entries(options)
-            .filter(([, value]) => value !== undefined)
-            .sort(),
-        ];
-        const key = digestOf(JSON.stringify([source.home, source.dir, label, name, base, goal, way, repeat]));
-        const file = join(
-          source.home,
-          "evals",
-          "outcomes",
-          `${key}-${digestOf(JSON.stringify([solution, tests, test]))}`,
-        );
-        return { subject, config, repeat, key, file, outcome: outcomeIn(file) };
-      }),
-    ),
-  );
-}
-
-function outcomeIn(file: string): Outcome | undefined {
-  try {
-    return JSON.parse(textOf(`${file}.json`));
-  } catch {
-    return undefined;
-  }
-}
-
-const nameOf = ({ subject, config, repeat }: Trial): Omit<Unfinished, "reason"> => ({
-  case: subject.name,
-  config: config.name,
-  repeat,
-});
-
-/** A job that broke is not counted, and the next of its trial starts afresh. */
-const jobIdOf = ({ key }: Trial, number: number): string => digestOf(`${key} ${number}`).slice(0, 12);
 
 class Evaluator {
   private readonly trials: Trial[];

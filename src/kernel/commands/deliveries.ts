@@ -47,7 +47,7 @@ export function setLanding(tx: JobTransaction, task: TaskRow, landing: TaskRow["
   tx.tasks.update(task, { landing });
 }
 
-/** Keeps a judged attempt. One that was accepted completes its task, and covers the task's changes so far. */
+/** Keeps a judged delivery. One that was accepted completes its task, and covers the task's changes so far. */
 export async function recordDelivery(
   tx: JobTransaction,
   task: TaskRow,
@@ -70,7 +70,7 @@ export async function recordDelivery(
   if (!(await isQuietTurn(tx, task))) await deliverSegments(tx, task.id, id);
 }
 
-/** Keeps a refused attempt, and returns how many tries are left, or `null` if it does not count. With none, the task fails. */
+/** Keeps a refused delivery, and returns how many tries are left, or `null` if it does not count. With none, the task fails. */
 export async function refuseDelivery(
   tx: JobTransaction,
   state: RunState,
