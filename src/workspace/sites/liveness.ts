@@ -1,8 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
+import { statOf } from "../files.js";
 
 /** Its input closes when this process dies, however that comes about. */
 const MARK_DEATH = 'read -r _; [ ! -e "$0" ] || echo >>"$0"';
@@ -65,7 +66,8 @@ export class Liveness {
 
 /** Until when the process with this file may have been alive. */
 export function aliveUntil(folder: string, name: string): number {
-  const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+  const stats = statOf(join(folder, name));
   if (!stats) return Infinity;
-  return stats.size > 0 ? stats.mtimeMs : stats.mtimeMs + 2 * BEAT_MS;
+  // A write in the same tick of the clock has the same time, and must not be rounded to an earlier one.
+  return Number(stats.mtimeNs) / 1e6 + (stats.size > 0 ? 0 : 2 * BEAT_MS);
 }
