@@ -13,7 +13,8 @@ test("only a commit whose tests fail before it and pass after it, every time, be
   const m = await cliProject({}, { git: true, files: { ...files, "test/gone.sh": "test ! -f a.sh\n" } });
   const base = m.git("rev-parse", "HEAD");
   m.git("rm", "-q", "test/gone.sh");
-  const solution = commit(m, 'Add a: "it"\n\nWhy.\n\nSigned-off-by: Test <test@example.com>', {
+  const trailers = "Muster-Job: b2rs3zzy3zd7\nSigned-off-by: Test <test@example.com>";
+  const solution = commit(m, `Add a: "it"\n\nWhy.\n\n${trailers}`, {
     "a.sh": "",
     "test/a.sh": "test -f a.sh\n",
   });

@@ -20,7 +20,7 @@ const NOT_RUNNABLE = [126, 127];
 /** A command line has room for no more. */
 const PATHS_COMPARED = 500;
 const PROSE = /\.(md|rst|adoc)$|(^|\/)(docs?|\.github)\/|(^|\/)(README|CHANGE(S|LOG)|HISTORY|NEWS|AUTHORS)(\.txt)?$/i;
-const TRAILER = /^([\w-]+-by|Change-Id):.*\n?/gim;
+const TRAILER = /^([\w-]+-by|Change-Id|Muster-Job):.*\n?/gim;
 
 export interface Mining {
   test: string;
