@@ -3,8 +3,11 @@ import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { commandCalled, promptOf } from "../src/config/commands.js";
 import { readPlan } from "../src/config/plan.js";
+import { loadProject } from "../src/config/project.js";
 import { parseRule } from "../src/config/rule.js";
+import { parseRemote } from "../src/forge/locate.js";
 import { readMentions, writeMention } from "../src/issues/comments/mentions.js";
 import { listJobs } from "../src/kernel/queries/jobs.js";
 import { openHost } from "../src/open.js";
@@ -151,6 +154,38 @@ test("a damaged plan starts a job, or is refused and leaves none", async () => {
   await fc.assert(property, runs(500));
   expect(started).toBeGreaterThan(50);
   expect(await host.kernel.store.read((session) => listJobs(session, null, { limit: 1e6 }))).toHaveLength(started);
+});
+
+test("a damaged command is left out with a notice, or gives a prompt that holds its arguments as they were typed", async () => {
+  const where = freshProject();
+  const sound = fc.constantFrom(
+    "---\ndescription: Reviews.\nargument-hint: [path]\n---\nReview $ARGUMENTS.\n",
+    "Review it.\n",
+  );
+  const words = ["---", "---\n", ": ", "[", "{", "&a ", "*a", "!!js/function ", "$ARGUMENTS", "!`id`", ...ODD];
+  const typed = soup(["$&", "$'", "$1", "$ARGUMENTS", "x", "/", "\n", "é"]).map((text) => `<${text}>`);
+  const property = fc.asyncProperty(damaged(sound, words), typed, async (text, args) => {
+    putFiles(where.home, { "commands/review.md": text });
+    const { commands, notices } = await loadProject(where);
+    const called = commandCalled(commands, `/Review ${args}`);
+    if (called?.command) expect(promptOf(called.command, called.args, 1e6)).toContain(args);
+    else expect(notices.join()).toContain("review.md");
+  });
+  await fc.assert(property, runs(150));
+});
+
+test("a damaged remote names no repository, or one whose token goes to the remote's own host", () => {
+  const sound = fc.constantFrom("https://u:p@a.example:81/o/r.git", "git@a.example:o/r.git", "ssh://git@a.example/o/r");
+  const property = fc.property(
+    damaged(sound, ["@", ":", "/", "//", "..", "#", "?", "%2f", "b.example", ...ODD]),
+    (url) => {
+      const address = parseRemote(url);
+      if (!address) return;
+      expect(`${address.owner}/${address.repo}`).toMatch(/^[^/?#\s]+\/[^/?#\s]*$/);
+      if (address.site) expect(new URL(address.site).host).toBe(address.host);
+    },
+  );
+  fc.assert(property, runs(500));
 });
 
 test("a dropped file becomes one message, is set aside, or waits to be finished", async () => {
