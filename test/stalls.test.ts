@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ChangeTracker } from "../src/workspace/sites/tracker.js";
 import { putFiles } from "./support/folders.js";
-import { assign, plan, setUp, subagent, taskOf, until } from "./support/jobs.js";
-import { call, complete } from "./support/model.js";
+import { assign, eventsOf, plan, setUp, subagent, taskOf, until } from "./support/jobs.js";
+import { call, complete, never, write } from "./support/model.js";
 
 // What the simulator found.
 
@@ -55,4 +55,28 @@ test("a full disk as a run begins is waited out, and costs no task", async () =>
   onTestFinished(() => spy.mockRestore());
   const status = await (await setUp({ lead: [complete("Done.")] })).run();
   expect([status.status, status.runs.map(({ trigger }) => trigger)]).toEqual(["completed", ["task", "retry"]]);
+});
+
+test("a review that a restart has left behind ends when the same reply delivers again", async () => {
+  const lead = [write(".github/workflows/ci.yml"), [complete("First."), complete("Second.")]];
+  const reviewer = ({ text }) =>
+    text.includes("Second.") ? call("verdict", { accept: true, reason: "Fine." }) : never();
+  const w = await setUp({ lead, "root.review": reviewer }, { config: { sandbox: "off" } });
+  // It fails only when it is run again after the restart.
+  const check = `echo >> ${w.top}/runs; test $(wc -l < ${w.top}/runs) != 2`;
+  await w.start({ checks: [check] });
+  await w.asked("root.review");
+  await w.muster.close();
+  const job = await (await w.open()).job();
+  await job.resume();
+
+  expect((await job.result()).summary).toBe("Second.");
+  const moves = (await eventsOf(job)).flatMap((event) =>
+    event.type === "task.moved" ? `${event.task} ${event.status}` : [],
+  );
+  expect(moves.filter((move) => /cancelled|completed/.test(move))).toEqual([
+    "root.review cancelled",
+    "root.review completed",
+    "root completed",
+  ]);
 });

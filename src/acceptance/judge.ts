@@ -1,3 +1,4 @@
+import { dropReviews } from "../kernel/commands/children.js";
 import { blankDelivery, type Ground, refuseDelivery, setLanding } from "../kernel/commands/deliveries.js";
 import { notice } from "../kernel/commands/messages.js";
 import { reviseTask } from "../kernel/commands/replan.js";
@@ -30,9 +31,10 @@ const TITLE_CHARS = 200;
 /** Decides on a request to complete, from evidence that the host gathers itself. */
 export async function judge(given: Completion, call: JobCall, appoint: Appoint): Promise<ToolResult> {
   const read = (): Promise<TaskFacts> =>
-    call.act((tx, state) => {
+    call.act(async (tx, state) => {
       // What an interrupted request was about to land is not this one's.
       if (!call.started) setLanding(tx, taskInHand(state), null);
+      await dropReviews(tx, taskInHand(state), call.key);
       return readFacts(tx, state);
     });
   const first = await read();

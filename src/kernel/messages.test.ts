@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type DrivenJob, hand, owner, startJob } from "../../test/support/kernel.js";
+import { type DrivenJob, hand, owner, pooled, startJob } from "../../test/support/kernel.js";
 import { describeStores, testStore } from "../../test/support/stores.js";
 import { QUESTION, requestApproval, waitFor } from "./commands/approvals.js";
 import { sendMessage } from "./commands/messages.js";
@@ -48,6 +48,16 @@ describeStores((fresh) => {
     expect(await job.read("b")).toEqual(["a: Hello."]);
     await job.rest("b");
     expect(await job.dispatch()).toEqual([]);
+  });
+
+  test("a teammate whose task is cancelled while it waits is still woken for its mail", async () => {
+    const job = await startJob(await testStore(await fresh()), [hand("worker"), pooled("chore")]);
+    await job.dispatch();
+    await ask(job, "worker");
+    await job.command((tx) => sendAsPerson(tx, "worker", "Hello."));
+    await job.command((tx) => stopAsPerson(tx, "chore"));
+    expect(await job.dispatch()).toContain("worker");
+    expect(await job.read("worker")).toEqual(["user: Hello."]);
   });
 
   test("refuses an unknown or cancelled recipient, and a long text", async () => {

@@ -61,9 +61,10 @@ export function startReview(
   return createTask(tx, { name, kind: "review", parentId: parent.id, owner, assignment, callKey });
 }
 
-/** Cancels the review of a request to complete that was cut short, since nothing waits for its verdict. */
-export async function dropReviews(tx: JobTransaction, task: TaskRow): Promise<void> {
-  const reviews = (await unfinishedChildrenOf(tx, task)).filter(({ kind }) => kind === "review");
+/** Cancels the review of a request to complete that was cut short, since nothing waits for its verdict. That of the call `kept` stays. */
+export async function dropReviews(tx: JobTransaction, task: TaskRow, kept?: string): Promise<void> {
+  const children = await unfinishedChildrenOf(tx, task);
+  const reviews = children.filter(({ kind, callKey }) => kind === "review" && callKey !== kept);
   await cancelAll(tx, reviews, "The delivery under review was withdrawn.");
 }
 

@@ -6,6 +6,7 @@ import { type Failure, isFinished } from "../../types/task.js";
 import { head } from "../../types/text.js";
 import { outcomeOf } from "../notices.js";
 import { isCloser, liveRuns } from "../queries/members.js";
+import { hasMail } from "../queries/messages.js";
 import { acceptedDelivery, dependenciesOf, dependentsOf, ownerOf, unfinishedChildrenOf } from "../queries/tasks.js";
 import { nextContender } from "../rules/escalation.js";
 import { type Move, readiness, transition } from "../rules/transitions.js";
@@ -179,8 +180,9 @@ async function release(tx: JobTransaction, task: TaskRow, stop: FinishReason | n
   if (stop) await stopRun(tx, owner, stop);
   if (owner.runId !== null) return;
   await unlockRoots(tx, task.id);
-  // With no run to end, nothing else would look for the member's other work.
+  // With no run to end, nothing else would look for the member's other work, or its mail.
   if (owner.owned > 1) tx.wake(owner, "task");
+  else if (owner.role === "teammate" && (await hasMail(tx, owner))) tx.wake(owner, "message");
 }
 
 /** Tells whoever delegated a task how it ended. A team's delivery wakes nobody. */
