@@ -91,7 +91,7 @@ export async function members({ size, ...place }) {
   return { megabytes };
 }
 
-/** Jobs that only read each wait for an approval. Of those that may write, one waits so, and the rest wait for its directory. */
+/** Jobs that only read each wait for an approval. Of those that may write, one waits for its model, and the rest for its directory. */
 const JOBS = {
   approval: { plan: { goal: "Ask first.", lead: false, members: teamOf(1) } },
   directory: { goal: "Ask first." },
@@ -99,7 +99,9 @@ const JOBS = {
 
 export async function idle({ size, waitsFor, ...place }) {
   const [settleMs, watchMs] = [5000, 15_000];
-  await useModel(place, () => ({ name: "read", args: { path: "notes.md" } }), { permissions: { ask: ["Read"] } });
+  // A job that is paused would give the directory up.
+  const reply = waitsFor === "directory" ? new Promise(() => {}) : { name: "read", args: { path: "notes.md" } };
+  await useModel(place, () => reply, { permissions: { ask: ["Read"] } });
   const stdio = ["ignore", "pipe", "ignore"];
   const server = spawn(process.execPath, [MAIN, "serve", "--port", "0", "--json"], { ...place, cwd: place.dir, stdio });
   try {
@@ -113,7 +115,10 @@ export async function idle({ size, waitsFor, ...place }) {
     const ids = [];
     while (ids.length < size) ids.push((await api("/jobs", JSON.stringify(JOBS[waitsFor]))).id);
     const deadline = Date.now() + 120_000;
-    const waits = ({ paused, tasks }) => paused?.kind === "approval" || tasks[0].waitingFor?.kind === "lock";
+    const waits = ({ paused, tasks, members }) =>
+      paused?.kind === "approval" ||
+      tasks[0].waitingFor?.kind === "lock" ||
+      (waitsFor === "directory" && members[0].status === "working");
     for (const id of ids) {
       while (!waits(await api(`/jobs/${id}`))) {
         assert(Date.now() < deadline, `Job ${id} never came to wait.`);
